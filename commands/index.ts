@@ -1,0 +1,19 @@
+import {fileURLToPath} from 'node:url'
+import {type Command, run, settings} from '@oclif/core'
+import {reportFailure} from './shared/failure.ts'
+import {interruptSignal, watchForInterrupts} from './shared/signals.ts'
+
+/** oclif finds the commands here. Each loads its heavy modules when it runs, to keep start-up short. */
+export const COMMANDS: Record<string, Command.Class> = {}
+
+export async function main(argv: string[]): Promise<void> {
+  settings.enableAutoTranspile = false
+  watchForInterrupts()
+  try {
+    await run(argv, fileURLToPath(new URL('..', import.meta.url)))
+  } catch (error) {
+    await reportFailure(error, argv)
+  }
+  // A read of stdin that never ends would otherwise hold the process after a failure.
+  if (process.exitCode || interruptSignal.aborted) process.stderr.write('', () => process.exit())
+}

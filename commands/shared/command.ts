@@ -1,0 +1,59 @@
+import {Command} from '@oclif/core'
+import {UserError} from '../../src/errors.ts'
+import {ProgressBar} from '../../src/output/progress-bar.ts'
+import {writeStdout} from '../../src/output/sink.ts'
+import {printable} from '../../src/output/terminal-text.ts'
+import type {RunOptions} from '../../src/run.ts'
+import {reportFailure} from './failure.ts'
+import {interruptSignal} from './signals.ts'
+
+/** What every command shares: notes and the bar on stderr, results on stdout, and the way it fails. */
+export abstract class GpumineCommand extends Command {
+  private readonly bar = new ProgressBar()
+  private showsBar = process.stderr.isTTY
+
+  /** Connects a job to the terminal. */
+  protected runOptions({quiet}: {quiet?: boolean}): RunOptions {
+    const say = (prefix: string, message: string): void => {
+      this.bar.clear()
+      process.stderr.write(`${prefix}: ${printable(message)}\n`)
+    }
+    return {
+      signal: interruptSignal,
+      onWarning: ({message}) => say('warning', message),
+      onNote: quiet ? undefined : ({message}) => say('note', message),
+      onProgress: quiet ? undefined : (progress) => this.showsBar && this.bar.update(progress),
+    }
+  }
+
+  /** Writes results to stdout. */
+  protected readonly print = (data: string | Uint8Array): Promise<void> => {
+    if (process.stdout.isTTY) {
+      this.bar.clear()
+      this.showsBar = false
+    }
+    return writeStdout(data)
+  }
+
+  protected printJson(report: object): Promise<void> {
+    return this.print(`${JSON.stringify(report)}\n`)
+  }
+
+  /** For a result that `--json` would push off stdout. */
+  protected requireFileWithJson(json: boolean, path: string | undefined, result: string, flag: string): void {
+    if (!json || (path !== undefined && path !== '-')) return
+    throw new UserError(`--json takes stdout, so ${result} would be lost.`, {
+      code: 'bad-flag',
+      cure: `Name a file with ${flag} OUT, or leave out --json.`,
+    })
+  }
+
+  protected override async catch(error: Error): Promise<void> {
+    this.bar.clear()
+    await reportFailure(error, this.argv)
+  }
+
+  protected override async finally(): Promise<void> {
+    this.bar.clear()
+  }
+}

@@ -1,0 +1,31 @@
+import {Errors} from '@oclif/core'
+import {GpumineError, messageOf, systemCodeOf, UserError} from '../../src/errors.ts'
+import {writeStdout} from '../../src/output/sink.ts'
+import {printable} from '../../src/output/terminal-text.ts'
+import {interruptSignal} from './signals.ts'
+
+function asKnownError(error: unknown): GpumineError | undefined {
+  if (error instanceof GpumineError) return error
+  if (error instanceof Errors.CLIError) {
+    const message = error.message.replace(/\s*See more help with --help/, '').replace(/\s*\n\s*/g, ' ')
+    return new UserError(message.trim(), {code: 'bad-flag', cure: 'See --help.'})
+  }
+  if (systemCodeOf(error) === 'ENOSPC') {
+    return new GpumineError('The disk is full.', {code: 'cannot-write', cure: 'Free some space and run again.'})
+  }
+  return undefined
+}
+
+/** Tells the user what went wrong and sets the exit status. Only a bug prints a stack. */
+export async function reportFailure(error: unknown, argv: readonly string[]): Promise<void> {
+  if (interruptSignal.aborted || (systemCodeOf(error) === 'EPIPE' && process.stdout.errored)) return
+  const known = asKnownError(error)
+  process.exitCode = known?.exitCode ?? 1
+  const cure = known ? known.cure : 'This is a bug in gpumine. Please report it with the lines above.'
+  const text = known || !(error instanceof Error) ? messageOf(known ?? error) : (error.stack ?? error.message)
+  process.stderr.write(printable(`error: ${text}\n${cure ? `${cure}\n` : ''}`))
+  if (!argv.includes('--json')) return
+  const {code = 'internal', file = null, line = null, column = null, host = null} = known ?? {}
+  const report = {error: {code, message: messageOf(known ?? error), cure: cure ?? null, file, line, column, host}}
+  await writeStdout(`${JSON.stringify(report)}\n`).catch(() => {})
+}

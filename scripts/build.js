@@ -1,0 +1,63 @@
+// Bundles the TypeScript into dist/ and compiles each assembly/*.ts into dist/*.wasm.
+import {createHash} from 'node:crypto'
+import {copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync} from 'node:fs'
+import {basename, join} from 'node:path'
+import {build as bundle} from 'esbuild'
+
+/** Each becomes dist/NAME.js. */
+const ENTRIES = {
+  cli: 'commands/index.ts',
+}
+
+/** @type {import('esbuild').BuildOptions} */
+const COMMON = {
+  bundle: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20.19',
+  loader: {'.wgsl': 'text'},
+  external: ['webgpu', 'gl', 'cpu-features', 'typescript', '*.node'],
+  // The bundled CommonJS packages expect these.
+  banner: {
+    js: [
+      "import {createRequire as __createRequire} from 'node:module';",
+      "import {fileURLToPath as __fileURLToPath} from 'node:url';",
+      'const require = __createRequire(import.meta.url);',
+      "const __filename = __fileURLToPath(import.meta.url), __dirname = __fileURLToPath(new URL('.', import.meta.url));",
+    ].join(''),
+  },
+  logLevel: 'warning',
+}
+
+// Modules work in a memory that their caller lays out: no allocator, no garbage collector, data below 64 KiB.
+const ASSEMBLY_FLAGS = '-O3 --noAssert --runtime stub --enable simd --importMemory --use abort='.split(' ')
+
+/** @type {(root: string) => Promise<void>} */
+async function compileAssembly(root) {
+  const folder = join(root, 'assembly')
+  const names = existsSync(folder) ? readdirSync(folder, {recursive: true, encoding: 'utf8'}) : []
+  const sources = names.filter((name) => name.endsWith('.ts')).sort()
+  const hash = createHash('sha256').update(ASSEMBLY_FLAGS.join())
+  for (const name of sources) hash.update(name).update(readFileSync(join(folder, name)))
+  const cache = join(root, 'node_modules/.cache/wasm', hash.digest('hex'))
+  mkdirSync(cache, {recursive: true})
+
+  // Files in subfolders are parts of these modules.
+  for (const name of sources.filter((source) => source === basename(source))) {
+    const wasm = name.replace(/\.ts$/, '.wasm')
+    if (!existsSync(join(cache, wasm))) {
+      const asc = await import('assemblyscript/asc')
+      const flags = [name, '--baseDir', folder, '-o', join(cache, wasm), ...ASSEMBLY_FLAGS]
+      const {error} = await asc.main(flags, {stderr: process.stderr})
+      if (error) throw new Error(`assembly/${name} does not compile.`)
+    }
+    copyFileSync(join(cache, wasm), join(root, 'dist', wasm))
+  }
+}
+
+/** @type {(root: string) => Promise<void>} */
+export async function build(root) {
+  rmSync(join(root, 'dist'), {recursive: true, force: true})
+  await bundle({...COMMON, absWorkingDir: root, entryPoints: ENTRIES, splitting: true, outdir: 'dist'})
+  await compileAssembly(root)
+}

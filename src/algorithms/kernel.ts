@@ -1,0 +1,25 @@
+// How an algorithm names the work that it asks of workers. A name reads `algorithm.step`. Parameters and results are
+// plain data: JSON values, non-finite numbers, bigints and typed arrays.
+
+/** One sweep over rows that yields a partial. */
+export interface Pass<Parameters, Result> {
+  name: string
+  /** Exact, in any order. It may reuse `left`'s memory. */
+  combine(left: Result, right: Result): Result
+  /** Never set: it carries the type. */
+  parameters?: Parameters
+}
+
+/** Output for each row of one block. */
+export interface RowMap<Parameters, Output> {
+  name: string
+  /** Never set: they carry the types. */
+  parameters?: Parameters
+  output?: Output
+}
+
+/** The parameters of a pass over units, which hold state of their own (islands) in place of rows. */
+export interface UnitParameters<Shared, Own> {
+  shared: Shared
+  units: {id: number; own: Own}[]
+}

@@ -1,0 +1,120 @@
+// The fleet as algorithms see it. One worker in this process and a thousand under Slurm answer the same calls.
+import type {Pass, RowMap, UnitParameters} from '../algorithms/kernel.ts'
+import type {BackendChoice, BackendName} from '../backends/types.ts'
+import type {CarriedCells, FormatOptions, Input, LoadPlan, Schema, SlotSummary} from '../input/types.ts'
+import type {Run} from '../run.ts'
+
+export interface FleetOptions {
+  /** The path of a hosts file. */
+  hosts?: string
+  workers?: number
+  data?: 'local' | 'shared' | 'hosts'
+  backend?: BackendChoice
+  requireGpu?: boolean
+  threads?: number
+  gpuMemoryBytes?: number
+  hostTimeoutMs?: number
+}
+
+export interface WorkerReport {
+  host: string
+  backend: BackendName
+  device: string
+  rows: number
+}
+
+export interface FleetReport {
+  workers: WorkerReport[]
+  lostHosts: string[]
+  reproducible: boolean
+}
+
+export interface InputReport {
+  host: string
+  path: string
+  firstRow: number
+  rows: number
+}
+
+/** What was read. `rowCount` leaves out the dropped records. */
+export interface Extent {
+  rowCount: number
+  droppedCount: number
+  inputs: InputReport[]
+}
+
+export interface MappedBlock<Output> {
+  rowCount: number
+  /** As in `Block`. */
+  dropped: Uint32Array
+  carried?: CarriedCells
+  /** Absent when the block has no rows. */
+  output?: Output
+}
+
+/** Rows that lie on the workers. */
+export interface Dataset extends Extent {
+  /** The plan that was followed: a narrowing that cost a cell digits has been replaced. */
+  plan: LoadPlan
+  /** In the input's order. Blocks with no rows are left out. */
+  blocks: {id: number; firstRow: number; rowCount: number}[]
+  summaries: SlotSummary[]
+  pass<Parameters, Result>(pass: Pass<Parameters, Result>, parameters: Parameters): Promise<Result>
+  /** In the input's order, with back-pressure. With `carry`, the table is read again for those columns' cells. */
+  map<Parameters, Output>(
+    map: RowMap<Parameters, Output>,
+    parameters: Parameters,
+    carry?: number[],
+  ): AsyncIterable<MappedBlock<Output>>
+  /** Frees the workers' memory. */
+  release(): Promise<void>
+}
+
+export interface MappedStream<Output> extends AsyncIterable<MappedBlock<Output>> {
+  /** Complete once the stream has ended. */
+  extent: Extent
+}
+
+/** A rough count of arithmetic steps, from which a plain run decides whether a device would pay for itself. */
+export interface Cost {
+  operationsPerRow: number
+}
+
+/** An input whose head has been read, wherever it lies. */
+export interface Table {
+  schema: Schema
+  /** Reads the rows onto the workers. An input with no usable row is an error. */
+  load(plan: LoadPlan, cost: Cost): Promise<Dataset>
+  /** Reads, maps and forgets one block after another, in the input's order and in bounded memory. */
+  stream<Parameters, Output>(
+    plan: LoadPlan,
+    map: RowMap<Parameters, Output>,
+    parameters: Parameters,
+    cost: Cost,
+  ): MappedStream<Output>
+  /** Removes the spooled copy of stdin. Closing the fleet does this too. */
+  close(): Promise<void>
+}
+
+/** Units 0 to n − 1, spread over the workers. */
+export interface Placement {
+  /**
+   * Runs the pass on every unit exactly once. `arriving` says that the unit's worker does not hold it yet, at the start
+   * or after a host was lost, so that its own parameters must be enough to rebuild it.
+   */
+  pass<Shared, Own, Result>(
+    pass: Pass<UnitParameters<Shared, Own>, Result>,
+    shared: Shared,
+    ownParameters: (unit: number, arriving: boolean) => Own,
+  ): Promise<Result>
+  release(): Promise<void>
+}
+
+export interface Fleet {
+  /** `once` promises a single `stream`, so that stdin need not be spooled. */
+  openTable(input: Input, format: FormatOptions, run: Run, reads?: 'once' | 'many'): Promise<Table>
+  place(unitCount: number, operationCount: number, run: Run): Promise<Placement>
+  report(): FleetReport
+  /** Ends every worker. Never fails. */
+  close(): Promise<void>
+}

@@ -1,0 +1,138 @@
+// Turns the user's lists and a model's names into positions in a schema.
+import {UserError} from '../errors.ts'
+import type {Run} from '../run.ts'
+import type {Column, Schema} from './types.ts'
+
+/** Names, 1-based positions and ranges: `age,5-9`, or the same items as an array. */
+export type ColumnList = string | readonly (string | number)[]
+
+export interface ColumnOptions {
+  columns?: ColumnList
+  exclude?: ColumnList
+}
+
+export interface CarryOptions {
+  append?: boolean
+  keep?: ColumnList
+}
+
+export function quotedNames(names: readonly string[], most = 12): string {
+  const shown = names.slice(0, most).map((name) => `"${name}"`)
+  return shown.join(', ') + (names.length > most ? ` and ${names.length - most} more` : '')
+}
+
+export const namesAt = (schema: Schema, positions: readonly number[]): string[] =>
+  positions.map((position) => schema.columns[position].name)
+
+const allNames = (schema: Schema): string[] => schema.columns.map(({name}) => name)
+
+function resolveItem(item: string, names: string[], flag: string): number[] {
+  if (names.includes(item)) return [names.indexOf(item)]
+  const [, from, to = from] = /^(\d+)(?:-(\d+))?$/.exec(item) ?? []
+  const [first, last] = [Number(from), Number(to)]
+  if (first >= 1 && first <= last && last <= names.length) {
+    return Array.from({length: last - first + 1}, (_, index) => first - 1 + index)
+  }
+  throw new UserError(`${flag} names "${item}", but the input has no such column.`, {
+    code: 'unknown-column',
+    column: item,
+    cure: `Give positions from 1 to ${names.length}, or these names: ${quotedNames(names)}.`,
+  })
+}
+
+/** Positions in the order listed, each once. An exact name beats a position, and may hold a comma. */
+export function resolveColumns(list: ColumnList, schema: Schema, flag: string): number[] {
+  const names = allNames(schema)
+  const split = (text: string): string[] => (names.includes(text) ? [text] : text.split(',').map((item) => item.trim()))
+  const items = typeof list === 'string' ? split(list) : list.map(String)
+  return [...new Set(items.flatMap((item) => resolveItem(item, names, flag)))]
+}
+
+export function resolveColumn(item: string | number, schema: Schema, flag: string): number {
+  const positions = resolveColumns(String(item), schema, flag)
+  if (positions.length === 1) return positions[0]
+  throw new UserError(`${flag} takes one column, but "${item}" names ${positions.length}.`, {
+    code: 'bad-flag',
+    cure: 'Give one name or position.',
+  })
+}
+
+/** The columns that output by row copies through, or undefined for none. */
+export function carriedColumns({append, keep}: CarryOptions, schema: Schema): number[] | undefined {
+  if (append) return schema.columns.map((_, position) => position)
+  return keep === undefined ? undefined : resolveColumns(keep, schema, '--keep')
+}
+
+export interface FeatureRules {
+  /** Columns with another role, such as the label or the weights. */
+  reserved: readonly number[]
+  /** The kinds that the job uses without being told to. */
+  kinds: readonly Column['kind'][]
+}
+
+/** The columns that a job trains on. Without `--columns` it skips identifiers and unusable kinds, with a note. */
+export function chooseFeatures(schema: Schema, options: ColumnOptions, rules: FeatureRules, run: Run): number[] {
+  const excluded = options.exclude === undefined ? [] : resolveColumns(options.exclude, schema, '--exclude')
+  const unwanted = new Set([...excluded, ...rules.reserved])
+  const listed = options.columns === undefined ? undefined : resolveColumns(options.columns, schema, '--columns')
+  let features = (listed ?? schema.columns.map((_, position) => position)).filter((position) => !unwanted.has(position))
+
+  const skip = (reason: string, applies: (column: Column) => boolean): void => {
+    const skipped = features.filter((position) => applies(schema.columns[position]))
+    if (skipped.length === 0) return
+    features = features.filter((position) => !skipped.includes(position))
+    const noun = skipped.length === 1 ? 'column' : 'columns'
+    const names = quotedNames(namesAt(schema, skipped))
+    run.note('column-skipped', `Skipped the ${reason} ${noun} ${names}. Choose columns with --columns.`)
+  }
+  if (!listed) {
+    skip('ID', ({isIdentifier}) => isIdentifier)
+    for (const kind of ['text', 'date'] as const) {
+      if (!rules.kinds.includes(kind)) skip(kind, (column) => column.kind === kind)
+    }
+  }
+  if (features.length > 0) return features
+  throw new UserError(`No usable column is left among ${quotedNames(allNames(schema))}.`, {
+    code: 'no-columns',
+    cure: 'Choose columns with --columns. If the cells were split wrongly, give --delimiter.',
+  })
+}
+
+/** What a model remembers of the table that it was trained on. */
+export interface TrainedLayout {
+  /** Every column of that table, used or not. */
+  inputColumns: readonly string[]
+  label?: string
+}
+
+/** Finds a model's columns in a new table: by name, or by position where either table had no names. */
+export function matchColumns(wanted: readonly string[], trained: TrainedLayout, schema: Schema): number[] {
+  const arePositions = (list: readonly string[]): boolean => list.every((name, index) => name === String(index + 1))
+  let names: readonly string[] = allNames(schema)
+  if (
+    (!schema.hasHeader && arePositions(names)) ||
+    (arePositions(trained.inputColumns) && !wanted.every((name) => names.includes(name)))
+  ) {
+    const layouts = [trained.inputColumns, trained.inputColumns.filter((name) => name !== trained.label)]
+    if (trained.label === undefined) layouts.push(wanted)
+    const layout = layouts.find(({length}) => length === names.length)
+    if (!layout) {
+      const widths = [...new Set(layouts.map(({length}) => length))].join(' or ')
+      throw new UserError(
+        `The input has ${names.length} columns, and matching the model by position needs ${widths}.`,
+        {
+          code: 'missing-column',
+          cure: 'Give the columns of the training file, or name these with a header or --names.',
+        },
+      )
+    }
+    names = layout
+  }
+  const absent = wanted.filter((name) => !names.includes(name))
+  if (absent.length === 0) return wanted.map((name) => names.indexOf(name))
+  throw new UserError(`The input lacks ${quotedNames(absent)}, which the model needs.`, {
+    code: 'missing-column',
+    column: absent[0],
+    cure: `Its columns are ${quotedNames(names)}. Add what is missing, or rename them with --names.`,
+  })
+}

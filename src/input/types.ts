@@ -1,0 +1,114 @@
+/** How to read a file. Whatever is left out is guessed. */
+export interface FormatOptions {
+  delimiter?: string
+  header?: boolean
+  skip?: number
+  decimal?: string
+  encoding?: string
+  onBadRow?: 'error' | 'skip'
+  /** Cell texts that mean "missing". */
+  na?: string[]
+  /** Names for the columns, in place of the header's. */
+  names?: string[]
+}
+
+/** Rows that are already in memory, row-major. NaN is a missing cell. */
+export interface Matrix {
+  values: Float32Array | Float64Array
+  columnCount: number
+  columnNames?: string[]
+}
+
+/** Paths, globs or `-`; no path at all means stdin. */
+export type Input = string | readonly string[] | Matrix
+
+/** A number is stored as fround((x − offset) × scale), so that timestamps keep their digits and tiny values their size. */
+export interface Narrowing {
+  offset: number
+  /** A power of two; 1 for all but columns near the lower end of f32. */
+  scale: number
+}
+
+/** What the head of the input shows of one column. */
+export interface Column {
+  name: string
+  kind: 'number' | 'text' | 'date'
+  /** Named like an ID, or an unnamed row counter. */
+  isIdentifier: boolean
+  narrowing: Narrowing
+}
+
+export interface Schema {
+  columns: Column[]
+  hasHeader: boolean
+  /** From the size of the input and the length of its first rows. Infinity for a pipe that is still open. */
+  estimatedRowCount: number
+}
+
+export interface NumberField extends Narrowing {
+  kind: 'number'
+  /** Position in `Schema.columns`. */
+  column: number
+  /** For a missing cell: fail, drop the row, store NaN, or store this number (in the file's own units). */
+  missing: 'error' | 'drop' | 'keep' | number
+  /** A negative cell is bad input (weights, counts). */
+  nonNegative?: boolean
+}
+
+export interface TextField {
+  kind: 'text'
+  column: number
+  missing: 'error' | 'drop' | 'keep'
+  /** These texts get the first codes, in this order, in every block. */
+  known?: string[]
+  /** Store `known.length` for every other text, in place of growing the dictionary. */
+  closed?: boolean
+}
+
+export type Field = NumberField | TextField
+
+/** Which cells of a table to store, and how. Field i fills slot i of each row. */
+export interface LoadPlan {
+  fields: Field[]
+  /** Divide the first so many slots of each row by their Euclidean length, in f64, before narrowing. */
+  normalizedSlotCount?: number
+  /** The narrowing comes from a model: keep it even where it costs a cell digits. */
+  fixedNarrowing?: boolean
+  /** The cure to print for an empty cell, such as the flag that would help. */
+  missingCure?: string
+  /** Columns to copy through to output by row. */
+  carry?: number[]
+}
+
+/** One slot's range in stored units (Infinity and −Infinity where it has no value), and its NaN count. */
+export interface SlotSummary {
+  min: number
+  max: number
+  missingCount: number
+}
+
+/** Cells copied through, as CSV: record r is bytes ends[r − 1] to ends[r], with no line end. Dropped records too. */
+export interface CarriedCells {
+  bytes: Uint8Array
+  ends: Uint32Array
+}
+
+/** What a backend needs of a block. */
+export interface BlockRows {
+  /** Rises with the input's order, and is the same whenever the same table is cut in the same way. */
+  id: number
+  rowCount: number
+  /** f32[rowCount][width] in an ArrayBuffer of its own. A text slot holds its code as a float; NaN is a missing cell. */
+  cells: Float32Array
+  /** By slot: the texts that this block's codes stand for, or null for numbers. */
+  dictionaries: (string[] | null)[]
+}
+
+/** Consecutive records of one file. */
+export interface Block extends BlockRows {
+  fileIndex: number
+  summaries: SlotSummary[]
+  /** The positions, among this block's records, of those that were dropped or skipped and so have no row. Ascending. */
+  dropped: Uint32Array
+  carried?: CarriedCells
+}

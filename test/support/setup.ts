@@ -1,0 +1,6 @@
+// Runs once before the tests, and fetches what they need into .cache/.
+import {provideVulkan} from './vulkan.ts'
+
+export default function setup() {
+  provideVulkan()
+}

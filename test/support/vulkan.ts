@@ -1,0 +1,54 @@
+import {spawnSync} from 'node:child_process'
+import {existsSync} from 'node:fs'
+import {join} from 'node:path'
+import {cacheFolder, unpackDebianPackages} from './debian.ts'
+
+const PROBE = `
+  const gpu = (await import('webgpu')).create([])
+  process.exit((await gpu.requestAdapter()) ? 0 : 1)`
+
+function hasAdapter(env: object): boolean {
+  return spawnSync(process.execPath, ['--input-type=module', '-e', PROBE], {env: {...process.env, ...env}}).status === 0
+}
+
+// Debian 12's own lavapipe is too old for Dawn. conda-forge's is the only software driver with subgroup matrices.
+function lavapipe() {
+  const prefix = join(cacheFolder, 'lavapipe')
+  const manifest = join(prefix, `share/vulkan/icd.d/lvp_icd.${process.arch === 'x64' ? 'x86_64' : 'aarch64'}.json`)
+  if (!existsSync(manifest))
+    spawnSync('micromamba', ['create', '-qy', '-p', prefix, '-c', 'conda-forge', 'mesa-lavapipe'])
+  return existsSync(manifest) ? manifest : undefined
+}
+
+function swiftShader() {
+  const folder = unpackDebianPackages('swiftshader', ['chromium-common'])
+  return folder && join(folder, 'usr/lib/chromium/vk_swiftshader_icd.json')
+}
+
+function withLoader(env: object) {
+  const folder = unpackDebianPackages('vulkan-loader', ['libvulkan1'])
+  const libraries = join(folder ?? '', `usr/lib/${process.arch === 'x64' ? 'x86_64' : 'aarch64'}-linux-gnu`)
+  return {...env, LD_LIBRARY_PATH: [libraries, process.env.LD_LIBRARY_PATH].filter(Boolean).join(':')}
+}
+
+function findEnvironment() {
+  if (hasAdapter({})) return {}
+  for (const driver of [lavapipe, swiftShader]) {
+    const env = {VK_ICD_FILENAMES: driver()}
+    if (!env.VK_ICD_FILENAMES) continue
+    if (hasAdapter(env)) return env
+    if (hasAdapter(withLoader(env))) return withLoader(env)
+  }
+  return undefined
+}
+
+/** Uses this machine's own adapter, or else a software driver. Test processes inherit the choice. */
+export function provideVulkan() {
+  const env = findEnvironment()
+  if (env) Object.assign(process.env, env, {GPUMINE_TEST_VULKAN: JSON.stringify(env)})
+}
+
+/** The variables that give another process, such as a worker behind sshd, the same adapter. Undefined with no adapter. */
+export function vulkanEnvironment(): Record<string, string> | undefined {
+  return process.env.GPUMINE_TEST_VULKAN ? JSON.parse(process.env.GPUMINE_TEST_VULKAN) : undefined
+}
