@@ -1,0 +1,80 @@
+// An opened input, as the fleet sees it. `openSource` and `reopenSource` in open.ts make one.
+import {GpumineError} from '../errors.ts'
+import type {Run} from '../run.ts'
+import type {Block, FormatOptions, LoadPlan, Schema} from './types.ts'
+
+export interface SourceOptions {
+  /** `once` promises a single `read`, so that a pipe need not be spooled. */
+  reads: 'once' | 'many'
+  /** All cores by default. Small inputs start none. */
+  threads?: number
+  /** Another machine's schema (`--data hosts`). These files are matched to its columns, and take its kinds and narrowing. */
+  schema?: Schema
+}
+
+/** Plain JSON, from which `reopenSource` opens the same files in the same way on another machine. */
+export interface SourceDescription {
+  /** Absolute paths, with the sizes that they must still have. */
+  files: {path: string; sizeBytes: number}[]
+  format: FormatOptions
+  schema: Schema
+}
+
+/** Block ids are the same on every read whose plan has as many fields and whose cut options are equal. */
+export interface CutOptions {
+  /** Blocks shrink until there are about this many, as far as the rows allow. */
+  minBlockCount?: number
+}
+
+export interface ReadOptions extends CutOptions {
+  /** Yields these blocks only, and parses no others where the format allows. See `settleTraces` in traces.ts. */
+  wanted?: (id: number) => boolean
+  /** With `wanted`: scan the other blocks for quotes too, so that no block's first record is a guess. */
+  careful?: boolean
+  /** How many bytes of cells the threads may hold ready while the caller is busy. */
+  readAheadBytes?: number
+  /** Takes the place of the run that opened the source, for progress, warnings and the signal. */
+  run?: Run
+}
+
+/** What a reader of some blocks must tell the combiner about each, as plain JSON. */
+export interface BlockTrace {
+  id: number
+  fileIndex: number
+  /** Where the block's first record starts and the next block's does, in the format's own units. */
+  start: number
+  end: number
+  /** Bad records that `onBadRow: 'skip'` passed over, and what was wrong with the first. */
+  skippedCount: number
+  firstSkipped?: string
+}
+
+export interface SourceBlock extends Block {
+  trace: BlockTrace
+}
+
+export interface Source {
+  schema: Schema
+  /** By `Block.fileIndex`, as the user named them. Stdin is `-`. */
+  paths: string[]
+  /** Absent where no other machine could open the input: a pipe, or rows in memory. */
+  description?: SourceDescription
+  /**
+   * Blocks in the input's order, with ids 0, 1, 2, …; some may have no rows. Threads start parsing at this call, before
+   * the first block is asked for, so iterate to the end, leave the loop, or close the source.
+   */
+  read(plan: LoadPlan, options?: ReadOptions): AsyncIterable<SourceBlock>
+  /** Ends the threads and removes the spooled copy of a pipe. Never fails. */
+  close(): Promise<void>
+}
+
+/** Thrown by `read` when an offset or a scale costs a cell its digits. Read again with `plan`; that may throw again. */
+export class NarrowingError extends GpumineError {
+  override name = 'NarrowingError'
+  readonly plan: LoadPlan
+
+  constructor(plan: LoadPlan) {
+    super("A column's first rows are unlike its later ones, so the input must be read again.", {code: 'narrowing'})
+    this.plan = plan
+  }
+}

@@ -1,0 +1,21 @@
+import {countOf} from '../output/terminal-text.ts'
+import type {Run} from '../run.ts'
+import type {BlockTrace} from './source.ts'
+
+export function warnOfSkipped(skippedCount: number, firstSkipped: string | undefined, run: Run): void {
+  if (skippedCount > 0) run.warn('rows-skipped', `Skipped ${countOf(skippedCount, 'bad row')}. First: ${firstSkipped}`)
+}
+
+/**
+ * Ends a read that was shared out with `wanted`, given the traces of all its blocks. False means that some reader took
+ * a quoted newline for the end of a record: drop the blocks and read again with `careful`.
+ */
+export function settleTraces(traces: readonly BlockTrace[], run: Run): boolean {
+  const ordered = traces.toSorted((left, right) => left.id - right.id)
+  const follows = (trace: BlockTrace, before?: BlockTrace): boolean =>
+    before?.fileIndex !== trace.fileIndex || before.end === trace.start
+  if (!ordered.every((trace, index) => follows(trace, ordered[index - 1]))) return false
+  const skippedCount = ordered.reduce((sum, trace) => sum + trace.skippedCount, 0)
+  warnOfSkipped(skippedCount, ordered.find((trace) => trace.skippedCount > 0)?.firstSkipped, run)
+  return true
+}
