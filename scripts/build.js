@@ -7,6 +7,7 @@ import {build as bundle} from 'esbuild'
 /** Each becomes dist/NAME.js. */
 const ENTRIES = {
   cli: 'commands/index.ts',
+  'cpu-thread': 'src/backends/cpu/thread-main.ts',
 }
 
 /** @type {import('esbuild').BuildOptions} */

@@ -1,11 +1,26 @@
 import {Command} from '@oclif/core'
+import {mayHaveGpu} from '../../src/backends/webgpu/adapter.ts'
 import {UserError} from '../../src/errors.ts'
 import {ProgressBar} from '../../src/output/progress-bar.ts'
 import {writeStdout} from '../../src/output/sink.ts'
 import {printable} from '../../src/output/terminal-text.ts'
 import type {RunOptions} from '../../src/run.ts'
 import {reportFailure} from './failure.ts'
+import {hideNativeStderr} from './native-stderr.ts'
 import {interruptSignal} from './signals.ts'
+
+interface TerminalFlags {
+  quiet?: boolean
+  backend?: string
+  hosts?: string
+  workers?: number
+  slurm?: number
+}
+
+function mayOpenDeviceHere({backend, hosts, workers, slurm}: TerminalFlags): boolean {
+  if ((hosts ?? workers ?? slurm) !== undefined) return false
+  return backend === 'webgpu' || (backend === 'auto' && mayHaveGpu())
+}
 
 /** What every command shares: notes and the bar on stderr, results on stdout, and the way it fails. */
 export abstract class GpumineCommand extends Command {
@@ -13,7 +28,9 @@ export abstract class GpumineCommand extends Command {
   private showsBar = process.stderr.isTTY
 
   /** Connects a job to the terminal. */
-  protected runOptions({quiet}: {quiet?: boolean}): RunOptions {
+  protected runOptions(flags: TerminalFlags): RunOptions {
+    const {quiet} = flags
+    if (mayOpenDeviceHere(flags)) hideNativeStderr()
     const say = (prefix: string, message: string): void => {
       this.bar.clear()
       process.stderr.write(`${prefix}: ${printable(message)}\n`)

@@ -78,6 +78,8 @@ export interface Chunk {
    * enough to rebuild it. With units, it lasts until the set closes.
    */
   cached<State>(name: string, key: string, create: () => State): State
+  /** Frees a cache entry that has served its purpose. */
+  forget(name: string): void
 }
 
 /** One backend's implementation of a pass or a map. Calls on one chunk never overlap. */

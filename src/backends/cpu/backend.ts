@@ -1,0 +1,76 @@
+import {availableParallelism} from 'node:os'
+import {setImmediate as nextTurn} from 'node:timers/promises'
+import {hostBudget} from '../budget.ts'
+import type {ChunkHandle} from '../chunk.ts'
+import {ChunkedShard, spreadUnits} from '../shard.ts'
+import type {Backend, BackendOptions} from '../types.ts'
+import {CpuChunk} from './chunk.ts'
+import {cpuKernels} from './kernels.ts'
+import {ComputeThread} from './thread.ts'
+
+/** WebAssembly arithmetic is the same on every processor, so all CPU workers are alike. */
+export const CPU_DEVICE = 'CPU (WebAssembly SIMD)'
+
+/** A thread takes about 20 ms to start, so each must have this much to do. Less runs on the calling thread. */
+const MIN_BYTES_PER_THREAD = 2 ** 20
+const MIN_OPERATIONS_PER_THREAD = 2e7
+/** Leaves most of a 4 GiB WebAssembly memory to the kernels. */
+const MAX_CHUNK_BYTES = 2 ** 30
+const STATE_BYTES_PER_ROW = 16
+const MAX_BUSY_MS = 20
+
+/** On the calling thread, calls finish without a turn of the event loop, which would shut out signals and heartbeats. */
+class InlineChunk extends CpuChunk {
+  private restedMs = performance.now()
+
+  override async run(name: string, parameters: unknown, blockId?: number): Promise<unknown> {
+    const result = await super.run(name, parameters, blockId)
+    if (performance.now() - this.restedMs > MAX_BUSY_MS) {
+      await nextTurn()
+      this.restedMs = performance.now()
+    }
+    return result
+  }
+}
+
+export function openCpu({threads: threadLimit = availableParallelism(), hostMemoryBytes}: BackendOptions): Backend {
+  const memory = hostBudget(hostMemoryBytes)
+  const threads: ComputeThread[] = []
+  let nextThread = 0
+
+  /** Successive shards start on successive threads, so that a stream of one-block shards uses them all. */
+  function claimLanes(wanted: number): {
+    laneCount: number
+    open: (width: number, rows: number, lane: number) => ChunkHandle
+  } {
+    if (wanted < 1) return {laneCount: 1, open: (width, rowCapacity) => new InlineChunk(width, rowCapacity, cpuKernels)}
+    const laneCount = Math.min(threadLimit, Math.floor(wanted))
+    const first = nextThread++
+    const open = (width: number, rowCapacity: number, lane: number): ChunkHandle =>
+      (threads[(first + lane) % threadLimit] ??= new ComputeThread()).openChunk(width, rowCapacity)
+    return {laneCount, open}
+  }
+
+  return {
+    info: {backend: 'cpu', device: CPU_DEVICE, isGpu: false, warnings: []},
+    openShard(shape) {
+      const bytesPerRow = shape.width * 4 + STATE_BYTES_PER_ROW
+      const {laneCount, open} = claimLanes((shape.expectedRowCount * bytesPerRow) / MIN_BYTES_PER_THREAD)
+      return new ChunkedShard(shape, {
+        kernels: cpuKernels,
+        laneCount,
+        bytesPerRow,
+        maxChunkRowCount: Math.floor(MAX_CHUNK_BYTES / bytesPerRow),
+        memory,
+        openChunk: async (rowCapacity, lane) => open(shape.width, rowCapacity, lane),
+      })
+    },
+    openUnits(operationCount) {
+      const {laneCount, open} = claimLanes(operationCount / MIN_OPERATIONS_PER_THREAD)
+      return spreadUnits(cpuKernels, laneCount, (lane) => open(0, 0, lane))
+    },
+    async close() {
+      await Promise.all(threads.splice(0).map((thread) => thread.close()))
+    },
+  }
+}

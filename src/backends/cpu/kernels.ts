@@ -1,0 +1,4 @@
+import {KernelTable} from '../kernel-table.ts'
+import type {CpuChunk} from './chunk.ts'
+
+export const cpuKernels = new KernelTable<CpuChunk>({})

@@ -1,0 +1,32 @@
+import {GpumineError} from '../errors.ts'
+import {openCpu} from './cpu/backend.ts'
+import type {Backend, BackendOptions} from './types.ts'
+import {type Absence, explainAbsence, findAdapter, hasNvidiaCard, mayHaveGpu} from './webgpu/adapter.ts'
+
+function missing(what: string, {reason, cure}: Absence): GpumineError {
+  return new GpumineError(`${what}: ${reason}.`, {code: 'backend-missing', cure})
+}
+
+/** Opens the backend that was asked for, or the best one that this machine has. */
+export async function openBackend(options: BackendOptions): Promise<Backend> {
+  const {backend: choice, requireGpu} = options
+  if (choice === 'cpu') {
+    if (!requireGpu) return openCpu(options)
+    throw missing('--require-gpu cannot be met', {reason: 'the backend is cpu', cure: 'Leave out one of the two.'})
+  }
+
+  const found = choice === 'webgpu' || mayHaveGpu() ? await findAdapter() : explainAbsence()
+  if ('adapter' in found && (!found.isSoftware || (choice === 'webgpu' && !requireGpu))) {
+    return (await import('./webgpu/backend.ts')).openWebGpu(found, options)
+  }
+  const absence = 'adapter' in found ? explainAbsence() : found
+  if (requireGpu) throw missing('--require-gpu cannot be met', absence)
+  if (choice !== 'auto') throw missing(`The ${choice} backend is not available`, absence)
+
+  const cpu = openCpu(options)
+  if (hasNvidiaCard()) {
+    const message = `The NVIDIA card is not used, because ${absence.reason}. ${absence.cure}`
+    cpu.info.warnings.push({code: 'gpu-passed-over', message})
+  }
+  return cpu
+}

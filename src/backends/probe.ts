@@ -1,0 +1,24 @@
+import type {BackendName} from './types.ts'
+import {explainAbsence, findAdapter} from './webgpu/adapter.ts'
+
+export interface BackendProbe {
+  backend: BackendName
+  /** Absent where the backend cannot run. */
+  device?: string
+  isGpu: boolean
+  /** Why it has no GPU, and what would give it one. */
+  reason?: string
+  cure?: string
+}
+
+async function probeWebGpu(): Promise<BackendProbe> {
+  const found = await findAdapter()
+  if (!('adapter' in found)) return {backend: 'webgpu', isGpu: false, ...found}
+  return {backend: 'webgpu', device: found.name, isGpu: !found.isSoftware, ...(found.isSoftware && explainAbsence())}
+}
+
+/** What each backend would get on this machine. `auto` takes the first with a GPU, or else the last. */
+export async function probeBackends(): Promise<BackendProbe[]> {
+  const {CPU_DEVICE} = await import('./cpu/backend.ts')
+  return [await probeWebGpu(), {backend: 'cpu', device: CPU_DEVICE, isGpu: false}]
+}

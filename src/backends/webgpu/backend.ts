@@ -1,0 +1,62 @@
+import {Budget, hostBudget} from '../budget.ts'
+import {ChunkedShard, spreadUnits} from '../shard.ts'
+import type {Backend, BackendOptions} from '../types.ts'
+import type {FoundAdapter} from './adapter.ts'
+import {GpuChunk, type GpuContext, ROW_PADDING} from './chunk.ts'
+import {Gpu} from './gpu.ts'
+import {gpuKernels} from './kernels.ts'
+import {Uploader} from './uploader.ts'
+
+const MEBIBYTE = 2 ** 20
+const STATE_BYTES_PER_ROW = 16
+/** Left free on the device for models, and for the chunks through which rows are streamed. */
+const HEADROOM_BYTES = 384 * MEBIBYTE
+
+/** WebGPU does not tell how much memory is free, so this asks for the chunk and its headroom, and listens for a refusal. */
+async function tryChunk(context: GpuContext, width: number, rowCapacity: number): Promise<GpuChunk | undefined> {
+  const {gpu} = context
+  gpu.device.pushErrorScope('out-of-memory')
+  const chunk = new GpuChunk(context, width, rowCapacity)
+  if (chunk.rows.size > HEADROOM_BYTES / 3) {
+    const stateBytes = rowCapacity * STATE_BYTES_PER_ROW
+    gpu.createBuffer('headroom', Math.min(gpu.maxBindingBytes - 16, HEADROOM_BYTES + stateBytes)).destroy()
+  }
+  if (!(await gpu.device.popErrorScope())) return chunk
+  await chunk.close()
+  return undefined
+}
+
+export async function openWebGpu(found: FoundAdapter, options: BackendOptions): Promise<Backend & {gpu: Gpu}> {
+  const gpu = await Gpu.open(found)
+  const hostMemory = hostBudget(options.hostMemoryBytes)
+  const {gpuMemoryBytes = Infinity} = options
+  const stagingBytes = MEBIBYTE * Math.max(1, Math.min(16, Math.floor(gpuMemoryBytes / 8 / MEBIBYTE)))
+  const ownMemory = new Budget(Math.max(0, gpuMemoryBytes - stagingBytes))
+  const memory = found.isSoftware && gpuMemoryBytes === Infinity ? hostMemory : ownMemory
+  const context: GpuContext = {gpu, memory, kernels: gpuKernels, uploader: new Uploader(gpu, stagingBytes)}
+  const softwareWarning = {code: 'software-adapter', message: `WebGPU runs on ${found.name}, not on a GPU.`}
+
+  return {
+    gpu,
+    info: {
+      backend: 'webgpu',
+      device: found.name,
+      isGpu: !found.isSoftware,
+      warnings: found.isSoftware ? [softwareWarning] : [],
+    },
+    openShard(shape) {
+      const rowBytes = Math.ceil(shape.width / 4) * 16
+      return new ChunkedShard(shape, {
+        kernels: gpuKernels,
+        laneCount: 1,
+        bytesPerRow: rowBytes + STATE_BYTES_PER_ROW,
+        maxChunkRowCount: Math.floor(gpu.maxBindingBytes / rowBytes / ROW_PADDING) * ROW_PADDING,
+        memory,
+        overflowMemory: hostMemory,
+        openChunk: (rowCapacity) => tryChunk(context, shape.width, rowCapacity),
+      })
+    },
+    openUnits: () => spreadUnits(gpuKernels, 1, () => new GpuChunk(context, 0, 0)),
+    close: async () => gpu.close(),
+  }
+}

@@ -1,0 +1,72 @@
+import {UserError} from '../../errors.ts'
+import type {Budget} from '../budget.ts'
+import {type ArrivingRows, BaseChunk} from '../chunk.ts'
+import type {KernelTable} from '../kernel-table.ts'
+import {Commands} from './commands.ts'
+import type {Gpu} from './gpu.ts'
+import type {Uploader} from './uploader.ts'
+
+/** Row buffers hold a whole number of these, so a workgroup may read past the last row. What it finds there is junk. */
+export const ROW_PADDING = 256
+
+export const paddedRowCount = (rowCount: number): number => Math.ceil(rowCount / ROW_PADDING) * ROW_PADDING
+
+export interface GpuContext {
+  gpu: Gpu
+  uploader: Uploader
+  kernels: KernelTable<GpuChunk>
+  memory: Budget
+}
+
+/** Rows in one storage buffer, laid out as shaders/shared/rows.wgsl says. */
+export class GpuChunk extends BaseChunk<GpuChunk> {
+  readonly gpu: Gpu
+  readonly rows: GPUBuffer
+  /** The vec4s of a row. */
+  readonly quadCount: number
+  private readonly context: GpuContext
+
+  constructor(context: GpuContext, width: number, rowCapacity: number) {
+    super(width, context.kernels)
+    this.context = context
+    this.gpu = context.gpu
+    this.quadCount = Math.ceil(width / 4)
+    this.rows = this.gpu.createBuffer('rows', paddedRowCount(rowCapacity) * this.quadCount * 16)
+  }
+
+  /** A buffer of so many zero bytes, or with these contents. It lasts for this kernel call, or inside `cached` for that entry. */
+  buffer(label: string, contents: number | ArrayBufferView): GPUBuffer {
+    const bytes = typeof contents === 'number' ? contents : contents.byteLength
+    if (bytes > this.gpu.maxBindingBytes) {
+      const megabytes = (count: number): string => `${Math.round(count / 1e6)} MB`
+      throw new UserError(
+        `This job needs ${megabytes(bytes)} for its ${label}, and the device binds at most ${megabytes(this.gpu.maxBindingBytes)}.`,
+        {code: 'too-large', cure: 'Make the model smaller, or pass --backend cpu.'},
+      )
+    }
+    const buffer = this.gpu.createBuffer(label, bytes)
+    this.own(() => buffer.destroy())
+    if (typeof contents !== 'number') this.gpu.write(buffer, contents)
+    return buffer
+  }
+
+  /** Whether --gpu-memory leaves room for a copy that only saves time. If so the room is taken, as by `buffer`. */
+  reserve(bytes: number): boolean {
+    const {memory} = this.context
+    if (bytes > this.gpu.maxBindingBytes || !memory.take(bytes)) return false
+    this.own(() => memory.give(bytes))
+    return true
+  }
+
+  commands(): Commands {
+    return new Commands(this.gpu)
+  }
+
+  protected override store(arrivals: ArrivingRows[]): Promise<void> {
+    return this.context.uploader.upload(this.rows, this.width, arrivals)
+  }
+
+  protected override destroy(): void {
+    this.rows.destroy()
+  }
+}

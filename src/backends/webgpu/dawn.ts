@@ -1,0 +1,27 @@
+import {existsSync} from 'node:fs'
+import {createRequire} from 'node:module'
+import {builtFile} from '../../built-files.ts'
+
+interface Dawn {
+  create(flags: string[]): GPU
+}
+
+// Subgroup matrices need both.
+const TOGGLES = ['allow_unsafe_apis', 'vulkan_enable_f16_on_nvidia']
+
+// Dawn crashes if this object is ever collected.
+let instance: GPU | undefined
+
+/** Loads Dawn, from beside the bundle on a host, or else from its package. Throws where it cannot load. */
+export function dawn(): GPU {
+  if (!instance) {
+    const deployed = builtFile('dawn.node')
+    const platform = `${process.platform}-${process.platform === 'darwin' ? 'universal' : process.arch}`
+    const library = createRequire(import.meta.url)(
+      existsSync(deployed) ? deployed : `webgpu/dist/${platform}/dawn.node`,
+    ) as Dawn
+    const flags = [`enable-dawn-features=${TOGGLES.join(',')}`, 'disable-dawn-features=timestamp_quantization']
+    instance = library.create(process.platform === 'linux' ? [...flags, 'backend=vulkan'] : flags)
+  }
+  return instance
+}

@@ -1,0 +1,167 @@
+import {GpumineError, messageOf} from '../../errors.ts'
+import type {FoundAdapter} from './adapter.ts'
+
+/** The values of GPUBufferUsage and GPUMapMode, which Dawn does not make global. */
+export const USAGE = {
+  mapRead: 1,
+  mapWrite: 2,
+  copyFrom: 4,
+  copyTo: 8,
+  uniform: 64,
+  storage: 128,
+  indirect: 256,
+  query: 512,
+}
+const ANY_USE = USAGE.copyFrom | USAGE.copyTo | USAGE.uniform | USAGE.storage | USAGE.indirect
+
+const FEATURES = ['shader-f16', 'subgroups', 'chromium-experimental-subgroup-matrix', 'timestamp-query']
+const LIMITS = [
+  'maxBufferSize',
+  'maxStorageBufferBindingSize',
+  'maxStorageBuffersPerShaderStage',
+  'maxComputeWorkgroupStorageSize',
+  'maxComputeInvocationsPerWorkgroup',
+  'maxComputeWorkgroupSizeX',
+] as const
+
+/** A shader that does not compile. Lines and columns count from 1 in the source as given. */
+export class ShaderError extends Error {
+  readonly faults: {line: number; column: number; message: string}[]
+
+  constructor(label: string, source: string, faults: ShaderError['faults']) {
+    const lines = source.split('\n')
+    const told = faults.map(
+      ({line, column, message}) => `${label}:${line}:${column}: ${message}\n${lines[line - 1] ?? ''}`,
+    )
+    super(told.join('\n'))
+    this.faults = faults
+  }
+}
+
+/** The device is gone, and with it the rows on it. */
+export const deviceLost = (reason: string): GpumineError =>
+  new GpumineError(`The GPU stopped answering: ${reason}`, {
+    code: 'device-lost',
+    cure: 'Run again, or pass --backend cpu.',
+  })
+
+/** A pipeline with its buffers. */
+export interface BoundKernel {
+  pipeline: GPUComputePipeline
+  bindings: GPUBindGroup
+}
+
+/** One open device, with its compiled shaders. */
+export class Gpu {
+  readonly device: GPUDevice
+  readonly adapterInfo: GPUAdapterInfo
+  readonly isSoftware: boolean
+  readonly maxBindingBytes: number
+  /** While this is set, each dispatch adds its time on the device here, by label. It slows the run. */
+  profileMs?: Map<string, number>
+  private readonly pipelines = new Map<string, Promise<GPUComputePipeline>>()
+  private readonly spareReadbacks: GPUBuffer[] = []
+  private failure?: Error
+
+  static async open({adapter, isSoftware}: FoundAdapter): Promise<Gpu> {
+    const device = await adapter.requestDevice({
+      requiredFeatures: FEATURES.filter((feature) => adapter.features.has(feature)) as GPUFeatureName[],
+      requiredLimits: Object.fromEntries(LIMITS.map((name) => [name, adapter.limits[name]])),
+    })
+    return new Gpu(device, adapter.info, isSoftware)
+  }
+
+  private constructor(device: GPUDevice, adapterInfo: GPUAdapterInfo, isSoftware: boolean) {
+    this.device = device
+    this.adapterInfo = adapterInfo
+    this.isSoftware = isSoftware
+    // Byte offsets inside a shader stay below 2^31.
+    this.maxBindingBytes = Math.min(device.limits.maxStorageBufferBindingSize, device.limits.maxBufferSize, 2 ** 31 - 4)
+    void device.lost.then(({message}) => {
+      this.failure ??= deviceLost(message)
+    })
+    device.onuncapturederror = ({error}) => this.record(error)
+  }
+
+  /** A zeroed buffer for any use in a shader. The caller destroys it. */
+  createBuffer(label: string, bytes: number): GPUBuffer {
+    return this.device.createBuffer({label, size: Math.max(16, Math.ceil(bytes / 16) * 16), usage: ANY_USE})
+  }
+
+  /** Takes effect before the next submission, not between its commands. */
+  write(buffer: GPUBuffer, data: ArrayBufferView, byteOffset = 0): void {
+    if (data.buffer instanceof SharedArrayBuffer) throw new Error('Dawn crashes on shared memory.')
+    if (data.byteLength > 0)
+      this.device.queue.writeBuffer(buffer, byteOffset, data.buffer, data.byteOffset, data.byteLength)
+  }
+
+  /** Compiles a shader with one entry point, once for each source text. */
+  pipeline(label: string, source: string): Promise<GPUComputePipeline> {
+    const pipeline = this.pipelines.get(source) ?? this.compile(label, source)
+    this.pipelines.set(source, pipeline)
+    return pipeline
+  }
+
+  /** Binds buffers to group 0 by position. Give undefined for one that this specialisation never uses. */
+  bind(pipeline: GPUComputePipeline, buffers: (GPUBuffer | GPUBufferBinding | undefined)[]): BoundKernel {
+    const entries = buffers.flatMap((buffer, binding) =>
+      buffer ? [{binding, resource: 'buffer' in buffer ? buffer : {buffer}}] : [],
+    )
+    const layout = pipeline.getBindGroupLayout(0)
+    return {pipeline, bindings: this.device.createBindGroup({label: pipeline.label, layout, entries})}
+  }
+
+  /** Submits the commands, and resolves once they are known to be valid. Dawn throws nothing by itself. */
+  async submit(encoder: GPUCommandEncoder): Promise<void> {
+    this.device.pushErrorScope('validation')
+    this.device.queue.submit([encoder.finish()])
+    this.record(await this.device.popErrorScope())
+    if (this.failure) throw this.failure
+  }
+
+  async map(buffer: GPUBuffer, mode: number, bytes?: number): Promise<void> {
+    try {
+      await buffer.mapAsync(mode, 0, bytes)
+    } catch (error) {
+      throw this.failure ?? deviceLost(messageOf(error))
+    }
+  }
+
+  /** Lends a buffer that the host can read. */
+  async withReadback<Result>(bytes: number, use: (buffer: GPUBuffer) => Promise<Result>): Promise<Result> {
+    const size = 2 ** Math.max(12, Math.ceil(Math.log2(bytes)))
+    const index = this.spareReadbacks.findIndex((spare) => spare.size === size)
+    const buffer =
+      index >= 0
+        ? this.spareReadbacks.splice(index, 1)[0]
+        : this.device.createBuffer({label: 'readback', size, usage: USAGE.mapRead | USAGE.copyTo})
+    const result = await use(buffer)
+    if (this.spareReadbacks.push(buffer) > 8) this.spareReadbacks.shift()?.destroy()
+    return result
+  }
+
+  close(): void {
+    this.device.destroy()
+  }
+
+  private record(error: GPUError | null): void {
+    if (!error) return
+    this.failure ??= /out.?of.?(device.)?memory/i.test(error.message)
+      ? new GpumineError('The GPU is out of memory.', {
+          code: 'out-of-memory',
+          cure: 'Give a smaller --gpu-memory, so that more rows are streamed, or pass --backend cpu.',
+        })
+      : new Error(`WebGPU: ${error.message}`)
+  }
+
+  private async compile(label: string, source: string): Promise<GPUComputePipeline> {
+    this.device.pushErrorScope('validation')
+    const module = this.device.createShaderModule({label, code: source})
+    if (await this.device.popErrorScope()) {
+      const errors = (await module.getCompilationInfo()).messages.filter(({type}) => type === 'error')
+      const faults = errors.map(({lineNum, linePos, message}) => ({line: lineNum, column: linePos, message}))
+      throw new ShaderError(label, source, faults)
+    }
+    return this.device.createComputePipelineAsync({label, layout: 'auto', compute: {module}})
+  }
+}

@@ -1,0 +1,4 @@
+import {KernelTable} from '../kernel-table.ts'
+import type {GpuChunk} from './chunk.ts'
+
+export const gpuKernels = new KernelTable<GpuChunk>({})
