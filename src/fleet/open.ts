@@ -1,7 +1,31 @@
-import {GpumineError} from '../errors.ts'
 import type {Run} from '../run.ts'
-import type {Fleet, FleetOptions} from './types.ts'
+import {chooseLauncher} from './launchers/choose.ts'
+import {placeUnits} from './placement.ts'
+import {type Launcher, Roster} from './roster.ts'
+import {FleetTable, openFeed} from './table.ts'
+import type {Fleet, FleetOptions, Table} from './types.ts'
 
-export async function openFleet(_options: FleetOptions, _run: Run): Promise<Fleet> {
-  throw new GpumineError('This build has no launcher.')
+/** Checks the options and the hosts file. The workers start when they are first needed. */
+export async function openFleet(options: FleetOptions, _run?: Run): Promise<Fleet> {
+  const {launcher, workerCount} = await chooseLauncher(options)
+  return fleetOf(options, launcher, workerCount)
+}
+
+export function fleetOf(options: FleetOptions, launcher: Launcher, workerCount: number): Fleet {
+  const roster = new Roster(options, launcher)
+  const tables: Table[] = []
+  let closing: Promise<unknown> | undefined
+  return {
+    async openTable(input, format, run, reads = 'many'): Promise<Table> {
+      const table = new FleetTable(await openFeed({input, format, reads, workerCount}, roster, run), roster, run)
+      tables.push(table)
+      return table
+    },
+    place: (unitCount, operationCount, run) => placeUnits(roster, unitCount, operationCount, run),
+    report: () => roster.report(),
+    async close(): Promise<void> {
+      closing ??= Promise.allSettled([...tables.map((table) => table.close()), roster.close()])
+      await closing
+    },
+  }
 }

@@ -4,11 +4,27 @@ import type {BackendChoice, BackendName} from '../backends/types.ts'
 import type {CarriedCells, FormatOptions, Input, LoadPlan, Schema, SlotSummary} from '../input/types.ts'
 import type {Run} from '../run.ts'
 
+export const DATA_MODES = ['local', 'shared', 'hosts'] as const
+export type DataMode = (typeof DATA_MODES)[number]
+
 export interface FleetOptions {
   /** The path of a hosts file. */
   hosts?: string
+  /** Go on without the hosts that are out of reach at the start. */
+  skipUnreachable?: boolean
+  /** Trust, and remember, the key of a host that known_hosts does not list. A changed key is never accepted. */
+  acceptNewHostKeys?: boolean
   workers?: number
-  data?: 'local' | 'shared' | 'hosts'
+  /** How many Slurm tasks to run, with a GPU each. */
+  slurm?: number
+  /** Further arguments for srun. */
+  slurmArgs?: readonly string[]
+  /** `HOST[:PORT]`: where Slurm's tasks dial back. */
+  listen?: string
+  queueTimeoutMs?: number
+  /** Where hosts keep their copy of the worker. Under Slurm, a folder that every node shares with this machine. */
+  workDir?: string
+  data?: DataMode
   backend?: BackendChoice
   requireGpu?: boolean
   threads?: number
@@ -56,9 +72,12 @@ export interface MappedBlock<Output> {
 export interface Dataset extends Extent {
   /** The plan that was followed: a narrowing that cost a cell digits has been replaced. */
   plan: LoadPlan
-  /** In the input's order. Blocks with no rows are left out. */
+  /** In the input's order. Blocks with no rows are left out. Ids rise, with gaps, and stay below 2^31. */
   blocks: {id: number; firstRow: number; rowCount: number}[]
   summaries: SlotSummary[]
+  /** Of the stored rows and their order, whatever the fleet and the blocks. Present if `load` was asked for it. */
+  fingerprint?: string
+  /** After a host is lost, the others run the pass again with the same parameters. */
   pass<Parameters, Result>(pass: Pass<Parameters, Result>, parameters: Parameters): Promise<Result>
   /** In the input's order, with back-pressure. With `carry`, the table is read again for those columns' cells. */
   map<Parameters, Output>(
@@ -80,11 +99,16 @@ export interface Cost {
   operationsPerRow: number
 }
 
+export interface LoadOptions {
+  /** Costs about a nanosecond a cell. */
+  fingerprint?: boolean
+}
+
 /** An input whose head has been read, wherever it lies. */
 export interface Table {
   schema: Schema
   /** Reads the rows onto the workers. An input with no usable row is an error. */
-  load(plan: LoadPlan, cost: Cost): Promise<Dataset>
+  load(plan: LoadPlan, cost: Cost, options?: LoadOptions): Promise<Dataset>
   /** Reads, maps and forgets one block after another, in the input's order and in bounded memory. */
   stream<Parameters, Output>(
     plan: LoadPlan,

@@ -1,0 +1,85 @@
+import type {CutOptions, Source, SourceBlock} from '../../input/source.ts'
+import type {LoadPlan, Schema} from '../../input/types.ts'
+import {recordOf, rowsOf} from '../../protocol/block-record.ts'
+import {type BlockRecord, selects} from '../../protocol/calls.ts'
+import type {Run} from '../../run.ts'
+import {ignoreLoss} from '../member.ts'
+import type {Crew} from '../roster.ts'
+import {type Ownership, ownerOf, Shares} from '../shares.ts'
+import {awaitedLater, pipelined} from '../waiting.ts'
+import type {Feed, Loading, StreamedBlock, Streaming} from './feed.ts'
+
+/** Enough for shares to follow weights within a few percent, and for a lost worker's rows to spread out. */
+const BLOCKS_PER_WORKER = 16
+const SLOTS_PER_WORKER = 64
+
+/** About what the threads parse while a device opens. */
+const LOAD_READ_AHEAD_BYTES = 256 << 20
+
+/** The table is read on this machine, and its blocks are sent. */
+export class LocalFeed implements Feed {
+  readonly schema: Schema
+  readonly files: Feed['files']
+  protected readonly source: Source
+  protected readonly run: Run
+  protected readonly cut: CutOptions
+  private readonly depth: number
+
+  constructor(source: Source, workerCount: number, run: Run) {
+    this.source = source
+    this.run = run
+    this.schema = source.schema
+    this.files = source.paths.map((path) => ({host: 'local', path}))
+    this.cut = workerCount > 1 ? {minBlockCount: workerCount * BLOCKS_PER_WORKER} : {}
+    this.depth = Math.min(64, 2 + 2 * workerCount)
+  }
+
+  share({weights}: Crew): Ownership {
+    return new Shares(weights, weights.size * SLOTS_PER_WORKER)
+  }
+
+  fileOf({fileIndex}: BlockRecord): number {
+    return fileIndex
+  }
+
+  async load(loading: Loading, slots?: number[]): Promise<void> {
+    const {plan, shardId, fingerprint} = loading
+    const wanted = slots && selects({period: (await loading.ownership).slotCount, slots, fromId: 0})
+    const options = {...this.cut, wanted, careful: wanted && true, readAheadBytes: LOAD_READ_AHEAD_BYTES}
+    const send = async (block: SourceBlock): Promise<BlockRecord> => {
+      const owner = ownerOf(await loading.ownership, block.id)
+      const record = recordOf(block, fingerprint)
+      if (block.rowCount > 0) await owner.call('load', {shardId, block: rowsOf(block)}).catch(ignoreLoss)
+      return record
+    }
+    for await (const record of pipelined(this.source.read(plan, options), this.depth, this.run.signal, send)) {
+      loading.onBlock(record)
+    }
+  }
+
+  async *stream({plan, name, parameters, engage}: Streaming): AsyncGenerator<StreamedBlock> {
+    const blocks = this.source.read(plan, this.cut)
+    const ready = awaitedLater(engage().then((crew) => ({crew, shares: this.share(crew)})))
+    yield* pipelined(blocks, this.depth, this.run.signal, async (block) => {
+      const {crew, shares} = await ready
+      const record = {...recordOf(block), carried: block.carried}
+      for (;;) {
+        if (!shares.isWhole) shares.reassign()
+        const member = ownerOf(shares, block.id)
+        if (block.rowCount === 0) return {...record, member}
+        const request = {backend: crew.backendOf(member), block: rowsOf(block), name, parameters}
+        const mapped = await member.call('mapOnce', request).then((output) => ({output}), ignoreLoss)
+        if (mapped) return {...record, ...mapped, member}
+      }
+    })
+    await ready
+  }
+
+  carried(plan: LoadPlan): AsyncIterable<SourceBlock> {
+    return this.source.read(plan, this.cut)
+  }
+
+  close(): Promise<void> {
+    return this.source.close()
+  }
+}

@@ -1,0 +1,51 @@
+import {NarrowingError} from '../../input/source.ts'
+import type {Notices, ReadBlock, ReadRequest, ReadStep} from '../../protocol/calls.ts'
+import type {Run} from '../../run.ts'
+import type {Member} from '../member.ts'
+import {abortable, awaitedLater} from '../waiting.ts'
+
+/** Blocks asked for ahead of need, so that a worker never waits for the network. */
+const STEPS_AHEAD = 4
+
+export function relayNotices({warnings, notes}: Notices, host: string, run: Run): void {
+  for (const {code, message} of warnings) run.warn(code, `On ${host}: ${message}`)
+  for (const {code, message} of notes) run.note(code, `On ${host}: ${message}`)
+}
+
+/** A read that a worker does on files that it can see. It starts at once. */
+export class RemoteRead {
+  private readonly member: Member
+  private readonly id: number
+  private readonly run: Run
+  private readonly begun: Promise<void>
+  private readonly steps: Promise<ReadStep>[]
+
+  constructor(member: Member, id: number, request: ReadRequest, run: Run) {
+    this.member = member
+    this.id = id
+    this.run = run
+    this.begun = member.call('beginRead', {id, ...request})
+    this.steps = Array.from({length: STEPS_AHEAD}, () => this.ask())
+  }
+
+  /** Undefined at the end. */
+  async next(): Promise<ReadBlock | undefined> {
+    const step = await abortable(this.steps.shift() ?? this.ask(), this.run.signal)
+    if ('narrowedPlan' in step) throw new NarrowingError(step.narrowedPlan)
+    if ('end' in step) return void relayNotices(step.end, this.member.host, this.run)
+    this.steps.push(this.ask())
+    return step.block
+  }
+
+  /** Does not wait, as the worker may be frozen. */
+  close(): void {
+    this.begun.then(
+      () => this.member.release(this.id),
+      () => {},
+    )
+  }
+
+  private ask(): Promise<ReadStep> {
+    return awaitedLater(this.begun.then(() => this.member.call('readNext', {readId: this.id})))
+  }
+}

@@ -1,0 +1,170 @@
+import {GpumineError, UserError} from '../../errors.ts'
+import {type BlockTrace, NarrowingError, type Source, type SourceDescription} from '../../input/source.ts'
+import {settleTraces, warnOfSkipped} from '../../input/traces.ts'
+import type {LoadPlan} from '../../input/types.ts'
+import type {BlockRecord, ReadAction} from '../../protocol/calls.ts'
+import type {Run} from '../../run.ts'
+import {ignoreLoss, type Member, WorkerLostError} from '../member.ts'
+import type {Roster} from '../roster.ts'
+import {allSlots, type Ownership, ownerOf, slotsByOwner} from '../shares.ts'
+import {abortable} from '../waiting.ts'
+import {type Loading, MisreadError, type StreamedBlock, type Streaming} from './feed.ts'
+import {LocalFeed} from './local.ts'
+import {RemoteRead} from './remote-read.ts'
+
+interface ScatteredRead {
+  plan: LoadPlan
+  ownership: Ownership
+  slots: number[]
+  fromId: number
+  careful: boolean
+  /** Go on without a lost worker's blocks. */
+  passesOverLost: boolean
+  actionOf(member: Member): ReadAction
+}
+
+/** Every worker reads its own blocks of the same files. This machine reads only the head, and cells to copy through. */
+export class SharedFeed extends LocalFeed {
+  private readonly description: SourceDescription
+  private readonly roster: Roster
+  private readonly sourceId: number
+  private opening?: Promise<Member[]>
+  private readCount = 0
+
+  constructor(source: Source, description: SourceDescription, roster: Roster, workerCount: number, run: Run) {
+    super(source, workerCount, run)
+    this.description = description
+    this.roster = roster
+    this.sourceId = roster.newId()
+  }
+
+  override async load(loading: Loading, slots?: number[]): Promise<void> {
+    const {plan, shardId, fingerprint} = loading
+    await this.openOnWorkers()
+    const ownership = await loading.ownership
+    if (!slots) this.readCount = 0
+    const blocks = this.read({
+      plan,
+      ownership,
+      slots: slots ?? allSlots(ownership),
+      fromId: 0,
+      careful: loading.careful || slots !== undefined,
+      passesOverLost: true,
+      actionOf: () => ({kind: 'load', shardId, fingerprint}),
+    })
+    for await (const {member: _, ...record} of blocks) loading.onBlock(record)
+  }
+
+  settle(records: readonly BlockRecord[]): void {
+    const traces = records.map(({trace}) => trace)
+    if (!settleTraces(traces, this.run)) throw new MisreadError()
+  }
+
+  override async *stream({plan, name, parameters, engage}: Streaming): AsyncGenerator<StreamedBlock> {
+    const [crew] = await Promise.all([engage(), this.openOnWorkers()])
+    const ownership = this.share(crew)
+    const actionOf = (member: Member): ReadAction => ({kind: 'map', backend: crew.backendOf(member), name, parameters})
+    const skipped: {count: number; first?: string} = {count: 0}
+    let last: BlockTrace | undefined
+    this.readCount = 0
+    for (let careful = false; ; careful = true) {
+      ownership.reassign()
+      const fromId = last ? last.id + 1 : 0
+      const slots = allSlots(ownership)
+      try {
+        for await (const block of this.read({
+          plan,
+          ownership,
+          slots,
+          fromId,
+          careful,
+          passesOverLost: false,
+          actionOf,
+        })) {
+          const {trace} = block
+          if (!careful && last?.fileIndex === trace.fileIndex && last.end !== trace.start) throw new MisreadError()
+          last = trace
+          skipped.count += trace.skippedCount
+          skipped.first ??= trace.firstSkipped
+          yield block
+        }
+        return warnOfSkipped(skipped.count, skipped.first, this.run)
+      } catch (error) {
+        if (!(error instanceof MisreadError || error instanceof WorkerLostError)) throw error
+      }
+    }
+  }
+
+  override async close(): Promise<void> {
+    this.opening?.then(
+      (members) => members.map((member) => member.release(this.sourceId)),
+      () => {},
+    )
+    await super.close()
+  }
+
+  private openOnWorkers(): Promise<Member[]> {
+    const {sourceId: id, description, roster, run} = this
+    const open = async (member: Member): Promise<Member> => {
+      try {
+        await member.call('openSharedFiles', {
+          id,
+          description,
+          threads: member.settings.threads ?? roster.options.threads,
+        })
+      } catch (error) {
+        if (!(error instanceof UserError)) return ignoreLoss(error) ?? member
+        const {code, file, host} = error
+        const cure =
+          'With --data shared, every host needs the same files at the same paths. Or send them: --data local.'
+        throw new UserError(error.message, {code, file, host, cure})
+      }
+      return member
+    }
+    this.opening ??= roster.members(run).then((members) => Promise.all(members.map(open)))
+    return abortable(this.opening, run.signal)
+  }
+
+  /** Yields the blocks in the input's order, so that the first bad row is the one reported. */
+  private async *read(scattered: ScatteredRead): AsyncGenerator<StreamedBlock> {
+    const {plan, ownership, fromId, careful} = scattered
+    const reads = new Map<Member, RemoteRead>()
+    for (const [member, slots] of slotsByOwner(ownership, scattered.slots)) {
+      const selection = {period: ownership.slotCount, slots, fromId}
+      const request = {
+        sourceId: this.sourceId,
+        plan,
+        cut: this.cut,
+        selection,
+        careful,
+        action: scattered.actionOf(member),
+      }
+      reads.set(member, new RemoteRead(member, this.roster.newId(), request, this.run))
+    }
+    const slots = new Set(scattered.slots)
+    try {
+      for (let id = fromId; reads.size > 0; id++) {
+        const member = ownerOf(ownership, id)
+        const read = reads.get(member)
+        if (!read || !slots.has(ownership.slotOf(id))) continue
+        let block: BlockRecord | undefined
+        try {
+          block = await read.next()
+        } catch (error) {
+          if (!careful && (error instanceof UserError || error instanceof NarrowingError)) throw new MisreadError()
+          if (!(scattered.passesOverLost && error instanceof WorkerLostError)) throw error
+          reads.delete(member)
+          continue
+        }
+        if (!block) return
+        if (block.id !== id) throw new GpumineError(`${member.host} cut the input into other blocks than the rest.`)
+        this.readCount += block.rowCount
+        const total = Math.max(this.readCount, this.schema.estimatedRowCount)
+        this.run.progress({stage: 'reading', done: this.readCount, total, unit: 'rows'})
+        yield {...block, member}
+      }
+    } finally {
+      for (const read of reads.values()) read.close()
+    }
+  }
+}

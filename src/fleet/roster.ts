@@ -1,0 +1,115 @@
+import type {BackendOptions} from '../backends/types.ts'
+import type {Run} from '../run.ts'
+import {ignoreLoss, type Launch, type Member} from './member.ts'
+import {noHostLeft} from './shares.ts'
+import type {FleetOptions, FleetReport} from './types.ts'
+import {abortable} from './waiting.ts'
+
+/** Starts a fleet's workers. It must give up, and leave nothing behind, when the signal is aborted. */
+export type Launcher = (run: Run, signal: AbortSignal) => Promise<Launch>
+
+/** One core does this many steps in about the time that a device takes to open and compile its kernels. */
+const SMALL_JOB_OPERATIONS = 4e9
+
+/** The workers of one job, with their backends open. */
+export interface Crew {
+  weights: Map<Member, number>
+  backendOf(member: Member): BackendOptions
+}
+
+/** A fleet's workers. They start on first need, so that a mistake in the input costs no login and no wait in a queue. */
+export class Roster {
+  readonly options: FleetOptions
+  private readonly launcher: Launcher
+  private readonly closing = new AbortController()
+  private launching?: Promise<Launch>
+  private launch?: Launch
+  private lastId = 0
+  /** Every backend and device that has worked on the latest job, lost ones too. */
+  private kinds = new Set<string>()
+  private readonly speeds = new Map<Member, number>()
+
+  constructor(options: FleetOptions, launcher: Launcher) {
+    this.options = options
+    this.launcher = launcher
+  }
+
+  /** For something to open on the workers. */
+  newId(): number {
+    return ++this.lastId
+  }
+
+  /** The workers that are not lost. */
+  async members(run: Run): Promise<Member[]> {
+    this.closing.signal.throwIfAborted()
+    this.launching ??= this.launcher(run, AbortSignal.any([run.signal, this.closing.signal]))
+    this.launch = await abortable(this.launching, run.signal)
+    const living = this.launch.members.filter(({loss}) => !loss)
+    if (living.length === 0) throw noHostLeft(this.launch.members)
+    for (const member of living) member.onLoss = ({message}) => run.warn('host-lost', message)
+    return living
+  }
+
+  /** Opens the backends for a job of about this many steps, and weighs the workers against each other. */
+  async engage(operationCount: number, run: Run): Promise<Crew> {
+    const members = await this.members(run)
+    const {backend = 'auto', requireGpu, threads, gpuMemoryBytes, hosts, slurm} = this.options
+    const mayDecide = backend === 'auto' && !requireGpu && hosts === undefined && slurm === undefined
+    const isSmall = mayDecide && operationCount < SMALL_JOB_OPERATIONS
+    // In the report only: on a terminal it would follow every small run.
+    if (isSmall && !run.notes.some(({code}) => code === 'small-job')) {
+      const message =
+        'The job is too small to pay for opening a GPU, so it ran on the CPU. --require-gpu overrides this.'
+      run.notes.push({code: 'small-job', message})
+    }
+    const backendOf = ({settings}: Member): BackendOptions => ({
+      backend: isSmall ? 'cpu' : (settings.backend ?? backend),
+      requireGpu,
+      threads: settings.threads ?? threads,
+      gpuMemoryBytes,
+    })
+    const open = async (member: Member): Promise<void> => {
+      member.opened = await member.call('openBackend', backendOf(member))
+      member.rowCount = 0
+      const prefix = hosts === undefined && slurm === undefined ? '' : `On ${member.host}: `
+      for (const {code, message} of member.opened.warnings) run.warn(code, prefix + message)
+    }
+    await abortable(Promise.all(members.map((member) => open(member).catch(ignoreLoss))), run.signal)
+    const ready = await this.members(run)
+    this.kinds = new Set(ready.map(({opened}) => `${opened?.backend} ${opened?.device}`))
+    return {weights: await abortable(this.weigh(ready, backendOf), run.signal), backendOf}
+  }
+
+  /** As the user gave them, counting 1 where only some are given. With none given, unlike workers are measured. */
+  private async weigh(members: Member[], backendOf: Crew['backendOf']): Promise<Map<Member, number>> {
+    const builds = new Set(
+      members.map(({opened}) => `${opened?.backend} ${opened?.device} ${opened?.isGpu || opened?.coreCount}`),
+    )
+    if (builds.size === 1 || this.options.data === 'hosts' || members.some(({settings}) => settings.weight)) {
+      return new Map(members.map((member) => [member, member.settings.weight ?? 1]))
+    }
+    const measure = async (member: Member): Promise<void> => {
+      if (!this.speeds.has(member)) this.speeds.set(member, await member.call('measureSpeed', backendOf(member)))
+    }
+    await Promise.all(members.map((member) => measure(member).catch(ignoreLoss)))
+    return new Map(members.map((member) => [member, this.speeds.get(member) ?? 1]))
+  }
+
+  report(): FleetReport {
+    const {members = [], unreachableHosts = []} = this.launch ?? {}
+    return {
+      workers: members.flatMap(({host, opened, rowCount, loss}) =>
+        opened && (!loss || rowCount > 0) ? {host, backend: opened.backend, device: opened.device, rows: rowCount} : [],
+      ),
+      lostHosts: [...unreachableHosts, ...members.filter(({loss}) => loss).map(({host}) => host)],
+      reproducible: this.kinds.size <= 1,
+    }
+  }
+
+  async close(): Promise<void> {
+    this.closing.abort(new Error('The fleet is closed.'))
+    const launch = await this.launching?.catch(() => undefined)
+    await Promise.all(launch?.members.map((member) => member.close()) ?? [])
+    await launch?.close?.()
+  }
+}

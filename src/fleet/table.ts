@@ -1,0 +1,104 @@
+import type {RowMap} from '../algorithms/kernel.ts'
+import {UserError} from '../errors.ts'
+import {openSource} from '../input/open.ts'
+import {NarrowingError} from '../input/source.ts'
+import type {FormatOptions, Input, LoadPlan, Schema} from '../input/types.ts'
+import type {Run} from '../run.ts'
+import {type LoadAttempt, LoadedRows} from './dataset.ts'
+import {ExtentTally} from './extent.ts'
+import {type Feed, MisreadError} from './feeds/feed.ts'
+import {openHostsFeed} from './feeds/hosts.ts'
+import {LocalFeed} from './feeds/local.ts'
+import {SharedFeed} from './feeds/shared.ts'
+import type {Crew, Roster} from './roster.ts'
+import type {Cost, Dataset, LoadOptions, MappedBlock, MappedStream, Table} from './types.ts'
+
+export interface TableRequest {
+  input: Input
+  format: FormatOptions
+  reads: 'once' | 'many'
+  workerCount: number
+}
+
+export async function openFeed(
+  {input, format, reads, workerCount}: TableRequest,
+  roster: Roster,
+  run: Run,
+): Promise<Feed> {
+  const {data, slurm, threads} = roster.options
+  if (data === 'hosts') return openHostsFeed(input, format, roster, run)
+  const source = await openSource(input, format, run, {reads, threads})
+  const wantsShared = (data ?? (slurm === undefined ? 'local' : 'shared')) === 'shared'
+  if (wantsShared && source.description) return new SharedFeed(source, source.description, roster, workerCount, run)
+  if (data !== 'shared') return new LocalFeed(source, workerCount, run)
+  await source.close()
+  throw new UserError('With --data shared each worker opens the input itself, which it cannot do with a pipe.', {
+    code: 'bad-flag',
+    cure: 'Name a file, or send the rows with --data local.',
+  })
+}
+
+export class FleetTable implements Table {
+  readonly schema: Schema
+  private readonly feed: Feed
+  private readonly roster: Roster
+  private readonly run: Run
+  private closing?: Promise<void>
+
+  constructor(feed: Feed, roster: Roster, run: Run) {
+    this.schema = feed.schema
+    this.feed = feed
+    this.roster = roster
+    this.run = run
+  }
+
+  async load(plan: LoadPlan, cost: Cost, {fingerprint = false}: LoadOptions = {}): Promise<Dataset> {
+    let attempt: LoadAttempt = {plan, operationCount: this.operationCount(cost), fingerprint, careful: false}
+    await this.roster.members(this.run)
+    for (;;) {
+      const rows = new LoadedRows(this.feed, this.roster, this.run, attempt)
+      try {
+        return await rows.load()
+      } catch (error) {
+        const releasing = rows.release()
+        if (error instanceof NarrowingError) attempt = {...attempt, plan: error.plan}
+        else if (error instanceof MisreadError && !attempt.careful) attempt = {...attempt, careful: true}
+        else throw error
+        await releasing
+      }
+    }
+  }
+
+  stream<Parameters, Output>(
+    plan: LoadPlan,
+    {name}: RowMap<Parameters, Output>,
+    parameters: Parameters,
+    cost: Cost,
+  ): MappedStream<Output> {
+    const {feed, roster, run} = this
+    const tally = new ExtentTally(feed)
+    const engage = (): Promise<Crew> => roster.engage(this.operationCount(cost), run)
+    return {
+      extent: tally.extent,
+      async *[Symbol.asyncIterator](): AsyncGenerator<MappedBlock<Output>> {
+        await roster.members(run)
+        for await (const block of feed.stream({plan, name, parameters, engage})) {
+          const {member, rowCount, dropped, carried, output} = block
+          tally.add(block)
+          member.rowCount += rowCount
+          yield {rowCount, dropped, carried, output: output as Output | undefined}
+        }
+        tally.finish()
+      },
+    }
+  }
+
+  close(): Promise<void> {
+    this.closing ??= this.feed.close()
+    return this.closing
+  }
+
+  private operationCount({operationsPerRow}: Cost): number {
+    return Math.max(1, operationsPerRow) * this.schema.estimatedRowCount
+  }
+}

@@ -1,0 +1,147 @@
+import {availableParallelism} from 'node:os'
+import {openBackend} from '../backends/open.ts'
+import type {Backend, BackendOptions, Shard, UnitSet} from '../backends/types.ts'
+import {openSource, reopenSource} from '../input/open.ts'
+import {NarrowingError, type Source, type SourceBlock} from '../input/source.ts'
+import type {BlockRows} from '../input/types.ts'
+import {recordOf, rowsOf} from '../protocol/block-record.ts'
+import {
+  type CallName,
+  type KernelCall,
+  type ReadAction,
+  type ReadBlock,
+  type ReadRequest,
+  type ReadStep,
+  type ReplyOf,
+  type RequestOf,
+  selects,
+  type WorkerCalls,
+  type WorkerHandle,
+} from '../protocol/calls.ts'
+import {Run} from '../run.ts'
+import {fileIdentity} from './file-identity.ts'
+
+interface Closable {
+  close(): Promise<unknown>
+}
+
+interface Read extends Closable {
+  next(): Promise<ReadStep>
+}
+
+/** Answers the combiner's calls. A plain run calls it directly; a worker process puts it behind a transport. */
+export class WorkerService implements WorkerHandle {
+  private readonly backends = new Map<string, Promise<Backend>>()
+  private readonly opened = new Map<number, Closable>()
+  private readonly open: (options: BackendOptions) => Promise<Backend>
+
+  constructor(open = openBackend) {
+    this.open = open
+  }
+
+  private readonly calls: WorkerCalls = {
+    openBackend: async (options) => ({
+      ...(await this.backend(options)).info,
+      coreCount: options.threads ?? availableParallelism(),
+    }),
+    measureSpeed: async (options) => (await import('./speed.ts')).measureSpeed(await this.backend(options)),
+    openShard: async ({id, backend, shape}) => this.keep(id, (await this.backend(backend)).openShard(shape)),
+    load: ({shardId, block}) => this.find<Shard>(shardId).load(block),
+    pass: ({shardId, name, parameters}) => this.find<Shard>(shardId).pass(name, parameters),
+    map: ({shardId, name, parameters, blockId}) => this.find<Shard>(shardId).map(name, parameters, blockId),
+    mapOnce: (request) => this.mapOnce(request.backend, request.block, request),
+    openUnits: async ({id, backend, operationCount}) =>
+      this.keep(id, (await this.backend(backend)).openUnits(operationCount)),
+    passUnits: ({setId, name, parameters}) => this.find<UnitSet>(setId).pass(name, parameters),
+    openSharedFiles: async ({id, description, threads}) =>
+      this.keep(id, await reopenSource(description, new Run(), {threads})),
+    openOwnFiles: async ({id, patterns, format, schema, threads}) => {
+      const run = new Run()
+      const source = await openSource(patterns, format, run, {reads: 'many', threads, schema})
+      this.keep(id, source)
+      const identities = await Promise.all(source.paths.map(fileIdentity))
+      return {schema: source.schema, paths: source.paths, identities, warnings: run.warnings, notes: run.notes}
+    },
+    beginRead: async ({id, ...request}) => this.keep(id, this.beginRead(request)),
+    readNext: ({readId}) => this.find<Read>(readId).next(),
+    release: async ({id}) => {
+      const thing = this.opened.get(id)
+      this.opened.delete(id)
+      await thing?.close()
+    },
+  }
+
+  async call<Name extends CallName>(name: Name, request: RequestOf<Name>): Promise<ReplyOf<Name>> {
+    if (!Object.hasOwn(this.calls, name)) throw new Error(`A worker has no call named "${name}".`)
+    return (this.calls[name] as (request: RequestOf<Name>) => Promise<ReplyOf<Name>>)(request)
+  }
+
+  async close(): Promise<void> {
+    const things = [...this.opened.values()].reverse()
+    const backends = [...this.backends.values()]
+    this.opened.clear()
+    this.backends.clear()
+    await Promise.allSettled(things.map((thing) => thing.close()))
+    await Promise.allSettled(backends.map(async (backend) => (await backend).close()))
+  }
+
+  private backend(options: BackendOptions): Promise<Backend> {
+    const key = JSON.stringify(options)
+    const backend = this.backends.get(key) ?? this.open(options)
+    this.backends.set(key, backend)
+    return backend
+  }
+
+  private keep(id: number, thing: Closable): void {
+    this.opened.set(id, thing)
+  }
+
+  private find<Thing extends Closable>(id: number): Thing {
+    const thing = this.opened.get(id)
+    if (!thing) throw new Error(`The worker holds nothing with the id ${id}.`)
+    return thing as Thing
+  }
+
+  private async mapOnce(options: BackendOptions, block: BlockRows, {name, parameters}: KernelCall): Promise<unknown> {
+    const shape = {width: block.dictionaries.length, expectedRowCount: block.rowCount}
+    const shard = (await this.backend(options)).openShard(shape)
+    try {
+      await shard.load(block)
+      return await shard.map(name, parameters, block.id)
+    } finally {
+      await shard.close()
+    }
+  }
+
+  private async act(action: ReadAction, block: SourceBlock): Promise<ReadBlock> {
+    const record = {...recordOf(block, action.kind === 'load' && action.fingerprint), carried: block.carried}
+    if (block.rowCount === 0 || action.kind === 'carry') return record
+    if (action.kind === 'map') return {...record, output: await this.mapOnce(action.backend, rowsOf(block), action)}
+    await this.find<Shard>(action.shardId).load(rowsOf(block))
+    return record
+  }
+
+  private beginRead({sourceId, plan, cut, selection, careful, idBase = 0, action}: ReadRequest): Read {
+    const stop = new AbortController()
+    const run = new Run({signal: stop.signal})
+    const wanted = selection && selects(selection)
+    const blocks = this.find<Source>(sourceId).read(plan, {...cut, wanted, careful, run})
+    const act = (block: SourceBlock): Promise<ReadBlock> => this.act(action, {...block, id: idBase + block.id})
+    async function* readAll(): AsyncGenerator<ReadStep, undefined> {
+      try {
+        for await (const block of blocks) yield {block: await act(block)}
+      } catch (error) {
+        if (!(error instanceof NarrowingError)) throw error
+        yield {narrowedPlan: error.plan}
+      }
+    }
+    const steps = readAll()
+    return {
+      next: async () => (await steps.next()).value ?? {end: {warnings: run.warnings, notes: run.notes}},
+      close: () => {
+        stop.abort()
+        return steps.return(undefined)
+      },
+    }
+  }
+}
