@@ -1,4 +1,6 @@
 import {KernelTable} from '../kernel-table.ts'
 import type {CpuChunk} from './chunk.ts'
 
-export const cpuKernels = new KernelTable<CpuChunk>({})
+export const cpuKernels = new KernelTable<CpuChunk>({
+  genetic: () => import('./genetic/kernels.ts'),
+})

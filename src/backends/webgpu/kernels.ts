@@ -1,4 +1,6 @@
 import {KernelTable} from '../kernel-table.ts'
 import type {GpuChunk} from './chunk.ts'
 
-export const gpuKernels = new KernelTable<GpuChunk>({})
+export const gpuKernels = new KernelTable<GpuChunk>({
+  genetic: () => import('./genetic/kernels.ts'),
+})

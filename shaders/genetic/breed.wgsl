@@ -1,0 +1,114 @@
+// Makes one generation of every island: selection, crossover, mutation, improvement and fitness in one kernel.
+// The problem supplies `fitness`, `data` and perhaps `improve`. Reference: Island.breed in src/algorithms/genetic/.
+//
+// Layout    Records as in island.wgsl.
+// Bindings  0 islands   read   Island[island]
+//           1 parents   read   records
+//           2 children  write  records
+//           3 tallies   write  Tally[island][TILE_COUNT]
+//           4 migrants  read   Migrant[island]
+//           5 tables    read   mutation gaps and the genes' bounds
+//           6 spare     write  u32[island][CAPACITY][SCRATCH_WORD_COUNT], for genomes that are made in place
+//           7 data      read   the problem's constants
+// Shape     x counts the tiles of an island and y the islands, so the workgroups in flight draw parents from one or two
+//           islands, which the device's cache can hold. An invocation makes TURN_COUNT children, to spread the cost of
+//           the workgroup's tally.
+
+struct Migrant {
+  // The one in which it joins. Generation 0 takes none.
+  generation: u32,
+  record: array<u32, RECORD_WORD_COUNT>,
+}
+
+struct Tables {
+  gaps: array<u32, GENE_COUNT>,
+  least: array<Gene, GENE_COUNT>,
+  most: array<Gene, GENE_COUNT>,
+}
+
+@group(0) @binding(0) var<storage, read> islands: array<Island>;
+@group(0) @binding(1) var<storage, read> parents: array<u32>;
+@group(0) @binding(2) var<storage, read_write> children: array<u32>;
+@group(0) @binding(3) var<storage, read_write> tallies: array<Tally>;
+@group(0) @binding(4) var<storage, read> migrants: array<Migrant>;
+@group(0) @binding(5) var<storage, read> tables: Tables;
+@group(0) @binding(6) var<storage, read_write> spare: array<u32>;
+
+var<private> island: Island;
+var<private> island_number: u32;
+
+fn is_elite(index: u32) -> bool {
+  if (ELITE_COUNT <= 1) {
+    return ELITE_COUNT == 1 && index == island.best.index;
+  }
+  return ranks_with(Rank(key_at(index), index), island.last_elite);
+}
+
+// A migrant takes the first place that is not the elite's.
+fn is_for_migrant(index: u32) -> bool {
+  if (index > ELITE_COUNT || migrants[island_number].generation != island.generation) {
+    return false;
+  }
+  var first = 0u;
+  while (first < index && is_elite(first)) {
+    first++;
+  }
+  return first == index;
+}
+
+// Writes the record at `index`, and returns its key.
+fn make_individual(index: u32) -> i32 {
+  child_start = record_start(island_number, index);
+  scratch_start = (island_number * CAPACITY + index) * SCRATCH_WORD_COUNT;
+  start_draws(island.first_key, island.second_key, island.generation, index);
+  if (island.generation == 0u) {
+    randomize();
+  } else if (island.is_restoring == 1u || is_elite(index)) {
+    for (var at = 0u; at < RECORD_WORD_COUNT; at++) {
+      children[child_start + at] = parents[child_start + at];
+    }
+    return key_at(index);
+  } else if (is_for_migrant(index)) {
+    for (var at = 0u; at < RECORD_WORD_COUNT; at++) {
+      children[child_start + at] = migrants[island_number].record[at];
+    }
+    return i32(migrants[island_number].record[0]);
+  } else {
+    let parent = select_parent();
+    for (var at = 0u; at < WORD_COUNT; at++) {
+      set_word(at, parents[parent + 1u + at]);
+    }
+    if (draw() < CROSSOVER_THRESHOLD) {
+      cross_with(select_parent());
+    }
+    mutate();
+  }
+  //#if IMPROVES
+  improve(island.generation == 0u);
+  //#end
+  let key = key_of_merit(select(-1.0, 1.0, MAXIMIZES) * fitness());
+  children[child_start] = u32(key);
+  save_child();
+  return key;
+}
+
+@compute @workgroup_size(LANE_COUNT)
+fn breed(@builtin(workgroup_id) tile: vec3u, @builtin(local_invocation_index) lane: u32) {
+  // Every specialisation keeps the same bindings.
+  _ = &tables;
+  _ = &spare;
+  stage_problem_data(lane, LANE_COUNT);
+  island_number = tile.y;
+  island = islands[tile.y];
+  var tally = EMPTY_TALLY;
+  for (var turn = 0u; turn < TURN_COUNT; turn++) {
+    let index = (tile.x * TURN_COUNT + turn) * LANE_COUNT + lane;
+    if (index < island.size) {
+      tally = merge(tally, tally_of(Rank(make_individual(index), index)));
+    }
+  }
+  tally = merge_lanes(tally, lane);
+  if (lane == 0u) {
+    tallies[tile.y * TILE_COUNT + tile.x] = tally;
+  }
+}

@@ -1,0 +1,60 @@
+// Closes a generation: merges an island's tallies, logs its statistics and keeps its champion.
+// Reference: Island.step in src/algorithms/genetic/reference.ts.
+//
+// Bindings  0 islands           write    Island[island]
+//           1 records           read     the generation just made
+//           2 tallies           read     Tally[island][TILE_COUNT]
+//           3 champions         write    u32[island][RECORD_WORD_COUNT]
+//           4 statistics        write    Statistics[generation − first_generation][island]
+//           5 first_generation  uniform  of this pass
+// Shape     One workgroup an island. It counts the generation on, so a pass is the same dispatches over and over.
+
+struct Statistics {
+  best_key: i32,
+  mean_merit: f32,
+  invalid_count: u32,
+}
+
+@group(0) @binding(0) var<storage, read_write> islands: array<Island>;
+@group(0) @binding(1) var<storage, read> records: array<u32>;
+@group(0) @binding(2) var<storage, read> tallies: array<Tally>;
+@group(0) @binding(3) var<storage, read_write> champions: array<u32>;
+@group(0) @binding(4) var<storage, read_write> statistics: array<Statistics>;
+@group(0) @binding(5) var<uniform> first_generation: u32;
+
+@compute @workgroup_size(LANE_COUNT)
+fn summarize(
+  @builtin(workgroup_id) place: vec3u,
+  @builtin(num_workgroups) grid: vec3u,
+  @builtin(local_invocation_index) lane: u32,
+) {
+  let island_number = place.x;
+  var tally = EMPTY_TALLY;
+  for (var tile = lane; tile < TILE_COUNT; tile += LANE_COUNT) {
+    tally = merge(tally, tallies[island_number * TILE_COUNT + tile]);
+  }
+  tally = merge_lanes(tally, lane);
+  if (lane != 0u) {
+    return;
+  }
+  let island = &islands[island_number];
+  island.best = tally.best;
+  island.worst_key = tally.worst_key;
+  if (island.is_restoring == 1u) {
+    island.is_restoring = 0u;
+    return;
+  }
+  let mean_merit = tally.merit_sum / (f32(max(1u, island.size - tally.invalid_count)) * SUM_SCALE);
+  let slot = (island.generation - first_generation) * grid.x + island_number;
+  statistics[slot] = Statistics(tally.best.key, mean_merit, tally.invalid_count);
+  island.generation++;
+
+  let champion = island_number * RECORD_WORD_COUNT;
+  let champion_key = i32(champions[champion]);
+  if (tally.best.key > champion_key && champion_key < STOP_KEY) {
+    let best = record_start(island_number, tally.best.index);
+    for (var at = 0u; at < RECORD_WORD_COUNT; at++) {
+      champions[champion + at] = records[best + at];
+    }
+  }
+}

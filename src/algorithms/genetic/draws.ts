@@ -1,0 +1,72 @@
+// Random draws that depend on the seed, the island, the generation and the individual alone.
+// Shader: shaders/genetic/draws.wgsl.
+import {hashKeys} from '../../random.ts'
+
+/** A draw lies below this, so that a certain event has a threshold too. */
+export const DRAW_LIMIT = 2 ** 31
+
+const STEP = 0x9e3779b9 | 0
+
+/** The finaliser of MurmurHash3, with a second key let in halfway. */
+function scramble(value: number, key: number): number {
+  value = Math.imul(value ^ (value >>> 16), 0x85ebca6b) ^ key
+  value = Math.imul(value ^ (value >>> 13), 0xc2b2ae35)
+  return value ^ (value >>> 16)
+}
+
+export const islandKeys = (seed: number, island: number): [number, number] => [
+  hashKeys(seed, island, 0) | 0,
+  hashKeys(seed, island, 1) | 0,
+]
+
+/** A draw falls below this with the given probability. */
+export const thresholdOf = (probability: number): number => Math.round(probability * DRAW_LIMIT)
+
+/** Entry k is the threshold of "the next k + 1 genes all escape mutation", so that one draw finds the next that does not. */
+export function gapThresholds(rate: number, geneCount: number): Uint32Array {
+  let escape = 1
+  return Uint32Array.from({length: geneCount}, () => {
+    escape *= 1 - rate
+    return thresholdOf(escape)
+  })
+}
+
+/** One individual's draws. With 64 bits of state, ten million individuals do not walk over each other's numbers. */
+export class Draws {
+  private counter = 0
+  private key = 0
+
+  start(firstKey: number, secondKey: number, generation: number, individual: number): void {
+    this.counter = scramble(individual ^ scramble(generation, firstKey), secondKey)
+    this.key = scramble((individual + secondKey) | 0, generation ^ firstKey)
+  }
+
+  bits(): number {
+    this.counter = (this.counter + STEP) | 0
+    return scramble(this.counter, this.key)
+  }
+
+  draw(): number {
+    return this.bits() >>> 1
+  }
+
+  /** Exactly uniform from 0 to `limit` − 1. */
+  below(limit: number): number {
+    for (;;) {
+      const drawn = this.draw()
+      const rest = drawn % limit
+      if (drawn - rest <= DRAW_LIMIT - limit) return rest
+    }
+  }
+
+  /** In [0, 1), and exact in f32. */
+  fraction(): number {
+    return (this.bits() >>> 8) / 2 ** 24
+  }
+
+  /** Standard normal (Box–Muller). */
+  normal(): number {
+    const radius = Math.sqrt(-2 * Math.log(1 - this.fraction()))
+    return radius * Math.cos(2 * Math.PI * (this.fraction() - 0.5))
+  }
+}

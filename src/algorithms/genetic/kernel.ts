@@ -1,0 +1,105 @@
+// What the combiner and the workers say to each other. A record is described in genome.ts, a key in ranking.ts.
+import type {Pass, UnitParameters} from '../kernel.ts'
+import type {Genome} from './genome.ts'
+import type {Objective} from './objective.ts'
+import type {Crossover, Mutation, Selection} from './operators.ts'
+import type {Direction} from './ranking.ts'
+
+/** With the problem, these decide the course of every island. */
+export interface Breeding {
+  seed: number
+  population: number
+  islands: number
+  selection: Selection
+  tournamentSize: number
+  truncationShare: number
+  elite: number
+  crossover: Crossover
+  crossoverRate: number
+  mutation: Mutation
+  mutationRate: number
+  mutationScale: number
+  migrationInterval: number
+}
+
+export interface Setup extends Breeding {
+  genome: Genome
+  direction: Direction
+  objective: Objective
+  /** A champion that reaches this key stays, so that the answer is the same however far the pass runs on. */
+  stopKey: number
+  /** How many machines share the islands. It serves the check of memory, and changes no result. */
+  machineCount: number
+}
+
+export const islandSize = ({population, islands}: Breeding, island: number): number =>
+  Math.floor(population / islands) + (island < population % islands ? 1 : 0)
+
+/** How many of an island's best may breed under truncation. */
+export const parentCount = ({truncationShare}: Pick<Breeding, 'truncationShare'>, size: number): number =>
+  Math.min(size, Math.max(1, Math.round(size * truncationShare)))
+
+/** An island between two generations. */
+export interface Snapshot {
+  records: Int32Array
+  /** The record of the best individual that the island ever held. */
+  champion: Int32Array
+}
+
+export interface Migration {
+  generation: number
+  record: Int32Array
+}
+
+/** What rebuilds an island on a worker that does not hold it. */
+export interface Arrival {
+  /** Absent when the pass carries it for all. */
+  setup?: Setup
+  /** The generation that comes next after the snapshot, or 0 without one. The same for all islands. */
+  generation: number
+  snapshot?: Snapshot
+  /** Those that the island has taken in since. */
+  migrations: Migration[]
+}
+
+/** The most generations in one pass. */
+export const LONGEST_PASS = 256
+
+/** Makes generations `from` to `to` − 1. Generation 0 is drawn at random. */
+export interface EvolveShared {
+  from: number
+  to: number
+  setup?: Setup
+  wantsSnapshots?: boolean
+}
+
+export interface EvolveOwn {
+  arrival?: Arrival
+  /** Joins the island in generation `from`. */
+  migrant?: Int32Array
+  /** The key of the champion that the combiner already has. */
+  knownKey?: number
+}
+
+export const STATISTIC_COUNT = 3
+
+export interface IslandOutcome {
+  /** For each generation: the best key, the f32 bits of the mean of the valid merits, and the count of invalid ones. */
+  statistics: Int32Array
+  champion: Int32Array
+}
+
+export interface IslandReport {
+  island: number
+  statistics: Int32Array
+  /** Only when it is new. */
+  champion?: Int32Array
+  snapshot?: Snapshot
+}
+
+export type EvolveParameters = UnitParameters<EvolveShared, EvolveOwn>
+
+export const evolvePass: Pass<EvolveParameters, IslandReport[]> = {
+  name: 'genetic.evolve',
+  combine: (left, right) => left.concat(right),
+}

@@ -1,0 +1,131 @@
+// An island in plain TypeScript: what the shaders are held against, and what runs where there is no WebGPU.
+import {Breeder} from './breeder.ts'
+import {Draws, islandKeys, thresholdOf} from './draws.ts'
+import {packCodes} from './genome.ts'
+import {type IslandOutcome, islandSize, type Setup, type Snapshot, STATISTIC_COUNT} from './kernel.ts'
+import {INVALID_KEY, keyOfMerit, signOf} from './ranking.ts'
+import type {Scorer} from './scorer.ts'
+import {Standings} from './standings.ts'
+import type {IslandGroup, Newcomer} from './units.ts'
+
+/** The fitness of every record of a generation, from a backend that scores them all at once. */
+export type ScoreRecords = (records: Int32Array) => ArrayLike<number>
+
+/** What the islands of a group share. */
+interface Workshop {
+  setup: Setup
+  draws: Draws
+  breeder: Breeder
+  scorer: Scorer
+  scoreRecords?: ScoreRecords
+}
+
+class Island {
+  records: Int32Array
+  champion: Int32Array
+  private children: Int32Array
+  private keys: Int32Array
+  private childKeys: Int32Array
+  private standings?: Standings
+  private readonly randomKeys: [number, number]
+  private readonly workshop: Workshop
+
+  constructor(workshop: Workshop, {island, snapshot}: Newcomer) {
+    const {setup, breeder} = workshop
+    const {recordWordCount} = breeder.layout
+    const size = islandSize(setup, island)
+    this.workshop = workshop
+    this.randomKeys = islandKeys(setup.seed, island)
+    this.records = new Int32Array(size * recordWordCount)
+    this.children = new Int32Array(size * recordWordCount)
+    this.keys = new Int32Array(size)
+    this.childKeys = new Int32Array(size)
+    this.champion = snapshot?.champion ?? new Int32Array(recordWordCount).fill(INVALID_KEY, 0, 1)
+    if (!snapshot) return
+    this.records.set(snapshot.records)
+    for (let index = 0; index < size; index++) this.keys[index] = this.records[index * recordWordCount]
+    this.standings = new Standings(this.keys, setup)
+  }
+
+  /** Replaces the population with its children. */
+  step(generation: number, migrant?: Int32Array): Standings {
+    const {setup, breeder} = this.workshop
+    const {recordWordCount} = breeder.layout
+    const {records, children, keys, childKeys} = this
+    this.breed(generation, migrant)
+    for (let index = 0; index < keys.length; index++) childKeys[index] = children[index * recordWordCount]
+    Object.assign(this, {records: children, children: records, keys: childKeys, childKeys: keys})
+    const standings = new Standings(childKeys, setup)
+    if (standings.bestKey > this.champion[0] && this.champion[0] < setup.stopKey) {
+      const start = standings.bestIndex * recordWordCount
+      this.champion = children.slice(start, start + recordWordCount)
+    }
+    this.standings = standings
+    return standings
+  }
+
+  /** The elite keep their places, a migrant takes the first other one, and children fill the rest. */
+  private breed(generation: number, migrant?: Int32Array): void {
+    const {setup, draws, breeder, scorer, scoreRecords} = this.workshop
+    const {records, children, standings} = this
+    const {codes, layout} = breeder
+    const {recordWordCount} = layout
+    const [firstKey, secondKey] = this.randomKeys
+    const crossoverThreshold = thresholdOf(setup.crossoverRate)
+    const sign = signOf(setup.direction)
+    const unscored: number[] = []
+    for (let index = 0, start = 0; start < children.length; index++, start += recordWordCount) {
+      if (standings?.isElite(index)) {
+        children.set(records.subarray(start, start + recordWordCount), start)
+        continue
+      }
+      if (migrant) {
+        children.set(migrant, start)
+        migrant = undefined
+        continue
+      }
+      draws.start(firstKey, secondKey, generation, index)
+      if (standings) {
+        breeder.inherit(records, standings.select(draws) * recordWordCount)
+        if (draws.draw() < crossoverThreshold) breeder.cross(records, standings.select(draws) * recordWordCount)
+        breeder.mutate()
+      } else breeder.randomize()
+      scorer.improve?.(codes, !standings)
+      packCodes(layout, codes, children, start)
+      if (scoreRecords) unscored.push(index)
+      else children[start] = keyOfMerit(sign * scorer.fitness(codes))
+    }
+    const scores = scoreRecords?.(children) ?? []
+    for (const index of unscored) children[index * recordWordCount] = keyOfMerit(sign * scores[index])
+  }
+}
+
+export class ReferenceGroup implements IslandGroup {
+  readonly islands: number[]
+  private readonly members: Island[]
+
+  constructor(setup: Setup, newcomers: Newcomer[], scorer: Scorer, scoreRecords?: ScoreRecords) {
+    const draws = new Draws()
+    const workshop = {setup, draws, breeder: new Breeder(setup.genome, setup, draws), scorer, scoreRecords}
+    this.islands = newcomers.map(({island}) => island)
+    this.members = newcomers.map((newcomer) => new Island(workshop, newcomer))
+  }
+
+  async advance(from: number, to: number, migrants: (Int32Array | undefined)[]): Promise<IslandOutcome[]> {
+    return this.members.map((island, at) => {
+      const statistics = new Int32Array((to - from) * STATISTIC_COUNT)
+      const means = new Float32Array(statistics.buffer)
+      for (let generation = from, start = 0; generation < to; generation++, start += STATISTIC_COUNT) {
+        const standings = island.step(generation, generation === from ? migrants[at] : undefined)
+        statistics[start] = standings.bestKey
+        means[start + 1] = standings.meanMerit
+        statistics[start + 2] = standings.invalidCount
+      }
+      return {statistics, champion: island.champion.slice()}
+    })
+  }
+
+  async snapshot(): Promise<Snapshot[]> {
+    return this.members.map(({records, champion}) => ({records: records.slice(), champion: champion.slice()}))
+  }
+}
