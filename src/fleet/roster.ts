@@ -14,7 +14,7 @@ const SMALL_JOB_OPERATIONS = 4e9
 /** The workers of one job, with their backends open. */
 export interface Crew {
   weights: Map<Member, number>
-  backendOf(member: Member): BackendOptions
+  backendOf: (member: Member) => BackendOptions
 }
 
 /** A fleet's workers. They start on first need, so that a mistake in the input costs no login and no wait in a queue. */

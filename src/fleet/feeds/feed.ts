@@ -20,7 +20,7 @@ export interface Loading {
 export interface Streaming extends KernelCall {
   plan: LoadPlan
   /** Opens the backends. As above, call it once the reading has started. */
-  engage(): Promise<Crew>
+  engage: () => Promise<Crew>
 }
 
 export interface StreamedBlock extends ReadBlock {
