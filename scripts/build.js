@@ -8,6 +8,8 @@ import {build as bundle} from 'esbuild'
 const ENTRIES = {
   cli: 'commands/index.ts',
   'cpu-thread': 'src/backends/cpu/thread-main.ts',
+  worker: 'src/worker/main.ts',
+  'transport-thread': 'src/worker/transport-thread.ts',
 }
 
 /** @type {import('esbuild').BuildOptions} */

@@ -4,8 +4,11 @@ import type {CallName, OpenedBackend, ReplyOf, RequestOf, WorkerHandle} from '..
 
 /** A worker died, froze, was cut off or lost its device. Its work can go to the others. */
 export class WorkerLostError extends HostError {
+  readonly reason: string
+
   constructor(host: string, reason: string) {
     super(`Lost ${host}: ${reason}`, {code: 'host-lost', host})
+    this.reason = reason
   }
 }
 
@@ -81,7 +84,7 @@ export function ignoreLoss(error: unknown): undefined {
 export interface Launch {
   members: Member[]
   /** Hosts that were left out at the start, which `skipUnreachable` allows. */
-  unreachableHosts?: string[]
+  absentees?: {host: string; error: unknown}[]
   /** Runs after the workers were told to end. Never fails. */
   close?(): Promise<void>
 }

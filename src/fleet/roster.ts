@@ -1,4 +1,5 @@
 import type {BackendOptions} from '../backends/types.ts'
+import {messageOf} from '../errors.ts'
 import type {Run} from '../run.ts'
 import {ignoreLoss, type Launch, type Member} from './member.ts'
 import {noHostLeft} from './shares.ts'
@@ -44,9 +45,15 @@ export class Roster {
     this.closing.signal.throwIfAborted()
     this.launching ??= this.launcher(run, AbortSignal.any([run.signal, this.closing.signal]))
     this.launch = await abortable(this.launching, run.signal)
-    const living = this.launch.members.filter(({loss}) => !loss)
-    if (living.length === 0) throw noHostLeft(this.launch.members)
-    for (const member of living) member.onLoss = ({message}) => run.warn('host-lost', message)
+    const {members, absentees = []} = this.launch
+    if (members.length === 0) throw absentees[0].error
+    for (const {error} of absentees) run.warn('host-unreachable', `${messageOf(error)} Going on without it.`)
+    const living = members.filter(({loss}) => !loss)
+    if (living.length === 0) throw noHostLeft(members)
+    const warn = ({message}: Error): void => {
+      if (!run.signal.aborted && !this.closing.signal.aborted) run.warn('host-lost', message)
+    }
+    for (const member of living) member.onLoss = warn
     return living
   }
 
@@ -96,12 +103,12 @@ export class Roster {
   }
 
   report(): FleetReport {
-    const {members = [], unreachableHosts = []} = this.launch ?? {}
+    const {members = [], absentees = []} = this.launch ?? {}
     return {
       workers: members.flatMap(({host, opened, rowCount, loss}) =>
         opened && (!loss || rowCount > 0) ? {host, backend: opened.backend, device: opened.device, rows: rowCount} : [],
       ),
-      lostHosts: [...unreachableHosts, ...members.filter(({loss}) => loss).map(({host}) => host)],
+      lostHosts: [...absentees, ...members.filter(({loss}) => loss)].map(({host}) => host),
       reproducible: this.kinds.size <= 1,
     }
   }

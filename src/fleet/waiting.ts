@@ -1,3 +1,4 @@
+import {setMaxListeners} from 'node:events'
 import {setImmediate as nextTurn} from 'node:timers/promises'
 
 /** Settles as `work` does, or fails as soon as the signal is aborted. */
@@ -5,6 +6,8 @@ export function abortable<Result>(work: Promise<Result>, signal: AbortSignal): P
   return new Promise((resolve, reject) => {
     const abort = (): void => reject(signal.reason)
     if (signal.aborted) abort()
+    // A large fleet has a listener for each worker, which is no leak.
+    setMaxListeners(0, signal)
     signal.addEventListener('abort', abort)
     work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort))
   })

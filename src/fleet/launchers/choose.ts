@@ -8,8 +8,34 @@ const inProcess: Launcher = async () => {
   return {members: [new Member({host: 'local'}, new WorkerService(), true)]}
 }
 
+function refuse(message: string, cure: string): never {
+  throw new UserError(message, {code: 'bad-flag', cure})
+}
+
+export function checkFleetOptions(options: FleetOptions): void {
+  const {hosts, workers, slurm} = options
+  const given = (flags: Record<string, unknown>): string[] =>
+    Object.keys(flags).filter((flag) => flags[flag] !== undefined && flags[flag] !== false)
+  const places = given({'--hosts': hosts, '--workers': workers, '--slurm': slurm})
+  if (places.length > 1) refuse(`${places.join(' and ')} cannot be used together.`, 'Choose one.')
+  for (const [flag, count] of Object.entries({'--workers': workers, '--slurm': slurm})) {
+    if (count !== undefined && !(Number.isInteger(count) && count >= 1)) {
+      refuse(`${flag} is ${count}.`, 'Give a whole number of at least 1.')
+    }
+  }
+  if (options.hostTimeoutMs !== undefined && !(options.hostTimeoutMs > 0)) {
+    refuse(`--host-timeout is ${options.hostTimeoutMs}.`, 'Give a time above 0.')
+  }
+  const {slurmArgs, listen, queueTimeoutMs} = options
+  const [stray] = given({'--slurm-args': slurmArgs, '--listen': listen, '--queue-timeout': queueTimeoutMs})
+  if (stray && slurm === undefined) refuse(`${stray} has no effect without --slurm.`, 'Add --slurm N, or leave it out.')
+}
+
 /** Each launcher is loaded on demand, so that a plain run pays for none of the others. */
 export async function chooseLauncher(options: FleetOptions): Promise<{launcher: Launcher; workerCount: number}> {
-  if (options.hosts !== undefined || options.workers !== undefined) throw new UserError('This build runs alone only.')
-  return {launcher: inProcess, workerCount: 1}
+  checkFleetOptions(options)
+  const {hosts, workers, slurm} = options
+  if (hosts !== undefined || slurm !== undefined) throw new UserError('This build runs on this machine only.')
+  if (workers === undefined) return {launcher: inProcess, workerCount: 1}
+  return {launcher: (await import('./processes.ts')).processLauncher(options, workers), workerCount: workers}
 }

@@ -121,16 +121,14 @@ export class DeviceGroup implements IslandGroup {
     const recordBytes = shape.recordWordCount * 4
     const snapshots: Snapshot[] = []
     for (const [at, island] of this.islands.entries()) {
-      const [records, champion] = await this.chunk
-        .commands()
-        .finish(
-          {
-            buffer: this.records[this.current],
-            offset: at * this.islandBytes,
-            bytes: islandSize(setup, island) * recordBytes,
-          },
-          {buffer: this.champions, offset: at * recordBytes, bytes: recordBytes},
-        )
+      const [records, champion] = await this.chunk.commands().finish(
+        {
+          buffer: this.records[this.current],
+          offset: at * this.islandBytes,
+          bytes: islandSize(setup, island) * recordBytes,
+        },
+        {buffer: this.champions, offset: at * recordBytes, bytes: recordBytes},
+      )
       snapshots.push({records: new Int32Array(records), champion: new Int32Array(champion)})
     }
     return snapshots

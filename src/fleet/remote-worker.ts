@@ -1,0 +1,123 @@
+import {HostError, type PackedError, unpackError} from '../errors.ts'
+import type {CallName, ReplyOf, RequestOf, WorkerHandle} from '../protocol/calls.ts'
+import {decode} from '../protocol/codec.ts'
+import {type Body, bodyOf, type Frame, framePieces} from '../protocol/frames.ts'
+import {Peer, type PeerEnd} from '../protocol/peer.ts'
+import {WorkerLostError} from './member.ts'
+import {seconds, startLimitOf, type Transport} from './transport.ts'
+import {abortable, settlesWithin} from './waiting.ts'
+
+/** A little more than a worker gives itself before it ends by force. */
+const EXIT_WAIT_MS = 1500
+const EXIT_STATUS_WAIT_MS = 100
+
+/** A pass goes to every worker with the same request, which is encoded once. */
+const passBodies = new WeakMap<object, Body>()
+
+function callBody(name: CallName, request: object): Body {
+  if (name !== 'pass') return bodyOf({name, request})
+  const body = passBodies.get(request) ?? bodyOf({name, request})
+  passBodies.set(request, body)
+  return body
+}
+
+interface Caller {
+  resolve(reply: never): void
+  reject(error: Error): void
+}
+
+/** A worker behind a transport. Once it is lost, every call fails with a WorkerLostError. */
+export class RemoteWorker implements WorkerHandle {
+  private readonly host: string
+  private readonly transport: Transport
+  private readonly timeoutMs: number
+  private readonly peer: Peer
+  private readonly callers = new Map<number, Caller>()
+  private readonly greeted: Promise<void>
+  private lastId = 0
+  private loss?: WorkerLostError
+  private closing?: Promise<void>
+
+  /** Waits for the worker's first heartbeat. Nothing is sent before it, since its installer may still read the stream. */
+  static async attach(
+    host: string,
+    transport: Transport,
+    timeoutMs: number,
+    signal: AbortSignal,
+  ): Promise<RemoteWorker> {
+    const worker = new RemoteWorker(host, transport, timeoutMs)
+    const limitMs = startLimitOf(timeoutMs)
+    try {
+      const hasSettled = await abortable(settlesWithin(worker.greeted, limitMs), signal)
+      if (!hasSettled) worker.lose(`it was silent for ${seconds(limitMs)}.${transport.log.lastWords()}`)
+      await worker.greeted
+    } catch (error) {
+      await worker.close()
+      if (!(error instanceof WorkerLostError)) throw error
+      throw new HostError(`The worker on ${host} did not start: ${error.reason}`, {
+        code: 'worker-failed',
+        host,
+        cure: 'GPUMINE_VERBOSE=1 shows all that it printed.',
+      })
+    }
+    return worker
+  }
+
+  private constructor(host: string, transport: Transport, timeoutMs: number) {
+    this.host = host
+    this.transport = transport
+    this.timeoutMs = timeoutMs
+    this.greeted = new Promise((resolve, reject) => this.callers.set(0, {resolve, reject}))
+    this.peer = new Peer(transport, {onFrame: (frame) => this.receive(frame), onEnd: (end) => void this.explain(end)})
+    void transport.ended.then(() => this.explain({cause: 'closed'}))
+  }
+
+  call<Name extends CallName>(name: Name, request: RequestOf<Name>): Promise<ReplyOf<Name>> {
+    return new Promise((resolve, reject) => {
+      if (this.loss) throw this.loss
+      // Id 0 is the heartbeat's.
+      this.lastId = (this.lastId % 0xffffffff) + 1
+      this.peer.send(framePieces('call', this.lastId, callBody(name, request)))
+      this.callers.set(this.lastId, {resolve, reject})
+    })
+  }
+
+  close(): Promise<void> {
+    this.closing ??= (async (): Promise<void> => {
+      const isAlive = !this.loss
+      this.lose('the fleet was closed.')
+      if (isAlive) {
+        this.transport.output.end()
+        await settlesWithin(this.transport.ended, EXIT_WAIT_MS)
+      }
+      this.transport.destroy()
+    })()
+    return this.closing
+  }
+
+  private receive({kind, id, json, parts}: Frame): void {
+    const caller = this.callers.get(id)
+    if (kind === 'beat' && id === 0) {
+      if (caller) this.peer.startHeartbeat(this.timeoutMs)
+      caller?.resolve(undefined as never)
+    } else if (caller && id > 0 && kind === 'reply') caller.resolve(decode(json, parts) as never)
+    else if (caller && id > 0 && kind === 'failure') caller.reject(unpackError(decode(json, parts) as PackedError))
+    else throw new Error('it answers no call')
+    this.callers.delete(id)
+  }
+
+  private async explain({cause, detail}: PeerEnd): Promise<void> {
+    if (cause === 'silent') return this.lose(`it was silent for ${seconds(this.timeoutMs)}.`)
+    if (cause === 'malformed') return this.lose(`${detail}.`)
+    const {ended, log} = this.transport
+    const how = (await settlesWithin(ended, EXIT_STATUS_WAIT_MS)) ? await ended : 'the connection was closed'
+    this.lose(`${how}.${log.lastWords()}`)
+  }
+
+  private lose(reason: string): void {
+    this.loss ??= new WorkerLostError(this.host, reason)
+    this.peer.stop()
+    for (const caller of this.callers.values()) caller.reject(this.loss)
+    this.callers.clear()
+  }
+}

@@ -1,0 +1,47 @@
+// A worker process. Its transport has a thread of its own, so that heartbeats go on during a long kernel.
+import {fileURLToPath} from 'node:url'
+import {Worker} from 'node:worker_threads'
+import {builtFile} from '../built-files.ts'
+import {packError} from '../errors.ts'
+import type {CallName} from '../protocol/calls.ts'
+import {decode} from '../protocol/codec.ts'
+import type {DialBack} from '../protocol/dial-back.ts'
+import {bodyOf, type Frame, framePieces} from '../protocol/frames.ts'
+
+export interface ServeOptions {
+  timeoutMs: number
+  /** Without it, frames come in on descriptor 0 and go out on 3, where nothing that prints can disturb them. */
+  dialBack?: DialBack
+}
+
+/** What the transport's thread posts once the combiner is gone. */
+export interface Hangup {
+  exitCode: number
+  complaint?: string
+}
+
+/** Answers a combiner until it hangs up or falls silent, then ends the process. */
+export async function serve(options: ServeOptions): Promise<void> {
+  process.title = 'gpumine-worker'
+  const transport = new Worker(builtFile('transport-thread.js'), {workerData: options, execArgv: []})
+  const {WorkerService} = await import('./service.ts')
+  const service = new WorkerService(options.dialBack && (await import('./own-gpu.ts')).openOwnBackend)
+
+  const answer = async ({id, json, parts}: Frame): Promise<void> => {
+    let frame: Uint8Array
+    try {
+      const {name, request} = decode(json, parts) as {name: CallName; request: never}
+      frame = framePieces('reply', id, bodyOf(await service.call(name, request)), true)[0]
+    } catch (error) {
+      frame = framePieces('failure', id, bodyOf(packError(error)), true)[0]
+    }
+    transport.postMessage(frame, [frame.buffer as ArrayBuffer])
+  }
+  transport.on('message', (message: Frame | Hangup) => {
+    if ('kind' in message) return void answer(message)
+    if (message.complaint) console.error(message.complaint)
+    void service.close().finally(() => process.exit(message.exitCode))
+  })
+}
+
+if (process.argv[1] === fileURLToPath(import.meta.url)) void serve({timeoutMs: Number(process.argv[2])})
