@@ -1,13 +1,20 @@
 import {fileURLToPath} from 'node:url'
 import {type Command, run, settings} from '@oclif/core'
+import {Completion} from './completion.ts'
 import {GaHelloWorld} from './ga/hello-world.ts'
+import {RunJob} from './run.ts'
+import {checkCommandWords} from './shared/command-words.ts'
 import {reportFailure} from './shared/failure.ts'
 import {flushStderr} from './shared/native-stderr.ts'
 import {interruptSignal, watchForInterrupts} from './shared/signals.ts'
 
+export {GpumineHelp} from './shared/help.ts'
+
 /** oclif finds the commands here. Each loads its heavy modules when it runs, to keep start-up short. */
 export const COMMANDS: Record<string, Command.Class> = {
   'ga:hello-world': GaHelloWorld,
+  run: RunJob,
+  completion: Completion,
 }
 
 export async function main(argv: string[]): Promise<void> {
@@ -19,7 +26,7 @@ export async function main(argv: string[]): Promise<void> {
       .finally(() => process.exit())
   })
   try {
-    await run(argv, fileURLToPath(new URL('..', import.meta.url)))
+    await run(checkCommandWords(argv, Object.keys(COMMANDS)), fileURLToPath(new URL('..', import.meta.url)))
   } catch (error) {
     await reportFailure(error, argv)
   }

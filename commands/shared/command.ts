@@ -3,9 +3,11 @@ import {mayHaveGpu} from '../../src/backends/webgpu/adapter.ts'
 import {UserError} from '../../src/errors.ts'
 import {ProgressBar} from '../../src/output/progress-bar.ts'
 import {writeStdout} from '../../src/output/sink.ts'
+import type {TerminalTable} from '../../src/output/terminal-table.ts'
 import {printable} from '../../src/output/terminal-text.ts'
 import type {RunOptions} from '../../src/run.ts'
 import {reportFailure} from './failure.ts'
+import {heading} from './headings.ts'
 import {hideNativeStderr} from './native-stderr.ts'
 import {interruptSignal} from './signals.ts'
 
@@ -26,14 +28,15 @@ function mayOpenDeviceHere({backend, hosts, workers, slurm}: TerminalFlags): boo
 export abstract class GpumineCommand extends Command {
   private readonly bar = new ProgressBar()
   private showsBar = process.stderr.isTTY
+  private table?: TerminalTable
 
   /** Connects a job to the terminal. */
   protected runOptions(flags: TerminalFlags): RunOptions {
     const {quiet} = flags
     if (mayOpenDeviceHere(flags)) hideNativeStderr()
-    const say = (prefix: string, message: string): void => {
+    const say = (prefix: 'warning' | 'note', message: string): void => {
       this.bar.clear()
-      process.stderr.write(`${prefix}: ${printable(message)}\n`)
+      process.stderr.write(`${heading(prefix)} ${printable(message)}\n`)
     }
     return {
       signal: interruptSignal,
@@ -50,6 +53,13 @@ export abstract class GpumineCommand extends Command {
       this.showsBar = false
     }
     return writeStdout(data)
+  }
+
+  /** Writes CSV, in whole records, to stdout. A terminal gets an aligned table in its place. */
+  protected readonly printCsv = async (data: string | Uint8Array): Promise<void> => {
+    if (!process.stdout.isTTY) return this.print(data)
+    this.table ??= new (await import('../../src/output/terminal-table.ts')).TerminalTable(process.stdout.columns)
+    return this.print(this.table.format(data))
   }
 
   protected printJson(report: object): Promise<void> {

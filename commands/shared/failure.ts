@@ -2,13 +2,14 @@ import {Errors} from '@oclif/core'
 import {GpumineError, messageOf, systemCodeOf, UserError} from '../../src/errors.ts'
 import {writeStdout} from '../../src/output/sink.ts'
 import {printable} from '../../src/output/terminal-text.ts'
+import {explainFlagFault} from './flag-faults.ts'
+import {heading} from './headings.ts'
 import {interruptSignal} from './signals.ts'
 
 function asKnownError(error: unknown): GpumineError | undefined {
   if (error instanceof GpumineError) return error
   if (error instanceof Errors.CLIError) {
-    const message = error.message.replace(/\s*See more help with --help/, '').replace(/\s*\n\s*/g, ' ')
-    return new UserError(message.trim(), {code: 'bad-flag', cure: 'See --help.'})
+    return new UserError(explainFlagFault(error), {code: 'bad-flag', cure: 'See --help.'})
   }
   if (systemCodeOf(error) === 'ENOSPC') {
     return new GpumineError('The disk is full.', {code: 'cannot-write', cure: 'Free some space and run again.'})
@@ -23,7 +24,7 @@ export async function reportFailure(error: unknown, argv: readonly string[]): Pr
   process.exitCode = known?.exitCode ?? 1
   const cure = known ? known.cure : 'This is a bug in gpumine. Please report it with the lines above.'
   const text = known || !(error instanceof Error) ? messageOf(known ?? error) : (error.stack ?? error.message)
-  process.stderr.write(printable(`error: ${text}\n${cure ? `${cure}\n` : ''}`))
+  process.stderr.write(`${heading('error')} ${printable(`${text}\n${cure ? `${cure}\n` : ''}`)}`)
   if (!argv.includes('--json')) return
   const {code = 'internal', file = null, line = null, column = null, host = null} = known ?? {}
   const report = {error: {code, message: messageOf(known ?? error), cure: cure ?? null, file, line, column, host}}

@@ -1,6 +1,7 @@
 // Turns the user's lists and a model's names into positions in a schema.
 import {UserError} from '../errors.ts'
 import type {Run} from '../run.ts'
+import {didYouMean} from '../suggest.ts'
 import type {Column, Schema} from './types.ts'
 
 /** Names, 1-based positions and ranges: `age,5-9`, or the same items as an array. */
@@ -33,7 +34,7 @@ function resolveItem(item: string, names: string[], flag: string): number[] {
   if (first >= 1 && first <= last && last <= names.length) {
     return Array.from({length: last - first + 1}, (_, index) => first - 1 + index)
   }
-  throw new UserError(`${flag} names "${item}", but the input has no such column.`, {
+  throw new UserError(`${flag} names "${item}", but the input has no such column.${didYouMean(item, names)}`, {
     code: 'unknown-column',
     column: item,
     cure: `Give positions from 1 to ${names.length}, or these names: ${quotedNames(names)}.`,

@@ -2,5 +2,6 @@ import {KernelTable} from '../kernel-table.ts'
 import type {CpuChunk} from './chunk.ts'
 
 export const cpuKernels = new KernelTable<CpuChunk>({
+  custom: () => import('./custom.ts'),
   genetic: () => import('./genetic/kernels.ts'),
 })

@@ -2,5 +2,6 @@ import {KernelTable} from '../kernel-table.ts'
 import type {GpuChunk} from './chunk.ts'
 
 export const gpuKernels = new KernelTable<GpuChunk>({
+  custom: () => import('./custom.ts'),
   genetic: () => import('./genetic/kernels.ts'),
 })

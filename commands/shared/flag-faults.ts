@@ -1,0 +1,25 @@
+import {stripVTControlCharacters} from 'node:util'
+import {didYouMean} from '../../src/suggest.ts'
+
+/** What oclif's parser attaches to its errors. */
+interface ParserFault extends Error {
+  flags?: unknown
+  parse?: {input?: {flags?: Record<string, {allowNo?: boolean}>}}
+}
+
+/** One line for a fault that the parser found, with a suggestion where a flag or its value looks mistyped. */
+export function explainFlagFault({message, flags, parse}: ParserFault): string {
+  if (message.startsWith('Nonexistent flag') && Array.isArray(flags)) {
+    const known = Object.entries(parse?.input?.flags ?? {}).flatMap(([name, {allowNo}]) =>
+      allowNo ? [`--${name}`, `--no-${name}`] : [`--${name}`],
+    )
+    const [typed] = String(flags[0]).split('=')
+    return `This command has no flag ${typed}.${didYouMean(typed.replace(/^-+/, '--'), known)}`
+  }
+  const line = stripVTControlCharacters(message)
+    .replace(/\s*See more help with --help/, '')
+    .replace(/\s*\n\s*/g, ' ')
+    .trim()
+  const [, flag, typed, options] = /^Expected (--[\w-]+)=(.*) to be one of: (.*)$/.exec(line) ?? []
+  return flag ? `${flag} takes one of ${options}, not "${typed}".${didYouMean(typed, options.split(', '))}` : line
+}

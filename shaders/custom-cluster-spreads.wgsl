@@ -1,0 +1,23 @@
+// Adds each row's distance from its nearest centroid to that cluster's total. A row function for custom-sweep.wgsl.
+// Reference: clusterSpreads in src/algorithms/custom/built-in.ts.
+//
+// Model     centroids  f32[k][COLUMNS], in the units of the cells
+//           shape      k
+
+fn row(part: u32) {
+  var nearest = 0u;
+  var least = 0.0;
+  for (var cluster = 0u; cluster < u32(model.shape[0]); cluster++) {
+    var squares = 0.0;
+    for (var column = 0u; column < COLUMNS; column++) {
+      let difference = cell(column) - model.centroids[cluster * COLUMNS + column];
+      squares += difference * difference;
+    }
+    if cluster == 0u || squares < least {
+      nearest = cluster;
+      least = squares;
+    }
+  }
+  add_distances(nearest, sqrt(least));
+  count_rows(nearest);
+}

@@ -1,0 +1,180 @@
+// Runs a job's `row` function on every row and part of a chunk, and adds up what it gives, exactly.
+// Reference: sweepRows in src/backends/cpu/sweep.ts.
+//
+// Layout    Rows as in shared/rows.wgsl. A part has TOTALS totals: HELD single sums, the other sums up to SUMS, counts.
+// Bindings  0 params     uniform  row_count, rows a workgroup, each field's scale
+//           1 rows       read     the chunk
+//           2 transform  read     vec2f[COLUMNS]: what to subtract from a stored cell, what to multiply it by
+//           3 class_of   read     u32 for each code of the label's slot
+//           4 totals     write    [PARTS][TOTALS]
+//           5 peaks      write    u32[PEAKS]
+//           6 model      read     declared with the job's own names
+// Shape     An invocation keeps one part and walks down the rows, so that a single sum stays in two registers. Four
+//           neighbouring lanes take four parts: where a part is a column, a subgroup reads whole cache lines, and AHEAD
+//           loads are in flight before the first is used. Everything else is added in workgroup memory, in COPIES copies
+//           so that lanes do not meet in a bank, and reaches the totals once a workgroup. A partial too large for
+//           workgroup memory (not STAGED) goes straight there.
+
+struct Params {
+  row_count: u32,
+  group_row_count: u32,
+  scales: array<vec4f, FIELDS>,
+}
+
+@group(0) @binding(0) var<uniform> params: Params;
+@group(0) @binding(1) var<storage, read> rows: array<u32>;
+@group(0) @binding(2) var<storage, read> transform: array<vec2f, COLUMNS>;
+@group(0) @binding(3) var<storage, read> class_of: array<u32>;
+@group(0) @binding(4) var<storage, read_write> totals: array<atomic<u32>>;
+@group(0) @binding(5) var<storage, read_write> peaks: array<atomic<u32>, PEAKS>;
+
+const NEAR_PARTS = min(4u, GROUP_PARTS);
+const ROW_LANES = 256u / GROUP_PARTS;
+const OWNERS = GROUP_PARTS * COPIES;
+
+// [word][owner]. A sum has two words and a count has one.
+var<workgroup> staged: array<atomic<u32>, select(1, (TOTALS + SUMS) * OWNERS, STAGED)>;
+var<workgroup> group_peaks: array<atomic<u32>, PEAKS>;
+
+var<private> own_part: u32;
+var<private> own_row: u32;
+var<private> own_bits: u32;
+var<private> own_transform: vec2f;
+var<private> own_owner: u32;
+var<private> own_peaks: array<u32, PEAKS>;
+var<private> held: array<Wide, max(1, HELD)>;
+
+fn slot_bits(at_row: u32, slot: u32) -> u32 {
+  return rows[quad_index(at_row, slot / 4u) * 4u + slot % 4u];
+}
+
+// Notes an index for the combiner to judge, and makes it safe.
+fn checked(peak: u32, index: u32, count: u32) -> u32 {
+  own_peaks[peak] = max(own_peaks[peak], index);
+  return min(index, count - 1u);
+}
+
+fn cell_bits(column: u32) -> u32 {
+  if BY_COLUMN && column == own_part { return own_bits; }
+  return slot_bits(own_row, checked(0u, column, COLUMNS));
+}
+
+fn cell_value(column: u32) -> f32 {
+  let bits = cell_bits(column);
+  var change = own_transform;
+  if !BY_COLUMN || column != own_part { change = transform[min(column, COLUMNS - 1u)]; }
+  return select((bitcast<f32>(bits) - change.x) * change.y, 0.0, is_missing(bits));
+}
+
+fn row_class() -> u32 {
+  return class_of[u32(bitcast<f32>(slot_bits(own_row, LABEL_SLOT)))];
+}
+
+fn fixed(field: u32, peak: u32, value: f32) -> Wide {
+  own_peaks[peak] = max(own_peaks[peak], bitcast<u32>(value) & 0x7fffffffu);
+  return to_wide(value * params.scales[field].x);
+}
+
+// Far enough from 2^31 that the additions under way cannot wrap before it is emptied.
+fn is_filling(high: u32, limit: u32) -> bool {
+  return high + limit > 2u * limit;
+}
+
+fn add_sum(total: u32, value: Wide) {
+  //#if STAGED
+  let word = 2u * total * OWNERS + own_owner;
+  let high = value.y + carry_of(atomicAdd(&staged[word], value.x), value.x);
+  if is_filling(atomicAdd(&staged[word + OWNERS], high), 1u << 24u) {
+    add_to_total(own_part * TOTALS + total, Wide(0u, atomicExchange(&staged[word + OWNERS], 0u)));
+  }
+  //#else
+  add_to_total(own_part * TOTALS + total, value);
+  //#end
+}
+
+fn hold_sum(total: u32, value: Wide) {
+  held[total] = add_wide(held[total], value);
+}
+
+fn add_one(total: u32) {
+  //#if STAGED
+  atomicAdd(&staged[(SUMS + total) * OWNERS + own_owner], 1u);
+  //#else
+  add_to_total(own_part * TOTALS + total, Wide(1u, 0u));
+  //#end
+}
+
+fn owner_of(group_part: u32, copy: u32) -> u32 {
+  return (group_part / NEAR_PARTS * COPIES + copy) * NEAR_PARTS + group_part % NEAR_PARTS;
+}
+
+fn walk_rows(first: u32, end: u32) {
+  own_transform = transform[min(own_part, COLUMNS - 1u)];
+  for (var start = first; start < end; start += AHEAD * ROW_LANES) {
+    //#if BY_COLUMN
+    //#unroll a AHEAD
+    let bits_$a = slot_bits(start + $a * ROW_LANES, own_part);
+    //#end
+    //#end
+    //#unroll a AHEAD
+    own_row = start + $a * ROW_LANES;
+    //#if BY_COLUMN
+    own_bits = bits_$a;
+    //#end
+    if own_row < end { row(own_part); }
+    //#end
+    //#unroll h HELD
+    if is_filling(held[$h].y, 1u << 22u) {
+      add_to_total(own_part * TOTALS + $h, held[$h]);
+      held[$h] = Wide();
+    }
+    //#end
+  }
+  //#unroll h HELD
+  add_sum($h, held[$h]);
+  //#end
+  //#unroll p PEAKS
+  if own_peaks[$p] > 0u { atomicMax(&group_peaks[$p], own_peaks[$p]); }
+  //#end
+}
+
+fn flush_staged(first_part: u32, lane: u32) {
+  for (var item = lane; item < min(GROUP_PARTS, PARTS - first_part) * TOTALS; item += 256u) {
+    let total = item % TOTALS;
+    var sum = Wide();
+    for (var copy = 0u; copy < COPIES; copy++) {
+      let word = (total + min(total, SUMS)) * OWNERS + owner_of(item / TOTALS, copy);
+      var value = Wide(atomicLoad(&staged[word]), 0u);
+      if total < SUMS { value.y = atomicLoad(&staged[word + OWNERS]); }
+      sum = add_wide(sum, value);
+    }
+    add_to_total(first_part * TOTALS + item, sum);
+  }
+}
+
+@compute @workgroup_size(256)
+fn main(
+  @builtin(workgroup_id) group: vec3u,
+  @builtin(num_workgroups) groups: vec3u,
+  @builtin(local_invocation_index) lane: u32,
+) {
+  // A binding that the job leaves unused would drop out of the layout.
+  _ = &rows;
+  _ = &class_of;
+  _ = &model;
+
+  let number = workgroup_number(group, groups);
+  let first_part = number % PART_GROUPS * GROUP_PARTS;
+  let first_row = number / PART_GROUPS * params.group_row_count;
+  let group_part = lane / (NEAR_PARTS * ROW_LANES) * NEAR_PARTS + lane % NEAR_PARTS;
+  let row_lane = lane / NEAR_PARTS % ROW_LANES;
+  own_part = first_part + group_part;
+  own_owner = owner_of(group_part, row_lane % COPIES);
+  if own_part < PARTS { walk_rows(first_row + row_lane, min(first_row + params.group_row_count, params.row_count)); }
+
+  workgroupBarrier();
+  //#if STAGED
+  flush_staged(first_part, lane);
+  //#end
+  for (var peak = lane; peak < PEAKS; peak += 256u) { atomicMax(&peaks[peak], atomicLoad(&group_peaks[peak])); }
+}

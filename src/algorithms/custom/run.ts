@@ -1,0 +1,105 @@
+import {UserError} from '../../errors.ts'
+import type {Cost, Dataset} from '../../fleet/types.ts'
+import {type ColumnOptions, chooseFeatures, namesAt, resolveColumn} from '../../input/columns.ts'
+import type {Field, FormatOptions, Input, LoadPlan, Schema} from '../../input/types.ts'
+import {type JobOptions, type JobReport, jobReport, withFleet} from '../../job.ts'
+import type {Run} from '../../run.ts'
+import {blameUser} from '../../user-code/module.ts'
+import {chooseSettings, type LoadedJob, loadJob} from './job-file.ts'
+import {type JobLayout, openJobTable} from './table.ts'
+import type {Settings} from './types.ts'
+
+export interface RunJobOptions extends JobOptions, FormatOptions, ColumnOptions {
+  /** The column of classes, for a job that reads one. The last by default. */
+  label?: string | number
+  /** In place of the job's own rule for missing cells. */
+  missing?: 'error' | 'drop'
+  /** In place of the job's default settings. */
+  settings?: Settings
+}
+
+export interface JobOutcome<Result = unknown> {
+  /** What the job's `run` returned. */
+  result: Result
+  columns: string[]
+  passes: number
+}
+
+export interface RunJobReport<Result = unknown> extends JobOutcome<Result>, JobReport {}
+
+/** A guess: some tens of passes of JavaScript, whose steps cost about ten of the fleet's. */
+const OPERATIONS_PER_CELL = 2000
+
+function chooseLabel({job, module}: LoadedJob, schema: Schema, {label}: RunJobOptions, run: Run): number | undefined {
+  if (!job.label) {
+    if (label === undefined) return undefined
+    throw new UserError(`${module.file} reads no label.`, {
+      code: 'bad-flag',
+      cure: 'Leave the column out with --exclude, or give the job `label: true`.',
+    })
+  }
+  if (label !== undefined) return resolveColumn(label, schema, '--label')
+  run.note('label-guessed', `The label is the last column, "${schema.columns.at(-1)?.name}". Choose it with --label.`)
+  return schema.columns.length - 1
+}
+
+function planJob(
+  loaded: LoadedJob,
+  schema: Schema,
+  options: RunJobOptions,
+  run: Run,
+): {plan: LoadPlan; layout: JobLayout; cost: Cost} {
+  const label = chooseLabel(loaded, schema, options, run)
+  const features = chooseFeatures(
+    schema,
+    options,
+    {reserved: label === undefined ? [] : [label], kinds: ['number']},
+    run,
+  )
+  const missing = options.missing ?? loaded.job.missing ?? 'error'
+  const fields = features.map(
+    (column): Field => ({kind: 'number', column, missing, ...schema.columns[column].narrowing}),
+  )
+  if (label !== undefined) fields.push({kind: 'text', column: label, missing: missing === 'error' ? 'error' : 'drop'})
+  const runsOnCpu = Object.values(loaded.job.kernels).every((kernel) => 'row' in kernel)
+  return {
+    plan: {fields, missingCure: 'Drop such rows with --missing drop, or leave the column out with --exclude.'},
+    layout: {names: namesAt(schema, features), labelSlot: label === undefined ? undefined : features.length},
+    cost: {operationsPerRow: runsOnCpu ? OPERATIONS_PER_CELL * features.length : Infinity},
+  }
+}
+
+/** Runs a job on rows that are already loaded. */
+export function runJobOn(
+  loaded: LoadedJob,
+  choices: {settings: Settings; seed?: number},
+  dataset: Dataset,
+  layout: JobLayout,
+  run: Run,
+): Promise<JobOutcome> {
+  return run.stage('run', async () => {
+    const {table, passCount, isForeign} = await openJobTable(loaded, choices, dataset, layout, run)
+    try {
+      return {result: (await loaded.job.run(table)) ?? null, columns: [...layout.names], passes: passCount()}
+    } catch (error) {
+      throw isForeign(error) || run.signal.aborted ? error : blameUser(loaded.module, error)
+    }
+  })
+}
+
+/** Runs a job of your own, from a JavaScript or TypeScript file, on a table. */
+export async function runJob<Result = unknown>(
+  file: string,
+  input: Input,
+  options: RunJobOptions = {},
+): Promise<RunJobReport<Result>> {
+  const loaded = await loadJob(file)
+  const settings = chooseSettings(loaded, options.settings)
+  return withFleet(options, async (fleet, run) => {
+    const table = await run.stage('open', () => fleet.openTable(input, options, run))
+    const {plan, layout, cost} = planJob(loaded, table.schema, options, run)
+    const dataset = await run.stage('load', () => table.load(plan, cost))
+    const outcome = (await runJobOn(loaded, {settings, seed: options.seed}, dataset, layout, run)) as JobOutcome<Result>
+    return {...outcome, ...jobReport(fleet, run, dataset)}
+  })
+}

@@ -1,0 +1,77 @@
+// One pass of a row kernel, as it travels to the workers and as its partial comes back.
+import type {UserModule} from '../../user-code/module.ts'
+import type {UserWgsl} from '../../user-code/wgsl.ts'
+import {addTotals, type Totals} from '../fixed-point.ts'
+import type {Pass} from '../kernel.ts'
+import type {BuiltInKernelName} from './built-in.ts'
+
+/** A named sum or count. Each part holds sums without a length first, then the other sums, then the counts. */
+export interface SweepField {
+  name: string
+  kind: 'sum' | 'count'
+  /** Absent for a single number. */
+  length?: number
+  /** Where it starts among a part's totals. */
+  offset: number
+  bound: number
+  /** The power of two by which a value becomes an integer. */
+  scale: number
+}
+
+export interface Sweep {
+  partCount: number
+  /** Totals a part. */
+  totalCount: number
+  fields: SweepField[]
+  /** f32[columnCount][2]. Column c lies in slot c, and its cell is (stored − first) × second. */
+  transform: Float32Array
+  label?: {slot: number; classes: readonly string[]}
+  model: Record<string, Float32Array>
+}
+
+export interface UserSweep extends Sweep {
+  module: UserModule
+  kernel: string
+  wgsl: UserWgsl
+}
+
+export interface SweepPartial {
+  /** [part][total] */
+  totals: Totals
+  /**
+   * The largest things that the kernel asked for, by which the combiner finds a fault on any worker: a column, then for
+   * each field an index and the bits of a value's size as f32. A NaN has the largest bits of all.
+   */
+  peaks: Uint32Array
+}
+
+export const COLUMN_PEAK = 0
+export const indexPeak = (field: number): number => 1 + 2 * field
+export const valuePeak = (field: number): number => 2 + 2 * field
+export const peakCountOf = ({fields}: Sweep): number => 1 + 2 * fields.length
+
+export function combineSweeps(left: SweepPartial, right: SweepPartial): SweepPartial {
+  return {
+    totals: addTotals(left.totals, right.totals),
+    peaks: left.peaks.map((peak, index) => Math.max(peak, right.peaks[index])),
+  }
+}
+
+export const USER_SWEEP: Pass<UserSweep, SweepPartial> = {name: 'custom.sweep', combine: combineSweeps}
+
+export const BUILT_IN_SWEEP: Pass<Sweep & {kernel: BuiltInKernelName}, SweepPartial> = {
+  name: 'custom.builtIn',
+  combine: combineSweeps,
+}
+
+/** The distinct texts of a slot, in no promised order. */
+export const SLOT_TEXTS: Pass<{slot: number}, string[]> = {
+  name: 'custom.texts',
+  combine: (left, right) => [...new Set([...left, ...right])],
+}
+
+/** For each of a chunk's codes, the position of its text among the classes. */
+export function classesByCode({label}: Sweep, dictionaries: readonly (readonly string[] | null)[]): Uint32Array {
+  const positions = new Map(label?.classes.map((text, position) => [text, position]))
+  return Uint32Array.from((label && dictionaries[label.slot]) ?? [], (text) => positions.get(text) ?? 0)
+}

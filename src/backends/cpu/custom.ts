@@ -1,0 +1,33 @@
+import {BUILT_IN_KERNELS} from '../../algorithms/custom/built-in.ts'
+import {
+  BUILT_IN_SWEEP,
+  SLOT_TEXTS,
+  type SweepPartial,
+  USER_SWEEP,
+  type UserSweep,
+} from '../../algorithms/custom/sweep.ts'
+import type {Job} from '../../algorithms/custom/types.ts'
+import {callUser, evaluateUserModule, userFault} from '../../user-code/module.ts'
+import {type Kernel, passKernel} from '../types.ts'
+import type {CpuChunk} from './chunk.ts'
+import {sweepRows} from './sweep.ts'
+
+function sweepWithJob(chunk: CpuChunk, sweep: UserSweep): SweepPartial {
+  const {module} = sweep
+  const job = chunk.cached('custom.job', module.code, () => evaluateUserModule(module) as Job)
+  const kernel = job.kernels[sweep.kernel]
+  const visit = kernel.row?.bind(kernel)
+  if (visit) return callUser(module, () => sweepRows(chunk, sweep, visit))
+  throw userFault(
+    module.file,
+    sweep.wgsl.fileLines[0],
+    `the kernel "${sweep.kernel}" has only WGSL, and this worker does not run WebGPU.`,
+    'Give the kernel a JavaScript `row` function too, or pass --backend webgpu.',
+  )
+}
+
+export const kernels: Kernel<CpuChunk>[] = [
+  passKernel(SLOT_TEXTS, (chunk: CpuChunk, {slot}) => [...(chunk.dictionaries[slot] ?? [])]),
+  passKernel(BUILT_IN_SWEEP, (chunk: CpuChunk, sweep) => sweepRows(chunk, sweep, BUILT_IN_KERNELS[sweep.kernel].row)),
+  passKernel(USER_SWEEP, sweepWithJob),
+]

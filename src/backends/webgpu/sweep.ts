@@ -1,0 +1,116 @@
+import sweepSource from '../../../shaders/custom-sweep.wgsl'
+import gridSource from '../../../shaders/shared/grid.wgsl'
+import rowsSource from '../../../shaders/shared/rows.wgsl'
+import totalsSource from '../../../shaders/shared/totals.wgsl'
+import {
+  classesByCode,
+  indexPeak,
+  peakCountOf,
+  type Sweep,
+  type SweepField,
+  type SweepPartial,
+  valuePeak,
+} from '../../algorithms/custom/sweep.ts'
+import {TOTAL_BYTES} from '../../algorithms/fixed-point.ts'
+import {joinWgsl} from '../../user-code/wgsl.ts'
+import {type GpuChunk, paddedRowCount} from './chunk.ts'
+import {specialize} from './wgsl.ts'
+
+/** Copies may fill this much workgroup memory, which leaves room for many workgroups side by side. */
+const ROOMY_WORDS = 4096
+/** Just under the 32 KiB that every supported device has. */
+const MAX_WORDS = 7680
+const WORKGROUP_COUNT = 4096
+const MIN_GROUP_ROWS = 1024
+const LOADS_AHEAD = 8
+
+/** How many parts a workgroup takes, and how many copies of their totals it keeps. */
+export function groupShape(partCount: number, wordCount: number): {groupParts: number; copies: number} {
+  let groupParts = Math.min(32, 2 ** Math.ceil(Math.log2(partCount)))
+  while (groupParts > 1 && groupParts * wordCount > ROOMY_WORDS) groupParts /= 2
+  let copies = 32 / Math.min(4, groupParts)
+  while (copies > 1 && copies * groupParts * wordCount > ROOMY_WORDS) copies /= 2
+  return {groupParts, copies}
+}
+
+function fieldFunction({name, kind, length, offset}: SweepField, field: number): string {
+  const total = `${offset}u + gpumine_checked(${indexPeak(field)}u, index, ${length}u)`
+  const value = `gpumine_fixed(${field}u, ${valuePeak(field)}u, value)`
+  if (kind === 'count') {
+    return length
+      ? `fn count_${name}(index: u32) { gpumine_add_one(${total}); }`
+      : `fn count_${name}() { gpumine_add_one(${offset}u); }`
+  }
+  return length
+    ? `fn add_${name}(index: u32, value: f32) { gpumine_add_sum(${total}, ${value}); }`
+    : `fn add_${name}(value: f32) { gpumine_hold_sum(${offset}u, ${value}); }`
+}
+
+/** The names that a row function may use. They lead to the kernel's own, which `joinWgsl` has hidden behind a prefix. */
+function vocabulary({fields, label, model, transform}: Sweep): string {
+  const members = Object.entries(model).map(([name, {length}]) => `${name}: array<f32, ${length}>`)
+  return [
+    `const COLUMNS = ${transform.length / 2}u;`,
+    `const CLASSES = ${label?.classes.length ?? 0}u;`,
+    `struct gpumine_Model { ${members.join(', ') || 'nothing: f32'} }`,
+    '@group(0) @binding(6) var<storage, read> model: gpumine_Model;',
+    'fn cell(column: u32) -> f32 { return gpumine_cell_value(column); }',
+    'fn is_missing(column: u32) -> bool { return gpumine_is_missing(gpumine_cell_bits(column)); }',
+    label ? 'fn label() -> u32 { return gpumine_row_class(); }' : '',
+    ...fields.map(fieldFunction),
+  ].join('\n')
+}
+
+function shaderFor(sweep: Sweep, rowSource: string, quadCount: number): {source: string; partGroupCount: number} {
+  const {fields, partCount, totalCount} = sweep
+  const sumCount = fields.find(({kind}) => kind === 'count')?.offset ?? totalCount
+  const {groupParts, copies} = groupShape(partCount, totalCount + sumCount)
+  const byColumn = partCount > 1 && partCount === sweep.transform.length / 2
+  const constants = {
+    QUADS: quadCount,
+    LABEL_SLOT: sweep.label?.slot ?? 0,
+    FIELDS: fields.length,
+    PEAKS: peakCountOf(sweep),
+    PARTS: partCount,
+    TOTALS: totalCount,
+    SUMS: sumCount,
+    HELD: fields.filter(({kind, length}) => kind === 'sum' && !length).length,
+    GROUP_PARTS: groupParts,
+    PART_GROUPS: Math.ceil(partCount / groupParts),
+    COPIES: copies,
+    STAGED: totalCount + sumCount <= MAX_WORDS,
+    BY_COLUMN: byColumn,
+    AHEAD: byColumn ? LOADS_AHEAD : 1,
+  }
+  const kernel = specialize(constants, gridSource, rowsSource, totalsSource, sweepSource)
+  return {source: joinWgsl(`${rowSource}\n${vocabulary(sweep)}`, kernel, []), partGroupCount: constants.PART_GROUPS}
+}
+
+/** Runs `rowSource`'s `row` function on a chunk. A ShaderError counts lines from the start of `rowSource`. */
+export async function sweepChunk(chunk: GpuChunk, sweep: Sweep, rowSource: string): Promise<SweepPartial> {
+  const {gpu, rowCount} = chunk
+  const {source, partGroupCount} = shaderFor(sweep, rowSource, chunk.quadCount)
+  const pipeline = await gpu.pipeline('job', source)
+  const groupRowCount = paddedRowCount(Math.max(MIN_GROUP_ROWS, (rowCount * partGroupCount) / WORKGROUP_COUNT))
+
+  const params = new Float32Array(4 + 4 * sweep.fields.length)
+  new Uint32Array(params.buffer).set([rowCount, groupRowCount])
+  for (const [field, {scale}] of sweep.fields.entries()) params[4 + 4 * field] = scale
+  const totalBytes = sweep.partCount * sweep.totalCount * TOTAL_BYTES
+  const peakBytes = 4 * peakCountOf(sweep)
+  const [totals, peaks] = [chunk.buffer('sums', totalBytes), chunk.buffer('peaks', peakBytes)]
+  const kernel = gpu.bind(pipeline, [
+    chunk.buffer('parameters', params),
+    chunk.rows,
+    chunk.buffer('columns', sweep.transform),
+    chunk.buffer('classes', classesByCode(sweep, chunk.dictionaries)),
+    totals,
+    peaks,
+    chunk.buffer('model', Float32Array.from(Object.values(sweep.model).flatMap((values) => [...values]))),
+  ])
+  const results = await chunk
+    .commands()
+    .dispatch(kernel, partGroupCount * Math.ceil(rowCount / groupRowCount))
+    .finish({buffer: totals, bytes: totalBytes}, {buffer: peaks, bytes: peakBytes})
+  return {totals: new Uint32Array(results[0]), peaks: new Uint32Array(results[1])}
+}
