@@ -62,5 +62,8 @@ async function compileAssembly(root) {
 export async function build(root) {
   rmSync(join(root, 'dist'), {recursive: true, force: true})
   await bundle({...COMMON, absWorkingDir: root, entryPoints: ENTRIES, splitting: true, outdir: 'dist'})
+  // Travels to hosts as the argument of `node -e`.
+  const installer = {entryPoints: ['src/worker/installer.ts'], outfile: 'dist/installer.cjs', minify: true}
+  await bundle({...COMMON, ...installer, absWorkingDir: root, format: 'cjs', banner: undefined})
   await compileAssembly(root)
 }

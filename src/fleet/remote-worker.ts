@@ -5,7 +5,7 @@ import {type Body, bodyOf, type Frame, framePieces} from '../protocol/frames.ts'
 import {Peer, type PeerEnd} from '../protocol/peer.ts'
 import {WorkerLostError} from './member.ts'
 import {seconds, startLimitOf, type Transport} from './transport.ts'
-import {abortable, settlesWithin} from './waiting.ts'
+import {settlesWithin} from './waiting.ts'
 
 /** A little more than a worker gives itself before it ends by force. */
 const EXIT_WAIT_MS = 1500
@@ -48,7 +48,7 @@ export class RemoteWorker implements WorkerHandle {
     const worker = new RemoteWorker(host, transport, timeoutMs)
     const limitMs = startLimitOf(timeoutMs)
     try {
-      const hasSettled = await abortable(settlesWithin(worker.greeted, limitMs), signal)
+      const hasSettled = await settlesWithin(worker.greeted, limitMs, signal)
       if (!hasSettled) worker.lose(`it was silent for ${seconds(limitMs)}.${transport.log.lastWords()}`)
       await worker.greeted
     } catch (error) {

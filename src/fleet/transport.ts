@@ -2,10 +2,10 @@ import type {ChildProcess} from 'node:child_process'
 import type {Readable, Writable} from 'node:stream'
 import type {Streams} from '../protocol/peer.ts'
 import type {FleetOptions} from './types.ts'
+import {MAX_TIMER_MS} from './waiting.ts'
 
 const DEFAULT_HOST_TIMEOUT_MS = 30_000
-const MAX_TIMER_MS = 2 ** 31 - 1
-const LOG_CHARACTERS = 4000
+const LOG_CHARACTERS = 16_000
 
 export const hostTimeoutOf = ({hostTimeoutMs = DEFAULT_HOST_TIMEOUT_MS}: FleetOptions): number =>
   Math.min(hostTimeoutMs, MAX_TIMER_MS)
@@ -43,12 +43,21 @@ export class Log {
     if (process.env.GPUMINE_VERBOSE) process.stderr.write(text.replace(/^(?=.)/gm, `${this.label}: `))
   }
 
+  /** Without stack frames, and without the warnings that Dawn prints on a healthy start. */
+  lastLines(): string {
+    const isTelling = (line: string): boolean => /\w/.test(line) && !/^(\s+at |Warning: |Node\.js v)/.test(line)
+    return this.text
+      .split(/[\r\n]+/)
+      .filter(isTelling)
+      .slice(-4)
+      .join(' / ')
+      .slice(-600)
+  }
+
   /** A sentence to append to a message, or nothing. */
   lastWords(): string {
-    const lines = this.text
-      .split(/[\r\n]+/)
-      .filter((line) => /\w/.test(line) && !/^(\s+at |Warning: |Node\.js v)/.test(line))
-    return lines.length === 0 ? '' : ` It last said: ${lines.slice(-4).join(' / ').slice(-600)}`
+    const lines = this.lastLines()
+    return lines && ` It last said: ${lines}`
   }
 }
 

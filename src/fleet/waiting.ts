@@ -1,6 +1,9 @@
 import {setMaxListeners} from 'node:events'
 import {setImmediate as nextTurn} from 'node:timers/promises'
 
+/** A longer timer would fire at once. */
+export const MAX_TIMER_MS = 2 ** 31 - 1
+
 /** Settles as `work` does, or fails as soon as the signal is aborted. */
 export function abortable<Result>(work: Promise<Result>, signal: AbortSignal): Promise<Result> {
   return new Promise((resolve, reject) => {
@@ -19,16 +22,15 @@ export function awaitedLater<Result>(work: Promise<Result>): Promise<Result> {
   return work
 }
 
-/** Waits for `work`, but no longer than `limitMs`. Says whether it settled. */
-export function settlesWithin(work: Promise<unknown>, limitMs: number): Promise<boolean> {
-  return new Promise((resolve) => {
-    const timer = setTimeout(resolve, limitMs, false)
-    const settle = (): void => {
-      clearTimeout(timer)
-      resolve(true)
-    }
+/** Waits for `work`, but no longer than `limitMs`. Says whether it settled, and fails only for the signal. */
+export function settlesWithin(work: Promise<unknown>, limitMs: number, signal?: AbortSignal): Promise<boolean> {
+  let timer: NodeJS.Timeout | undefined
+  const outcome = new Promise<boolean>((resolve) => {
+    if (limitMs <= MAX_TIMER_MS) timer = setTimeout(resolve, limitMs, false)
+    const settle = (): void => resolve(true)
     work.then(settle, settle)
   })
+  return (signal ? abortable(outcome, signal) : outcome).finally(() => clearTimeout(timer))
 }
 
 const TURN_INTERVAL_MS = 25

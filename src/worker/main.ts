@@ -5,14 +5,8 @@ import {builtFile} from '../built-files.ts'
 import {packError} from '../errors.ts'
 import type {CallName} from '../protocol/calls.ts'
 import {decode} from '../protocol/codec.ts'
-import type {DialBack} from '../protocol/dial-back.ts'
 import {bodyOf, type Frame, framePieces} from '../protocol/frames.ts'
-
-export interface ServeOptions {
-  timeoutMs: number
-  /** Without it, frames come in on descriptor 0 and go out on 3, where nothing that prints can disturb them. */
-  dialBack?: DialBack
-}
+import type {ServeOptions} from '../protocol/install.ts'
 
 /** What the transport's thread posts once the combiner is gone. */
 export interface Hangup {

@@ -2,8 +2,9 @@ import {once} from 'node:events'
 import {Socket} from 'node:net'
 import {type MessagePort, parentPort, workerData} from 'node:worker_threads'
 import {messageOf} from '../errors.ts'
+import type {ServeOptions} from '../protocol/install.ts'
 import {Peer, type Streams} from '../protocol/peer.ts'
-import type {Hangup, ServeOptions} from './main.ts'
+import type {Hangup} from './main.ts'
 
 /** How long the main thread gets to release the device. It may be stuck in a driver or in a user's code. */
 const EXIT_GRACE_MS = 1000

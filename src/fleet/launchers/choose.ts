@@ -1,4 +1,4 @@
-import {UserError} from '../../errors.ts'
+import {HostError, UserError} from '../../errors.ts'
 import {Member} from '../member.ts'
 import type {Launcher} from '../roster.ts'
 import type {FleetOptions} from '../types.ts'
@@ -32,10 +32,18 @@ export function checkFleetOptions(options: FleetOptions): void {
 }
 
 /** Each launcher is loaded on demand, so that a plain run pays for none of the others. */
-export async function chooseLauncher(options: FleetOptions): Promise<{launcher: Launcher; workerCount: number}> {
+export async function chooseLauncher(
+  options: FleetOptions,
+  tolerates = (error: unknown): boolean => options.skipUnreachable === true && error instanceof HostError,
+): Promise<{launcher: Launcher; workerCount: number}> {
   checkFleetOptions(options)
   const {hosts, workers, slurm} = options
-  if (hosts !== undefined || slurm !== undefined) throw new UserError('This build runs on this machine only.')
+  if (hosts !== undefined) {
+    const [{readHostsFile}, {sshLauncher}] = await Promise.all([import('../hosts-file.ts'), import('./ssh.ts')])
+    const entries = await readHostsFile(hosts)
+    return {launcher: sshLauncher(options, entries, tolerates), workerCount: entries.length}
+  }
+  if (slurm !== undefined) throw new UserError('This build has no Slurm launcher.')
   if (workers === undefined) return {launcher: inProcess, workerCount: 1}
   return {launcher: (await import('./processes.ts')).processLauncher(options, workers), workerCount: workers}
 }

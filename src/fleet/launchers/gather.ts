@@ -1,4 +1,4 @@
-import {HostError} from '../../errors.ts'
+import {setMaxListeners} from 'node:events'
 import type {Run} from '../../run.ts'
 import type {Launch, Member} from '../member.ts'
 
@@ -15,12 +15,11 @@ export interface Gathering {
   tolerates: (error: unknown) => boolean
 }
 
-export const isOutOfReach = (error: unknown): boolean => error instanceof HostError
-
 /** Starts workers side by side. The first failure that is not tolerated stops the others. */
 export async function gather(starts: readonly Start[], {run, signal, tolerates}: Gathering): Promise<Launch> {
   const failing = new AbortController()
   const either = AbortSignal.any([signal, failing.signal])
+  setMaxListeners(0, either)
   let done = 0
   const showProgress = (): void => run.progress({stage: 'deploying', done, total: starts.length, unit: 'hosts'})
   showProgress()

@@ -1,0 +1,42 @@
+import type {Run} from '../../run.ts'
+import type {HostEntry} from '../hosts-file.ts'
+import {hostTimeoutOf, type Transport} from '../transport.ts'
+import type {FleetOptions} from '../types.ts'
+import {resolveEndpoint} from './config.ts'
+import type {LoginSettings} from './login-settings.ts'
+import {loginWithOpenSsh} from './openssh.ts'
+import {Pacer} from './pacer.ts'
+import type {Ssh2Logins} from './ssh2.ts'
+
+/** A handshake on a busy machine can outlast a timeout that was chosen for heartbeats. */
+const MIN_CONNECT_MS = 5000
+
+/** The SSH logins of one run, over either transport. */
+export class Logins {
+  private readonly settings: LoginSettings
+  private ssh2?: Promise<Ssh2Logins>
+
+  constructor(options: FleetOptions, run: Run) {
+    const connectMs = Math.max(hostTimeoutOf(options), MIN_CONNECT_MS)
+    this.settings = {connectMs, acceptsNewKeys: options.acceptNewHostKeys ?? false, pacer: new Pacer(), run}
+  }
+
+  /** A POSIX shell on the host, which reads its script from the transport. */
+  async openShell(entry: HostEntry, signal: AbortSignal): Promise<Transport> {
+    const resolving = resolveEndpoint(entry, signal)
+    const load = (): Promise<Ssh2Logins> =>
+      (this.ssh2 ??= import('./ssh2.ts').then(({Ssh2Logins}) => new Ssh2Logins(this.settings)))
+    const [endpoint] = await Promise.all([resolving, entry.transport === 'openssh' || load()])
+    const transport = entry.transport ?? (endpoint.needsOpenSsh ? 'openssh' : 'ssh2')
+    if (transport === 'openssh') return loginWithOpenSsh(entry, endpoint, this.settings, signal)
+    return (await load()).openShell(endpoint, signal)
+  }
+
+  /** Ends the connections to jump hosts. */
+  async close(): Promise<void> {
+    await this.ssh2?.then(
+      (logins) => logins.close(),
+      () => {},
+    )
+  }
+}

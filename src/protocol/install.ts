@@ -1,0 +1,35 @@
+// Before the first frame, a host's shell and then its installer are told what to do in lines of text. They answer in
+// lines that start with a marker, among whatever a login prints: marker, task, kind and fields, parted by tabs.
+import type {DialBack} from './dial-back.ts'
+
+export const REPORT_MARKER = 'gpumine-says-7f3a'
+
+export interface BundleFile {
+  name: string
+  /** SHA-256, in hexadecimal. */
+  hash: string
+  sizeBytes: number
+}
+
+export interface Manifest {
+  /** In the cache, named by content. */
+  folder: string
+  files: BundleFile[]
+}
+
+/** By the output of `uname -sm`. The installer answers `missing`, with a bit for each file, in hexadecimal. */
+export type Offer = Record<string, Manifest>
+
+/** The pieces lie end to end in the file `from`, or else follow this line. The installer answers `installed`. */
+export interface Delivery {
+  pieces: Omit<BundleFile, 'name'>[]
+  from?: string
+}
+
+export interface ServeOptions {
+  timeoutMs: number
+  /** Without it, frames come in on descriptor 0 and go out on 3, where nothing that prints can disturb them. */
+  dialBack?: DialBack
+}
+
+export type InstallerOrder = {offer: Offer} | {delivery: Delivery} | {serve: ServeOptions}

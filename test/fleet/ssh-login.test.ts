@@ -1,0 +1,203 @@
+import {execFileSync, spawn} from 'node:child_process'
+import {once} from 'node:events'
+import {appendFileSync, existsSync, readdirSync, readFileSync, writeFileSync} from 'node:fs'
+import {connect} from 'node:net'
+import {join} from 'node:path'
+import {describe, expect, it, onTestFinished} from 'vitest'
+import {quoteWord} from '../../src/fleet/shell-words.ts'
+import {gpumine, repositoryPath} from '../support/cli.ts'
+import {needs} from '../support/needs.ts'
+import {until} from '../support/processes.ts'
+import {useSshHosts} from '../support/ssh-hosts.ts'
+import {findProgram, freePort, makeKey} from '../support/sshd.ts'
+import {SMALL_JOB, smallJob} from './small-job.ts'
+
+describe.each(['ssh2', 'openssh'])('logging in over %s', (transport) => {
+  const ssh = useSshHosts(2)
+  let fileCount = 0
+  const newPath = () => join(ssh().folder, `file-${++fileCount}`)
+  const write = (content: string) => {
+    const path = newPath()
+    writeFileSync(path, content, {mode: 0o600})
+    return path
+  }
+  const configWith = (...lines: string[]) => write(ssh().clientConfig(lines))
+  const hostsFile = (hosts: unknown[], defaults = {}) => ssh().hostsFile(hosts, {transport, ...defaults})
+  const run = (hosts: unknown[], defaults = {}, flags = [], env = {}) =>
+    smallJob(['--hosts', hostsFile(hosts, defaults), ...flags], {env})
+  const fingerprintOf = ({publicKey}) =>
+    execFileSync('ssh-keygen', ['-lf', write(publicKey)], {encoding: 'utf8'}).split(' ')[1]
+  const knownLine = ({port, publicKey}) => `[127.0.0.1]:${port} ${publicKey}\n`
+  const authorizedKey = (type?: string, passphrase?: string) => {
+    const path = newPath()
+    appendFileSync(ssh().authorizedKeysFile, `${makeKey(path, type, passphrase)}\n`)
+    return path
+  }
+
+  it.each([
+    ['unknown', () => '', '--accept-new-host-keys', []],
+    [
+      'changed',
+      (host) => knownLine({...host, publicKey: makeKey(newPath())}),
+      'ssh-keygen -f',
+      ['--accept-new-host-keys'],
+    ],
+    [
+      'changed',
+      (host) => knownLine({...host, publicKey: makeKey(newPath(), 'ecdsa')}),
+      'ssh-keygen -f',
+      ['--accept-new-host-keys'],
+    ],
+    ['revoked', (host) => `${knownLine(host)}@revoked * ${host.publicKey}\n`, 'new key', ['--accept-new-host-keys']],
+  ])('refuses a host key that is %s before it logs in', async (verdict, knownHosts, cure, flags) => {
+    const host = await ssh().add()
+    const content = knownHosts(host)
+    const knownHostsFile = write(content)
+    const {status, error} = await run([host.name], {knownHostsFile}, flags)
+    expect({status, ...error}).toMatchObject({status: 1, code: `host-key-${verdict}`, host: host.name})
+    expect(error.message).toContain(fingerprintOf(host))
+    expect(error.cure).toContain(cure)
+    expect(host.log()).not.toContain('Accepted')
+    expect(readdirSync(host.home)).toEqual([])
+    expect(readFileSync(knownHostsFile, 'utf8')).toBe(content)
+  })
+
+  it('refuses a changed key even where the ssh config turns the check off', async () => {
+    const [host] = ssh().hosts
+    const knownHostsFile = write(knownLine({...host, publicKey: makeKey(newPath())}))
+    const {error} = await run([host.name], {knownHostsFile, sshConfigFile: configWith('StrictHostKeyChecking no')})
+    expect(error.code).toBe('host-key-changed')
+  })
+
+  it('remembers a new key when asked to, hashed if the config says so, in a path that stays text', async () => {
+    const [host] = ssh().hosts
+    const knownHostsFile = join(ssh().folder, `known "hosts" $(id) %h`)
+    const defaults = {knownHostsFile, sshConfigFile: configWith('HashKnownHosts yes')}
+    const first = await run([host.name], defaults, ['--accept-new-host-keys'])
+    expect(first.warnings.map(({code}) => code)).toEqual(['host-key-added'])
+    const found = execFileSync('ssh-keygen', ['-F', `[127.0.0.1]:${host.port}`, '-f', knownHostsFile], {
+      encoding: 'utf8',
+    })
+    expect(found).toMatch(/^\|1\|/m)
+    expect(await run([host.name], defaults)).toMatchObject({status: 0, warnings: []})
+  })
+
+  it('asks the server for the type of key that known_hosts lists', async () => {
+    const keyFile = newPath()
+    const publicKey = makeKey(keyFile, 'rsa')
+    const {name, port} = await ssh().add({config: [`HostKey ${keyFile}`]})
+    expect((await run([name], {knownHostsFile: write(knownLine({port, publicKey}))})).status).toBe(0)
+  })
+
+  it('takes the alias, user, port and identity from the ssh config, unless the hosts file has its own', async () => {
+    const [first, second] = ssh().hosts
+    const sshConfigFile = configWith(
+      `IdentityFile ${authorizedKey('ecdsa')}`,
+      'Host far',
+      'User nobody-at-all',
+      `Port ${first.port}`,
+    )
+    expect((await run(['far'], {sshConfigFile})).error.message).toContain('as nobody-at-all')
+    const before = second.log()
+    const user = execFileSync('id', ['-un'], {encoding: 'utf8'}).trim()
+    const {workers} = await run([`${user}@far:${second.port}`], {sshConfigFile})
+    expect(workers).toMatchObject([{host: `${user}@far:${second.port}`}])
+    expect(second.log().slice(before.length)).toMatch(/Accepted publickey.*ECDSA/)
+  })
+
+  it('goes through two jump hosts, and checks their keys too', async () => {
+    const [outer, inner, target] = [await ssh().add(), await ssh().add(), ssh().hosts[0]]
+    const jump = [`Host ${target.name}`, `ProxyJump ${outer.name},${inner.name}`]
+    expect((await run([target.name, target.name], {sshConfigFile: configWith(...jump)})).workers).toHaveLength(2)
+    for (const {log} of [outer, inner]) expect(log()).toContain('Accepted')
+    const withoutInner = `UserKnownHostsFile ${write(knownLine(outer) + knownLine(target))}`
+    const {error} = await run([target.name], {sshConfigFile: configWith(withoutInner, ...jump)})
+    expect(error.code).toBe('host-key-unknown')
+    expect(error.message).toContain(fingerprintOf(inner))
+  })
+
+  it('logs in with the agent, and with IdentitiesOnly offers the named key alone', async () => {
+    const SSH_AUTH_SOCK = newPath()
+    const agent = spawn('ssh-agent', ['-D', '-a', SSH_AUTH_SOCK], {stdio: 'ignore'})
+    onTestFinished(() => void agent.kill())
+    await until('the agent', () => existsSync(SSH_AUTH_SOCK))
+    const add = (...files: string[]) =>
+      execFileSync('ssh-add', ['-q', ...files], {env: {PATH: process.env.PATH, SSH_AUTH_SOCK}})
+    const key = authorizedKey()
+    const runWith = (...lines: string[]) =>
+      run(['host1'], {sshConfigFile: configWith('IdentityAgent SSH_AUTH_SOCK', ...lines)}, [], {SSH_AUTH_SOCK})
+    expect((await runWith(`IdentityFile ${newPath()}`)).error.code).toBe('login-refused')
+    add(key)
+    expect((await runWith(`IdentityFile ${newPath()}`)).status).toBe(0)
+
+    add('-D')
+    const strangers = Array.from({length: 7}, newPath)
+    for (const path of strangers) makeKey(path)
+    add(...strangers, key)
+    expect((await runWith(`IdentityFile ${newPath()}`)).error.code).toBe('login-refused')
+    expect((await runWith(`IdentityFile ${key}.pub`, 'IdentitiesOnly yes')).status).toBe(0)
+  })
+
+  describe('with a locked key', () => {
+    needs(findProgram('script'), 'script, to give the command a terminal (bsdutils)')
+
+    it('asks for the passphrase on a terminal without showing it, and never waits for one elsewhere', async () => {
+      const file = hostsFile(['host1', 'host2'], {
+        sshConfigFile: configWith(`IdentityFile ${authorizedKey('ed25519', 'open sesame')}`),
+      })
+      expect((await smallJob(['--hosts', file])).error.code).toBe('login-refused')
+
+      const words = [process.execPath, repositoryPath('bin/run.js'), ...SMALL_JOB, '--hosts', file]
+      const terminal = spawn('script', ['-qec', words.map(quoteWord).join(' '), '/dev/null'], {
+        env: {...process.env, SHELL: '/bin/sh'},
+      })
+      let shown = ''
+      let answerCount = 0
+      terminal.stdout.on('data', (text) => {
+        shown += text
+        for (; answerCount < shown.split(/passphrase for/i).length - 1; answerCount++)
+          terminal.stdin.write('open sesame\n')
+      })
+      expect((await once(terminal, 'close'))[0], shown).toBe(0)
+      expect(shown).not.toContain('sesame')
+      // The system's ssh keeps nothing from one login to the next.
+      expect(answerCount).toBe(transport === 'ssh2' ? 1 : 2)
+    })
+  })
+
+  it('tries again when sshd turns logins away', async () => {
+    const host = await ssh().add({config: ['MaxStartups 1']})
+    const blocker = connect(host.port, '127.0.0.1')
+    await once(blocker, 'data')
+    const running = run(Array(3).fill(host.name))
+    await until('a dropped connection', () => host.log().includes('drop connection'))
+    blocker.destroy()
+    expect((await running).workers.map(({host}) => host)).toEqual([host.name, `${host.name}#2`, `${host.name}#3`])
+  })
+
+  it('fails with status 75 for a host out of reach, unless told to go on without it', async () => {
+    const absent = `127.0.0.1:${await freePort()}`
+    const {status, error} = await run(['host1', absent])
+    expect({status, ...error}).toMatchObject({status: 75, code: 'host-unreachable', host: absent})
+    expect(await run(['host1', absent], {}, ['--skip-unreachable'])).toMatchObject({status: 0, lostHosts: [absent]})
+    expect((await run([absent], {}, ['--skip-unreachable'])).status).toBe(75)
+    await until('the end of the workers', () => ssh().hosts[0].processes().length === 0)
+  })
+})
+
+describe('the choice of transport', () => {
+  const ssh = useSshHosts(0)
+
+  it('logs in with a certificate, choosing the system’s ssh unasked', async () => {
+    const [authority, key, sshConfigFile] = ['authority', 'key', 'config'].map((name) => join(ssh().folder, name))
+    makeKey(authority)
+    makeKey(key)
+    const user = execFileSync('id', ['-un'], {encoding: 'utf8'}).trim()
+    execFileSync('ssh-keygen', ['-q', '-s', authority, '-I', 'test', '-n', user, `${key}.pub`])
+    const {name, log} = await ssh().add({config: [`TrustedUserCAKeys ${authority}.pub`]})
+    writeFileSync(sshConfigFile, ssh().clientConfig([`IdentityFile ${key}`, `CertificateFile ${key}-cert.pub`]))
+    const {status, stderr} = await gpumine([...SMALL_JOB, '--hosts', ssh().hostsFile([name], {sshConfigFile})])
+    expect(status, stderr).toBe(0)
+    expect(log()).toContain('ED25519-CERT')
+  })
+})
