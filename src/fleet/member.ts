@@ -1,6 +1,7 @@
 import type {BackendChoice} from '../backends/types.ts'
 import {GpumineError, HostError} from '../errors.ts'
 import type {CallName, OpenedBackend, ReplyOf, RequestOf, WorkerHandle} from '../protocol/calls.ts'
+import {BusyClock} from './busy-clock.ts'
 
 /** A worker died, froze, was cut off or lost its device. Its work can go to the others. */
 export class WorkerLostError extends HostError {
@@ -30,6 +31,7 @@ export class Member {
   /** Of the latest job. */
   opened?: OpenedBackend
   rowCount = 0
+  readonly clock = new BusyClock()
   loss?: WorkerLostError
   onLoss?: (loss: WorkerLostError) => void
   private readonly worker: WorkerHandle
@@ -45,7 +47,7 @@ export class Member {
   async call<Name extends CallName>(name: Name, request: RequestOf<Name>): Promise<ReplyOf<Name>> {
     if (this.loss) throw this.loss
     try {
-      return await this.worker.call(name, request)
+      return await this.clock.time(name, () => this.worker.call(name, request))
     } catch (error) {
       if (this.isInProcess || !(error instanceof GpumineError)) throw error
       if (error instanceof WorkerLostError) throw this.lose(error)

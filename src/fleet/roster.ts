@@ -108,6 +108,7 @@ export class Roster {
       workers: members.flatMap(({host, opened, rowCount, loss}) =>
         opened && (!loss || rowCount > 0) ? {host, backend: opened.backend, device: opened.device, rows: rowCount} : [],
       ),
+      workerTimings: members.map(({host, clock}) => ({host, ...clock.times()})),
       lostHosts: [...absentees, ...members.filter(({loss}) => loss)].map(({host}) => host),
       reproducible: this.kinds.size <= 1,
     }

@@ -39,8 +39,16 @@ export interface WorkerReport {
   rows: number
 }
 
+/** How long a worker was waited for: to open its device, to take rows, and to run kernels. */
+export interface BusyTimes {
+  deviceMs: number
+  loadMs: number
+  computeMs: number
+}
+
 export interface FleetReport {
   workers: WorkerReport[]
+  workerTimings: ({host: string} & BusyTimes)[]
   lostHosts: string[]
   reproducible: boolean
 }
