@@ -1,7 +1,8 @@
-// Adds each row's distance from its nearest centroid to that cluster's total. A row function for custom-sweep.wgsl.
+// Totals how far each cluster's rows lie from their mean. A row function for custom-sweep.wgsl.
 // Reference: clusterSpreads in src/algorithms/custom/built-in.ts.
 //
-// Model     centroids  f32[k][COLUMNS], in the units of the cells
+// Model     centroids  f32[k][COLUMNS], in the units of the cells. A row belongs to the nearest
+//           means      the same for the clusters' means, which differ until k-means has converged
 //           shape      k
 
 fn row(part: u32) {
@@ -18,6 +19,11 @@ fn row(part: u32) {
       least = squares;
     }
   }
-  add_distances(nearest, sqrt(least));
-  count_rows(nearest);
+  var squares = 0.0;
+  for (var column = 0u; column < COLUMNS; column++) {
+    let difference = cell(column) - model.means[nearest * COLUMNS + column];
+    squares += difference * difference;
+  }
+  add_distances(nearest, sqrt(squares));
+  add_squares(squares);
 }

@@ -8,7 +8,8 @@
 //           3 class_of   read     u32 for each code of the label's slot
 //           4 totals     write    [PARTS][TOTALS]
 //           5 peaks      write    u32[PEAKS]
-//           6 model      read     declared with the job's own names
+//           6 slots      read     u32[COLUMNS], not needed where the columns are the first slots IN_ORDER
+//           7 model      read     declared with the job's own names
 // Shape     An invocation keeps one part and walks down the rows, so that a single sum stays in two registers. Four
 //           neighbouring lanes take four parts: where a part is a column, a subgroup reads whole cache lines, and AHEAD
 //           loads are in flight before the first is used. Everything else is added in workgroup memory, in COPIES copies
@@ -27,6 +28,7 @@ struct Params {
 @group(0) @binding(3) var<storage, read> class_of: array<u32>;
 @group(0) @binding(4) var<storage, read_write> totals: array<atomic<u32>>;
 @group(0) @binding(5) var<storage, read_write> peaks: array<atomic<u32>, PEAKS>;
+@group(0) @binding(6) var<storage, read> slots: array<u32, COLUMNS>;
 
 const NEAR_PARTS = min(4u, GROUP_PARTS);
 const ROW_LANES = 256u / GROUP_PARTS;
@@ -48,6 +50,11 @@ fn slot_bits(at_row: u32, slot: u32) -> u32 {
   return rows[quad_index(at_row, slot / 4u) * 4u + slot % 4u];
 }
 
+fn slot_of(column: u32) -> u32 {
+  if IN_ORDER { return column; }
+  return slots[column];
+}
+
 // Notes an index for the combiner to judge, and makes it safe.
 fn checked(peak: u32, index: u32, count: u32) -> u32 {
   own_peaks[peak] = max(own_peaks[peak], index);
@@ -56,7 +63,7 @@ fn checked(peak: u32, index: u32, count: u32) -> u32 {
 
 fn cell_bits(column: u32) -> u32 {
   if BY_COLUMN && column == own_part { return own_bits; }
-  return slot_bits(own_row, checked(0u, column, COLUMNS));
+  return slot_bits(own_row, slot_of(checked(0u, column, COLUMNS)));
 }
 
 fn cell_value(column: u32) -> f32 {
@@ -113,7 +120,7 @@ fn walk_rows(first: u32, end: u32) {
   for (var start = first; start < end; start += AHEAD * ROW_LANES) {
     //#if BY_COLUMN
     //#unroll a AHEAD
-    let bits_$a = slot_bits(start + $a * ROW_LANES, own_part);
+    let bits_$a = slot_bits(start + $a * ROW_LANES, slot_of(own_part));
     //#end
     //#end
     //#unroll a AHEAD

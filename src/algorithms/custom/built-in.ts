@@ -7,25 +7,34 @@ function classRows({count, label}: JobRow): void {
   count.rows(label())
 }
 
-let cells = new Float64Array()
-
-function clusterSpreads({columnCount, cell, model, add, count}: JobRow): void {
-  if (cells.length !== columnCount) cells = new Float64Array(columnCount)
-  for (let column = 0; column < columnCount; column++) cells[column] = cell(column)
-  const {centroids} = model
-  let [nearest, least] = [0, Infinity]
-  for (let start = 0; start < centroids.length; start += columnCount) {
+/** The position of the centroid nearest to a point, among f32[k][point.length]. Ties go to the lower. */
+export function nearestTo(point: ArrayLike<number>, centroids: ArrayLike<number>): number {
+  let nearest = 0
+  for (let start = 0, least = Infinity; start < centroids.length; start += point.length) {
     let squares = 0
-    for (let column = 0; column < columnCount && squares < least; column++) {
-      const difference = cells[column] - centroids[start + column]
+    for (let column = 0; column < point.length && squares < least; column++) {
+      const difference = point[column] - centroids[start + column]
       squares += difference * difference
     }
     if (squares >= least) continue
-    nearest = start / columnCount
+    nearest = start / point.length
     least = squares
   }
-  add.distances(nearest, Math.sqrt(least))
-  count.rows(nearest)
+  return nearest
+}
+
+let point = new Float64Array()
+
+function clusterSpreads({columnCount, cell, model, add}: JobRow): void {
+  if (point.length !== columnCount) point = new Float64Array(columnCount)
+  for (let column = 0; column < columnCount; column++) point[column] = cell(column)
+  const nearest = nearestTo(point, model.centroids)
+  let squares = 0
+  for (let column = 0; column < columnCount; column++) {
+    squares += (point[column] - model.means[nearest * columnCount + column]) ** 2
+  }
+  add.distances(nearest, Math.sqrt(squares))
+  add.squares(squares)
 }
 
 export const BUILT_IN_KERNELS = {

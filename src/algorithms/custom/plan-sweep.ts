@@ -55,8 +55,11 @@ function layOutFields({sums = {}, counts = {}}: JobPass): SweepField[] {
   })
 }
 
-/** `columns` says how slots 0, 1, … were stored. */
-export function planSweep(pass: JobPass, columns: readonly Narrowing[], label?: Sweep['label']): Sweep {
+export interface StoredColumn extends Narrowing {
+  slot: number
+}
+
+export function planSweep(pass: JobPass, columns: readonly StoredColumn[], label?: Sweep['label']): Sweep {
   const unknown = Object.keys(pass).find((key) => !PASS_KEYS.includes(key))
   if (unknown) throw new TypeError(`a pass has no "${unknown}"; it takes ${PASS_KEYS.join(', ')}`)
   const {parts: partCount = 1, origin, unit, model = {}} = pass
@@ -80,17 +83,18 @@ export function planSweep(pass: JobPass, columns: readonly Narrowing[], label?: 
     partCount,
     totalCount,
     fields,
+    slots: Uint32Array.from(columns, ({slot}) => slot),
     transform: Float32Array.from(transform),
     label,
     model: Object.fromEntries(Object.entries(model).map(([name, values]) => [name, Float32Array.from(values)])),
   }
 }
 
-function checkPeaks({fields, transform}: Sweep, peaks: Uint32Array): void {
+function checkPeaks({fields, slots}: Sweep, peaks: Uint32Array): void {
   const checkIndex = (peak: number, length: number, what: string): void => {
     if (peak >= length) throw new RangeError(`the kernel used ${what} ${peak | 0}, and the last is ${length - 1}`)
   }
-  checkIndex(peaks[COLUMN_PEAK], transform.length / 2, 'column')
+  checkIndex(peaks[COLUMN_PEAK], slots.length, 'column')
   const sizes = new Float32Array(peaks.slice().buffer)
   for (const [field, {name, bound, length = 1}] of fields.entries()) {
     checkIndex(peaks[indexPeak(field)], length, `"${name}" at index`)

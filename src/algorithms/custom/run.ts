@@ -64,7 +64,11 @@ function planJob(
   const runsOnCpu = Object.values(loaded.job.kernels).every((kernel) => 'row' in kernel)
   return {
     plan: {fields, missingCure: 'Drop such rows with --missing drop, or leave the column out with --exclude.'},
-    layout: {names: namesAt(schema, features), labelSlot: label === undefined ? undefined : features.length},
+    layout: {
+      names: namesAt(schema, features),
+      slots: features.map((_, slot) => slot),
+      labelSlot: label === undefined ? undefined : features.length,
+    },
     cost: {operationsPerRow: runsOnCpu ? OPERATIONS_PER_CELL * features.length : Infinity},
   }
 }

@@ -23,7 +23,9 @@ export interface Sweep {
   /** Totals a part. */
   totalCount: number
   fields: SweepField[]
-  /** f32[columnCount][2]. Column c lies in slot c, and its cell is (stored − first) × second. */
+  /** By column. */
+  slots: Uint32Array
+  /** f32[column][2]. A cell is (stored − first) × second. */
   transform: Float32Array
   label?: {slot: number; classes: readonly string[]}
   model: Record<string, Float32Array>

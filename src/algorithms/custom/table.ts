@@ -3,15 +3,15 @@ import type {Dataset} from '../../fleet/types.ts'
 import type {Narrowing, NumberField} from '../../input/types.ts'
 import type {Run} from '../../run.ts'
 import {didYouMean} from '../../suggest.ts'
-import type {BuiltInKernelName} from './built-in.ts'
 import type {LoadedJob} from './job-file.ts'
 import {planSweep, readSweep} from './plan-sweep.ts'
-import {BUILT_IN_SWEEP, SLOT_TEXTS, type Sweep, USER_SWEEP} from './sweep.ts'
+import {BUILT_IN_SWEEP, SLOT_TEXTS, USER_SWEEP} from './sweep.ts'
 import type {JobColumn, JobPass, JobTable, Settings} from './types.ts'
 
-/** The numeric columns fill a dataset's first slots. */
+/** Which slots of a dataset a job reads. */
 export interface JobLayout {
   names: readonly string[]
+  slots: readonly number[]
   labelSlot?: number
 }
 
@@ -26,24 +26,12 @@ function cellOf(stored: number, {offset, scale}: Narrowing): number {
   return value
 }
 
-const numberFields = ({plan}: Dataset, count: number): NumberField[] => plan.fields.slice(0, count) as NumberField[]
-
-export async function sweepBuiltIn<Sum extends string = never, Count extends string = never>(
-  dataset: Dataset,
-  kernel: BuiltInKernelName,
-  pass: JobPass<Sum, Count>,
-  rows: {columnCount: number; label?: Sweep['label']},
-): Promise<Record<Sum | Count, number[]>> {
-  const sweep = planSweep(pass, numberFields(dataset, rows.columnCount), rows.label)
-  return readSweep(sweep, await dataset.pass(BUILT_IN_SWEEP, {...sweep, kernel}))
-}
-
 async function listClasses(dataset: Dataset, slot: number): Promise<string[]> {
   const classes = (await dataset.pass(SLOT_TEXTS, {slot})).sort()
   if (dataset.droppedCount === 0) return classes
   // A dictionary may hold the labels of rows that were dropped.
-  const pass = {counts: {rows: {length: classes.length}}}
-  const {rows} = await sweepBuiltIn(dataset, 'classRows', pass, {columnCount: 1, label: {slot, classes}})
+  const sweep = planSweep({counts: {rows: {length: classes.length}}}, [{slot, offset: 0, scale: 1}], {slot, classes})
+  const {rows} = readSweep(sweep, await dataset.pass(BUILT_IN_SWEEP, {...sweep, kernel: 'classRows'}))
   return classes.filter((_, position) => rows[position] > 0)
 }
 
@@ -58,14 +46,14 @@ export async function openJobTable(
   {module, wgsl}: LoadedJob,
   {settings, seed = 0}: {settings: Settings; seed?: number},
   dataset: Dataset,
-  {names, labelSlot}: JobLayout,
+  {names, slots, labelSlot}: JobLayout,
   run: Run,
 ): Promise<OpenJobTable> {
-  const fields = numberFields(dataset, names.length)
+  const fields = slots.map((slot) => ({...(dataset.plan.fields[slot] as NumberField), slot}))
   const label = labelSlot === undefined ? undefined : {slot: labelSlot, classes: await listClasses(dataset, labelSlot)}
-  const columns = names.map((name, slot): JobColumn => {
-    const {min, max, missingCount} = dataset.summaries[slot]
-    return {name, min: cellOf(min, fields[slot]), max: cellOf(max, fields[slot]), missingCount}
+  const columns = fields.map((field, column): JobColumn => {
+    const {min, max, missingCount} = dataset.summaries[field.slot]
+    return {name: names[column], min: cellOf(min, field), max: cellOf(max, field), missingCount}
   })
   const foreignErrors = new Set<unknown>()
   let passCount = 0

@@ -1,4 +1,5 @@
 import {BUILT_IN_KERNELS} from '../../algorithms/custom/built-in.ts'
+import {PICK_ROWS, type PickedRows, type Picks, picksIn} from '../../algorithms/custom/sample.ts'
 import {
   BUILT_IN_SWEEP,
   SLOT_TEXTS,
@@ -26,7 +27,16 @@ function sweepWithJob(chunk: CpuChunk, sweep: UserSweep): SweepPartial {
   )
 }
 
+function pickRows(chunk: CpuChunk, picks: Picks): PickedRows[] {
+  const {places, rows} = picksIn(chunk.blocks, picks)
+  const [all, {width}] = [chunk.cells(), chunk]
+  const cells = new Float32Array(rows.length * width)
+  for (const [at, row] of rows.entries()) cells.set(all.subarray(row * width, (row + 1) * width), at * width)
+  return [{places, cells}]
+}
+
 export const kernels: Kernel<CpuChunk>[] = [
+  passKernel(PICK_ROWS, pickRows),
   passKernel(SLOT_TEXTS, (chunk: CpuChunk, {slot}) => [...(chunk.dictionaries[slot] ?? [])]),
   passKernel(BUILT_IN_SWEEP, (chunk: CpuChunk, sweep) => sweepRows(chunk, sweep, BUILT_IN_KERNELS[sweep.kernel].row)),
   passKernel(USER_SWEEP, sweepWithJob),

@@ -21,9 +21,9 @@ export type RowsInMemory = Pick<Chunk, 'width' | 'rowCount' | 'dictionaries'> & 
 
 /** Runs a JavaScript row function on every row and part of a chunk. */
 export function sweepRows(chunk: RowsInMemory, sweep: Sweep, visit: (row: JobRow) => void): SweepPartial {
-  const {fields, partCount, totalCount, transform} = sweep
+  const {fields, partCount, totalCount, slots, transform} = sweep
   const cells = chunk.cells()
-  const columnCount = transform.length / 2
+  const columnCount = slots.length
   const classOf = classesByCode(sweep, chunk.dictionaries)
   const totals = createTotals(partCount * totalCount)
   const pending = new Float64Array(partCount * totalCount)
@@ -38,7 +38,7 @@ export function sweepRows(chunk: RowsInMemory, sweep: Sweep, visit: (row: JobRow
     peaks[peak] = Math.max(peaks[peak], index >>> 0, count)
     return 0
   }
-  const stored = (column: number): number => cells[firstCell + checked(COLUMN_PEAK, column, columnCount)]
+  const stored = (column: number): number => cells[firstCell + slots[checked(COLUMN_PEAK, column, columnCount)]]
 
   function adder({name, offset, length, scale}: SweepField, field: number): JobRow['add'][string] {
     const add = (index: number, value?: number): void => {

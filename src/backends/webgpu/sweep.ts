@@ -47,13 +47,13 @@ function fieldFunction({name, kind, length, offset}: SweepField, field: number):
 }
 
 /** The names that a row function may use. They lead to the kernel's own, which `joinWgsl` has hidden behind a prefix. */
-function vocabulary({fields, label, model, transform}: Sweep): string {
+function vocabulary({fields, label, model, slots}: Sweep): string {
   const members = Object.entries(model).map(([name, {length}]) => `${name}: array<f32, ${length}>`)
   return [
-    `const COLUMNS = ${transform.length / 2}u;`,
+    `const COLUMNS = ${slots.length}u;`,
     `const CLASSES = ${label?.classes.length ?? 0}u;`,
     `struct gpumine_Model { ${members.join(', ') || 'nothing: f32'} }`,
-    '@group(0) @binding(6) var<storage, read> model: gpumine_Model;',
+    '@group(0) @binding(7) var<storage, read> model: gpumine_Model;',
     'fn cell(column: u32) -> f32 { return gpumine_cell_value(column); }',
     'fn is_missing(column: u32) -> bool { return gpumine_is_missing(gpumine_cell_bits(column)); }',
     label ? 'fn label() -> u32 { return gpumine_row_class(); }' : '',
@@ -65,7 +65,7 @@ function shaderFor(sweep: Sweep, rowSource: string, quadCount: number): {source:
   const {fields, partCount, totalCount} = sweep
   const sumCount = fields.find(({kind}) => kind === 'count')?.offset ?? totalCount
   const {groupParts, copies} = groupShape(partCount, totalCount + sumCount)
-  const byColumn = partCount > 1 && partCount === sweep.transform.length / 2
+  const byColumn = partCount > 1 && partCount === sweep.slots.length
   const constants = {
     QUADS: quadCount,
     LABEL_SLOT: sweep.label?.slot ?? 0,
@@ -79,6 +79,7 @@ function shaderFor(sweep: Sweep, rowSource: string, quadCount: number): {source:
     PART_GROUPS: Math.ceil(partCount / groupParts),
     COPIES: copies,
     STAGED: totalCount + sumCount <= MAX_WORDS,
+    IN_ORDER: sweep.slots.every((slot, column) => slot === column),
     BY_COLUMN: byColumn,
     AHEAD: byColumn ? LOADS_AHEAD : 1,
   }
@@ -106,6 +107,7 @@ export async function sweepChunk(chunk: GpuChunk, sweep: Sweep, rowSource: strin
     chunk.buffer('classes', classesByCode(sweep, chunk.dictionaries)),
     totals,
     peaks,
+    chunk.buffer('slots', sweep.slots),
     chunk.buffer('model', Float32Array.from(Object.values(sweep.model).flatMap((values) => [...values]))),
   ])
   const results = await chunk
