@@ -20,6 +20,8 @@ export const formatFlags = {
   delimiter: Flags.string({helpGroup, helpValue: 'CHAR', summary: 'What separates cells. Guessed by default.'}),
   header: Flags.boolean({helpGroup, allowNo: true, summary: 'Whether the first row holds names. Guessed by default.'}),
   skip: countFlag({helpGroup, summary: 'Lines to skip at the top of each file.'}),
+  decimal: Flags.string({helpGroup, helpValue: 'CHAR', summary: 'The decimal mark: . or , Guessed by default.'}),
+  encoding: Flags.string({helpGroup, helpValue: 'NAME', summary: 'Such as utf-8 or shift_jis. Guessed by default.'}),
   names: Flags.string({helpGroup, helpValue: 'LIST', summary: "Names for the columns, in place of the header's."}),
   na: Flags.string({
     helpGroup,
@@ -38,6 +40,8 @@ export function formatOptions(flags: Interfaces.InferredFlags<typeof formatFlags
     delimiter: flags.delimiter,
     header: flags.header,
     skip: flags.skip,
+    decimal: flags.decimal,
+    encoding: flags.encoding,
     names: flags.names?.split(',').map((name) => name.trim()),
     na: flags.na?.split(',').map((text) => text.trim()),
     onBadRow: flags['on-bad-row'],

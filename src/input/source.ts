@@ -33,6 +33,8 @@ export interface ReadOptions extends CutOptions {
   careful?: boolean
   /** How many bytes of cells the threads may hold ready while the caller is busy. */
   readAheadBytes?: number
+  /** Fill `SourceBlock.values` in place of `cells`. With `lenient`, a cell that is no number is Infinity, not an error. */
+  exact?: 'strict' | 'lenient'
   /** Takes the place of the run that opened the source, for progress, warnings and the signal. */
   run?: Run
 }
@@ -51,12 +53,29 @@ export interface BlockTrace {
 
 export interface SourceBlock extends Block {
   trace: BlockTrace
+  /** With `exact`: f64[rowCount][width], in the file's own units. */
+  values?: Float64Array
+}
+
+export interface FileFormat {
+  format: 'csv' | 'parquet' | 'npy' | 'matrix'
+  compression?: string
+  encoding?: string
+  delimiter?: string
+  decimal?: string
+  header?: boolean
+  /** Lines above the table. */
+  skip?: number
 }
 
 export interface Source {
   schema: Schema
   /** By `Block.fileIndex`, as the user named them. Stdin is `-`. */
   paths: string[]
+  /** By file: what `inspect` shows of its format. */
+  formats: FileFormat[]
+  /** By column: the head's numbers, one a row, with NaN for any other cell. See `narrowingOf` in schema.ts. */
+  headValues: number[][]
   /** Absent where no other machine could open the input: a pipe, or rows in memory. */
   description?: SourceDescription
   /**

@@ -35,12 +35,15 @@ export interface Column {
   kind: 'number' | 'text' | 'date'
   /** Named like an ID, or an unnamed row counter. */
   isIdentifier: boolean
+  /** Distinct cells over present cells, in the head's `Schema.headRowCount` rows. */
+  distinctShare: number
   narrowing: Narrowing
 }
 
 export interface Schema {
   columns: Column[]
   hasHeader: boolean
+  headRowCount: number
   /** From the size of the input and the length of its first rows. Infinity for a pipe that is still open. */
   estimatedRowCount: number
 }

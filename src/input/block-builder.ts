@@ -1,0 +1,294 @@
+// Every format hands its rows over here as batches of f64, to be checked, narrowed and summed up in one way.
+import {complaintOf} from './cell-faults.ts'
+import type {NumberStyle} from './csv/numbers.ts'
+import {Dictionary} from './dictionary.ts'
+import type {Fault} from './faults.ts'
+import {MAX_FLOAT32, MAX_TEXT_LENGTH} from './limits.ts'
+import {MissingCells} from './missing.ts'
+import type {ReadOptions} from './source.ts'
+import type {Block, Field, LoadPlan, Narrowing, SlotSummary} from './types.ts'
+import type {Workspace} from './workspace.ts'
+
+/** What one read wants of one file. */
+export interface ParseJob {
+  plan: LoadPlan
+  /** By column of the schema: its position in this file. */
+  positions: number[]
+  /** By slot. */
+  names: string[]
+  na?: string[]
+  skipsBadRows: boolean
+  exact?: ReadOptions['exact']
+}
+
+export interface ParsedBlock extends Omit<Block, 'id' | 'fileIndex'> {
+  values?: Float64Array
+  start: number
+  end: number
+  lineCount: number
+  skippedCount: number
+  firstSkipped?: Fault
+  /** Ends the read, if the block started where it should have. */
+  fault?: Fault
+  /** By slot: a narrowing to read again with, where the plan's cost a cell its digits. */
+  betterNarrowings: Map<number, Narrowing>
+}
+
+/** Tells of a batch's rows, for the message about a bad one. */
+export interface BatchOrigin {
+  lineOffsetOf(row: number): number
+  textOf(row: number, slot: number): string
+  style?: NumberStyle
+}
+
+/** In f64, as assembly/csv/narrow.ts lays out the rules of a pair of slots. */
+const Rule = {
+  lowest: 0,
+  highest: 2,
+  allowsNaN: 4,
+  offset: 6,
+  scale: 8,
+  inverse: 10,
+  isLossy: 12,
+  overflows: 14,
+  size: 16,
+}
+const SUMMARY_BYTES = 48
+/** A batch stays in the first-level cache. */
+const BATCH_CELL_COUNT = 3072
+
+export class BlockBuilder {
+  /** The address of the batch, f64[row][slot], for the format to fill. */
+  readonly values: number
+  readonly strideBytes: number
+  readonly missing: MissingCells
+  fault?: Fault
+  private readonly workspace: Workspace
+  private readonly job: ParseJob
+  private readonly fields: Field[]
+  private readonly dictionaries: (Dictionary | null)[]
+  private readonly rules: number
+  private readonly summaries: number
+  private readonly cells: number
+  private readonly rowBytes: number
+  private readonly dropped: number[] = []
+  private readonly carried = {parts: [] as Uint8Array[], ends: [] as number[]}
+  private rowCount = 0
+  private skippedCount = 0
+  private firstSkipped?: Fault
+
+  static batchRowCount(width: number): number {
+    return Math.ceil(BATCH_CELL_COUNT / Math.max(4, width))
+  }
+
+  /** Allocate nothing else in the workspace afterwards: the rows grow at its end. */
+  constructor(workspace: Workspace, job: ParseJob, batchRowCount: number) {
+    const {fields} = job.plan
+    const pairCount = Math.ceil(fields.length / 2)
+    this.workspace = workspace
+    this.job = job
+    this.fields = fields
+    this.missing = new MissingCells(job.na)
+    this.dictionaries = fields.map((field) => (field.kind === 'text' ? new Dictionary(field) : null))
+    this.strideBytes = 16 * pairCount
+    this.rowBytes = fields.length * (job.exact ? 8 : 4)
+    this.values = workspace.allocate(this.strideBytes * batchRowCount)
+    this.rules = workspace.allocate(8 * Rule.size * pairCount)
+    this.summaries = workspace.allocate(SUMMARY_BYTES * Math.ceil(fields.length / 4))
+    this.cells = workspace.allocate(0)
+    workspace.bytes.fill(0, this.values, this.cells)
+    for (let slot = 0; slot < 2 * pairCount; slot++) this.writeRule(slot)
+    for (let slot = 0; slot < fields.length; slot++) {
+      workspace.floats[this.summaryIndex(slot)] = Infinity
+      workspace.floats[this.summaryIndex(slot) + 4] = -Infinity
+    }
+  }
+
+  /** The value that stands for a text in a batch. */
+  codeOf(slot: number, text: string): number {
+    if (this.missing.hasText(text)) return Number.NaN
+    return text.length > MAX_TEXT_LENGTH ? Infinity : (this.dictionaries[slot] as Dictionary).codeOf(text)
+  }
+
+  addBatch(rowCount: number, origin: BatchOrigin): void {
+    const {workspace, values, strideBytes, fields} = this
+    if (this.missing.numbers.length > 0) this.blankMissingNumbers(rowCount)
+    workspace.extendTo(this.cells + (this.rowCount + rowCount) * this.rowBytes)
+    for (let first = 0, row = 0; first < rowCount && !this.fault; row++) {
+      row += workspace.scanner.firstIrregularRow(values + row * strideBytes, rowCount - row, fields.length, this.rules)
+      const verdict = row < rowCount ? this.judge(row, origin) : 'end'
+      if (verdict === 'keep') continue
+      this.keepRows(first, row - first)
+      first = row + 1
+      if (verdict === 'drop') this.dropped.push(this.rowCount + this.dropped.length)
+      else if (verdict !== 'end') this.addBadRecord(verdict)
+    }
+  }
+
+  addBadRecord(fault: Fault): void {
+    if (!this.job.skipsBadRows) this.fault = fault
+    this.dropped.push(this.rowCount + this.dropped.length)
+    this.skippedCount++
+    this.firstSkipped ??= fault
+  }
+
+  /** The carried cells of the next records, whether or not they become rows. */
+  addCarried(bytes: Uint8Array, recordCount: number, endOf: (record: number) => number): void {
+    if (recordCount === 0) return
+    const {parts, ends} = this.carried
+    const base = ends.at(-1) ?? 0
+    for (let record = 0; record < recordCount; record++) ends.push(base + endOf(record))
+    parts.push(new Uint8Array(bytes.subarray(0, endOf(recordCount - 1))))
+  }
+
+  /** Takes f32 rows that need no narrowing as the whole block, unless a cell needs attention. */
+  finishWith(cells: Float32Array, start: number, end: number): ParsedBlock | undefined {
+    const {workspace, fields} = this
+    const rowCount = end - start
+    const step = 8 * BlockBuilder.batchRowCount(fields.length)
+    workspace.extendTo(this.cells + step * this.rowBytes)
+    for (let row = 0; row < rowCount; row += step) {
+      workspace.floats.set(cells.subarray(row * fields.length, (row + step) * fields.length), this.cells / 4)
+      workspace.scanner.summarizeRows(this.cells, Math.min(step, rowCount - row), fields.length, this.summaries)
+    }
+    const block = this.finish(start, end, rowCount)
+    const isRegular = ({min, max, missingCount}: SlotSummary, slot: number): boolean =>
+      min >= this.rule(slot, Rule.lowest) &&
+      max <= MAX_FLOAT32 &&
+      (missingCount === 0 || fields[slot].missing === 'keep')
+    return block.summaries.every(isRegular) ? {...block, rowCount, cells} : undefined
+  }
+
+  finish(start: number, end: number, lineCount: number): ParsedBlock {
+    const {workspace, job, fields, rowCount, skippedCount, firstSkipped, fault} = this
+    const {buffer} = Buffer.allocUnsafeSlow(rowCount * this.rowBytes)
+    workspace.bytes.copy(new Uint8Array(buffer), 0, this.cells, this.cells + buffer.byteLength)
+    const values = job.exact && new Float64Array(buffer)
+    const cells = new Float32Array(values ? new ArrayBuffer(0) : buffer)
+    const summaries = fields.map((_, slot): SlotSummary => {
+      const at = this.summaryIndex(slot)
+      const range = this.dropped.length > 0 && this.dictionaries[slot]?.compact(values ?? cells, slot, fields.length)
+      // Adding 0 turns −0 into 0, which would otherwise depend on the order of the rows.
+      return {
+        min: workspace.floats[at] + 0,
+        max: workspace.floats[at + 4] + 0,
+        missingCount: workspace.words[at + 8],
+        ...range,
+      }
+    })
+    const {parts, ends} = this.carried
+    return {
+      rowCount,
+      cells,
+      values,
+      dictionaries: this.dictionaries.map((dictionary) => dictionary?.texts ?? null),
+      summaries,
+      dropped: Uint32Array.from(this.dropped),
+      carried: job.plan.carry?.length
+        ? {bytes: new Uint8Array(Buffer.concat(parts)), ends: Uint32Array.from(ends)}
+        : undefined,
+      ...{start, end, lineCount, skippedCount, firstSkipped, fault},
+      betterNarrowings: this.betterNarrowings(),
+    }
+  }
+
+  private ruleIndex(slot: number): number {
+    return this.rules / 8 + (slot >> 1) * Rule.size + (slot & 1)
+  }
+
+  private rule(slot: number, part: number): number {
+    return this.workspace.doubles[this.ruleIndex(slot) + part]
+  }
+
+  private summaryIndex(slot: number): number {
+    return (this.summaries + (slot >> 2) * SUMMARY_BYTES) / 4 + (slot & 3)
+  }
+
+  private writeRule(slot: number): void {
+    const {doubles, words} = this.workspace
+    const {exact, plan} = this.job
+    const field: Field | undefined = this.fields[slot]
+    const {offset = 0, scale = 1, nonNegative = false} = field?.kind === 'number' ? field : {}
+    const at = this.ruleIndex(slot)
+    const [centre, reach] = plan.fixedNarrowing ? [offset, MAX_FLOAT32 / scale] : [0, MAX_FLOAT32]
+    const exactReach = exact === 'lenient' ? Infinity : Number.MAX_VALUE
+    doubles[at + Rule.lowest] = nonNegative ? 0 : exact ? -exactReach : centre - reach
+    doubles[at + Rule.highest] = exact ? exactReach : centre + reach
+    doubles[at + Rule.offset] = offset
+    doubles[at + Rule.scale] = scale
+    doubles[at + Rule.inverse] = 1 / scale
+    if (field?.missing === 'keep') words.fill(0xffffffff, 2 * (at + Rule.allowsNaN), 2 * (at + Rule.allowsNaN) + 2)
+  }
+
+  private blankMissingNumbers(rowCount: number): void {
+    const {doubles} = this.workspace
+    for (const [slot, {kind}] of this.fields.entries()) {
+      for (let row = 0; row < rowCount && kind === 'number'; row++) {
+        const at = (this.values + row * this.strideBytes) / 8 + slot
+        if (this.missing.numbers.includes(doubles[at])) doubles[at] = Number.NaN
+      }
+    }
+  }
+
+  /** Fills the row's gaps where the plan says how. */
+  private judge(row: number, origin: BatchOrigin): 'keep' | 'drop' | Fault {
+    const {doubles} = this.workspace
+    const first = (this.values + row * this.strideBytes) / 8
+    let [verdict, badSlot]: ['keep' | 'drop', number] = ['keep', -1]
+    for (let slot = 0; slot < this.fields.length; slot++) {
+      const value = doubles[first + slot]
+      const {missing} = this.fields[slot]
+      if (value < this.rule(slot, Rule.lowest) || value > this.rule(slot, Rule.highest))
+        return this.faultAt(row, slot, origin)
+      if (!Number.isNaN(value)) continue
+      if (typeof missing === 'number') doubles[first + slot] = missing
+      else if (missing === 'drop') verdict = 'drop'
+      else if (missing === 'error' && badSlot < 0) badSlot = slot
+    }
+    return verdict === 'keep' && badSlot >= 0 ? this.faultAt(row, badSlot, origin) : verdict
+  }
+
+  private faultAt(row: number, slot: number, origin: BatchOrigin): Fault {
+    // Only the first is ever shown.
+    if (this.firstSkipped) return this.firstSkipped
+    const complaint = complaintOf({
+      field: this.fields[slot],
+      column: this.job.names[slot],
+      value: this.workspace.doubles[(this.values + row * this.strideBytes) / 8 + slot],
+      text: origin.textOf(row, slot),
+      style: origin.style,
+      missingCure: this.job.plan.missingCure,
+    })
+    return {...complaint, lineOffset: origin.lineOffsetOf(row)}
+  }
+
+  private keepRows(first: number, rowCount: number): void {
+    const {scanner, bytes} = this.workspace
+    const {strideBytes, rowBytes} = this
+    const width = this.fields.length
+    const from = this.values + first * strideBytes
+    const to = this.cells + this.rowCount * rowBytes
+    this.rowCount += rowCount
+    if (this.job.exact) {
+      for (let row = 0; row < rowCount; row++) {
+        bytes.copyWithin(to + row * rowBytes, from + row * strideBytes, from + row * strideBytes + rowBytes)
+      }
+      return
+    }
+    const {normalizedSlotCount} = this.job.plan
+    if (normalizedSlotCount) scanner.normalizeRows(from, rowCount, width, normalizedSlotCount)
+    scanner.narrowRows(from, rowCount, width, this.rules, to)
+    scanner.summarizeRows(to, rowCount, width, this.summaries)
+  }
+
+  private betterNarrowings(): Map<number, Narrowing> {
+    const better = new Map<number, Narrowing>()
+    for (const [slot, field] of this.fields.entries()) {
+      if (field.kind !== 'number' || this.job.plan.fixedNarrowing || this.rule(slot, Rule.isLossy) === 0) continue
+      const overflows = this.rule(slot, Rule.overflows) !== 0
+      if (field.offset !== 0 || (overflows && field.scale !== 1))
+        better.set(slot, {offset: 0, scale: overflows ? 1 : field.scale})
+    }
+    return better
+  }
+}

@@ -1,0 +1,53 @@
+// Says what is wrong with a cell, and what would help.
+import {countOf} from '../output/terminal-text.ts'
+import {isAmbiguous, looksNumeric, type NumberStyle, parseNumber} from './csv/numbers.ts'
+import {type Complaint, shown} from './faults.ts'
+import {MAX_TEXT_LENGTH} from './limits.ts'
+import type {Field} from './types.ts'
+
+export interface BadCell {
+  field: Field
+  column: string
+  /** NaN if missing. Infinity also stands for a cell that could not be read. */
+  value: number
+  text: string
+  style?: NumberStyle
+  missingCure?: string
+}
+
+const SKIP = 'pass --on-bad-row skip'
+
+function causeOf({field, value, text, style, missingCure}: BadCell): [code: string, what: string, cure: string] {
+  const holds = `holds ${shown(text)}`
+  if (Number.isNaN(value)) {
+    const what = text === '' ? 'is empty' : `${holds}, which means a missing cell`
+    return ['missing-cell', what, missingCure ?? `Fill the cell, or ${SKIP}.`]
+  }
+  if (field.kind === 'text') {
+    const what = `holds a text longer than the limit of ${countOf(MAX_TEXT_LENGTH, 'character')}`
+    return ['limit', what, 'Leave the column out with --exclude.']
+  }
+  const cell = text.trim()
+  if (!Number.isFinite(value) && Number.isNaN(parseNumber(cell, style ?? {decimal: '.', groups: false}))) {
+    if (style && isAmbiguous(cell)) {
+      const cure = 'Name the decimal mark with --decimal . or --decimal ,'
+      return ['ambiguous', `${holds}, whose mark may be a decimal one or may group thousands`, cure]
+    }
+    if (style && looksNumeric(cell)) {
+      const cure =
+        'Write all numbers in one way and name the mark with --decimal, or leave the column out with --exclude.'
+      return ['bad-cell', `${holds}, but the file's decimal mark is "${style.decimal}"`, cure]
+    }
+    const cure = `Correct the cell, list it in --na if it means "missing", leave the column out with --exclude, or ${SKIP}.`
+    return ['bad-cell', `${holds}, which is not a number`, cure]
+  }
+  if (value < 0 && field.nonNegative)
+    return ['bad-cell', `${holds}, but cannot be negative`, `Correct the cell, or ${SKIP}.`]
+  const cure = `Rescale the column, list the cell in --na if it means "missing", or ${SKIP}.`
+  return ['bad-cell', `${holds}, which is beyond the range of 32-bit floats`, cure]
+}
+
+export function complaintOf(cell: BadCell): Complaint {
+  const [code, what, cure] = causeOf(cell)
+  return {code, text: `column ${shown(cell.column)} ${what}.`, cure, column: cell.column}
+}

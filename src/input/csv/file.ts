@@ -1,0 +1,123 @@
+// Cuts delimited text into pieces: a file by position, and a stream at the ends of records.
+import {ByteQueue} from '../byte-queue.ts'
+import type {ByteSource} from '../bytes.ts'
+import type {DiskFile} from '../disk.ts'
+import {BrokenStream} from '../faults.ts'
+import {MAX_RECORD_BYTES} from '../limits.ts'
+import {blockBytesOf, type Cut, type FileContext, type HeadCell, type TableFile} from '../table-file.ts'
+import {freshWorkspace} from '../workspace.ts'
+import {TOO_LONG} from './complaints.ts'
+import {asText, type TextSource} from './encoding.ts'
+import {readHead, type TextHead} from './head.ts'
+import {lineAt} from './lines.ts'
+import {looksNumeric, type NumberStyle, parseNumber} from './numbers.ts'
+import type {CsvPiece, Dialect} from './parse.ts'
+import {Splitter} from './splitter.ts'
+import {MissingCells} from '../missing.ts'
+
+/** How long rows may wait in a pipe that is read once. */
+const PATIENCE_MS = 100
+const USUAL_GZIP_RATIO = 5
+
+function* piecesOfFile(file: DiskFile, dataStart: number, dialect: Dialect, cut: Cut): Generator<CsvPiece> {
+  const blockBytes = blockBytesOf(cut)
+  for (let start = dataStart; start < file.sizeBytes; start += blockBytes) {
+    const limit = Math.min(start + blockBytes, file.sizeBytes)
+    yield {format: 'csv', blockCount: 1, dialect, text: file, start, limit, isStartKnown: start === dataStart}
+  }
+}
+
+/** The length of the whole records at the front of a text that goes on. */
+function wholeRecordBytes(text: Buffer, {delimiter, encoding}: Dialect): number {
+  if (text.includes('"')) {
+    const {workspace, start, end} = new Splitter(freshWorkspace(), text, false, encoding).use(delimiter)
+    return workspace.scanner.skimRecords(start, end) - start
+  }
+  const afterFeed = text.lastIndexOf(10) + 1
+  // A return at the very end may be half of a CRLF.
+  return afterFeed + text.subarray(afterFeed, -1).lastIndexOf(13) + 1
+}
+
+async function* piecesOfStream(
+  source: TextSource,
+  head: TextHead,
+  dialect: Dialect,
+  cut: Cut,
+): AsyncGenerator<CsvPiece> {
+  const queue = new ByteQueue(source.chunks(true))
+  try {
+    await queue.fill(head.dataStart)
+    queue.drop(head.dataStart)
+    for (let start = head.dataStart, leastBytes = 0; !queue.hasEnded || queue.length > 0 || queue.failure; ) {
+      // Where the size is unknown, blocks grow with what has come so far.
+      const totalBytes = Number.isFinite(cut.totalBytes) ? cut.totalBytes : Math.max(start, 1 << 18)
+      const length = Math.max(leastBytes, blockBytesOf({...cut, totalBytes}))
+      const isFilled = await queue.fill(length + 1, source.isLive ? PATIENCE_MS : undefined)
+      const isLast = queue.hasEnded && queue.length <= length
+      const text = queue.peek(length)
+      const wholeBytes = isLast && !queue.failure ? text.length : wholeRecordBytes(text, dialect)
+      if (wholeBytes === 0) {
+        if (isLast) throw queue.failure
+        if (text.length > MAX_RECORD_BYTES + 1) throw new BrokenStream(TOO_LONG)
+        if (isFilled) leastBytes = 2 * length
+        else await queue.fill(queue.length + 1)
+        continue
+      }
+      queue.drop(wholeBytes)
+      const limit = start + wholeBytes
+      yield {
+        format: 'csv',
+        blockCount: 1,
+        dialect,
+        text: text.subarray(0, wholeBytes),
+        start,
+        limit,
+        isStartKnown: true,
+      }
+      ;[start, leastBytes] = [limit, 0]
+    }
+  } finally {
+    queue.close()
+  }
+}
+
+function headCellOf(cell: string, style: NumberStyle, missing: MissingCells): HeadCell {
+  if (missing.hasText(cell)) return Number.NaN
+  const value = parseNumber(cell, style)
+  if (Number.isNaN(value)) return looksNumeric(cell) ? Infinity : cell
+  return missing.numbers.includes(value) ? Number.NaN : value
+}
+
+/** Undefined for a file that holds no record. */
+export async function openCsv(bytes: ByteSource, context: FileContext): Promise<TableFile | undefined> {
+  const source = await asText(bytes, context.format.encoding)
+  const head = await readHead(source, context)
+  if (!head) return undefined
+  const {path, seekable, stored, compression} = source
+  const {delimiter, style, names, columnCount, dataStart, dataEnd} = head
+  const dialect: Dialect = {delimiter, style, columnCount, encoding: source.cellEncoding}
+  const guessedBytes = stored ? stored.sizeBytes * (compression ? USUAL_GZIP_RATIO : 1) : Infinity
+  const sizeBytes = head.sizeBytes ?? Math.max(guessedBytes, dataEnd)
+  const missing = new MissingCells(context.format.na)
+  return {
+    path,
+    format: {
+      format: 'csv',
+      compression,
+      encoding: head.encoding,
+      delimiter,
+      decimal: style.decimal,
+      header: names !== undefined,
+      skip: head.skippedLineCount,
+    },
+    names,
+    columnCount,
+    head: head.rows.map((cells) => cells.map((cell) => headCellOf(cell, style, missing))),
+    estimatedRowCount:
+      head.recordCount && Math.round((head.recordCount * (sizeBytes - dataStart)) / (dataEnd - dataStart)),
+    sizeBytes,
+    pieces: (cut) =>
+      seekable ? piecesOfFile(seekable, dataStart, dialect, cut) : piecesOfStream(source, head, dialect, cut),
+    lineAt: (start) => (start <= dataStart ? head.firstLine : lineAt(source.chunks(), start)),
+  }
+}

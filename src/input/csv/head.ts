@@ -1,0 +1,202 @@
+// Reads as much of a text as it takes to know its dialect, its header and its first rows.
+import {isUtf8} from 'node:buffer'
+import {UserError} from '../../errors.ts'
+import {countOf} from '../../output/terminal-text.ts'
+import {ByteQueue} from '../byte-queue.ts'
+import {BrokenStream, displayName, errorAt, fileError, shown} from '../faults.ts'
+import {HEAD_CELL_COUNT, HEAD_ROW_COUNT, MAX_COLUMN_COUNT, MAX_RECORD_BYTES} from '../limits.ts'
+import {MissingCells} from '../missing.ts'
+import type {FileContext} from '../table-file.ts'
+import {freshWorkspace} from '../workspace.ts'
+import * as complaints from './complaints.ts'
+import {guessDelimiter, isDelimiter, namedDelimiter} from './delimiter.ts'
+import type {TextSource} from './encoding.ts'
+import {findTop} from './header.ts'
+import {countLines} from './lines.ts'
+import {guessStyle, isAmbiguous, looksNumeric, type NumberStyle} from './numbers.ts'
+import {fits, type SampleRecord, takeSample} from './sample.ts'
+import {type Delimiter, Split, Splitter} from './splitter.ts'
+
+export interface TextHead {
+  delimiter: Delimiter
+  style: NumberStyle
+  encoding: string
+  names?: string[]
+  columnCount: number
+  /** The well-formed ones among the first rows. */
+  rows: string[][]
+  /** Counts bad rows too. */
+  recordCount: number
+  skippedLineCount: number
+  /** Where the first row starts and the head's last one ends, in bytes of text. */
+  dataStart: number
+  dataEnd: number
+  firstLine: number
+  /** Known where the text ended within the head. */
+  sizeBytes?: number
+}
+
+const FIRST_BYTES = 1 << 18
+const MOST_BYTES = 4 * MAX_RECORD_BYTES
+/** How long a pipe that is read once may take over its first rows before they must do. */
+const PATIENCE_MS = 1000
+
+interface Sampled {
+  delimiter: Delimiter
+  records: SampleRecord[]
+  wantsMore: boolean
+  /** The address of the text, and the lines above the sample. */
+  base: number
+  lineCount: number
+}
+
+function sampleText(text: Buffer, isFinal: boolean, source: TextSource, {format}: FileContext): Sampled {
+  const splitter = new Splitter(freshWorkspace(), text, isFinal, source.cellEncoding)
+  let from = splitter.start + (text[0] === 0xef && text[1] === 0xbb && text[2] === 0xbf ? 3 : 0)
+  let lineCount = 0
+  for (; lineCount < (format.skip ?? 0) && from < splitter.end; lineCount++) from = splitter.nextLine(from)
+  const firstLine = splitter.workspace.bytes.toString('latin1', from, Math.min(from + 256, splitter.end))
+  const [, declared] = /^"?sep=(.)"?[,;\t ]*[\r\n]/i.exec(firstLine) ?? []
+  const isDeclared = declared !== undefined && isDelimiter(declared)
+  if (isDeclared) [from, lineCount] = [splitter.nextLine(from), lineCount + 1]
+  const given = format.delimiter ?? (isDeclared ? declared : undefined)
+  const delimiter = given === undefined ? guessDelimiter(splitter, from) : namedDelimiter(given)
+  // The spare records make up for titles and the header.
+  const sample = takeSample(splitter.use(delimiter), from, HEAD_ROW_COUNT + 128, HEAD_CELL_COUNT + 4 * MAX_COLUMN_COUNT)
+  return {...sample, delimiter, base: splitter.start, lineCount}
+}
+
+function styleOf(rows: string[][], delimiter: Delimiter, path: string, context: FileContext): NumberStyle {
+  const {format, earlier, run} = context
+  const decimal = {point: '.', dot: '.', comma: ','}[format.decimal ?? ''] ?? format.decimal
+  if (decimal === '.' || decimal === ',') return {decimal, groups: true}
+  if (decimal !== undefined) {
+    throw new UserError(`--decimal cannot be "${decimal}".`, {code: 'bad-flag', cure: 'Give . or ,'})
+  }
+  const missing = new MissingCells(format.na)
+  const guessed = guessStyle(rows, (cell) => cell === '' || missing.hasText(cell))
+  if (guessed) return guessed
+  if (earlier?.decimal === ',' && delimiter !== ',') return {decimal: ',', groups: false}
+  const doubtful = delimiter === ';' && rows.flat().find((cell) => cell.includes('.') && isAmbiguous(cell))
+  if (doubtful) {
+    const message = `${displayName(path)}: read ${shown(doubtful)} with a decimal point. If it groups thousands, pass --decimal ,`
+    run.warn('decimal-guessed', message)
+  }
+  return {decimal: '.', groups: false}
+}
+
+/** Tells the user of the guesses that a person might have made otherwise. */
+function remarkOnTop(head: TextHead, top: SampleRecord, titleCount: number, path: string, context: FileContext): void {
+  const {format, run} = context
+  const name = displayName(path)
+  const isCommaPair = (cells: string[]): boolean => /^-?\d+,\d+$/.test(cells.join())
+  if (titleCount === 1 && !head.names && head.delimiter === ',' && format.delimiter === undefined) {
+    if (head.rows.length > 0 && head.rows.every(isCommaPair)) {
+      throw errorAt(path, head.firstLine, {
+        code: 'ambiguous',
+        text: `${shown(head.rows[0].join())} may be two cells under a title, or one number with a decimal comma.`,
+        cure: "Pass --delimiter , for two columns, or --delimiter ';' for one.",
+      })
+    }
+  }
+  if (titleCount > 0) {
+    run.note(
+      'title-skipped',
+      `${name}: skipped ${countOf(head.skippedLineCount, 'line')} above the table. Set this with --skip.`,
+    )
+  }
+  if (format.header !== undefined) return
+  const numbers = top.cells.filter(looksNumeric)
+  const areLabels = numbers.every((cell, index) => /^\d+$/.test(cell) && (index === 0 || +cell > +numbers[index - 1]))
+  if (!head.names && numbers.length > 0 && areLabels && (numbers.length > 1 || /^(19|20)\d\d$/.test(numbers[0]))) {
+    run.note('header-guessed', `${name}: read the first row as data. If it holds names, pass --header.`)
+  } else if (head.names && numbers.length > 0 && (!areLabels || numbers.length * 2 >= head.columnCount)) {
+    run.warn(
+      'header-guessed',
+      `${name}: read the first row as names, though it holds numbers. If it is data, pass --no-header.`,
+    )
+  }
+}
+
+function describe(text: Buffer, sampled: Sampled, source: TextSource, context: FileContext): TextHead | undefined {
+  const {records, delimiter, base, lineCount} = sampled
+  const {path} = source
+  const {format, earlier} = context
+  if (records.length === 0) return undefined
+  const lineOf = (record: SampleRecord): number => 1 + lineCount + record.lineOffset
+  const last = records[records.length - 1]
+  if (last.state === Split.tooLong) throw errorAt(path, lineOf(last), complaints.TOO_LONG)
+  if (last.cells.length > MAX_COLUMN_COUNT) throw errorAt(path, lineOf(last), complaints.TOO_WIDE)
+
+  const missing = new MissingCells(format.na)
+  const {titleCount, names, columnCount} = findTop(records, {
+    header: format.header,
+    isAtTop: format.skip !== undefined,
+    expectedNames: earlier?.names,
+    isMissing: (cell) => cell === '' || missing.hasText(cell),
+  })
+  const top = records[titleCount]
+  const below = records.slice(titleCount + (names ? 1 : 0))
+  const rows = below.filter(({cells}) => fits(cells, columnCount)).map(({cells}) => cells.slice(0, columnCount))
+  if (rows.length === 0 && below.length > 0 && format.onBadRow !== 'skip') {
+    const {cells} = below[0]
+    const complaint = cells.length === 0 ? complaints.OPEN_QUOTE : complaints.wrongWidth(cells.length, columnCount)
+    throw errorAt(path, lineOf(below[0]), complaint)
+  }
+  const dataStart = (below[0]?.start ?? top.end) - base
+  const head: TextHead = {
+    delimiter,
+    style: styleOf(rows, delimiter, path, context),
+    encoding: source.encoding ?? (isUtf8(text.subarray(0, last.end - base)) ? 'utf-8' : 'windows-1252'),
+    names,
+    columnCount,
+    rows,
+    recordCount: below.length,
+    skippedLineCount: lineOf(top) - 1,
+    dataStart,
+    dataEnd: last.end - base,
+    firstLine: below.length > 0 ? lineOf(below[0]) : lineOf(top) + 1,
+  }
+  remarkOnTop(head, top, titleCount, path, context)
+  return head
+}
+
+function refuseBinary(text: Buffer, path: string): void {
+  const start = text.subarray(0, 4096)
+  const controlCount = start.filter((byte) => byte < 9 || (byte > 13 && byte < 26)).length
+  if (controlCount < 4 || controlCount * 32 < start.length) return
+  const cure = 'Give CSV, TSV, Parquet or .npy, plain or gzipped. If it is text, name its --encoding.'
+  throw fileError(path, 'not-a-table', 'holds binary data, not a table.', cure)
+}
+
+/** Undefined for a text that holds no record. */
+export async function readHead(source: TextSource, context: FileContext): Promise<TextHead | undefined> {
+  const queue = new ByteQueue(source.chunks())
+  try {
+    for (let length = FIRST_BYTES; ; ) {
+      const isFilled = await queue.fill(length + 1, source.isLive ? PATIENCE_MS : undefined)
+      context.run.signal.throwIfAborted()
+      const text = queue.peek(length)
+      const isFinal = queue.hasEnded && queue.length <= length
+      if (isFinal && queue.failure) {
+        const {failure} = queue
+        throw failure instanceof BrokenStream ? errorAt(source.path, 1 + countLines(text), failure.complaint) : failure
+      }
+      refuseBinary(text, source.path)
+      const sampled = sampleText(text, isFinal, source, context)
+      const isAllThereIs =
+        isFinal || (isFilled ? length >= MOST_BYTES && sampled.records.length > 0 : sampled.records.length > 1)
+      if (!sampled.wantsMore || isAllThereIs) {
+        const head = describe(text, sampled, source, context)
+        if (head || isFinal) return head && {...head, sizeBytes: isFinal ? text.length : undefined}
+      }
+      if (!sampled.wantsMore || (isFilled && length >= MOST_BYTES)) {
+        const text = `has no row within the limit of ${MOST_BYTES / 2 ** 20} MiB or a million empty lines.`
+        throw fileError(source.path, 'limit', text, 'Check that it is a table, and the value of --skip.')
+      }
+      if (isFilled) length *= 4
+    }
+  } finally {
+    queue.close()
+  }
+}

@@ -1,0 +1,62 @@
+// Numbers as people write them. The scanner reads the plain ones itself, and asks here about the rest.
+
+export interface NumberStyle {
+  decimal: '.' | ','
+  /** Whether the other mark, as in 1,234, is known to group thousands. 1,234.5 and 1 234 need no such knowledge. */
+  groups: boolean
+}
+
+const GROUPED = {
+  '.': /^[-+]?[1-9]\d{0,2}(?:([, '’\u00a0\u202f\u2009])\d{3}(?:\1\d{3})*|(?:,\d\d)+,\d{3})(?:\.\d*)?$/,
+  ',': /^[-+]?[1-9]\d{0,2}([. '’\u00a0\u202f\u2009])\d{3}(?:\1\d{3})*(?:,\d*)?$/,
+}
+const AMBIGUOUS = /^[-+]?[1-9]\d{0,2}[.,]\d{3}$/
+const INFINITE = /^[-+]?inf(inity)?$/i
+
+/** NaN for a cell that is no number in this style. */
+export function parseNumber(cell: string, {decimal, groups}: NumberStyle): number {
+  const text = cell.charCodeAt(0) === 0x2212 ? `-${cell.slice(1)}` : cell
+  const plain = decimal === '.' ? text : text.includes('.') ? '' : text.replace(',', '.')
+  const value = plain.trim() === '' ? Number.NaN : Number(plain)
+  if (!Number.isNaN(value)) return value
+  if (INFINITE.test(text)) return text[0] === '-' ? -Infinity : Infinity
+  if (!GROUPED[decimal].test(text) || (!groups && AMBIGUOUS.test(text))) return Number.NaN
+  const [whole, fraction = ''] = text.split(decimal)
+  return Number(`${whole.replace(/[^-\d]/g, '')}.${fraction}`)
+}
+
+const POINT: NumberStyle = {decimal: '.', groups: true}
+const COMMA: NumberStyle = {decimal: ',', groups: true}
+
+/** In either style. */
+export const looksNumeric = (cell: string): boolean =>
+  !Number.isNaN(parseNumber(cell, POINT)) || !Number.isNaN(parseNumber(cell, COMMA))
+
+export const isAmbiguous = (cell: string): boolean => AMBIGUOUS.test(cell)
+
+/** Counts the cells that only one style can read, in the columns that hold numbers. */
+function evidenceIn(rows: readonly string[][], isMissing: (cell: string) => boolean): Record<'.' | ',', number> {
+  const total = {'.': 0, ',': 0}
+  for (let column = 0; column < (rows[0]?.length ?? 0); column++) {
+    let [points, commas, texts] = [0, 0, 0]
+    for (const {[column]: cell} of rows) {
+      if (isMissing(cell)) continue
+      if (!Number.isNaN(Number(cell))) points += Number(cell.includes('.') && !AMBIGUOUS.test(cell))
+      else if (AMBIGUOUS.test(cell)) continue
+      else if (!Number.isNaN(parseNumber(cell, POINT))) points += Number(/[.,]/.test(cell))
+      else if (!Number.isNaN(parseNumber(cell, COMMA))) commas++
+      else if (++texts > rows.length / 4) break
+    }
+    if (texts > rows.length / 4) continue
+    total['.'] += points
+    total[','] += commas
+  }
+  return total
+}
+
+/** Undefined where no cell settles it. */
+export function guessStyle(rows: readonly string[][], isMissing: (cell: string) => boolean): NumberStyle | undefined {
+  const {'.': points, ',': commas} = evidenceIn(rows, isMissing)
+  if (points + commas === 0) return undefined
+  return {decimal: commas > points ? ',' : '.', groups: points === 0 || commas === 0}
+}

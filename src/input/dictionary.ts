@@ -1,0 +1,40 @@
+import type {TextField} from './types.ts'
+
+/** One block's codes for one slot: the known texts, then the others as they first appear. */
+export class Dictionary {
+  texts: string[]
+  private readonly field: TextField
+  private readonly codes = new Map<string, number>()
+
+  constructor(field: TextField) {
+    this.field = field
+    this.texts = [...(field.known ?? [])]
+    for (const [code, text] of this.texts.entries()) this.codes.set(text, code)
+  }
+
+  codeOf(text: string): number {
+    const code = this.codes.get(text)
+    if (code !== undefined) return code
+    if (this.field.closed) return this.texts.length
+    this.codes.set(text, this.texts.length)
+    return this.texts.push(text) - 1
+  }
+
+  /** Forgets the texts that only dropped rows held, and renumbers the slot. Returns its range of codes. */
+  compact(cells: Float32Array | Float64Array, slot: number, width: number): {min: number; max: number} {
+    const fresh = new Dictionary(this.field)
+    const renumbered = new Map<number, number>()
+    const range = {min: Infinity, max: -Infinity}
+    for (let at = slot; at < cells.length; at += width) {
+      const old = cells[at]
+      if (Number.isNaN(old)) continue
+      const code = renumbered.get(old) ?? (this.field.closed ? old : fresh.codeOf(this.texts[old]))
+      renumbered.set(old, code)
+      cells[at] = code
+      range.min = Math.min(range.min, code)
+      range.max = Math.max(range.max, code)
+    }
+    this.texts = fresh.texts
+    return range
+  }
+}

@@ -1,0 +1,93 @@
+// Reading at a position, on any thread.
+import {closeSync, mkdtempSync, openSync, readSync, rmSync, writeSync} from 'node:fs'
+import {tmpdir} from 'node:os'
+import {join} from 'node:path'
+import {GpumineError, messageOf, systemCodeOf} from '../errors.ts'
+import {fileError} from './faults.ts'
+
+export interface DiskFile {
+  /** As the user named it. */
+  path: string
+  /** An absolute path, or the descriptor of a temporary file. */
+  handle: string | number
+  sizeBytes: number
+}
+
+const READ_FAULTS: Record<string, [string, string]> = {
+  ENOENT: ['does not exist.', 'Check the path and the working folder.'],
+  ENOTDIR: ['does not exist.', 'Check the path and the working folder.'],
+  EISDIR: ['is a folder.', "Name the files in it, such as 'FOLDER/*.csv'."],
+  EACCES: ['cannot be read: permission is denied.', 'Change its permissions, or use a copy.'],
+}
+
+export function readFailure(path: string, cause: unknown): unknown {
+  const code = systemCodeOf(cause)
+  if (code === undefined || cause instanceof GpumineError) return cause
+  const [text, cure] = READ_FAULTS[code] ?? [`cannot be read: ${messageOf(cause)}.`, 'Check the path and the disk.']
+  return fileError(path, code === 'ENOENT' ? 'no-such-file' : 'cannot-read', text, cure)
+}
+
+/** Fills `target`. */
+export function readInto({path, handle}: DiskFile, position: number, target: Uint8Array): void {
+  let descriptor: number | undefined
+  try {
+    descriptor = typeof handle === 'number' ? handle : openSync(handle, 'r')
+    for (let done = 0; done < target.length; ) {
+      const count = readSync(descriptor, target, done, Math.min(target.length - done, 1 << 30), position + done)
+      if (count === 0) throw fileError(path, 'file-changed', 'shrank while it was read.', 'Run again when it is whole.')
+      done += count
+    }
+  } catch (cause) {
+    throw readFailure(path, cause)
+  } finally {
+    if (descriptor !== undefined && descriptor !== handle) closeSync(descriptor)
+  }
+}
+
+/** In an ArrayBuffer of their own. Fewer where the file ends. */
+export function readBytes(file: DiskFile, position: number, length: number): Buffer<ArrayBuffer> {
+  const bytes = Buffer.allocUnsafeSlow(Math.max(0, Math.min(length, file.sizeBytes - position)))
+  readInto(file, position, bytes)
+  return bytes
+}
+
+/** A file with no name, so that it vanishes however the process ends. */
+export class TemporaryFile implements DiskFile {
+  readonly path: string
+  readonly handle: number
+  sizeBytes = 0
+
+  constructor(path: string) {
+    this.path = path
+    this.handle = this.writing(() => {
+      const folder = mkdtempSync(join(tmpdir(), 'gpumine-'))
+      try {
+        return openSync(join(folder, 'input'), 'wx+', 0o600)
+      } finally {
+        rmSync(folder, {recursive: true, force: true})
+      }
+    })
+  }
+
+  append(bytes: Uint8Array): void {
+    for (let done = 0; done < bytes.length; ) {
+      done += this.writing(() => writeSync(this.handle, bytes, done, bytes.length - done, this.sizeBytes + done))
+    }
+    this.sizeBytes += bytes.length
+  }
+
+  close(): void {
+    closeSync(this.handle)
+  }
+
+  private writing(step: () => number): number {
+    try {
+      return step()
+    } catch (cause) {
+      throw new GpumineError(`Cannot keep a copy of the input in ${tmpdir()}: ${messageOf(cause)}.`, {
+        code: 'cannot-write',
+        cure: 'Set TMPDIR to a folder with room, or name an uncompressed file.',
+      })
+    }
+  }
+}

@@ -1,0 +1,42 @@
+// Bad input as plain data. A thread knows a fault's line only within its block, so the reader words the error.
+import {UserError} from '../errors.ts'
+import {printable} from '../output/terminal-text.ts'
+
+export interface Fault {
+  code: string
+  /** Goes on from "FILE:LINE: ". */
+  text: string
+  cure: string
+  column?: string
+  /** Lines, or rows, between the block's start and the fault. */
+  lineOffset: number
+}
+
+export type Complaint = Omit<Fault, 'lineOffset'>
+
+/** A file's text inside a message: short, on one line and harmless to a terminal. */
+export function shown(text: string): string {
+  const short = text.length > 60 ? `${text.slice(0, 57)}...` : text
+  return `"${printable(short).replaceAll('\n', '\\n')}"`
+}
+
+export const displayName = (path: string): string => (path === '-' ? 'stdin' : path)
+
+export function errorAt(path: string, line: number, {code, text, cure, column}: Complaint, isRow = false): UserError {
+  const place = `${displayName(path)}${isRow ? ', row ' : ':'}${line}`
+  return new UserError(`${place}: ${text}`, {code, cure, column, file: path, line})
+}
+
+export function fileError(path: string, code: string, text: string, cure: string): UserError {
+  return new UserError(`${displayName(path)} ${text}`, {code, cure, file: path})
+}
+
+/** A compressed or encoded stream broke off. Whoever counts its lines turns this into an error. */
+export class BrokenStream extends Error {
+  readonly complaint: Complaint
+
+  constructor(complaint: Complaint) {
+    super(complaint.text)
+    this.complaint = complaint
+  }
+}

@@ -1,0 +1,38 @@
+// Tells a file's format by its first bytes, never by its name.
+import {type ByteSource, firstBytes, makeSeekable} from './bytes.ts'
+import {openCsv} from './csv/file.ts'
+import {fileError} from './faults.ts'
+import type {FileContext, TableFile} from './table-file.ts'
+
+const SAVE_AS_CSV = 'Save the sheet as CSV (File > Save As > CSV UTF-8), or unpack the archive.'
+
+/** First bytes in hexadecimal, what they mean, and the cure. */
+const FOREIGN: [RegExp, string, string][] = [
+  [/^504b0304/, 'an Excel workbook (.xlsx) or another zip archive', SAVE_AS_CSV],
+  [/^d0cf11e0/, 'an Excel workbook (.xls)', 'Save the sheet as CSV (File > Save As > CSV UTF-8).'],
+  [/^28b52ffd/, 'compressed with zstd', 'Pipe it in: zstd -dc FILE | gpumine ...'],
+  [/^425a683[1-9]314159/, 'compressed with bzip2', 'Pipe it in: bzip2 -dc FILE | gpumine ...'],
+  [/^fd377a58/, 'compressed with xz', 'Pipe it in: xz -dc FILE | gpumine ...'],
+  [/^4152524f573100/, 'an Arrow or Feather file', 'Save it as Parquet or CSV.'],
+  [/^255044462d/, 'a PDF document', 'Export the table as CSV.'],
+  [/^fffe0000|^0000feff/, 'UTF-32 text', 'Save it as UTF-8.'],
+  [/^.{514}7573746172(00|2020)/, 'a tar archive', 'Unpack it, and name the files.'],
+]
+
+export async function refuseForeign(source: ByteSource): Promise<string> {
+  const start = (await firstBytes(source, 4)).toString('hex')
+  const [, what, cure = ''] = FOREIGN.find(([pattern]) => pattern.test(start)) ?? []
+  if (what) throw fileError(source.path, 'not-a-table', `is ${what}, which gpumine does not read.`, cure)
+  return start
+}
+
+/** Undefined for a file that holds nothing. */
+export async function openTableFile(source: ByteSource, context: FileContext): Promise<TableFile | undefined> {
+  const start = await refuseForeign(source)
+  // PAR1 could start a header too, but Parquet goes on with a control byte or an empty footer.
+  if (/^50415231(1|00)/.test(start)) {
+    return (await import('./parquet/file.ts')).openParquet(await makeSeekable(source), context)
+  }
+  if (start.startsWith('934e554d')) return (await import('./array/npy.ts')).openNpy(await makeSeekable(source), context)
+  return openCsv(source, context)
+}

@@ -1,0 +1,68 @@
+// Makes one table of several files.
+import {UserError} from '../errors.ts'
+import {countOf} from '../output/terminal-text.ts'
+import type {Run} from '../run.ts'
+import {quotedNames} from './columns.ts'
+import {displayName, fileError} from './faults.ts'
+import {headRowCount} from './limits.ts'
+import type {MatchedFile} from './reading.ts'
+import {type ColumnHead, distinctNames} from './schema.ts'
+import type {TableFile} from './table-file.ts'
+
+/** The columns that every file must have. */
+export interface Layout {
+  /** Absent without a header. */
+  names?: string[]
+  columnCount: number
+}
+
+export function positionsIn(file: TableFile, {names, columnCount}: Layout, run: Run): number[] {
+  const {path} = file
+  if (names && file.names) {
+    const own = new Map(distinctNames(file.names).map((name, position) => [name, position]))
+    const lacking = names.filter((name) => !own.has(name))
+    if (lacking.length > 0) {
+      const cure = `Its columns are ${quotedNames([...own.keys()])}. Give every file the first one's columns, in any order.`
+      throw fileError(path, 'missing-column', `lacks ${quotedNames(lacking)}, which the first file has.`, cure)
+    }
+    const wanted = new Set(names)
+    const extra = [...own.keys()].filter((name) => !wanted.has(name))
+    if (extra.length > 0) {
+      run.warn('columns-ignored', `${displayName(path)}: ignored ${quotedNames(extra)}, which the first file lacks.`)
+    }
+    return names.map((name) => own.get(name) as number)
+  }
+  if (file.columnCount !== columnCount) {
+    const text = `has ${countOf(file.columnCount, 'column')}, but the first file has ${columnCount}.`
+    throw fileError(path, 'missing-column', text, 'Give every file the same columns, or a header to match them by.')
+  }
+  if (names)
+    run.note('matched-by-position', `${displayName(path)} has no header, so its columns are matched by position.`)
+  return Array.from({length: columnCount}, (_, position) => position)
+}
+
+export function namesOf({names, columnCount}: Layout, given: readonly string[] | undefined): string[] {
+  if (!given || given.length === columnCount) return distinctNames(given ?? names ?? Array(columnCount).fill(''))
+  throw new UserError(
+    `--names gives ${countOf(given.length, 'name')}, but the input has ${countOf(columnCount, 'column')}.`,
+    {
+      code: 'bad-flag',
+      cure: 'Give one name for each column. If the cells were split wrongly, give --delimiter.',
+    },
+  )
+}
+
+/** The dataset's first rows by column, which may span files. */
+export function columnHeads(files: readonly MatchedFile[], givenNames: readonly string[] | undefined): ColumnHead[] {
+  const [{file: first, positions: firstPositions}] = files
+  const names = namesOf(first, givenNames)
+  const rowCount = headRowCount(firstPositions.length)
+  return firstPositions.map((position, column) => {
+    const cells: ColumnHead['cells'] = []
+    for (const {file, positions} of files) {
+      for (const row of file.head.slice(0, rowCount - cells.length)) cells.push(row[positions[column]])
+    }
+    const isUnnamed = (givenNames ?? first.names)?.[position] === ''
+    return {name: names[position], isUnnamed, kind: first.kinds?.[position], cells}
+  })
+}

@@ -1,0 +1,207 @@
+// One read of a source: hands pieces to the parsers ahead of need, and checks and yields their blocks in order.
+import {discard} from '../discard.ts'
+import type {Run} from '../run.ts'
+import type {ParsedBlock, ParseJob} from './block-builder.ts'
+import {BrokenStream, errorAt, type Fault} from './faults.ts'
+import {type Parsers, STREAM_THREAD_COUNT} from './parsers.ts'
+import type {Task} from './pieces.ts'
+import {NarrowingError, type ReadOptions, type SourceBlock} from './source.ts'
+import type {Piece, TableFile} from './table-file.ts'
+import {warnOfSkipped} from './traces.ts'
+import type {FormatOptions, LoadPlan, Schema} from './types.ts'
+
+export interface MatchedFile {
+  fileIndex: number
+  file: TableFile
+  /** By column of the schema: its position in this file. */
+  positions: number[]
+}
+
+export interface Readable {
+  files: MatchedFile[]
+  schema: Schema
+  format: FormatOptions
+  parsers: Parsers
+}
+
+interface Pending {
+  matched: MatchedFile
+  firstId: number
+  sizeBytes: number
+  /** Absent for a piece that nobody wants, and where the file's pieces ended with a failure. */
+  task?: Task
+  parsed: Promise<ParsedBlock[]>
+}
+
+/** Where the file that is being yielded has got to. Unknown after a piece that was passed over. */
+interface Place {
+  end?: number
+  line?: number
+}
+
+const sizeOf = (piece: Piece): number => (piece.format === 'csv' ? piece.limit - piece.start : piece.sizeBytes)
+
+export class Reading implements AsyncIterable<SourceBlock> {
+  private readonly source: Readable
+  private readonly plan: LoadPlan
+  private readonly options: ReadOptions
+  private readonly run: Run
+  private readonly queue: Pending[] = []
+  private queuedBytes = 0
+  private hasAllPieces = false
+  private isOver = false
+  private waiters: (() => void)[] = []
+  private skipped: {count: number; first?: string} = {count: 0}
+
+  constructor(source: Readable, plan: LoadPlan, options: ReadOptions, run: Run) {
+    this.source = source
+    this.plan = plan
+    this.options = options
+    this.run = run
+    void this.issuePieces()
+  }
+
+  /** Issues no more pieces. */
+  readonly stop = (): void => {
+    this.isOver = true
+    this.notify()
+  }
+
+  async *[Symbol.asyncIterator](): AsyncGenerator<SourceBlock> {
+    const {run, options} = this
+    const {estimatedRowCount} = this.source.schema
+    let place: Place = {}
+    let current: MatchedFile | undefined
+    let done = 0
+    run.signal.addEventListener('abort', this.stop)
+    try {
+      for (let pending = await this.nextPending(); pending; pending = await this.nextPending()) {
+        if (pending.matched !== current) place = {line: await pending.matched.file.lineAt(0)}
+        current = pending.matched
+        const blocks = await this.blocksOf(pending, place)
+        if (blocks.length === 0) place = {}
+        for (const [index, parsed] of blocks.entries()) {
+          const block = await this.check(parsed, pending.firstId + index, pending, place)
+          place = {end: parsed.end, line: place.line === undefined ? undefined : place.line + parsed.lineCount}
+          if (!block) continue
+          done += block.rowCount + block.dropped.length
+          const total = Number.isFinite(estimatedRowCount) ? Math.max(done, estimatedRowCount) : undefined
+          run.progress({stage: 'reading', done, total, unit: 'rows'})
+          yield block
+        }
+      }
+      if (!options.wanted) warnOfSkipped(this.skipped.count, this.skipped.first, run)
+    } finally {
+      run.signal.removeEventListener('abort', this.stop)
+      this.stop()
+      const free = (blocks: ParsedBlock[]): void => blocks.forEach(({cells}) => discard(cells.buffer))
+      for (const {parsed} of this.queue.splice(0)) parsed.then(free, () => {})
+    }
+  }
+
+  private notify(): void {
+    for (const wake of this.waiters.splice(0)) wake()
+  }
+
+  private change(): Promise<void> {
+    return new Promise((wake) => this.waiters.push(wake))
+  }
+
+  private hasRoom(): boolean {
+    const {threadCount} = this.source.parsers
+    if (threadCount === 0) return this.queue.length === 0
+    const {length} = this.queue
+    // Two pieces a thread keep it busy, unless they are as large as row groups can be.
+    if (length < threadCount || (length < 2 * threadCount + 2 && this.queuedBytes < 1 << 28)) return true
+    return length < 1024 && this.queuedBytes < (this.options.readAheadBytes ?? 0)
+  }
+
+  private enqueue(pending: Pending): void {
+    pending.parsed.catch(() => {})
+    this.queue.push(pending)
+    this.queuedBytes += pending.sizeBytes
+    this.notify()
+  }
+
+  private async nextPending(): Promise<Pending | undefined> {
+    while (this.queue.length === 0 && !this.hasAllPieces && !this.isOver) await this.change()
+    this.run.signal.throwIfAborted()
+    if (this.isOver) throw new Error('The input was closed while it was read.')
+    const pending = this.queue.shift()
+    this.queuedBytes -= pending?.sizeBytes ?? 0
+    this.notify()
+    return pending
+  }
+
+  private jobOf({positions}: MatchedFile): ParseJob {
+    const {plan, options} = this
+    const {schema, format} = this.source
+    const names = plan.fields.map(({column}) => schema.columns[column].name)
+    return {plan, positions, names, na: format.na, skipsBadRows: format.onBadRow === 'skip', exact: options.exact}
+  }
+
+  private async issuePieces(): Promise<void> {
+    const {files, parsers} = this.source
+    const {minBlockCount = 1, wanted = () => true, careful} = this.options
+    const totalBytes = files.reduce((sum, {file}) => sum + file.sizeBytes, 0)
+    const used = [...this.plan.fields.map(({column}) => column), ...(this.plan.carry ?? [])]
+    let [id, issuedBytes] = [0, 0]
+    for (const matched of files) {
+      try {
+        const job = this.jobOf(matched)
+        const columns = [...new Set(used.map((column) => matched.positions[column]))]
+        for await (const piece of matched.file.pieces({blockCount: minBlockCount, totalBytes, columns})) {
+          const firstId = id
+          id += piece.blockCount
+          const isWanted = Array.from({length: piece.blockCount}, (_, index) => firstId + index).some(wanted)
+          const skims = !isWanted && !!careful && piece.format === 'csv'
+          const task = isWanted || skims ? {piece, job, skims} : undefined
+          const sizeBytes = task ? sizeOf(piece) : 0
+          issuedBytes += sizeBytes
+          if (issuedBytes > 1 << 24) parsers.expect(Infinity, STREAM_THREAD_COUNT)
+          while (!this.hasRoom() && !this.isOver) await this.change()
+          if (this.isOver) return
+          this.enqueue({matched, firstId, sizeBytes, task, parsed: task ? parsers.parse(task) : Promise.resolve([])})
+        }
+      } catch (error) {
+        this.enqueue({matched, firstId: id, sizeBytes: 0, parsed: Promise.reject(error)})
+        break
+      }
+    }
+    this.hasAllPieces = true
+    this.notify()
+  }
+
+  /** A block that guessed its first record wrongly is parsed again, from the end of the one before. */
+  private async blocksOf({matched, task, parsed}: Pending, {end, line}: Place): Promise<ParsedBlock[]> {
+    const blocks = await parsed.catch((error) => {
+      throw error instanceof BrokenStream ? errorAt(matched.file.path, line ?? 1, error.complaint) : error
+    })
+    if (task?.piece.format !== 'csv' || end === undefined || blocks[0].start === end) return blocks
+    return this.source.parsers.parse({...task, piece: {...task.piece, start: end, isStartKnown: true}}, true)
+  }
+
+  private async check(
+    parsed: ParsedBlock,
+    id: number,
+    {matched}: Pending,
+    place: Place,
+  ): Promise<SourceBlock | undefined> {
+    const {file, fileIndex} = matched
+    const {start, end, lineCount: _, skippedCount, firstSkipped, fault, betterNarrowings, ...rows} = parsed
+    const errorOf = async (found: Fault): Promise<Error> => {
+      const line = (place.line ?? (await file.lineAt(start))) + found.lineOffset
+      return errorAt(file.path, line, found, file.format.format !== 'csv')
+    }
+    if (fault) throw await errorOf(fault)
+    if (this.options.wanted?.(id) === false) return undefined
+    if (betterNarrowings.size > 0) {
+      const fields = this.plan.fields.map((field, slot) => ({...field, ...betterNarrowings.get(slot)}))
+      throw new NarrowingError({...this.plan, fields})
+    }
+    this.skipped.count += skippedCount
+    if (firstSkipped) this.skipped.first ??= (await errorOf(firstSkipped)).message
+    const trace = {id, fileIndex, start, end, skippedCount, firstSkipped: firstSkipped && this.skipped.first}
+    return {...rows, id, fileIndex, trace}
+  }
+}

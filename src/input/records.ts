@@ -1,0 +1,95 @@
+// Small files as text: problems for genetic algorithms, and starting centroids.
+import type {Run} from '../run.ts'
+import {ByteQueue} from './byte-queue.ts'
+import {openBytes} from './bytes.ts'
+import * as complaints from './csv/complaints.ts'
+import {asText, decodeText, type TextSource} from './csv/encoding.ts'
+import {readHead} from './csv/head.ts'
+import {countLines} from './csv/lines.ts'
+import {parseNumber} from './csv/numbers.ts'
+import {fits, takeSample} from './csv/sample.ts'
+import {Split, Splitter} from './csv/splitter.ts'
+import {BrokenStream, errorAt, fileError} from './faults.ts'
+import {refuseForeign} from './formats.ts'
+import {MAX_SMALL_FILE_BYTES} from './limits.ts'
+import {namesOf} from './matching.ts'
+import {warnOfSkipped} from './traces.ts'
+import type {FormatOptions} from './types.ts'
+import {freshWorkspace} from './workspace.ts'
+
+export interface Records {
+  path: string
+  /** The header's, or `--names`, or 1, 2, … */
+  names: string[]
+  hasHeader: boolean
+  rows: {line: number; cells: string[]}[]
+  /** A cell as a number in the file's style, or NaN. */
+  numberOf(this: void, cell: string): number
+}
+
+async function readWhole(path: string, encoding: string | undefined): Promise<{source: TextSource; bytes: Buffer}> {
+  const raw = await openBytes(path, 'many')
+  try {
+    await refuseForeign(raw)
+    const source = await asText(raw, encoding)
+    const queue = new ByteQueue(source.chunks())
+    await queue.fill(MAX_SMALL_FILE_BYTES + 1)
+    queue.close()
+    const {failure, length} = queue
+    if (length > MAX_SMALL_FILE_BYTES) {
+      const text = `is larger than the limit of ${MAX_SMALL_FILE_BYTES / 2 ** 20} MiB for a file that is read whole.`
+      throw fileError(path, 'limit', text, 'Check that it is the right file.')
+    }
+    const bytes = queue.peek(length)
+    if (failure)
+      throw failure instanceof BrokenStream ? errorAt(path, 1 + countLines(bytes), failure.complaint) : failure
+    return {source, bytes}
+  } finally {
+    raw.close()
+  }
+}
+
+/** The decoded text of a file, a gzip file or stdin (`-`), without a byte-order mark. */
+export async function readText(path: string, format: Pick<FormatOptions, 'encoding'> = {}): Promise<string> {
+  const {source, bytes} = await readWhole(path, format.encoding)
+  return decodeText(bytes, 0, bytes.length, source.cellEncoding).replace(/^\ufeff/, '')
+}
+
+/** Every cell of a small delimited text, in any dialect. `path` is for messages. */
+export async function parseRecords(text: string, path: string, format: FormatOptions, run: Run): Promise<Records> {
+  const bytes = Buffer.from(text)
+  const chunks = async function* (): AsyncGenerator<Buffer> {
+    yield bytes
+  }
+  const head = await readHead({path, isLive: false, cellEncoding: 'either', chunks, close: () => {}}, {format, run})
+  if (!head?.recordCount)
+    throw fileError(path, 'no-rows', 'has no rows.', 'If its only line is data, pass --no-header.')
+  const {columnCount, delimiter, style} = head
+  const splitter = new Splitter(freshWorkspace(), bytes, true, 'either').use(delimiter)
+  const rows: Records['rows'] = []
+  const skipped: string[] = []
+  for (const {cells, state, lineOffset} of takeSample(splitter, splitter.start + head.dataStart, Infinity, Infinity)
+    .records) {
+    const line = head.firstLine + lineOffset
+    if (state === Split.tooLong) throw errorAt(path, line, complaints.TOO_LONG)
+    if (fits(cells, columnCount)) rows.push({line, cells: cells.slice(0, columnCount)})
+    else {
+      const complaint =
+        state === Split.openQuote ? complaints.OPEN_QUOTE : complaints.wrongWidth(cells.length, columnCount)
+      if (format.onBadRow !== 'skip' || complaint === complaints.TOO_WIDE) throw errorAt(path, line, complaint)
+      skipped.push(skipped.length === 0 ? errorAt(path, line, complaint).message : '')
+    }
+  }
+  warnOfSkipped(skipped.length, skipped[0], run)
+  return {
+    path,
+    names: namesOf(head, format.names),
+    hasHeader: head.names !== undefined,
+    rows,
+    numberOf: (cell) => parseNumber(cell.trim(), style),
+  }
+}
+
+export async function readRecords(path: string, format: FormatOptions, run: Run): Promise<Records> {
+  return parseRecords(await readText(path, format), path, format, run)
+}

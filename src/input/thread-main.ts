@@ -1,0 +1,15 @@
+// A parsing thread: it turns pieces of files into blocks.
+import {workerData} from 'node:worker_threads'
+import {discard} from '../discard.ts'
+import {serveTasks} from '../thread-pool.ts'
+import {parsePiece, type Task} from './pieces.ts'
+import {scannerModule} from './workspace.ts'
+
+scannerModule(workerData)
+
+serveTasks(async (task: Task) => {
+  const blocks = await parsePiece(task)
+  if (task.piece.format === 'csv' && task.piece.text instanceof Uint8Array) discard(task.piece.text.buffer)
+  const arrays = blocks.flatMap(({cells, values, carried}) => [cells, values, carried?.bytes, carried?.ends])
+  return {result: blocks, transfer: arrays.flatMap((array) => (array?.length ? [array.buffer as ArrayBuffer] : []))}
+})

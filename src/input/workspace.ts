@@ -1,0 +1,109 @@
+// This thread's instance of assembly/csv.ts. Work on it is synchronous, so one serves every reader in the thread.
+import {readFileSync} from 'node:fs'
+import {builtFile} from '../built-files.ts'
+import {MAX_COLUMN_COUNT} from './limits.ts'
+
+interface Global {
+  value: number
+}
+
+export interface ScannerExports {
+  cellCount: Global
+  lineCount: Global
+  position: Global
+  splitState: Global
+  setDelimiter(first: number, second: number, mergesRuns: boolean): void
+  setDecimal(mark: number): void
+  setText(end: number, isFinal: boolean, cellEnds: number, maxCellCount: number, maxRecordBytes: number): void
+  setSlots(slots: number, count: number, cellsPerRecord: number): void
+  setBatch(values: number, rowBytes: number, places: number): void
+  setCarry(cellIndices: number, count: number, out: number): void
+  resetCache(table: number): void
+  splitRecord(start: number): number
+  skimRecords(start: number, limit: number): number
+  scanRecords(start: number, limit: number, maxRowCount: number): number
+  carryRecord(): number
+  hasWidth(): number
+  firstIrregularRow(values: number, rowCount: number, width: number, rules: number): number
+  normalizeRows(values: number, rowCount: number, width: number, count: number): void
+  narrowRows(values: number, rowCount: number, width: number, rules: number, out: number): void
+  summarizeRows(cells: number, rowCount: number, width: number, summaries: number): void
+  widen(from: number, fromStep: number, isDouble: boolean, to: number, toStep: number, count: number): void
+}
+
+/** What the module asks of the scan that is under way. */
+export interface CellHandlers {
+  valueOfCell(slot: number, start: number, end: number): number
+  carryCell(start: number, end: number, out: number): number
+}
+
+const PAGE_BYTES = 65_536
+export const CACHE_ADDRESS = PAGE_BYTES
+export const CELL_ENDS_ADDRESS = CACHE_ADDRESS + 2 ** 20
+const FREE_ADDRESS = CELL_ENDS_ADDRESS + 4 * MAX_COLUMN_COUNT + 1024
+/** Vector loads and stores may reach this far past what was allocated. */
+const SLACK_BYTES = 128
+
+let compiled: WebAssembly.Module | undefined
+
+/** Threads are handed the main thread's module, so that it is optimised once. */
+export function scannerModule(shared?: WebAssembly.Module): WebAssembly.Module {
+  compiled ??= shared ?? new WebAssembly.Module(readFileSync(builtFile('csv.wasm')))
+  return compiled
+}
+
+export class Workspace {
+  private readonly memory = new WebAssembly.Memory({initial: 32})
+  readonly scanner: ScannerExports
+  handlers!: CellHandlers
+  /** Views of the whole memory. Allocating replaces them. */
+  bytes = Buffer.from(this.memory.buffer)
+  words = new Uint32Array(this.memory.buffer)
+  view = new DataView(this.memory.buffer)
+  floats = new Float32Array(this.memory.buffer)
+  doubles = new Float64Array(this.memory.buffer)
+  private top = FREE_ADDRESS
+
+  constructor() {
+    const env = {
+      memory: this.memory,
+      valueOfCell: (slot: number, start: number, end: number): number => this.handlers.valueOfCell(slot, start, end),
+      carryCell: (start: number, end: number, out: number): number => this.handlers.carryCell(start, end, out),
+    }
+    this.scanner = new WebAssembly.Instance(scannerModule(), {env}).exports as unknown as ScannerExports
+  }
+
+  /** The bytes are not cleared. */
+  allocate(byteCount: number): number {
+    const address = Math.ceil(this.top / 64) * 64
+    this.extendTo(address + byteCount)
+    return address
+  }
+
+  /** Moves the end of the last allocation. */
+  extendTo(end: number): void {
+    this.top = end + SLACK_BYTES
+    const lackingBytes = this.top - this.bytes.length
+    if (lackingBytes <= 0) return
+    // Growing is slow and untouched pages are free, so grow seldom.
+    this.memory.grow(Math.ceil(lackingBytes / PAGE_BYTES) + 256)
+    this.bytes = Buffer.from(this.memory.buffer)
+    this.words = new Uint32Array(this.memory.buffer)
+    this.view = new DataView(this.memory.buffer)
+    this.floats = new Float32Array(this.memory.buffer)
+    this.doubles = new Float64Array(this.memory.buffer)
+  }
+
+  reset(): this {
+    this.top = FREE_ADDRESS
+    return this
+  }
+}
+
+let workspace: Workspace | undefined
+
+/** Frees whatever was allocated before. */
+export function freshWorkspace(): Workspace {
+  workspace ??= new Workspace()
+  return workspace.reset()
+}
