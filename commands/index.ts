@@ -1,6 +1,9 @@
 import {fileURLToPath} from 'node:url'
 import {type Command, run, settings} from '@oclif/core'
 import {Completion} from './completion.ts'
+import {BayesEvaluate} from './bayes/evaluate.ts'
+import {BayesPredict} from './bayes/predict.ts'
+import {BayesTrain} from './bayes/train.ts'
 import {GaHelloWorld} from './ga/hello-world.ts'
 import {RunJob} from './run.ts'
 import {checkCommandWords} from './shared/command-words.ts'
@@ -12,6 +15,9 @@ export {GpumineHelp} from './shared/help.ts'
 
 /** oclif finds the commands here. Each loads its heavy modules when it runs, to keep start-up short. */
 export const COMMANDS: Record<string, Command.Class> = {
+  'bayes:train': BayesTrain,
+  'bayes:predict': BayesPredict,
+  'bayes:evaluate': BayesEvaluate,
   'ga:hello-world': GaHelloWorld,
   run: RunJob,
   completion: Completion,

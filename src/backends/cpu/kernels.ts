@@ -3,5 +3,6 @@ import type {CpuChunk} from './chunk.ts'
 
 export const cpuKernels = new KernelTable<CpuChunk>({
   custom: () => import('./custom.ts'),
+  bayes: () => import('./bayes/kernels.ts'),
   genetic: () => import('./genetic/kernels.ts'),
 })

@@ -3,5 +3,6 @@ import type {GpuChunk} from './chunk.ts'
 
 export const gpuKernels = new KernelTable<GpuChunk>({
   custom: () => import('./custom.ts'),
+  bayes: () => import('./bayes/kernels.ts'),
   genetic: () => import('./genetic/kernels.ts'),
 })

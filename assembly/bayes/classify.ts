@@ -1,0 +1,77 @@
+// The cheapest class of each row in f32, or UNSURE. src/algorithms/bayes/scorer.ts defines the table and the bound.
+import {countBelow, isMissing, keyOf} from './cells'
+
+const GAUSSIAN = 0
+const CATEGORICAL = 1
+const MULTINOMIAL = 3
+const TERM_BYTES = 20
+const UNSURE = 0xffffff
+const COST_LIMIT: f32 = 1e30
+
+function addGaussian(totals: usize, line: usize, lineBytes: u32, cell: f32): void {
+  const cells = f32x4.splat(cell)
+  for (let at: u32 = 0; at < lineBytes; at += 16) {
+    const distances = f32x4.mul(f32x4.sub(cells, v128.load(line + at)), v128.load(line + lineBytes + at))
+    const costs = f32x4.add(f32x4.mul(distances, distances), v128.load(line + 2 * lineBytes + at))
+    v128.store(totals + at, f32x4.add(v128.load(totals + at), costs))
+  }
+}
+
+function addLine(totals: usize, line: usize, lineBytes: u32, factor: f32): void {
+  const factors = f32x4.splat(factor)
+  for (let at: u32 = 0; at < lineBytes; at += 16) {
+    v128.store(totals + at, f32x4.add(v128.load(totals + at), f32x4.mul(factors, v128.load(line + at))))
+  }
+}
+
+/** `totals` is room for one line. `skipped` gains the missing cells, then the unseen ones. */
+export function classify(
+  rows: usize,
+  rowCount: u32,
+  width: u32,
+  terms: usize,
+  termCount: u32,
+  edges: usize,
+  costs: usize,
+  stride: u32,
+  factor: f32,
+  slack: f32,
+  totals: usize,
+  classes: usize,
+  skipped: usize,
+): void {
+  const lineBytes = stride * 4
+  for (let row: u32 = 0; row < rowCount; row++, rows += width * 4) {
+    for (let at: u32 = 0; at < lineBytes; at += 16) v128.store(totals + at, v128.load(costs + at))
+    for (let term = terms; term < terms + termCount * TERM_BYTES; term += TERM_BYTES) {
+      const kind = load<u32>(term)
+      const bits = load<u32>(rows + load<u32>(term, 4) * 4)
+      const cell = reinterpret<f32>(bits)
+      const line = costs + load<u32>(term, 8) * lineBytes
+      const valueCount = load<u32>(term, 12)
+      if (isMissing(bits)) store<u32>(skipped, load<u32>(skipped) + 1)
+      else if (kind === GAUSSIAN) addGaussian(totals, line, lineBytes, cell)
+      else if (kind === MULTINOMIAL) addLine(totals, line, lineBytes, cell)
+      else {
+        const value =
+          kind === CATEGORICAL ? u32(cell) : countBelow(keyOf(bits), edges + load<u32>(term, 16) * 4, valueCount - 1, 4)
+        if (value < valueCount) addLine(totals, line + value * lineBytes, lineBytes, 1)
+        else store<u32>(skipped, load<u32>(skipped, 4) + 1, 4)
+      }
+    }
+
+    // Costs are not negative, so their bits sort as they do, and integers need no branch.
+    let winner: u32 = 0
+    let best = u32.MAX_VALUE
+    let second = u32.MAX_VALUE
+    for (let place: u32 = 0; place < stride; place++) {
+      const cost = load<u32>(totals + place * 4) & 0x7fffffff
+      second = min(second, max(best, cost))
+      winner = select(place, winner, cost < best)
+      best = min(best, cost)
+    }
+    const lowest = reinterpret<f32>(best)
+    const isSure = lowest < COST_LIMIT && sqrt(reinterpret<f32>(second)) > sqrt(lowest) * factor + slack
+    store<u32>(classes + row * 4, select<u32>(winner, UNSURE, isSure))
+  }
+}

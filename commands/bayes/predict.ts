@@ -1,0 +1,34 @@
+import {Flags} from '@oclif/core'
+import {withOutput} from '../../src/output/sink.ts'
+import {GpumineCommand} from '../shared/command.ts'
+import {jobFlags, jobOptions} from '../shared/job-flags.ts'
+import {carryFlags, fileArgument, formatFlags, formatOptions, modelArgument, outputFlag} from '../shared/table-flags.ts'
+
+export class BayesPredict extends GpumineCommand {
+  static override summary = "Predict each row's class with a naive Bayes model."
+  static override description = "Prints CSV with one line for each input record, in the input's order."
+  static override examples = [
+    '<%= config.bin %> bayes predict iris.json datasets/iris.csv --proba',
+    '<%= config.bin %> bayes predict model.json new.csv --keep id --output predictions.csv',
+  ]
+  static override args = {model: modelArgument, file: fileArgument}
+  static override flags = {
+    proba: Flags.boolean({helpGroup: 'OUTPUT', summary: "Add each class's probability."}),
+    ...carryFlags,
+    output: outputFlag,
+    ...formatFlags,
+    ...jobFlags,
+  }
+
+  async run(): Promise<void> {
+    const {args, flags} = await this.parse(BayesPredict)
+    const {proba, append, keep, output = '-'} = flags
+    this.requireFileWithJson(flags.json, output, 'the predictions', '--output')
+    const {predictBayes} = await import('../../src/algorithms/bayes/predict.ts')
+    const options = {...jobOptions(flags), ...formatOptions(flags), ...this.runOptions(flags), proba, append, keep}
+    const report = await withOutput(output, (write) =>
+      predictBayes(args.model, args.file ?? [], options, output === '-' ? this.print : write),
+    )
+    if (flags.json) await this.printJson(report)
+  }
+}

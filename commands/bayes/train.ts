@@ -1,0 +1,71 @@
+import {Errors, Flags} from '@oclif/core'
+import {GpumineCommand} from '../shared/command.ts'
+import {countFlag, numberFlag} from '../shared/flag-values.ts'
+import {jobFlags, jobOptions} from '../shared/job-flags.ts'
+import {columnFlags, fileArgument, formatFlags, formatOptions} from '../shared/table-flags.ts'
+
+/** A class name may hold commas and equals signs: a pair ends where `=NUMBER` meets a comma or the end. */
+const priorsFlag = Flags.custom<Record<string, number>>({
+  parse: async (text) => {
+    const pairs = [...text.matchAll(/(.*?)=\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*(?:,\s*|$)/gisy)]
+    const priors = Object.fromEntries(pairs.map(([, name, prior]) => [name, Number(prior)]))
+    const isWhole = pairs.length > 0 && pairs.map(([pair]) => pair).join('') === text
+    if (isWhole && Object.keys(priors).length === pairs.length) return priors
+    throw new Errors.CLIError(`Expected each class once, as in spam=0.2,ham=0.8, but got "${text}".`)
+  },
+})
+
+export class BayesTrain extends GpumineCommand {
+  static override summary = 'Train a naive Bayes classifier on numbers, categories and gaps.'
+  static override description =
+    'Unless they are listed, numeric columns are Gaussian and text columns categorical. Prints the model as JSON.'
+  static override examples = [
+    '<%= config.bin %> bayes train datasets/iris.csv --model iris.json',
+    '<%= config.bin %> bayes train data.csv | <%= config.bin %> bayes predict - new.csv',
+    '<%= config.bin %> bayes train traffic.csv --label attack --bins 16 --hosts hosts.json --model traffic.json',
+  ]
+  static override args = {file: fileArgument}
+  static override flags = {
+    label: Flags.string({helpValue: 'COLUMN', summary: "The column that names each row's class. The last by default."}),
+    categorical: Flags.string({helpValue: 'LIST', summary: 'Columns whose values are categories, even if numeric.'}),
+    multinomial: Flags.string({helpValue: 'LIST', summary: 'Columns of counts that make up one distribution.'}),
+    bins: countFlag({min: 2, summary: 'Cut numeric columns into at most N quantile bins, in place of Gaussians.'}),
+    alpha: numberFlag({min: 0, default: 1, helpValue: 'X', summary: 'Added to every count.'}),
+    'var-smoothing': numberFlag({
+      min: 0,
+      default: 1e-9,
+      helpValue: 'X',
+      summary: "The share of the widest column's variance that is added to every variance.",
+    }),
+    weights: Flags.string({helpValue: 'COLUMN', summary: "The column that holds each row's weight."}),
+    priors: priorsFlag({helpValue: 'CLASS=P,...', summary: "Priors, in place of the classes' shares of the rows."}),
+    model: Flags.string({helpGroup: 'OUTPUT', helpValue: 'OUT', summary: 'Write the model here in place of stdout.'}),
+    ...columnFlags,
+    ...formatFlags,
+    ...jobFlags,
+  }
+
+  async run(): Promise<void> {
+    const {args, flags} = await this.parse(BayesTrain)
+    if (flags.model === '-') this.requireFileWithJson(flags.json, flags.model, 'the model', '--model')
+    const {trainBayes} = await import('../../src/algorithms/bayes/train.ts')
+    const {serializeDocument} = await import('../../src/output/model-file.ts')
+    const {withOptionalOutput} = await import('../../src/output/sink.ts')
+    const {label, categorical, multinomial, bins, alpha, weights, priors, columns, exclude} = flags
+    const options = {
+      ...jobOptions(flags),
+      ...formatOptions(flags),
+      ...this.runOptions(flags),
+      ...{label, categorical, multinomial, bins, alpha, weights, priors, columns, exclude},
+      varSmoothing: flags['var-smoothing'],
+    }
+    const {model, report} = await withOptionalOutput(flags.model, async (write) => {
+      const training = await trainBayes(args.file ?? [], options)
+      await write?.(serializeDocument(training.model))
+      return training
+    })
+    // With no file to go to, the model travels inside the report.
+    if (flags.json) await this.printJson(flags.model === undefined ? {...report, model} : report)
+    else if (flags.model === undefined) await this.print(serializeDocument(model))
+  }
+}

@@ -1,0 +1,95 @@
+// Gaussian and multinomial features.
+import type {Dataset} from '../../fleet/types.ts'
+import {quotedNames} from '../../input/columns.ts'
+import type {Narrowing} from '../../input/types.ts'
+import type {Run} from '../../run.ts'
+import type {FixedSlot, TextSlot} from './kernels.ts'
+import type {FeatureSlot} from './layout.ts'
+import type {GaussianFeature, MultinomialFeature} from './model.ts'
+import {type ColumnMoments, coarseMoments, fineMoments, isGaussianPrecise, isSumPrecise} from './moments.ts'
+
+/** What every part of a fit works on. */
+export interface Training {
+  dataset: Dataset
+  labels: TextSlot
+  weights?: FixedSlot
+  run: Run
+}
+
+export interface FittedNumbers {
+  epsilon: number
+  /** Unweighted, by label. Known only if some column has no missing cell. */
+  rowCounts?: number[]
+  /** For the labels at these places. */
+  features(classes: number[]): (GaussianFeature | MultinomialFeature)[]
+}
+
+export function narrowingOf(dataset: Dataset, slot: number): Narrowing {
+  const field = dataset.plan.fields[slot]
+  return field.kind === 'number' ? {offset: field.offset, scale: field.scale} : {offset: 0, scale: 1}
+}
+
+function warnOfDrowning(names: string[], variances: number[], epsilon: number, run: Run): void {
+  const drowned = names.filter((_, column) => variances[column] > 0 && variances[column] < epsilon)
+  if (drowned.length === 0) return
+  const widest = names[variances.indexOf(variances.reduce((left, right) => Math.max(left, right)))]
+  run.warn(
+    'smoothing-drowns-column',
+    `Column "${widest}" is so wide that smoothing adds ${Number(epsilon.toPrecision(4))} to every variance, which drowns ` +
+      `${quotedNames(drowned, 5)}. Try --bins 16, or a smaller --var-smoothing.`,
+  )
+}
+
+export async function fitNumbers(
+  {dataset, labels, weights, run}: Training,
+  features: FeatureSlot[],
+  {alpha, varSmoothing}: {alpha: number; varSmoothing: number},
+): Promise<FittedNumbers> {
+  const slots = features.map(({slot}) => slot)
+  const narrowings = slots.map((slot) => narrowingOf(dataset, slot))
+  const coarse = await coarseMoments(dataset, labels, slots)
+
+  // As in scikit-learn, smoothing follows the widest Gaussian column and takes no notice of weights.
+  const spreads = (moments: ColumnMoments[]): number[] =>
+    moments.map(({overall}, column) =>
+      features[column].kind === 'gaussian' ? overall.variance / narrowings[column].scale ** 2 : 0,
+    )
+  const epsilonOf = (moments: ColumnMoments[]): number =>
+    varSmoothing * spreads(moments).reduce((left, right) => Math.max(left, right), 0)
+
+  const roughEpsilon = epsilonOf(coarse)
+  const impreciseSlots = slots.filter((_, column) => {
+    const {scale} = narrowings[column]
+    return features[column].kind === 'gaussian'
+      ? !isGaussianPrecise(coarse[column], roughEpsilon * scale ** 2)
+      : !isSumPrecise(coarse[column], alpha * scale)
+  })
+  const refined = await fineMoments(dataset, labels, weights ? slots : impreciseSlots, weights)
+  const refinedBySlot = new Map(refined.map((column) => [column.slot, column]))
+  const moments = coarse.map((column) => refinedBySlot.get(column.slot) ?? column)
+  const unweighted = weights ? coarse : moments
+  const epsilon = epsilonOf(unweighted)
+  const names = features.map(({name}) => name)
+  warnOfDrowning(names, spreads(unweighted), epsilon, run)
+
+  const weightScale = weights ? narrowingOf(dataset, weights.slot).scale : 1
+  const complete = coarse.find(({slot}) => dataset.summaries[slot].missingCount === 0)
+  return {
+    epsilon,
+    rowCounts: complete?.byClass.map(({weight}) => weight),
+    features: (classes) =>
+      features.map(({name, kind}, column) => {
+        const {offset, scale} = narrowings[column]
+        const {byClass, overall} = moments[column]
+        if (kind === 'multinomial') {
+          const sums = classes.map((label) => byClass[label].sum / scale + byClass[label].weight * offset)
+          return {name, kind, scale, counts: sums.map((sum) => sum / weightScale)}
+        }
+        // A class with no value in this column is taken to be like the whole column.
+        const known = classes.map((label) => (byClass[label].weight > 0 ? byClass[label] : overall))
+        const means = known.map(({mean}) => mean / scale + offset)
+        const variances = known.map(({variance}) => variance / scale / scale + epsilon)
+        return {name, kind: 'gaussian', offset, scale, means, variances}
+      }),
+  }
+}

@@ -1,0 +1,181 @@
+// The work that naive Bayes asks of a backend. reference.ts defines each result. Passes skip rows that have no label.
+import type {Chunk} from '../../backends/types.ts'
+import type {Pass, RowMap} from '../kernel.ts'
+import type {Scorer} from './scorer.ts'
+import {addTotals, emptyTotals, type Totals} from './totals.ts'
+
+/** A text slot, with every text that it holds anywhere in the dataset. */
+export interface TextSlot {
+  slot: number
+  texts: string[]
+}
+
+/** A slot whose values are summed as the whole numbers nearest to value × 2^exponent, ties to even. */
+export interface FixedSlot {
+  slot: number
+  exponent: number
+}
+
+/** Fixed-point values stay below 2 to these powers. */
+export const COARSE_BITS = 29
+export const FINE_BITS = 60
+export const WEIGHT_BITS = 45
+
+export const labelCountOf = (chunk: Chunk, {slot}: TextSlot): number => chunk.dictionaries[slot]?.length ?? 0
+
+/** For each of a chunk's codes, its place in `texts`. */
+export function placesOfCodes(chunk: Chunk, {slot, texts}: TextSlot): number[] {
+  const places = new Map(texts.map((text, place) => [text, place]))
+  return (chunk.dictionaries[slot] ?? []).map((text) => {
+    const place = places.get(text)
+    if (place === undefined) throw new Error(`Slot ${slot} holds "${text}", which was not listed.`)
+    return place
+  })
+}
+
+/** Each slot's texts, sorted. */
+export const LIST_TEXTS: Pass<{slots: number[]}, string[][]> = {
+  name: 'bayes.listTexts',
+  combine: (left, right) => left.map((texts, index) => [...new Set([...texts, ...right[index]])].sort()),
+}
+
+export function listTexts(chunk: Chunk, {slots}: {slots: number[]}): string[][] {
+  return slots.map((slot) => (chunk.dictionaries[slot] ?? []).toSorted())
+}
+
+export interface MomentsParameters {
+  labels: TextSlot
+  columns: FixedSlot[]
+}
+
+export interface FineMomentsParameters extends MomentsParameters {
+  /** Every row weighs 1 without it. */
+  weights?: FixedSlot
+}
+
+/** Σw, Σwv and Σwv² over the cells that are present, each [class][column]. */
+export interface MomentsPartial {
+  weights: Totals
+  sums: Totals
+  squares: Totals
+}
+
+export interface CoarseMomentsPartial extends MomentsPartial {
+  /** By column: 1 if fixed point changed any value. */
+  rounded: Uint8Array
+}
+
+function emptyMoments({labels, columns}: MomentsParameters, digitCount: number): MomentsPartial {
+  const totals = (): Totals => emptyTotals(labels.texts.length * columns.length, digitCount)
+  return {weights: totals(), sums: totals(), squares: totals()}
+}
+
+// Enough digits for 2^37 rows.
+export const emptyFineMoments = (parameters: MomentsParameters): MomentsPartial => emptyMoments(parameters, 5)
+
+export const emptyCoarseMoments = (parameters: MomentsParameters): CoarseMomentsPartial => ({
+  ...emptyMoments(parameters, 2),
+  rounded: new Uint8Array(parameters.columns.length),
+})
+
+const addMoments = (left: MomentsPartial, right: MomentsPartial): MomentsPartial => ({
+  weights: addTotals(left.weights, right.weights),
+  sums: addTotals(left.sums, right.sums),
+  squares: addTotals(left.squares, right.squares),
+})
+
+/** The fast path: values of COARSE_BITS, no weights. */
+export const SUM_MOMENTS: Pass<MomentsParameters, CoarseMomentsPartial> = {
+  name: 'bayes.sumMoments',
+  combine: (left, right) => ({
+    ...addMoments(left, right),
+    rounded: left.rounded.map((flag, column) => flag | right.rounded[column]),
+  }),
+}
+
+/** Values of FINE_BITS and weights of WEIGHT_BITS. */
+export const SUM_FINE_MOMENTS: Pass<FineMomentsParameters, MomentsPartial> = {
+  name: 'bayes.sumFineMoments',
+  combine: addMoments,
+}
+
+/** A numeric slot cut at ascending keys. With no edge it counts the cells that are present. */
+export interface BinnedSlot {
+  slot: number
+  edges: Uint32Array
+}
+
+export type CountedSlot = TextSlot | BinnedSlot
+
+export interface CountParameters {
+  labels: TextSlot
+  columns: CountedSlot[]
+  weights?: FixedSlot
+}
+
+export const valueCountOf = (column: CountedSlot): number =>
+  'texts' in column ? column.texts.length : column.edges.length + 1
+
+export const emptyCounts = ({labels, columns}: CountParameters): Totals[] =>
+  columns.map((column) => emptyTotals(labels.texts.length * valueCountOf(column), 2))
+
+/** By column, the weight of the rows as [class][value]. */
+export const COUNT_VALUES: Pass<CountParameters, Totals[]> = {
+  name: 'bayes.countValues',
+  combine: (left, right) => left.map((totals, column) => addTotals(totals, right[column])),
+}
+
+/** Keys `low` to `high`, both included, in buckets of 2^shift keys from `firstBucket` on. */
+export interface KeyRange {
+  low: number
+  high: number
+  shift: number
+  firstBucket: number
+}
+
+export interface HistogramParameters {
+  /** A column's ranges ascend and do not overlap. */
+  columns: {slot: number; ranges: KeyRange[]}[]
+  bucketCount: number
+}
+
+/** By bucket: its cells, and its lowest and highest key (2^32 − 1 and 0 when it is empty). */
+export interface HistogramPartial {
+  counts: Float64Array
+  lows: Uint32Array
+  highs: Uint32Array
+}
+
+export const COUNT_KEYS: Pass<HistogramParameters, HistogramPartial> = {
+  name: 'bayes.countKeys',
+  combine: (left, right) => ({
+    counts: left.counts.map((count, bucket) => count + right.counts[bucket]),
+    lows: left.lows.map((key, bucket) => Math.min(key, right.lows[bucket])),
+    highs: left.highs.map((key, bucket) => Math.max(key, right.highs[bucket])),
+  }),
+}
+
+export interface ClassifyParameters {
+  scorer: Scorer
+  /** A text slot to return beside the predictions. */
+  labelSlot?: number
+}
+
+/** Cells whose term was left out of their row's scores. */
+export interface SkippedCells {
+  missingCount: number
+  unseenCount: number
+}
+
+export interface Predictions extends SkippedCells {
+  /** By row, the class with the highest f64 score. Ties go to the lower index. */
+  classes: Uint32Array
+  /** f64[row][class] */
+  probabilities?: Float64Array
+  labels?: {codes: Uint32Array; texts: readonly string[]}
+}
+
+export const CLASSIFY: RowMap<ClassifyParameters, Predictions> = {name: 'bayes.classify'}
+
+/** The same with probabilities. An f32 score leaves them three or four digits, so every row is scored in f64. */
+export const ESTIMATE_PROBABILITIES: RowMap<ClassifyParameters, Predictions> = {name: 'bayes.estimateProbabilities'}

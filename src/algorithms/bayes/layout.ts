@@ -1,0 +1,125 @@
+// Gives each column of a table its role in training.
+import {UserError} from '../../errors.ts'
+import {
+  type ColumnList,
+  type ColumnOptions,
+  chooseFeatures,
+  namesAt,
+  quotedNames,
+  resolveColumn,
+  resolveColumns,
+} from '../../input/columns.ts'
+import type {Field, LoadPlan, Schema} from '../../input/types.ts'
+import {countOf} from '../../output/terminal-text.ts'
+import type {Run} from '../../run.ts'
+import type {Feature} from './model.ts'
+
+export interface LayoutOptions extends ColumnOptions {
+  /** The column that names each row's class. The last by default. */
+  label?: string | number
+  categorical?: ColumnList
+  multinomial?: ColumnList
+  /** Cut the numeric columns into at most so many quantile bins, in place of fitting Gaussians. */
+  bins?: number
+  /** The column that holds each row's weight. */
+  weights?: string | number
+}
+
+export interface FeatureSlot {
+  name: string
+  kind: Feature['kind']
+  slot: number
+  /** The user named it as categorical. */
+  isListed?: boolean
+}
+
+/** Which slots of a dataset to train on. The label and categorical slots hold text, the others numbers. */
+export interface BayesLayout {
+  label: {name: string; slot: number}
+  features: FeatureSlot[]
+  weightSlot?: number
+  inputColumns: string[]
+}
+
+export function uniqueTextError(name: string, rowCount: number): UserError {
+  return new UserError(
+    `Column "${name}" has another value in each of ${countOf(rowCount, 'row')}: it is no category.`,
+    {
+      code: 'unique-column',
+      column: name,
+      cure: `Leave it out with --exclude "${name}". If its values do recur, list it in --categorical.`,
+    },
+  )
+}
+
+function refuse(message: string, cure: string): never {
+  throw new UserError(message, {code: 'bad-flag', cure})
+}
+
+/** The plan puts the features first, then the label, then the weights. */
+export function planTraining(schema: Schema, options: LayoutOptions, run: Run): {plan: LoadPlan; layout: BayesLayout} {
+  const {columns} = schema
+  const label = options.label === undefined ? columns.length - 1 : resolveColumn(options.label, schema, '--label')
+  const weights = options.weights === undefined ? undefined : resolveColumn(options.weights, schema, '--weights')
+  const labelName = columns[label].name
+  if (weights === label) {
+    refuse(`Column "${labelName}" cannot be both the label and the weights.`, 'Name the class column with --label.')
+  }
+  if (options.label === undefined) {
+    run.note('default-label', `The label is the last column, "${labelName}". Choose another with --label.`)
+  }
+
+  const listed = (list: ColumnList | undefined, flag: string): Set<number> =>
+    new Set(list === undefined ? [] : resolveColumns(list, schema, flag))
+  const categorical = listed(options.categorical, '--categorical')
+  const multinomial = listed(options.multinomial, '--multinomial')
+  const both = namesAt(
+    schema,
+    [...categorical].filter((position) => multinomial.has(position)),
+  )
+  if (both.length > 0)
+    refuse(`--categorical and --multinomial both list ${quotedNames(both)}.`, 'List each column once.')
+
+  // A column that the user gave a kind is wanted, even if it looks like an ID or a date.
+  const described = columns.map((column, position) =>
+    categorical.has(position) || multinomial.has(position)
+      ? {...column, kind: categorical.has(position) ? ('text' as const) : ('number' as const), isIdentifier: false}
+      : column,
+  )
+  const reserved = weights === undefined ? [label] : [label, weights]
+  const positions = chooseFeatures({...schema, columns: described}, options, {reserved, kinds: ['number', 'text']}, run)
+
+  const kindOf = (position: number): Feature['kind'] => {
+    if (multinomial.has(position)) return 'multinomial'
+    if (described[position].kind !== 'number') return 'categorical'
+    return options.bins === undefined ? 'gaussian' : 'binned'
+  }
+  const features = positions.map((position, slot) => ({
+    name: columns[position].name,
+    kind: kindOf(position),
+    slot,
+    isListed: categorical.has(position),
+  }))
+
+  const amounts = (column: number, missing: 'keep' | 'error'): Field => {
+    const {offset, scale} = columns[column].narrowing
+    return {kind: 'number', column, missing, nonNegative: true, offset: 0, scale: offset === 0 ? scale : 1}
+  }
+  const fields = positions.map((column, slot): Field => {
+    if (features[slot].kind === 'categorical') return {kind: 'text', column, missing: 'keep'}
+    if (features[slot].kind === 'multinomial') return amounts(column, 'keep')
+    return {kind: 'number', column, missing: 'keep', ...columns[column].narrowing}
+  })
+  fields.push({kind: 'text', column: label, missing: 'drop'})
+  if (weights !== undefined) fields.push(amounts(weights, 'error'))
+
+  return {
+    plan: {fields, missingCure: 'Give every row a weight, or leave such rows out with --on-bad-row skip.'},
+    layout: {
+      label: {name: labelName, slot: positions.length},
+      features,
+      weightSlot: weights === undefined ? undefined : positions.length + 1,
+      inputColumns: columns.map(({name}) => name),
+    },
+  }
+}

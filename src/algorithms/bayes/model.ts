@@ -1,0 +1,58 @@
+import type {Narrowing} from '../../input/types.ts'
+
+export const MODEL_FORMAT = 'gpumine-bayes'
+export const MODEL_VERSION = 1
+
+/** By class, in the file's own units. The variances include `epsilon`. */
+export interface GaussianFeature extends Narrowing {
+  name: string
+  kind: 'gaussian'
+  means: number[]
+  variances: number[]
+}
+
+export interface CategoricalFeature {
+  name: string
+  kind: 'categorical'
+  values: string[]
+  /** [class][value], before smoothing. */
+  counts: number[][]
+}
+
+export interface BinnedFeature extends Narrowing {
+  name: string
+  kind: 'binned'
+  /** Bin i holds the values above edge i − 1, up to and including edge i. */
+  edges: number[]
+  /** [class][bin], before smoothing. */
+  counts: number[][]
+}
+
+/** A model's multinomial features together are one distribution. */
+export interface MultinomialFeature {
+  name: string
+  kind: 'multinomial'
+  scale: number
+  /** By class, the sum of the column before smoothing. */
+  counts: number[]
+}
+
+export type Feature = GaussianFeature | CategoricalFeature | BinnedFeature | MultinomialFeature
+
+export interface BayesModel {
+  format: typeof MODEL_FORMAT
+  version: typeof MODEL_VERSION
+  label: string
+  /** Every column of the training table, to match a table that has no header. */
+  inputColumns: string[]
+  /** The cells that meant "missing", where they were not the default. */
+  na?: string[]
+  /** Sorted as text. Everything that is listed by class follows this order. */
+  classes: string[]
+  /** Rows, or their total weight. */
+  classCounts: number[]
+  priors: number[]
+  alpha: number
+  epsilon: number
+  features: Feature[]
+}

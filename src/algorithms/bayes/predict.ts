@@ -1,0 +1,133 @@
+import {UserError} from '../../errors.ts'
+import type {Fleet, MappedBlock, Table} from '../../fleet/types.ts'
+import {type CarryOptions, carriedColumns, matchColumns, namesAt} from '../../input/columns.ts'
+import type {Field, FormatOptions, Input, Schema} from '../../input/types.ts'
+import {type JobOptions, type JobReport, jobReport, withFleet} from '../../job.ts'
+import {csvCell, writeByRow} from '../../output/csv.ts'
+import type {Write} from '../../output/sink.ts'
+import {countOf} from '../../output/terminal-text.ts'
+import type {Run} from '../../run.ts'
+import {CLASSIFY, ESTIMATE_PROBABILITIES, type Predictions} from './kernels.ts'
+import type {BayesModel} from './model.ts'
+import {loadBayesModel} from './model-format.ts'
+import {scorerOf} from './scorer.ts'
+
+export interface BayesPredictOptions extends JobOptions, FormatOptions, CarryOptions {
+  /** Give each class's probability too. */
+  proba?: boolean
+}
+
+export interface BayesPredictReport extends JobReport {
+  classes: string[]
+  /** Cells whose term was left out. */
+  missingCells: number
+  unseenCells: number
+}
+
+export interface PredictionStream extends AsyncIterable<MappedBlock<Predictions>> {
+  carriedNames: string[]
+  /** Complete once the stream has ended. */
+  report(): BayesPredictReport
+}
+
+/** Loads the model, then opens a fleet and the table. */
+export async function withModelAndTable<Result>(
+  modelOrPath: string | BayesModel,
+  input: Input,
+  options: JobOptions & FormatOptions,
+  job: (model: BayesModel, table: Table, fleet: Fleet, run: Run) => Promise<Result>,
+): Promise<Result> {
+  const paths = typeof input === 'string' ? [input] : input
+  if (modelOrPath === '-' && Array.isArray(paths) && (paths.length === 0 || paths.includes('-'))) {
+    throw new UserError('The model and the rows cannot both come from stdin.', {
+      code: 'bad-flag',
+      cure: 'Name a file for one of them.',
+    })
+  }
+  const model = await loadBayesModel(modelOrPath)
+  return withFleet(options, async (fleet, run) => {
+    const table = await fleet.openTable(input, {...options, na: options.na ?? model.na}, run, 'once')
+    return job(model, table, fleet, run)
+  })
+}
+
+function featureFields(model: BayesModel, schema: Schema): Field[] {
+  const names = model.features.map(({name}) => name)
+  const positions = matchColumns(names, model, schema)
+  return model.features.map((feature, slot): Field => {
+    const place = {column: positions[slot], missing: 'keep'} as const
+    if (feature.kind === 'categorical') return {kind: 'text', ...place, known: feature.values, closed: true}
+    if (feature.kind === 'multinomial')
+      return {kind: 'number', ...place, offset: 0, scale: feature.scale, nonNegative: true}
+    return {kind: 'number', ...place, offset: feature.offset, scale: feature.scale}
+  })
+}
+
+/** Predictions in the input's order. With `labelColumn` they come with that column's texts, and rows without one are dropped. */
+export function streamPredictions(
+  model: BayesModel,
+  table: Table,
+  options: CarryOptions & {proba?: boolean; labelColumn?: number},
+  fleet: Fleet,
+  run: Run,
+): PredictionStream {
+  const {labelColumn} = options
+  const fields = featureFields(model, table.schema)
+  const labelSlot = labelColumn === undefined ? undefined : fields.length
+  if (labelColumn !== undefined) fields.push({kind: 'text', column: labelColumn, missing: 'drop'})
+  const carry = carriedColumns(options, table.schema)
+  const stream = table.stream(
+    {fields, carry, fixedNarrowing: true},
+    options.proba ? ESTIMATE_PROBABILITIES : CLASSIFY,
+    {scorer: scorerOf(model), labelSlot},
+    {operationsPerRow: options.proba ? 0 : model.features.length * model.classes.length},
+  )
+
+  let [missingCells, unseenCells] = [0, 0]
+  return {
+    carriedNames: namesAt(table.schema, carry ?? []),
+    report: () => ({classes: model.classes, missingCells, unseenCells, ...jobReport(fleet, run, stream.extent)}),
+    async *[Symbol.asyncIterator]() {
+      for await (const block of stream) {
+        missingCells += block.output?.missingCount ?? 0
+        unseenCells += block.output?.unseenCount ?? 0
+        yield block
+      }
+      const skipped = [
+        missingCells > 0 && countOf(missingCells, 'missing cell'),
+        unseenCells > 0 && `${countOf(unseenCells, 'cell')} of a category that training did not see`,
+      ].filter(Boolean)
+      if (skipped.length > 0) run.note('cells-skipped', `Left ${skipped.join(' and ')} out of the scores.`)
+    },
+  }
+}
+
+export function writePredictions(
+  model: BayesModel,
+  stream: PredictionStream,
+  proba: boolean,
+  write: Write,
+): Promise<void> {
+  const classCount = model.classes.length
+  const cells = model.classes.map((name) => csvCell(name) || '""')
+  const resultNames = ['prediction', ...(proba ? model.classes.map((name) => `proba_${name}`) : [])]
+  const formatRow = ({classes, probabilities}: Predictions, row: number): string =>
+    probabilities
+      ? `${cells[classes[row]]},${probabilities.subarray(row * classCount, (row + 1) * classCount).join()}`
+      : cells[classes[row]]
+  return writeByRow(stream, {carriedNames: stream.carriedNames, resultNames, formatRow}, write)
+}
+
+/** Writes CSV with one line for each input record. */
+export function predictBayes(
+  modelOrPath: string | BayesModel,
+  input: Input,
+  options: BayesPredictOptions,
+  write: Write,
+): Promise<BayesPredictReport> {
+  return withModelAndTable(modelOrPath, input, options, async (model, table, fleet, run) => {
+    const stream = streamPredictions(model, table, options, fleet, run)
+    await run.stage('predict', () => writePredictions(model, stream, options.proba ?? false, write))
+    return stream.report()
+  })
+}

@@ -1,0 +1,88 @@
+import type {Fleet} from '../../fleet/types.ts'
+import type {FormatOptions, Input} from '../../input/types.ts'
+import {type JobOptions, type JobReport, jobReport, withFleet} from '../../job.ts'
+import {countOf} from '../../output/terminal-text.ts'
+import type {Run} from '../../run.ts'
+import {checkFitOptions, type FitOptions, fitBayes} from './fit.ts'
+import {type LayoutOptions, planTraining} from './layout.ts'
+import type {BayesModel} from './model.ts'
+
+export interface BayesTrainOptions extends JobOptions, FormatOptions, LayoutOptions, FitOptions {}
+
+export interface BayesSummary {
+  label: string
+  classes: string[]
+  classCounts: number[]
+  priors: number[]
+  /** The features, and the kind of each. */
+  columns: string[]
+  kinds: string[]
+  /** With Gaussian features: their names, and [class][column] with smoothing included. */
+  gaussianColumns?: string[]
+  means?: number[][]
+  variances?: number[][]
+  epsilon?: number
+}
+
+export interface BayesTraining {
+  model: BayesModel
+  report: BayesSummary & JobReport
+}
+
+/** Steps for one cell: of the moments, and of the several passes that find and fill bins. */
+const OPERATIONS_PER_CELL = 8
+const OPERATIONS_PER_BINNED_CELL = 100
+
+export function summarizeBayes({label, classes, classCounts, priors, features, epsilon}: BayesModel): BayesSummary {
+  const columns = features.map(({name}) => name)
+  const summary = {label, classes, classCounts, priors, columns, kinds: features.map(({kind}) => kind)}
+  const gaussians = features.filter((feature) => feature.kind === 'gaussian')
+  if (gaussians.length === 0) return summary
+  return {
+    ...summary,
+    gaussianColumns: gaussians.map(({name}) => name),
+    means: classes.map((_, place) => gaussians.map(({means}) => means[place])),
+    variances: classes.map((_, place) => gaussians.map(({variances}) => variances[place])),
+    epsilon,
+  }
+}
+
+export async function trainBayesOn(
+  fleet: Fleet,
+  input: Input,
+  options: BayesTrainOptions,
+  run: Run,
+): Promise<BayesTraining> {
+  const table = await fleet.openTable(input, options, run)
+  try {
+    const {plan, layout} = planTraining(table.schema, options, run)
+    const perCell = options.bins === undefined ? OPERATIONS_PER_CELL : OPERATIONS_PER_BINNED_CELL
+    const dataset = await table.load(plan, {operationsPerRow: plan.fields.length * perCell})
+    try {
+      if (dataset.droppedCount > 0) {
+        run.note(
+          'rows-dropped',
+          `Left out ${countOf(dataset.droppedCount, 'row')} that had no label or could not be read.`,
+        )
+      }
+      const missingCount = layout.features.reduce((total, {slot}) => total + dataset.summaries[slot].missingCount, 0)
+      if (missingCount > 0) {
+        run.note(
+          'cells-skipped',
+          `Left out ${countOf(missingCount, 'missing cell')}. Their rows count everywhere else.`,
+        )
+      }
+      const model = await run.stage('train', () => fitBayes(dataset, layout, options, run))
+      return {model, report: {...summarizeBayes(model), ...jobReport(fleet, run, dataset)}}
+    } finally {
+      await dataset.release()
+    }
+  } finally {
+    await table.close()
+  }
+}
+
+export async function trainBayes(input: Input, options: BayesTrainOptions = {}): Promise<BayesTraining> {
+  checkFitOptions(options)
+  return withFleet(options, (fleet, run) => trainBayesOn(fleet, input, options, run))
+}
