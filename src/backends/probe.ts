@@ -1,3 +1,4 @@
+import {absenceOf, closeContext, deviceOf, findContext} from './gpujs/context.ts'
 import type {BackendName} from './types.ts'
 import {explainAbsence, findAdapter} from './webgpu/adapter.ts'
 
@@ -17,8 +18,15 @@ async function probeWebGpu(): Promise<BackendProbe> {
   return {backend: 'webgpu', device: found.name, isGpu: !found.isSoftware, ...(found.isSoftware && explainAbsence())}
 }
 
+function probeGpuJs(): BackendProbe {
+  const found = findContext()
+  if ('context' in found) closeContext(found)
+  const {device, isGpu} = deviceOf(found)
+  return {backend: 'gpujs', device, isGpu, ...(!isGpu && absenceOf(found))}
+}
+
 /** What each backend would get on this machine. `auto` takes the first with a GPU, or else the last. */
 export async function probeBackends(): Promise<BackendProbe[]> {
   const {CPU_DEVICE} = await import('./cpu/backend.ts')
-  return [await probeWebGpu(), {backend: 'cpu', device: CPU_DEVICE, isGpu: false}]
+  return [await probeWebGpu(), probeGpuJs(), {backend: 'cpu', device: CPU_DEVICE, isGpu: false}]
 }

@@ -20,7 +20,7 @@ const STATE_BYTES_PER_ROW = 16
 const MAX_BUSY_MS = 20
 
 /** On the calling thread, calls finish without a turn of the event loop, which would shut out signals and heartbeats. */
-class InlineChunk extends CpuChunk {
+export class InlineChunk extends CpuChunk {
   private restedMs = performance.now()
 
   override async run(name: string, parameters: unknown, blockId?: number): Promise<unknown> {
@@ -31,6 +31,11 @@ class InlineChunk extends CpuChunk {
     }
     return result
   }
+}
+
+export function cpuRowCosts(width: number): {bytesPerRow: number; maxChunkRowCount: number} {
+  const bytesPerRow = width * 4 + STATE_BYTES_PER_ROW
+  return {bytesPerRow, maxChunkRowCount: Math.floor(MAX_CHUNK_BYTES / bytesPerRow)}
 }
 
 export function openCpu({threads: threadLimit = availableParallelism(), hostMemoryBytes}: BackendOptions): Backend {
@@ -54,13 +59,13 @@ export function openCpu({threads: threadLimit = availableParallelism(), hostMemo
   return {
     info: {backend: 'cpu', device: CPU_DEVICE, isGpu: false, warnings: []},
     openShard(shape) {
-      const bytesPerRow = shape.width * 4 + STATE_BYTES_PER_ROW
+      const {bytesPerRow, maxChunkRowCount} = cpuRowCosts(shape.width)
       const {laneCount, open} = claimLanes((shape.expectedRowCount * bytesPerRow) / MIN_BYTES_PER_THREAD)
       return new ChunkedShard(shape, {
         kernels: cpuKernels,
         laneCount,
         bytesPerRow,
-        maxChunkRowCount: Math.floor(MAX_CHUNK_BYTES / bytesPerRow),
+        maxChunkRowCount,
         memory,
         openChunk: async (rowCapacity, lane) => open(shape.width, rowCapacity, lane),
       })

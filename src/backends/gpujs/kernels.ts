@@ -1,0 +1,7 @@
+import {KernelTable} from '../kernel-table.ts'
+import type {GpuJsChunk} from './chunk.ts'
+
+/** A later kernel replaces an earlier one of its name, so an algorithm lists the CPU's and then its own. */
+export const gpuJsKernels = new KernelTable<GpuJsChunk>({
+  bayes: () => import('./bayes.ts'),
+})
