@@ -1,4 +1,5 @@
 import {readFile} from 'node:fs/promises'
+import {transform} from 'sucrase'
 import {messageOf, systemCodeOf, UserError} from '../errors.ts'
 import {type UserModule, userFault} from './module.ts'
 
@@ -12,7 +13,6 @@ const READ_FAULTS: Record<string, string> = {ENOENT: 'there is no such file', EI
 
 /** Strips types and rewrites imports and exports, keeping every line in its place. */
 export async function compileUserModule(file: string, source: string): Promise<LoadedModule> {
-  const {transform} = await import('sucrase')
   const isJavaScript = /\.[cm]?js$/i.test(file)
   try {
     const {code} = transform(source, {
