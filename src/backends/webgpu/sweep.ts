@@ -14,6 +14,7 @@ import {
 import {TOTAL_BYTES} from '../../algorithms/fixed-point.ts'
 import {joinWgsl} from '../../user-code/wgsl.ts'
 import {type GpuChunk, paddedRowCount} from './chunk.ts'
+import type {BoundKernel} from './gpu.ts'
 import {specialize} from './wgsl.ts'
 
 /** Copies may fill this much workgroup memory, which leaves room for many workgroups side by side. */
@@ -87,32 +88,66 @@ function shaderFor(sweep: Sweep, rowSource: string, quadCount: number): {source:
   return {source: joinWgsl(`${rowSource}\n${vocabulary(sweep)}`, kernel, []), partGroupCount: constants.PART_GROUPS}
 }
 
-/** Runs `rowSource`'s `row` function on a chunk. A ShaderError counts lines from the start of `rowSource`. */
-export async function sweepChunk(chunk: GpuChunk, sweep: Sweep, rowSource: string): Promise<SweepPartial> {
+/** All that the shader and the buffers' sizes depend on. */
+function shapeKey({partCount, fields, slots, label, model}: Sweep): string {
+  const fieldShapes = fields.map(({name, kind, length}) => [name, kind, length])
+  const modelShapes = Object.entries(model).map(([name, {length}]) => [name, length])
+  return JSON.stringify([partCount, fieldShapes, [...slots], label, modelShapes])
+}
+
+/** Everything but the values that change from pass to pass. */
+interface Prepared {
+  kernel: Promise<BoundKernel>
+  buffers: Record<'params' | 'transform' | 'totals' | 'peaks' | 'model', GPUBuffer>
+  params: Float32Array
+  workgroupCount: number
+}
+
+function prepare(chunk: GpuChunk, sweep: Sweep, rowSource: string): Prepared {
   const {gpu, rowCount} = chunk
   const {source, partGroupCount} = shaderFor(sweep, rowSource, chunk.quadCount)
-  const pipeline = await gpu.pipeline('job', source)
   const groupRowCount = paddedRowCount(Math.max(MIN_GROUP_ROWS, (rowCount * partGroupCount) / WORKGROUP_COUNT))
-
   const params = new Float32Array(4 + 4 * sweep.fields.length)
   new Uint32Array(params.buffer).set([rowCount, groupRowCount])
+  const modelLength = Object.values(sweep.model).reduce((sum, {length}) => sum + length, 0)
+  // In the order of the bindings.
+  const buffers = {
+    params: chunk.buffer('parameters', params.byteLength),
+    rows: chunk.rows,
+    transform: chunk.buffer('columns', sweep.transform.byteLength),
+    classes: chunk.buffer('classes', classesByCode(sweep, chunk.dictionaries)),
+    totals: chunk.buffer('sums', sweep.partCount * sweep.totalCount * TOTAL_BYTES),
+    peaks: chunk.buffer('peaks', 4 * peakCountOf(sweep)),
+    slots: chunk.buffer('slots', sweep.slots),
+    model: chunk.buffer('model', 4 * modelLength),
+  }
+  const kernel = gpu.pipeline('job', source).then((pipeline) => gpu.bind(pipeline, Object.values(buffers)))
+  return {kernel, buffers, params, workgroupCount: partGroupCount * Math.ceil(rowCount / groupRowCount)}
+}
+
+/** Runs `rowSource`'s `row` function on a chunk. A ShaderError counts lines from the start of `rowSource`. */
+export async function sweepChunk(chunk: GpuChunk, sweep: Sweep, rowSource: string): Promise<SweepPartial> {
+  const {gpu} = chunk
+  const prepared = chunk.cached(`custom ${rowSource}`, shapeKey(sweep), () => prepare(chunk, sweep, rowSource))
+  const {buffers, params, workgroupCount} = prepared
+  const kernel = await prepared.kernel
+
   for (const [field, {scale}] of sweep.fields.entries()) params[4 + 4 * field] = scale
-  const totalBytes = sweep.partCount * sweep.totalCount * TOTAL_BYTES
-  const peakBytes = 4 * peakCountOf(sweep)
-  const [totals, peaks] = [chunk.buffer('sums', totalBytes), chunk.buffer('peaks', peakBytes)]
-  const kernel = gpu.bind(pipeline, [
-    chunk.buffer('parameters', params),
-    chunk.rows,
-    chunk.buffer('columns', sweep.transform),
-    chunk.buffer('classes', classesByCode(sweep, chunk.dictionaries)),
-    totals,
-    peaks,
-    chunk.buffer('slots', sweep.slots),
-    chunk.buffer('model', Float32Array.from(Object.values(sweep.model).flatMap((values) => [...values]))),
-  ])
-  const results = await chunk
+  gpu.write(buffers.params, params)
+  gpu.write(buffers.transform, sweep.transform)
+  let modelBytes = 0
+  for (const values of Object.values(sweep.model)) {
+    gpu.write(buffers.model, values, modelBytes)
+    modelBytes += values.byteLength
+  }
+  const [totals, peaks] = await chunk
     .commands()
-    .dispatch(kernel, partGroupCount * Math.ceil(rowCount / groupRowCount))
-    .finish({buffer: totals, bytes: totalBytes}, {buffer: peaks, bytes: peakBytes})
-  return {totals: new Uint32Array(results[0]), peaks: new Uint32Array(results[1])}
+    .clear(buffers.totals)
+    .clear(buffers.peaks)
+    .dispatch(kernel, workgroupCount)
+    .finish(
+      {buffer: buffers.totals, bytes: sweep.partCount * sweep.totalCount * TOTAL_BYTES},
+      {buffer: buffers.peaks, bytes: 4 * peakCountOf(sweep)},
+    )
+  return {totals: new Uint32Array(totals), peaks: new Uint32Array(peaks)}
 }
