@@ -5,6 +5,9 @@ import {BayesEvaluate} from './bayes/evaluate.ts'
 import {BayesPredict} from './bayes/predict.ts'
 import {BayesTrain} from './bayes/train.ts'
 import {GaHelloWorld} from './ga/hello-world.ts'
+import {GaKnapsack} from './ga/knapsack.ts'
+import {GaRun} from './ga/run.ts'
+import {GaTsp} from './ga/tsp.ts'
 import {RunJob} from './run.ts'
 import {checkCommandWords} from './shared/command-words.ts'
 import {reportFailure} from './shared/failure.ts'
@@ -19,6 +22,9 @@ export const COMMANDS: Record<string, Command.Class> = {
   'bayes:predict': BayesPredict,
   'bayes:evaluate': BayesEvaluate,
   'ga:hello-world': GaHelloWorld,
+  'ga:knapsack': GaKnapsack,
+  'ga:run': GaRun,
+  'ga:tsp': GaTsp,
   run: RunJob,
   completion: Completion,
 }

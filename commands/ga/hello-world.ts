@@ -18,7 +18,7 @@ export class GaHelloWorld extends GeneticCommand {
     const {evolveText} = await import('../../src/algorithms/genetic/problems/text.ts')
     await this.evolve<TextResult>(flags, (options) => evolveText({...options, target: flags.target}), {
       fitnessName: 'Fitness',
-      format: ({best}) => `${best}\n`,
+      answer: ({best}) => best,
     })
   }
 }

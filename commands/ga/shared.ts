@@ -1,14 +1,21 @@
 // The flags and the output that the genetic commands share.
-import {Flags, type Interfaces} from '@oclif/core'
+import {Args, Flags, type Interfaces} from '@oclif/core'
 import type {StopReason} from '../../src/algorithms/genetic/evolve.ts'
 import {CROSSOVERS, MUTATIONS, SELECTIONS} from '../../src/algorithms/genetic/operators.ts'
+import type {ProblemTable} from '../../src/algorithms/genetic/problems/table.ts'
 import type {Tuning} from '../../src/algorithms/genetic/settings.ts'
 import type {GeneticOptions, GeneticResult, History} from '../../src/algorithms/genetic/solve.ts'
+import {csvLine} from '../../src/output/csv.ts'
 import {withOptionalOutput} from '../../src/output/sink.ts'
-import {countOf} from '../../src/output/terminal-text.ts'
+import {countOf, printable} from '../../src/output/terminal-text.ts'
 import {GpumineCommand} from '../shared/command.ts'
 import {countFlag, durationFlag, numberFlag} from '../shared/flag-values.ts'
 import {checkpointFlags, checkpointOptions, jobFlags, jobOptions} from '../shared/job-flags.ts'
+
+export const problemArgument = (what: string): Interfaces.Arg<string | undefined> =>
+  Args.string({description: `${what} Stdin by default.`, ignoreStdin: true})
+
+const tableCsv = ({names, rows}: ProblemTable): string => [names, ...rows].map(csvLine).join('')
 
 const breeding = {helpGroup: 'BREEDING'}
 const share = {...breeding, helpValue: 'P', min: 0, max: 1}
@@ -34,7 +41,11 @@ export const geneticFlags = {
     ...breeding,
     summary: 'How parents are chosen. tournament by default.',
   }),
-  'tournament-size': countFlag({...breeding, min: 1, summary: 'Individuals in a tournament. 2 by default.'}),
+  'tournament-size': countFlag({
+    ...breeding,
+    min: 1,
+    summary: 'Individuals in a tournament. 2 by default; 4 with blend.',
+  }),
   'truncation-share': numberFlag({
     ...share,
     summary: 'The best share of an island that truncation lets breed. 0.25 by default.',
@@ -117,7 +128,8 @@ const BULKY_FIELDS = ['history', 'coordinates', 'table']
 interface Presentation<Result> {
   /** What the fitness is called in the closing note. */
   fitnessName: string
-  format(result: Result): string
+  /** A line of text, or rows. */
+  answer(result: Result): string | ProblemTable
 }
 
 export abstract class GeneticCommand extends GpumineCommand {
@@ -136,14 +148,20 @@ export abstract class GeneticCommand extends GpumineCommand {
           code: 'ended',
           message: `${presentation.fitnessName} ${fitness} after ${effort}: ${ENDINGS[stopReason]}.`,
         })
+        const answer = presentation.answer(result)
         await writeHistory?.(historyCsv(result.history))
         if (flags.json)
           await this.printJson(
             Object.fromEntries(Object.entries(result).filter(([name]) => !BULKY_FIELDS.includes(name))),
           )
-        else if (flags.history !== '-') await this.print(presentation.format(result))
+        else if (flags.history !== '-')
+          await (typeof answer === 'string' ? this.printLine(answer) : this.printCsv(tableCsv(answer)))
       }
       return job({...options, onResult})
     })
+  }
+
+  private printLine(text: string): Promise<void> {
+    return this.print(`${process.stdout.isTTY ? printable(text) : text}\n`)
   }
 }

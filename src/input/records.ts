@@ -23,6 +23,7 @@ export interface Records {
   names: string[]
   hasHeader: boolean
   rows: {line: number; cells: string[]}[]
+  skippedCount: number
   /** A cell as a number in the file's style, or NaN. */
   numberOf(this: void, cell: string): number
 }
@@ -86,6 +87,7 @@ export async function parseRecords(text: string, path: string, format: FormatOpt
     names: namesOf(head, format.names),
     hasHeader: head.names !== undefined,
     rows,
+    skippedCount: skipped.length,
     numberOf: (cell) => parseNumber(cell.trim(), style),
   }
 }

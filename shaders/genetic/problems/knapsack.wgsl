@@ -17,7 +17,8 @@ fn improve(is_random: bool) {
   room = vec2u(data.capacity[0], data.capacity[1]);
   for (var at = 0u; at < WORD_COUNT; at++) {
     var kept = 0u;
-    for (var chosen = word(at); chosen != 0u; chosen &= chosen - 1u) {
+    let head = select(0u, bits_before(HEAD_COUNT, at), is_random);
+    for (var chosen = word(at) | head; chosen != 0u; chosen &= chosen - 1u) {
       let bit = countTrailingZeros(chosen);
       kept |= u32(pack_item(32u * at + bit)) << bit;
     }

@@ -1,21 +1,21 @@
-// Crossover and mutation of one child. Shaders: shaders/genetic/{crossover,mutation,genes}.wgsl.
+// Crossover and mutation of one child. Shaders: shaders/genetic/{child,crossover,mutation,genes}.wgsl.
 import {type Draws, gapThresholds, thresholdOf} from './draws.ts'
-import {codeCount, type Genome, type Layout, layoutOf, unpackCodes} from './genome.ts'
+import {codeCount, type Genome, type Layout, layoutOf, lowestBitsOf, PackedGenome} from './genome.ts'
 import type {Breeding} from './kernel.ts'
 import {movesGenes} from './operators.ts'
 
 type Operators = Pick<Breeding, 'crossover' | 'mutation' | 'mutationRate' | 'mutationScale'>
 
-/** Works on one genome, `codes`. The shaders take the same draws in the same order. */
+/** Works on one genome, `child`. The shaders take the same draws in the same order. */
 export class Breeder {
   readonly layout: Layout
-  readonly codes: Int32Array
-  private readonly reals: Float32Array
-  private readonly mateCodes: Int32Array
-  private readonly mateReals: Float32Array
+  readonly child: PackedGenome
+  private readonly mate: PackedGenome
   private readonly taken: Uint8Array
-  private readonly codeCounts: Uint32Array
+  private readonly codeCounts: Int32Array
   private readonly gaps: Uint32Array
+  private readonly moveThreshold: number
+  private readonly lowestBits: number
   private readonly genome: Genome
   private readonly operators: Operators
   private readonly draws: Draws
@@ -27,104 +27,96 @@ export class Breeder {
     this.operators = operators
     this.draws = draws
     this.layout = layoutOf(genome)
-    this.codes = new Int32Array(genome.length)
-    this.reals = new Float32Array(this.codes.buffer)
-    this.mateCodes = new Int32Array(genome.length)
-    this.mateReals = new Float32Array(this.mateCodes.buffer)
+    this.child = new PackedGenome(this.layout)
+    this.mate = new PackedGenome(this.layout)
     this.taken = new Uint8Array(genome.length)
-    this.codeCounts = Uint32Array.from(this.codes, (_, position) => codeCount(genome, position))
+    this.codeCounts = Int32Array.from(this.taken, (_, position) => codeCount(genome, position))
     this.gaps = gapThresholds(operators.mutationRate, genome.length)
+    this.moveThreshold = thresholdOf(operators.mutationRate)
+    this.lowestBits = lowestBitsOf(this.layout)
   }
 
   randomize(): void {
-    const {codes, draws} = this
-    for (let position = 0; position < codes.length; position++) {
+    const {child, draws} = this
+    for (let position = 0; position < this.layout.geneCount; position++) {
       if (this.genome.type === 'permutation') {
         const other = draws.below(position + 1)
-        codes[position] = codes[other]
-        codes[other] = position
+        child.setCode(position, child.code(other))
+        child.setCode(other, position)
       } else this.redraw(position)
     }
   }
 
-  /** Begins the child as a copy of the record at `start`. */
-  inherit(records: Int32Array, start: number): void {
-    unpackCodes(this.layout, records, start, this.codes, 0, this.codes.length)
-  }
-
   /** Crosses the child with the record at `start`. */
   cross(records: Int32Array, start: number): void {
-    const {codes, layout} = this
+    const {geneCount} = this.layout
     const {crossover} = this.operators
-    if (crossover === 'one-point') {
-      const cut = 1 + this.draws.below(Math.max(1, codes.length - 1))
-      unpackCodes(layout, records, start, codes, cut, codes.length)
+    if (crossover === 'uniform') this.crossUniformly(records, start)
+    else if (crossover === 'one-point') {
+      this.child.splice(records, start, 1 + this.draws.below(Math.max(1, geneCount - 1)), geneCount)
     } else if (crossover === 'two-point') {
       this.drawPair()
-      unpackCodes(layout, records, start, codes, this.low, this.high)
+      this.child.splice(records, start, this.low, this.high)
     } else {
-      unpackCodes(layout, records, start, this.mateCodes, 0, codes.length)
-      if (crossover === 'uniform') this.crossUniformly()
-      else if (crossover === 'order') this.crossInOrder()
+      this.mate.load(records, start)
+      if (crossover === 'order') this.crossInOrder()
       else this.blend()
     }
   }
 
   mutate(): void {
-    const {codes, draws} = this
-    const {mutation, mutationRate} = this.operators
+    const {child} = this
+    const {mutation} = this.operators
     if (movesGenes(mutation)) {
-      if (draws.draw() >= thresholdOf(mutationRate)) return
+      if (this.draws.draw() >= this.moveThreshold) return
       this.drawPair()
-      this.swap(this.low, this.high)
+      child.swap(this.low, this.high)
       if (mutation === 'swap') return
-      for (let low = this.low + 1, high = this.high - 1; low < high; low++, high--) this.swap(low, high)
+      for (let low = this.low + 1, high = this.high - 1; low < high; low++, high--) child.swap(low, high)
       return
     }
-    for (let position = this.drawGap(); position < codes.length; position += 1 + this.drawGap()) {
-      if (mutation === 'flip') codes[position] ^= 1
+    for (let position = this.drawGap(); position < this.layout.geneCount; position += 1 + this.drawGap()) {
+      if (mutation === 'flip') child.setCode(position, child.code(position) ^ 1)
       else if (mutation === 'redraw') this.redraw(position)
       else this.nudge(position)
     }
   }
 
-  private crossUniformly(): void {
-    const {codes, mateCodes} = this
-    const {geneBits, genesPerWord} = this.layout
-    for (let position = 0; position < codes.length; ) {
-      const end = Math.min(codes.length, position + genesPerWord)
-      for (let coins = this.draws.bits(); position < end; position++, coins >>>= geneBits) {
-        codes[position] ^= (codes[position] ^ mateCodes[position]) & -(coins & 1)
-      }
+  private crossUniformly(records: Int32Array, start: number): void {
+    const {words, codeMask} = this.child
+    for (let at = 0; at < words.length; at++) {
+      words[at] ^= (words[at] ^ records[start + 1 + at]) & Math.imul(this.draws.bits() & this.lowestBits, codeMask)
     }
   }
 
   /** Keeps a stretch in place, and fills in the rest after it in the mate's order. */
   private crossInOrder(): void {
-    const {codes, mateCodes, taken} = this
+    const {child, mate, taken} = this
+    const last = taken.length - 1
     this.drawPair()
     taken.fill(0)
-    for (let position = this.low; position <= this.high; position++) taken[codes[position]] = 1
-    for (let step = 1, target = this.high; step <= codes.length; step++) {
-      const code = mateCodes[(this.high + step) % codes.length]
+    for (let position = this.low; position <= this.high; position++) taken[child.code(position)] = 1
+    for (let step = 0, source = this.high, target = this.high; step <= last; step++) {
+      source = source === last ? 0 : source + 1
+      const code = mate.code(source)
       if (taken[code]) continue
-      target = (target + 1) % codes.length
-      codes[target] = code
+      target = target === last ? 0 : target + 1
+      child.setCode(target, code)
     }
   }
 
   /** BLX-0.5: uniform over the parents' interval, widened by half its length on each side. */
   private blend(): void {
-    const {reals, mateReals} = this
+    const {reals} = this.child
     for (let position = 0; position < reals.length; position++) {
       const share = 2 * this.draws.fraction() - 0.5
-      this.setReal(position, reals[position] + share * (mateReals[position] - reals[position]))
+      this.setReal(position, reals[position] + share * (this.mate.reals[position] - reals[position]))
     }
   }
 
   private redraw(position: number): void {
     const {genome} = this
-    if (genome.type !== 'reals') this.codes[position] = this.draws.below(this.codeCounts[position])
+    if (genome.type !== 'reals') this.child.setCode(position, this.draws.below(this.codeCounts[position]))
     else {
       const width = genome.max[position] - genome.min[position]
       this.setReal(position, genome.min[position] + this.draws.fraction() * width)
@@ -132,32 +124,26 @@ export class Breeder {
   }
 
   private nudge(position: number): void {
-    const {genome, codes} = this
+    const {genome, child} = this
     const step = this.draws.normal() * this.operators.mutationScale
     if (genome.type === 'reals') {
-      this.setReal(position, this.reals[position] + step * (genome.max[position] - genome.min[position]))
+      this.setReal(position, child.reals[position] + step * (genome.max[position] - genome.min[position]))
       return
     }
     // Away from zero, so that a narrow range moves at all.
     const largest = this.codeCounts[position] - 1
-    const moved = codes[position] + Math.sign(step) * Math.ceil(Math.abs(step) * largest)
-    codes[position] = Math.max(0, Math.min(largest, moved))
+    const moved = child.code(position) + Math.sign(step) * Math.ceil(Math.abs(step) * largest)
+    child.setCode(position, Math.max(0, Math.min(largest, moved)))
   }
 
   private setReal(position: number, value: number): void {
     const {min, max} = this.genome as Extract<Genome, {type: 'reals'}>
-    this.reals[position] = Math.max(min[position], Math.min(max[position], value))
-  }
-
-  private swap(one: number, other: number): void {
-    const code = this.codes[one]
-    this.codes[one] = this.codes[other]
-    this.codes[other] = code
+    this.child.reals[position] = Math.max(min[position], Math.min(max[position], value))
   }
 
   /** Two different positions, in `low` and `high`. */
   private drawPair(): void {
-    const count = this.codes.length
+    const count = this.layout.geneCount
     const one = this.draws.below(count)
     const other = (one + 1 + this.draws.below(Math.max(1, count - 1))) % count
     this.low = Math.min(one, other)
@@ -167,10 +153,13 @@ export class Breeder {
   /** How many genes escape before the next one mutates. */
   private drawGap(): number {
     const {gaps} = this
+    const {length} = gaps
     const drawn = this.draws.draw()
+    if (drawn < gaps[length - 1]) return length
     let gap = 0
-    for (let step = 1 << (31 - Math.clz32(gaps.length)); step > 0; step >>= 1) {
-      if (gap + step <= gaps.length && drawn < gaps[gap + step - 1]) gap += step
+    // The comparisons are coin tosses, so they are masks and not branches.
+    for (let step = 1 << (31 - Math.clz32(length)); step > 0; step >>= 1) {
+      gap += step & ((drawn - gaps[Math.min(gap + step, length) - 1]) >> 31)
     }
     return gap
   }

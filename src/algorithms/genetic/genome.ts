@@ -37,61 +37,119 @@ export function layoutOf(genome: Genome): Layout {
   return {geneCount: genome.length, geneBits, genesPerWord, wordCount, recordWordCount: wordCount + 1}
 }
 
+/** The lowest bit of each code in a word. */
+export function lowestBitsOf({geneBits, genesPerWord}: Layout): number {
+  let bits = 0
+  for (let slot = 0; slot < genesPerWord; slot++) bits |= 1 << (slot * geneBits)
+  return bits
+}
+
 /** Whether a gene stays in range when it moves to another position. */
 export function hasOneRange(genome: Genome): boolean {
   if (genome.type !== 'integers' && genome.type !== 'reals') return true
   return [genome.min, genome.max].every((bounds) => bounds.every((bound) => bound === bounds[0]))
 }
 
-/** Reads positions `from` to `to` − 1 of the record that starts at `start`. */
-export function unpackCodes(
-  {geneBits, genesPerWord}: Layout,
-  records: Int32Array,
-  start: number,
-  codes: Int32Array,
-  from: number,
-  to: number,
-): void {
-  const mask = -1 >>> (32 - geneBits)
-  let at = start + 1 + Math.floor(from / genesPerWord)
-  for (let position = from, slot = from % genesPerWord; position < to; slot = 0) {
-    let word = records[at++] >>> (slot * geneBits)
-    const end = Math.min(to, position + genesPerWord - slot)
-    for (; position < end; position++, word >>>= geneBits) codes[position] = word & mask
+/** One genome's words, read and changed where they lie. Bits past the last gene stay 0. */
+export class PackedGenome {
+  readonly words: Int32Array
+  /** The same memory, for a genome of reals. */
+  readonly reals: Float32Array
+  readonly codeMask: number
+  private readonly layout: Layout
+  /** By position, and one past the last: 32 × its word, plus its shift. */
+  private readonly firstBits: Int32Array
+
+  constructor(layout: Layout) {
+    const {geneCount, geneBits, genesPerWord} = layout
+    this.layout = layout
+    this.words = new Int32Array(layout.wordCount)
+    this.reals = new Float32Array(this.words.buffer)
+    this.codeMask = (-1 >>> (32 - geneBits)) | 0
+    this.firstBits = Int32Array.from(
+      {length: geneCount + 1},
+      (_, at) => 32 * Math.floor(at / genesPerWord) + (at % genesPerWord) * geneBits,
+    )
+  }
+
+  code(position: number): number {
+    const bit = this.firstBits[position]
+    return (this.words[bit >> 5] >> bit) & this.codeMask
+  }
+
+  setCode(position: number, code: number): void {
+    const bit = this.firstBits[position]
+    this.words[bit >> 5] = (this.words[bit >> 5] & ~(this.codeMask << bit)) | (code << bit)
+  }
+
+  swap(one: number, other: number): void {
+    const code = this.code(one)
+    this.setCode(one, this.code(other))
+    this.setCode(other, code)
+  }
+
+  /** Becomes a copy of the record at `start`. */
+  load(records: Int32Array, start: number): void {
+    const {words} = this
+    for (let at = 0; at < words.length; at++) words[at] = records[start + 1 + at]
+  }
+
+  save(records: Int32Array, start: number): void {
+    const {words} = this
+    for (let at = 0; at < words.length; at++) records[start + 1 + at] = words[at]
+  }
+
+  /** Takes positions `from` to `to` − 1 from the record at `start`. */
+  splice(records: Int32Array, start: number, from: number, to: number): void {
+    const {words} = this
+    const firstBit = this.firstBits[from]
+    const endBit = this.firstBits[to]
+    for (let at = 0; at < words.length; at++) {
+      words[at] ^= (words[at] ^ records[start + 1 + at]) & bitsBefore(endBit, at) & ~bitsBefore(firstBit, at)
+    }
+  }
+
+  unpack(codes: Int32Array | Float64Array): void {
+    const {words, codeMask} = this
+    const {geneCount, geneBits, genesPerWord} = this.layout
+    for (let position = 0, at = 0; position < geneCount; at++) {
+      const end = Math.min(geneCount, position + genesPerWord)
+      for (let word = words[at]; position < end; position++, word >>= geneBits) codes[position] = word & codeMask
+    }
+  }
+
+  pack(codes: Int32Array): void {
+    const {geneCount, geneBits, genesPerWord} = this.layout
+    for (let position = 0, at = 0; position < geneCount; at++) {
+      let word = 0
+      const end = Math.min(geneCount, position + genesPerWord)
+      for (let shift = 0; position < end; position++, shift += geneBits) word |= codes[position] << shift
+      this.words[at] = word
+    }
   }
 }
 
-export function packCodes(
-  {geneBits, genesPerWord}: Layout,
-  codes: Int32Array,
-  records: Int32Array,
-  start: number,
-): void {
-  for (let position = 0, at = start + 1; position < codes.length; at++) {
-    let word = 0
-    const end = Math.min(codes.length, position + genesPerWord)
-    for (let shift = 0; position < end; position++, shift += geneBits) word |= codes[position] << shift
-    records[at] = word
-  }
+/** The bits of word `at` that lie before the genome's bit `end`. It has no branch, as `end` is random. */
+export function bitsBefore(end: number, at: number): number {
+  const count = end - 32 * at
+  return (~(-1 << count) | ((31 - count) >> 31)) & ~(count >> 31)
 }
-
-const realBits = new Int32Array(1)
-const realValue = new Float32Array(realBits.buffer)
 
 /** Fills `genes` with the numbers that the codes stand for. */
-export function decodeGenes(genome: Genome, codes: Int32Array, genes: Float64Array): void {
-  for (let position = 0; position < codes.length; position++) {
-    if (genome.type === 'reals') {
-      realBits[0] = codes[position]
-      genes[position] = realValue[0]
-    } else genes[position] = codes[position] + (genome.type === 'integers' ? genome.min[position] : 0)
+export function decodeGenes(genome: Genome, packed: PackedGenome, genes: Float64Array): void {
+  if (genome.type === 'reals') {
+    for (let position = 0; position < genes.length; position++) genes[position] = packed.reals[position]
+    return
   }
+  packed.unpack(genes)
+  if (genome.type !== 'integers') return
+  for (let position = 0; position < genes.length; position++) genes[position] += genome.min[position]
 }
 
 export function genesOf(genome: Genome, record: Int32Array): number[] {
-  const codes = new Int32Array(genome.length)
+  const packed = new PackedGenome(layoutOf(genome))
   const genes = new Float64Array(genome.length)
-  unpackCodes(layoutOf(genome), record, 0, codes, 0, genome.length)
-  decodeGenes(genome, codes, genes)
+  packed.load(record, 0)
+  decodeGenes(genome, packed, genes)
   return Array.from(genes)
 }

@@ -11,7 +11,7 @@ export type Objective = TextObjective | TourObjective | KnapsackObjective | User
 export function scorerOf(objective: Objective, genome: Genome): Scorer {
   switch (objective.kind) {
     case 'text':
-      return textScorer(objective)
+      return textScorer(objective, genome)
     case 'tour':
       return tourScorer(objective)
     case 'knapsack':

@@ -1,7 +1,6 @@
 // An island in plain TypeScript: what the shaders are held against, and what runs where there is no WebGPU.
 import {Breeder} from './breeder.ts'
 import {Draws, islandKeys, thresholdOf} from './draws.ts'
-import {packCodes} from './genome.ts'
 import {type IslandOutcome, islandSize, type Setup, type Snapshot, STATISTIC_COUNT} from './kernel.ts'
 import {INVALID_KEY, keyOfMerit, signOf} from './ranking.ts'
 import type {Scorer} from './scorer.ts'
@@ -68,7 +67,7 @@ class Island {
   private breed(generation: number, migrant?: Int32Array): void {
     const {setup, draws, breeder, scorer, scoreRecords} = this.workshop
     const {records, children, standings} = this
-    const {codes, layout} = breeder
+    const {child, layout} = breeder
     const {recordWordCount} = layout
     const [firstKey, secondKey] = this.randomKeys
     const crossoverThreshold = thresholdOf(setup.crossoverRate)
@@ -86,14 +85,14 @@ class Island {
       }
       draws.start(firstKey, secondKey, generation, index)
       if (standings) {
-        breeder.inherit(records, standings.select(draws) * recordWordCount)
+        child.load(records, standings.select(draws) * recordWordCount)
         if (draws.draw() < crossoverThreshold) breeder.cross(records, standings.select(draws) * recordWordCount)
         breeder.mutate()
       } else breeder.randomize()
-      scorer.improve?.(codes, !standings)
-      packCodes(layout, codes, children, start)
+      scorer.improve?.(child, !standings)
+      child.save(children, start)
       if (scoreRecords) unscored.push(index)
-      else children[start] = keyOfMerit(sign * scorer.fitness(codes))
+      else children[start] = keyOfMerit(sign * scorer.fitness(child))
     }
     const scores = scoreRecords?.(children) ?? []
     for (const index of unscored) children[index * recordWordCount] = keyOfMerit(sign * scores[index])

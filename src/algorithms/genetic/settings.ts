@@ -129,15 +129,17 @@ export function resolveSettings(problem: Problem, options: Tuning, run: Run): {b
   const islandSize = Math.min(1024, Math.max(256, 4 * genome.length))
   const population = tuning.population ?? DEFAULT_ISLANDS * islandSize
   const mutation = chooseOperator('--mutation', tuning.mutation, fittingMutations(genome), genome)
+  const crossover = chooseOperator('--crossover', tuning.crossover, fittingCrossovers(genome), genome)
   const breeding: Breeding = {
     seed: tuning.seed ?? 0,
     population,
     islands: chooseIslands(tuning, population, run),
     selection: chooseOperator('--selection', tuning.selection, SELECTIONS, genome),
-    tournamentSize: tuning.tournamentSize ?? 2,
+    // Blending spreads a population out faster than tournaments of 2 draw it in.
+    tournamentSize: tuning.tournamentSize ?? (crossover === 'blend' ? 4 : 2),
     truncationShare: tuning.truncationShare ?? 0.25,
     elite: tuning.elite ?? 1,
-    crossover: chooseOperator('--crossover', tuning.crossover, fittingCrossovers(genome), genome),
+    crossover,
     crossoverRate: tuning.crossoverRate ?? 0.9,
     mutation,
     mutationRate: tuning.mutationRate ?? (movesGenes(mutation) ? 0.3 : 0.5 / genome.length),

@@ -1,6 +1,6 @@
 // What every genetic job does between reading its problem and returning its result.
 import {UserError} from '../../errors.ts'
-import type {Fleet} from '../../fleet/types.ts'
+import type {Extent, Fleet} from '../../fleet/types.ts'
 import {type JobOptions, type JobReport, jobReport} from '../../job.ts'
 import {type CheckpointIdentity, type CheckpointOptions, openCheckpoint} from '../../output/checkpoint.ts'
 import {countOf} from '../../output/terminal-text.ts'
@@ -44,7 +44,7 @@ export interface Task<Answer> extends Problem {
   /** What a checkpoint must agree on besides the settings, by the name that the user knows. */
   identity: Record<string, unknown>
   /** The file that the problem's rows came from. */
-  input?: {path: string; rows: number}
+  input?: {path: string; rows: number; droppedCount?: number}
   /** Set where the CPU cannot stand in for a device, however small the job. */
   needsDevice?: boolean
   /** The best individual in the user's terms. */
@@ -83,6 +83,12 @@ function historyOf({bestKeys, meanMerits}: CourseState, direction: Direction): H
   }
 }
 
+function extentOf({input}: Task<unknown>): Extent | undefined {
+  if (!input) return undefined
+  const {path, rows, droppedCount = 0} = input
+  return {rowCount: rows, droppedCount, inputs: [{host: 'local', path, firstRow: 0, rows}]}
+}
+
 function checkValidity({bestKey, state}: Course, run: Run): void {
   const count = countOf(state.invalidCount, 'individual')
   if (bestKey === INVALID_KEY) {
@@ -100,7 +106,7 @@ export async function solve<Answer extends {best: unknown; fitness: number}>(
   fleet: Fleet,
   run: Run,
 ): Promise<GeneticResult<Answer['best']> & Answer> {
-  const {genome, direction, objective, input} = task
+  const {genome, direction, objective} = task
   const {breeding, stopping} = resolveSettings(task, options, run)
   const settings = {...breeding, ...stopping}
   const checkpoint = await openCheckpoint<CourseState>(options, identityOf(task, settings), run)
@@ -132,11 +138,7 @@ export async function solve<Answer extends {best: unknown; fitness: number}>(
     stopReason,
     seed: breeding.seed,
     settings,
-    ...jobReport(
-      fleet,
-      run,
-      input && {rowCount: input.rows, droppedCount: 0, inputs: [{host: 'local', firstRow: 0, ...input}]},
-    ),
+    ...jobReport(fleet, run, extentOf(task)),
     history: historyOf(course.state, direction),
   }
   await options.onResult?.(result)

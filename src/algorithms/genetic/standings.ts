@@ -58,7 +58,8 @@ export class Standings {
     if (rules.selection === 'tournament') {
       for (let round = 1; round < rules.tournamentSize; round++) {
         const rival = draws.below(keys.length)
-        if (keys[rival] > keys[chosen]) chosen = rival
+        // A branch here would be mispredicted half the time.
+        chosen ^= (chosen ^ rival) & -Number(keys[rival] > keys[chosen])
       }
       return chosen
     }

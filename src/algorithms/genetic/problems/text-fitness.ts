@@ -1,4 +1,5 @@
 // Shader: shaders/genetic/problems/text.wgsl.
+import {type Genome, layoutOf, lowestBitsOf, PackedGenome} from '../genome.ts'
 import type {Scorer} from '../scorer.ts'
 
 export interface TextObjective {
@@ -7,11 +8,27 @@ export interface TextObjective {
   target: Int32Array
 }
 
-export function textScorer({target}: TextObjective): Scorer {
+function bitCount(word: number): number {
+  const pairs = word - ((word >>> 1) & 0x55555555)
+  const nibbles = (pairs & 0x33333333) + ((pairs >>> 2) & 0x33333333)
+  return Math.imul((nibbles + (nibbles >>> 4)) & 0x0f0f0f0f, 0x01010101) >>> 24
+}
+
+/** Compares a word at a time: adding ones below a code's top bit carries into it unless the rest is 0. */
+export function textScorer({target}: TextObjective, genome: Genome): Scorer {
+  const layout = layoutOf(genome)
+  const wanted = new PackedGenome(layout)
+  wanted.pack(target)
+  const lowestBits = lowestBitsOf(layout)
+  const topBits = lowestBits << (layout.geneBits - 1)
+  const lowerBits = (topBits - lowestBits) | 0
   return {
-    fitness(codes: Int32Array): number {
-      let matchCount = 0
-      for (let position = 0; position < codes.length; position++) matchCount += +(codes[position] === target[position])
+    fitness({words}): number {
+      let matchCount = target.length
+      for (let at = 0; at < words.length; at++) {
+        const difference = words[at] ^ wanted.words[at]
+        matchCount -= bitCount((((difference & lowerBits) + lowerBits) | difference) & topBits)
+      }
       return matchCount
     },
   }

@@ -197,9 +197,15 @@ class TourSearch {
 export function tourScorer(objective: TourObjective, tables = tourTables(objective)): Scorer {
   const {count} = objective.cities
   const search = new TourSearch(tables, count)
+  const tour = new Int32Array(count)
   return {
-    improve: (tour, isRandom) => search.improve(tour, isRandom),
-    fitness(tour: Int32Array): number {
+    improve(child, isRandom): void {
+      child.unpack(tour)
+      search.improve(tour, isRandom)
+      child.pack(tour)
+    },
+    fitness(child): number {
+      child.unpack(tour)
       let total = tables.legs[tour[count - 1] * count + tour[0]]
       for (let place = 1; place < count; place++) total += tables.legs[tour[place - 1] * count + tour[place]]
       return total * objective.unit

@@ -42,8 +42,8 @@ export function userScorer(objective: UserObjective, genome: Genome): Scorer {
   const fitness = userFitness(objective)
   const genes = new Float64Array(genome.length)
   return {
-    fitness(codes: Int32Array): number {
-      decodeGenes(genome, codes, genes)
+    fitness(child): number {
+      decodeGenes(genome, child, genes)
       return fitness(genes)
     },
   }

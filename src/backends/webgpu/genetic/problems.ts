@@ -37,7 +37,7 @@ export function deviceProblem(objective: Objective): DeviceProblem {
     case 'knapsack': {
       const {values, unit, weights, capacity} = objective
       const data = {values, unit, weights: twoWords(weights), capacity: twoWords([capacity])}
-      return {wgsl: knapsackWgsl, improves: true, data, isScattered: true}
+      return {wgsl: knapsackWgsl, improves: true, constants: {HEAD_COUNT: objective.headCount}, data, isScattered: true}
     }
     case 'tour': {
       const {count} = objective.cities

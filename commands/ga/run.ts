@@ -1,0 +1,40 @@
+import {Args} from '@oclif/core'
+import type {ProblemResult} from '../../src/algorithms/genetic/problems/user.ts'
+import {formatFlags, formatOptions} from '../shared/table-flags.ts'
+import {GeneticCommand, geneticFlags} from './shared.ts'
+
+const {'on-bad-row': _, ...tableFlags} = formatFlags
+
+export class GaRun extends GeneticCommand {
+  static override summary = 'Evolve a problem of your own.'
+  static override description = `The file's default export is an object that holds:
+
+- genome: {type, length}. The type is symbols (with alphabet), bits, integers or reals (with min and max), or permutation.
+- direction: "maximize" or "minimize".
+- wgsl: text that declares fn fitness() -> f32, with gene(i), GENE_COUNT and data.NAME.
+- fitness(genes, data): the same in JavaScript, to run without WebGPU.
+- data (optional): numbers and lists of numbers, or a function that makes them from a table.
+- table and defaults (optional): that table's path, and settings that flags overrule.`
+  static override examples = [
+    '<%= config.bin %> ga run examples/rastrigin.js',
+    '<%= config.bin %> ga run examples/schedule.js examples/schedule-jobs.csv --json',
+  ]
+  static override args = {
+    problem: Args.string({description: 'A JavaScript or TypeScript file.', ignoreStdin: true, required: true}),
+    file: Args.string({
+      description: 'A table in place of the one that the problem names, or - for stdin.',
+      ignoreStdin: true,
+    }),
+  }
+  static override flags = {...geneticFlags, ...tableFlags}
+
+  async run(): Promise<void> {
+    const {args, flags} = await this.parse(GaRun)
+    const {evolveProblem} = await import('../../src/algorithms/genetic/problems/user.ts')
+    const reading = {...formatOptions({...flags, 'on-bad-row': 'error'}), table: args.file}
+    await this.evolve<ProblemResult>(flags, (options) => evolveProblem(args.problem, {...options, ...reading}), {
+      fitnessName: 'Fitness',
+      answer: ({best}) => (typeof best === 'string' ? best : best.join(',')),
+    })
+  }
+}
