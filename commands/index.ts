@@ -1,6 +1,7 @@
 import {fileURLToPath} from 'node:url'
 import {type Command, run, settings} from '@oclif/core'
 import {Completion} from './completion.ts'
+import {Convert} from './convert.ts'
 import {BayesEvaluate} from './bayes/evaluate.ts'
 import {BayesPredict} from './bayes/predict.ts'
 import {BayesTrain} from './bayes/train.ts'
@@ -8,6 +9,9 @@ import {GaHelloWorld} from './ga/hello-world.ts'
 import {GaKnapsack} from './ga/knapsack.ts'
 import {GaRun} from './ga/run.ts'
 import {GaTsp} from './ga/tsp.ts'
+import {GenerateBlobs} from './generate/blobs.ts'
+import {GenerateInflate} from './generate/inflate.ts'
+import {Inspect} from './inspect.ts'
 import {RunJob} from './run.ts'
 import {checkCommandWords} from './shared/command-words.ts'
 import {reportFailure} from './shared/failure.ts'
@@ -26,6 +30,10 @@ export const COMMANDS: Record<string, Command.Class> = {
   'ga:run': GaRun,
   'ga:tsp': GaTsp,
   run: RunJob,
+  inspect: Inspect,
+  convert: Convert,
+  'generate:blobs': GenerateBlobs,
+  'generate:inflate': GenerateInflate,
   completion: Completion,
 }
 

@@ -7,6 +7,7 @@ import {build as bundle} from 'esbuild'
 /** Each becomes dist/NAME.js. */
 const ENTRIES = {
   cli: 'commands/index.ts',
+  'generate-thread': 'src/generate/thread-main.ts',
   'input-thread': 'src/input/thread-main.ts',
   'cpu-thread': 'src/backends/cpu/thread-main.ts',
   worker: 'src/worker/main.ts',

@@ -6,9 +6,11 @@ import {BLANK, cellCount, cellEnds, isPadding, lineCount, QUOTE, RECORD, splitRe
 /** Writes a cell that needs quoting or decoding at `out`, and returns its end. */
 // @ts-expect-error: decorator
 @external('env', 'carryCell')
-declare function carryCell(start: u32, end: u32, out: u32): u32
+declare function carryCell(start: u32, end: u32, out: u32, index: u32): u32
 
 const COMMA: u32 = 44
+const ASK_UNLESS_NUMBER = 1
+const ASK = 2
 
 /** Where the record after the last one that was looked at starts. */
 export let position: u32 = 0
@@ -37,6 +39,7 @@ export function setBatch(valuesAddress: u32, rowBytes: u32, placesAddress: u32):
   places = placesAddress
 }
 
+/** A carried cell is two words: its index in the record, and when to ask JavaScript even about a plain text. */
 export function setCarry(cellIndices: u32, count: u32, out: u32): void {
   carriedCells = cellIndices
   carriedCount = count
@@ -90,12 +93,14 @@ function readCells(row: u32): void {
   }
 }
 
-function copyCell(cellStart: u32, cellEnd: u32, out: u32): u32 {
+function copyCell(cellStart: u32, cellEnd: u32, out: u32, index: u32): u32 {
   const start = trimmedStart(cellStart, cellEnd)
   const end = trimmedEnd(start, cellEnd)
+  const care = load<u32>(carriedCells + index * 8, 4)
+  if (care == ASK || (care == ASK_UNLESS_NUMBER && isNaN(longNumber(start, end)))) return carryCell(start, end, out, index)
   for (let at = start; at < end; at++) {
     const byte = <u32>load<u8>(at)
-    if (byte - 32 > 91 || byte == QUOTE || byte == COMMA || byte == 59) return carryCell(start, end, out)
+    if (byte - 32 > 91 || byte == QUOTE || byte == COMMA || byte == 59) return carryCell(start, end, out, index)
     store<u8>(out + at - start, byte)
   }
   return out + end - start
@@ -106,8 +111,9 @@ export function carryRecord(): u32 {
   let out = carriedOut
   for (let index: u32 = 0; index < carriedCount; index++) {
     if (index > 0) store<u8>(out++, COMMA)
-    const cell = load<i32>(carriedCells + index * 4)
-    if (cell < cellCount) out = copyCell(load<u32>(cellEnds + cell * 4) + 1, load<u32>(cellEnds + cell * 4, 4), out)
+    const cell = load<i32>(carriedCells + index * 8)
+    const ends = cellEnds + cell * 4
+    if (cell < cellCount) out = copyCell(load<u32>(ends) + 1, load<u32>(ends, 4), out, index)
   }
   carriedOut = out
   return out

@@ -57,6 +57,11 @@ export const columnFlags = {
   exclude: Flags.string({helpGroup: 'COLUMN', helpValue: 'LIST', summary: 'Columns to leave out.'}),
 }
 
+export const guardFlag = Flags.boolean({
+  helpGroup: 'OUTPUT',
+  summary: "Put ' before each cell that a spreadsheet would run as a formula.",
+})
+
 export const carryFlags = {
   append: Flags.boolean({helpGroup: 'OUTPUT', exclusive: ['keep'], summary: 'Put the whole input row in front.'}),
   keep: Flags.string({
@@ -71,3 +76,5 @@ export const outputFlag = Flags.string({
   helpValue: 'OUT',
   summary: 'Write to this file in place of stdout.',
 })
+
+export const threadsFlag = countFlag({min: 1, summary: 'Threads to use. All cores by default.'})

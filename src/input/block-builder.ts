@@ -16,6 +16,8 @@ export interface ParseJob {
   positions: number[]
   /** By slot. */
   names: string[]
+  /** By carried column. */
+  carriesNumbers: boolean[]
   na?: string[]
   skipsBadRows: boolean
   exact?: ReadOptions['exact']

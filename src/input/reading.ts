@@ -137,7 +137,16 @@ export class Reading implements AsyncIterable<SourceBlock> {
     const {plan, options} = this
     const {schema, format} = this.source
     const names = plan.fields.map(({column}) => schema.columns[column].name)
-    return {plan, positions, names, na: format.na, skipsBadRows: format.onBadRow === 'skip', exact: options.exact}
+    const carriesNumbers = (plan.carry ?? []).map((column) => schema.columns[column].kind === 'number')
+    return {
+      plan,
+      positions,
+      names,
+      carriesNumbers,
+      na: format.na,
+      skipsBadRows: format.onBadRow === 'skip',
+      exact: options.exact,
+    }
   }
 
   private async issuePieces(): Promise<void> {

@@ -45,6 +45,9 @@ function countsRows(cells: readonly HeadCell[]): boolean {
   return cells.length > 0 && cells.every(rises)
 }
 
+const textKindOf = (present: readonly HeadCell[]): Column['kind'] =>
+  present.filter((cell) => typeof cell === 'string' && DATE.test(cell)).length > 0.9 * present.length ? 'date' : 'text'
+
 /** A few stray texts leave a column numeric, so that they are reported and not passed over with the whole column. */
 function kindOf(name: string, present: readonly HeadCell[], run: Run): Column['kind'] {
   const texts = present.filter((cell) => typeof cell === 'string')
@@ -54,7 +57,7 @@ function kindOf(name: string, present: readonly HeadCell[], run: Run): Column['k
     const message = `Column ${shown(name)} is read as text, because among its numbers it holds cells such as ${shown(texts[0])}.`
     run.warn('mixed-column', `${message} If those mean "missing", list them in --na.`)
   }
-  return texts.filter((text) => DATE.test(text)).length > 0.9 * present.length ? 'date' : 'text'
+  return textKindOf(present)
 }
 
 export interface ColumnHead {
@@ -72,7 +75,7 @@ export function describeColumn({name, isUnnamed, kind, cells}: ColumnHead, run: 
   const present = cells.filter((cell) => !Number.isNaN(cell))
   return {
     name,
-    kind: kind ?? kindOf(name, present, run),
+    kind: kind === 'text' ? textKindOf(present) : (kind ?? kindOf(name, present, run)),
     isIdentifier: ID_NAME.test(name) || CAMEL_ID_NAME.test(name) || (isUnnamed && countsRows(cells)),
     distinctShare: new Set(present).size / Math.max(1, present.length),
     narrowing: narrowingOf(numbersIn(cells)),

@@ -81,6 +81,8 @@ export interface LoadPlan {
   missingCure?: string
   /** Columns to copy through to output by row. */
   carry?: number[]
+  /** Carry numbers with a decimal point and no thousands marks, and the user's own missing cells as NA. */
+  respells?: boolean
 }
 
 /** One slot's range in stored units (Infinity and −Infinity where it has no value), and its NaN count. */

@@ -34,7 +34,7 @@ export interface ScannerExports {
 /** What the module asks of the scan that is under way. */
 export interface CellHandlers {
   valueOfCell(slot: number, start: number, end: number): number
-  carryCell(start: number, end: number, out: number): number
+  carryCell(start: number, end: number, out: number, index: number): number
 }
 
 const PAGE_BYTES = 65_536
@@ -68,7 +68,8 @@ export class Workspace {
     const env = {
       memory: this.memory,
       valueOfCell: (slot: number, start: number, end: number): number => this.handlers.valueOfCell(slot, start, end),
-      carryCell: (start: number, end: number, out: number): number => this.handlers.carryCell(start, end, out),
+      carryCell: (start: number, end: number, out: number, index: number): number =>
+        this.handlers.carryCell(start, end, out, index),
     }
     this.scanner = new WebAssembly.Instance(scannerModule(), {env}).exports as unknown as ScannerExports
   }

@@ -25,6 +25,13 @@ export function parseNumber(cell: string, {decimal, groups}: NumberStyle): numbe
   return Number(`${whole.replace(/[^-\d]/g, '')}.${fraction}`)
 }
 
+/** With a decimal point, no thousands marks and every digit kept. Any other cell stays as it is. */
+export function plainNumber(cell: string, style: NumberStyle): string {
+  if (!Number.isFinite(parseNumber(cell.trim(), style))) return cell
+  const bare = cell.replace('\u2212', '-').replace(style.decimal === '.' ? /[,'’\s]/g : /[.'’\s]/g, '')
+  return bare.replace(',', '.')
+}
+
 const POINT: NumberStyle = {decimal: '.', groups: true}
 const COMMA: NumberStyle = {decimal: ',', groups: true}
 

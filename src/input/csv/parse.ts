@@ -6,7 +6,7 @@ import {MAX_RECORD_BYTES} from '../limits.ts'
 import {CACHE_ADDRESS, freshWorkspace} from '../workspace.ts'
 import * as complaints from './complaints.ts'
 import type {CellEncoding} from './encoding.ts'
-import {type NumberStyle, parseNumber} from './numbers.ts'
+import {type NumberStyle, parseNumber, plainNumber} from './numbers.ts'
 import {type Delimiter, Split, Splitter} from './splitter.ts'
 
 export interface Dialect {
@@ -88,13 +88,17 @@ class PieceText {
   }
 }
 
+/** As assembly/csv/scan.ts counts: never ask about a plain cell, ask unless it is a number, always ask. */
+const careOf = (index: number, {plan, na, carriesNumbers}: ParseJob): number =>
+  plan.respells ? (na ? 2 : Number(carriesNumbers[index])) : 0
+
 /** Undefined where the last record goes on past the text. */
 function scan({splitter, limit}: PieceText, start: number, dialect: Dialect, job: ParseJob): ParsedBlock | undefined {
   const {workspace} = splitter
   const {scanner} = workspace
   const {fields, carry = []} = job.plan
   const slots = workspace.allocate(8 * fields.length)
-  const carriedCells = workspace.allocate(4 * carry.length)
+  const carriedCells = workspace.allocate(8 * carry.length)
   const batchRowCount = BlockBuilder.batchRowCount(Math.max(fields.length, carry.length))
   const places = workspace.allocate(12 * (batchRowCount + 1)) / 4
   // At worst each byte becomes three, and each cell gains two quotes and a comma.
@@ -103,10 +107,16 @@ function scan({splitter, limit}: PieceText, start: number, dialect: Dialect, job
   for (const [slot, {kind, column}] of fields.entries()) {
     workspace.words.set([4 * job.positions[column], Number(kind === 'text')], slots / 4 + 2 * slot)
   }
-  workspace.words.set(
-    carry.map((column) => job.positions[column]),
-    carriedCells / 4,
-  )
+  for (const [index, column] of carry.entries()) {
+    workspace.words.set([job.positions[column], careOf(index, job)], carriedCells / 4 + 2 * index)
+  }
+  const carriedText = (text: string, index: number): string => {
+    if (!job.plan.respells) return text
+    const plain = job.carriesNumbers[index] ? plainNumber(text, dialect.style) : text
+    const isMissing =
+      job.na && (builder.missing.hasText(text) || (plain !== '' && builder.missing.numbers.includes(Number(plain))))
+    return isMissing ? 'NA' : plain
+  }
 
   workspace.handlers = {
     valueOfCell: (slot, from, to) => {
@@ -116,7 +126,8 @@ function scan({splitter, limit}: PieceText, start: number, dialect: Dialect, job
       const value = parseNumber(text.trim(), dialect.style)
       return Number.isNaN(value) ? Infinity : value
     },
-    carryCell: (from, to, out) => out + workspace.bytes.write(csvCell(splitter.textOf(from, to)), out),
+    carryCell: (from, to, out, index) =>
+      out + workspace.bytes.write(csvCell(carriedText(splitter.textOf(from, to), index)), out),
   }
   const origin: BatchOrigin = {
     lineOffsetOf: (row) => workspace.words[places + 3 * row + 1],

@@ -1,0 +1,9 @@
+import {discard} from '../discard.ts'
+import {serveTasks} from '../thread-pool.ts'
+import {type RowsTask, writeRows} from './rows.ts'
+
+serveTasks(async (task: RowsTask) => {
+  const result = writeRows(task)
+  discard(task.templates.values.buffer)
+  return {result, transfer: [result.buffer]}
+})

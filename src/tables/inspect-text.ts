@@ -1,0 +1,65 @@
+import {displayName} from '../input/faults.ts'
+import {countOf, printable} from '../output/terminal-text.ts'
+import {type ColumnReport, type InspectReport, MAX_DISTINCT_COUNT} from './inspect.ts'
+
+const DELIMITER_NAMES: Record<string, string> = {
+  ',': 'commas',
+  ';': 'semicolons',
+  '|': 'pipes',
+  '\t': 'tabs',
+  tabs: 'runs of tabs',
+  blanks: 'runs of blanks',
+}
+
+function fileLine({
+  path,
+  format,
+  compression,
+  encoding,
+  delimiter,
+  decimal,
+  header,
+  skip,
+  rows,
+}: InspectReport['files'][number]): string {
+  const facts = [
+    format,
+    compression,
+    encoding,
+    delimiter && `separated by ${DELIMITER_NAMES[delimiter] ?? `"${delimiter}"`}`,
+    decimal && `decimal ${decimal === '.' ? 'point' : 'comma'}`,
+    skip && `${countOf(skip, 'line')} above the table`,
+    header !== undefined && (header ? 'header' : 'no header'),
+    countOf(rows, 'row'),
+  ]
+  return `${displayName(path)}: ${facts.filter(Boolean).join(', ')}`
+}
+
+function columnCells(column: ColumnReport, index: number): string[] {
+  const {name, type, identifier, min, max, distinct, missing, unreadable, kmeans, bayes} = column
+  const more = distinct === MAX_DISTINCT_COUNT ? ' or more' : ''
+  const range = distinct === null ? (min === null ? '' : `${min} to ${max}`) : `${countOf(distinct, 'value')}${more}`
+  const cells = [index + 1, name, identifier ? `${type} (ID)` : type, range, missing, unreadable, kmeans, bayes]
+  return cells.map((cell) => printable(String(cell)).replaceAll('\n', '\\n'))
+}
+
+export function inspectText({files, badRows, columns}: InspectReport): string {
+  const rows = [
+    ['#', 'column', 'type', 'range', 'missing', 'unreadable', 'kmeans', 'bayes'],
+    ...columns.map(columnCells),
+  ]
+  const widths = rows[0].map((_, index) =>
+    rows.reduce((most, cells) => Math.max(most, Math.min(48, cells[index].length)), 0),
+  )
+  const table = rows.map((cells) =>
+    cells
+      .map((cell, index) => cell.padEnd(widths[index]))
+      .join('  ')
+      .trimEnd(),
+  )
+  const lines = [
+    ...files.map((file) => printable(fileLine(file))),
+    ...(badRows > 0 ? [countOf(badRows, 'bad row')] : []),
+  ]
+  return `${[...lines, '', ...table].join('\n')}\n`
+}
