@@ -1,7 +1,9 @@
 import {fileURLToPath} from 'node:url'
 import {type Command, run, settings} from '@oclif/core'
+import {Clean} from './clean.ts'
 import {Completion} from './completion.ts'
 import {Convert} from './convert.ts'
+import {Doctor} from './doctor.ts'
 import {BayesEvaluate} from './bayes/evaluate.ts'
 import {BayesPredict} from './bayes/predict.ts'
 import {BayesTrain} from './bayes/train.ts'
@@ -34,6 +36,8 @@ export const COMMANDS: Record<string, Command.Class> = {
   convert: Convert,
   'generate:blobs': GenerateBlobs,
   'generate:inflate': GenerateInflate,
+  doctor: Doctor,
+  clean: Clean,
   completion: Completion,
 }
 

@@ -30,13 +30,7 @@ export const hostFlags = {
   }),
 }
 
-export const fleetFlags = {
-  ...hostFlags,
-  'skip-unreachable': Flags.boolean({
-    helpGroup,
-    summary: 'Go on without the hosts that are out of reach at the start.',
-  }),
-  workers: countFlag({helpGroup, min: 1, max: 1024, summary: 'Run on this many local processes.'}),
+export const slurmFlags = {
   slurm: countFlag({helpGroup, min: 1, summary: 'Run on this many Slurm tasks, with a GPU each.'}),
   'slurm-args': Flags.string({
     helpGroup,
@@ -45,6 +39,16 @@ export const fleetFlags = {
   }),
   listen: Flags.string({helpGroup, helpValue: 'HOST[:PORT]', summary: "Where Slurm's tasks can reach this machine."}),
   'queue-timeout': durationFlag({helpGroup, summary: "How long to wait in Slurm's queue. No limit by default."}),
+}
+
+export const fleetFlags = {
+  ...hostFlags,
+  'skip-unreachable': Flags.boolean({
+    helpGroup,
+    summary: 'Go on without the hosts that are out of reach at the start.',
+  }),
+  workers: countFlag({helpGroup, min: 1, max: 1024, summary: 'Run on this many local processes.'}),
+  ...slurmFlags,
   data: Flags.option({options: DATA_MODES})({
     helpGroup,
     summary:
@@ -81,6 +85,12 @@ export function fleetOptions(flags: Partial<Interfaces.InferredFlags<typeof flee
     threads: flags.threads,
     gpuMemoryBytes: flags['gpu-memory'],
   }
+}
+
+/** For a command that reports on every host: 75 only where each failure is worth retrying. */
+export function exitCodeOf(hosts: readonly {error?: {exitCode: number}}[]): number {
+  const codes = hosts.flatMap(({error}) => error?.exitCode ?? [])
+  return codes.length === 0 ? 0 : Math.min(...codes)
 }
 
 export function jobOptions(flags: Interfaces.InferredFlags<typeof jobFlags>): JobOptions {

@@ -27,9 +27,10 @@ export interface Transport extends Streams {
 /** The end of what a process has printed. Its streams must be read in any case, or it stalls. */
 export class Log {
   text = ''
-  private readonly label: string
+  private readonly label?: string
 
-  constructor(label: string) {
+  /** With a label, GPUMINE_VERBOSE shows all of it. */
+  constructor(label?: string) {
     this.label = label
   }
 
@@ -40,7 +41,7 @@ export class Log {
 
   add(text: string): void {
     this.text = (this.text + text).slice(-LOG_CHARACTERS)
-    if (process.env.GPUMINE_VERBOSE) process.stderr.write(text.replace(/^(?=.)/gm, `${this.label}: `))
+    if (this.label && process.env.GPUMINE_VERBOSE) process.stderr.write(text.replace(/^(?=.)/gm, `${this.label}: `))
   }
 
   /** Without stack frames, and without the warnings that Dawn prints on a healthy start. */

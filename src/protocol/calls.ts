@@ -1,5 +1,6 @@
 // Everything that a combiner may ask of a worker. Requests and replies are plain data (see codec.ts).
 import type {UnitParameters} from '../algorithms/kernel.ts'
+import type {BackendProbe} from '../backends/probe.ts'
 import type {BackendInfo, BackendOptions, ShardShape} from '../backends/types.ts'
 import type {BlockTrace, CutOptions, SourceDescription} from '../input/source.ts'
 import type {BlockRows, CarriedCells, FormatOptions, LoadPlan, Schema, SlotSummary} from '../input/types.ts'
@@ -62,6 +63,15 @@ export interface OpenedBackend extends BackendInfo {
   coreCount: number
 }
 
+export interface Diagnosis {
+  node: {version: string; path: string}
+  platform: string
+  coreCount: number
+  memoryBytes: number
+  freeMemoryBytes: number
+  backends: BackendProbe[]
+}
+
 export interface OpenedFiles extends Notices {
   schema: Schema
   paths: string[]
@@ -71,6 +81,7 @@ export interface OpenedFiles extends Notices {
 
 /** The combiner numbers the shards, unit sets, sources and reads that it opens, and ends any of them with `release`. */
 export interface WorkerCalls {
+  diagnose(request: object): Promise<Diagnosis>
   openBackend(request: BackendOptions): Promise<OpenedBackend>
   /** Rows a millisecond on a fixed piece of work. Only the ratio between workers means anything. */
   measureSpeed(request: BackendOptions): Promise<number>

@@ -20,11 +20,8 @@ export interface Manifest {
 /** By the output of `uname -sm`. The installer answers `missing`, with a bit for each file, in hexadecimal. */
 export type Offer = Record<string, Manifest>
 
-/** The pieces lie end to end in the file `from`, or else follow this line. The installer answers `installed`. */
-export interface Delivery {
-  pieces: Omit<BundleFile, 'name'>[]
-  from?: string
-}
+/** These lie end to end in the offer's `parcel`, or else follow this line. The installer answers `installed`. */
+export type Delivery = Omit<BundleFile, 'name'>[]
 
 export interface ServeOptions {
   timeoutMs: number
@@ -32,4 +29,4 @@ export interface ServeOptions {
   dialBack?: DialBack
 }
 
-export type InstallerOrder = {offer: Offer} | {delivery: Delivery} | {serve: ServeOptions}
+export type InstallerOrder = {offer: Offer; parcel?: string} | {delivery: Delivery} | {serve: ServeOptions}

@@ -45,12 +45,11 @@ async function readOrder(): Promise<InstallerOrder> {
   return JSON.parse(line.toString())
 }
 
-async function install({pieces, from}: Delivery, folder: string, missing: BundleFile[]): Promise<void> {
-  parcel = from
-  const descriptor = from === undefined ? INPUT : openSync(from, 'r')
+async function install(pieces: Delivery, folder: string, missing: BundleFile[]): Promise<void> {
+  const descriptor = parcel === undefined ? INPUT : openSync(parcel, 'r')
   for (const {hash, sizeBytes} of pieces) {
     const bytes = Buffer.allocUnsafe(sizeBytes)
-    let filled = from === undefined ? unread.copy(bytes) : 0
+    let filled = parcel === undefined ? unread.copy(bytes) : 0
     unread = unread.subarray(filled)
     while (filled < sizeBytes) filled += await readSome(descriptor, bytes.subarray(filled))
     if (hashOf(bytes) !== hash) throw new Error('the bundle was damaged on its way')
@@ -67,6 +66,7 @@ async function main(): Promise<void> {
     const order = await readOrder()
     if ('offer' in order) {
       const {files, folder: name} = order.offer[platform]
+      parcel = order.parcel
       folder = join(cache, name)
       missing = files.filter((file) => !isIntact(join(folder, file.name), file.hash))
       report('missing', missing.reduce((bits, file) => bits | (1n << BigInt(files.indexOf(file))), 0n).toString(16))

@@ -40,6 +40,7 @@ export class WorkerService implements WorkerHandle {
   }
 
   private readonly calls: WorkerCalls = {
+    diagnose: async () => (await import('./diagnose.ts')).diagnose(),
     openBackend: async (options) => ({
       ...(await this.backend(options)).info,
       coreCount: options.threads ?? availableParallelism(),

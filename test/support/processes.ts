@@ -24,9 +24,13 @@ export function signalProcess(pid: number, signal: NodeJS.Signals): boolean {
 }
 
 /** Polls until `probe` gives something true. The limit only turns a hang into a message. */
-export async function until<Found>(what: string, probe: () => Found, limitMs = 60_000): Promise<NonNullable<Found>> {
+export async function until<Found>(
+  what: string,
+  probe: () => Found | Promise<Found>,
+  limitMs = 60_000,
+): Promise<NonNullable<Found>> {
   for (const end = performance.now() + limitMs; performance.now() < end; await sleep(20)) {
-    const found = probe()
+    const found = await probe()
     if (found) return found
   }
   throw new Error(`Waited in vain for ${what}.`)

@@ -67,6 +67,10 @@ export class Conversation {
     })
   }
 
+  get hasEnded(): boolean {
+    return this.ending !== undefined
+  }
+
   say(text: string): void {
     this.transport.output.write(text)
   }

@@ -70,7 +70,7 @@ export async function deployOver(
   const [bits] = await ask(orderLine({offer: {[uname]: bundle.manifest}}), 'missing')
   const missing = missingPieces(bundle, bits)
   if (missing.length > 0) {
-    talk.say(orderLine({delivery: {pieces: missing.map(({hash, sizeBytes}) => ({hash, sizeBytes}))}}))
+    talk.say(orderLine({delivery: missing.map(({hash, sizeBytes}) => ({hash, sizeBytes}))}))
     for (const {bytes} of missing) await talk.upload(bytes, limitMs)
     await talk.expect('installed', host, limitMs)
     noteCopy('the worker', missing, host, run)

@@ -43,7 +43,9 @@ export async function chooseLauncher(
     const entries = await readHostsFile(hosts)
     return {launcher: sshLauncher(options, entries, tolerates), workerCount: entries.length}
   }
-  if (slurm !== undefined) throw new UserError('This build has no Slurm launcher.')
+  if (slurm !== undefined) {
+    return {launcher: (await import('./slurm.ts')).slurmLauncher(options, slurm, tolerates), workerCount: slurm}
+  }
   if (workers === undefined) return {launcher: inProcess, workerCount: 1}
   return {launcher: (await import('./processes.ts')).processLauncher(options, workers), workerCount: workers}
 }

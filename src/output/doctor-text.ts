@@ -1,0 +1,36 @@
+import type {HostHealth} from '../fleet/doctor.ts'
+import {abbreviated, countOf, printable} from './terminal-text.ts'
+
+function findings({
+  node,
+  platform,
+  coreCount = 0,
+  memoryBytes = 0,
+  freeMemoryBytes = 0,
+  backends = [],
+}: HostHealth): string[][] {
+  if (!node) return []
+  const memory = `${abbreviated(memoryBytes)}B of memory, ${abbreviated(freeMemoryBytes)}B free`
+  return [
+    ['node', `${node.version} at ${node.path}`],
+    ['machine', `${platform}, ${countOf(coreCount, 'core')}, ${memory}`],
+    ...backends.flatMap(({backend, device, reason, cure}) => [
+      [backend, [device, reason && `no GPU: ${reason}`].filter(Boolean).join('; ')],
+      ...(cure ? [['', cure]] : []),
+    ]),
+  ]
+}
+
+function verdict({backend, device, warnings = [], error}: HostHealth): string[][] {
+  if (error) return [['error', error.message], ...(error.cure ? [['', error.cure]] : [])]
+  return [['chosen', `${backend} on ${device}`], ...warnings.map(({message}) => ['warning', message])]
+}
+
+export function doctorText(hosts: readonly HostHealth[]): string {
+  const section = (health: HostHealth): string =>
+    [
+      health.host,
+      ...[...findings(health), ...verdict(health)].map(([label, text]) => `  ${label.padEnd(8)} ${text}`),
+    ].join('\n')
+  return printable(`${hosts.map(section).join('\n\n')}\n`)
+}

@@ -1,0 +1,140 @@
+import {once} from 'node:events'
+import {existsSync, readdirSync, readFileSync, rmSync} from 'node:fs'
+import {connect} from 'node:net'
+import {join} from 'node:path'
+import {afterEach, describe, expect, it} from 'vitest'
+import {quoteWord} from '../../src/fleet/shell-words.ts'
+import {dial} from '../../src/protocol/dial-back.ts'
+import {gpumine, gpumineJson, repositoryPath, startGpumine} from '../support/cli.ts'
+import {signalProcess, until} from '../support/processes.ts'
+import {useSlurm} from '../support/slurm.ts'
+import {freePort} from '../support/sshd.ts'
+import {ENDLESS_JOB, SMALL_JOB, smallJob} from './small-job.ts'
+
+const THREE_NODES = ['--slurm', 3, '--slurm-args', '-N 3']
+const parcels = () => readdirSync('/tmp').filter((name) => /^gpumine-(parcel|draft)-/.test(name))
+
+describe('under Slurm', () => {
+  const slurm = useSlurm()
+  const run = (...flags) => smallJob(flags, {env: slurm().env})
+  const start = (...words) => startGpumine(words, {env: slurm().env})
+  const lastJob = async () => (await slurm().command('scontrol', '-o', 'show', 'job')).split('\n').at(-1)
+  const copies = ({notes}) => notes.filter(({code}) => code === 'deployed')
+  const commandLine = (...flags) =>
+    [process.execPath, repositoryPath('bin/run.js'), ...SMALL_JOB, ...flags]
+      .map((word) => quoteWord(`${word}`))
+      .join(' ')
+
+  afterEach(async () => {
+    if (!slurm()) return
+    await until('an empty queue', async () => (await slurm().jobs()).length === 0)
+    await until(
+      'the end of srun and its tasks',
+      () =>
+        !slurm()
+          .processes()
+          .some(({title}) => /gpumine-(worker|installer|janitor)|^srun/.test(title)),
+    )
+  })
+
+  it('broadcasts the worker once, completes its job, and clears the cache when asked', async () => {
+    const before = parcels()
+    const first = await run(...THREE_NODES)
+    expect(first.workers.map(({host}) => host)).toEqual(['n1', 'n2', 'n3'])
+    expect(copies(first)).toHaveLength(1)
+    expect(await lastJob()).toMatch(/JobState=COMPLET/)
+    expect(copies(await run(...THREE_NODES))).toEqual([])
+    await until('the removal of the parcel', () => parcels().every((name) => before.includes(name)))
+
+    const {hosts} = await gpumineJson(['clean', ...THREE_NODES], {env: slurm().env})
+    expect(hosts).toHaveLength(3)
+    expect(readdirSync(slurm().env.XDG_CACHE_HOME)).toEqual([])
+  })
+
+  it('asks for a GPU a task, and installs through --work-dir with no broadcast', async () => {
+    const workDir = join(slurm().folder, 'work $(dir)')
+    const {status, stdout, stderr} = await gpumine(['doctor', '--slurm', 4, '--work-dir', workDir, '--json'], {
+      env: slurm().env,
+    })
+    expect({status, stderr}).toMatchObject({status: 0, stderr: expect.not.stringContaining('Copied')})
+    expect(new Set(JSON.parse(stdout).hosts.map(({host}) => host)).size).toBe(4)
+    expect(await lastJob()).toMatch(/TresPerTask=gres.gpu.1/)
+    expect(readdirSync(workDir, {recursive: true}).filter((name) => name.endsWith('dawn.node'))).toHaveLength(1)
+  })
+
+  it('uses the allocation of sbatch, and leaves it to the rest of the script', async () => {
+    const report = join(slurm().folder, 'report.json')
+    const after = join(slurm().folder, 'after')
+    const script = `${commandLine('--slurm', 3, '--json')} >${report} && srun -n 1 touch ${after}`
+    const id = await slurm().command('sbatch', '--parsable', '-N', '3', '-o', '/dev/null', '--wrap', script)
+    await until('the end of the batch', async () => (await slurm().jobs()).length === 0)
+    expect(JSON.parse(readFileSync(report, 'utf8')).workers).toHaveLength(3)
+    expect(existsSync(after)).toBe(true)
+    expect(await lastJob()).toContain(`JobId=${id} `)
+  })
+
+  it('says what Slurm refuses, and runs nothing in --slurm-args', async () => {
+    const trace = join(slurm().folder, 'trace')
+    const {status, error} = await run('--slurm', 1, '--slurm-args', `-p "$(touch ${trace})"`)
+    expect({status, code: error.code}).toEqual({status: 2, code: 'slurm-refused'})
+    expect(error.message).toMatch(/invalid partition/i)
+    expect(existsSync(trace)).toBe(false)
+  })
+
+  it('shows the wait in the queue, and gives up after --queue-timeout', async () => {
+    const {status, error, stderr} = await run('--slurm', 1, '--slurm-args', '--hold', '--queue-timeout', '2')
+    expect({status, code: error.code}).toEqual({status: 75, code: 'queue-timeout'})
+    expect(stderr).toMatch(/Waiting in Slurm's queue for 1 task, as job \d+/)
+  })
+
+  it.each(['SIGKILL', 'SIGINT'])('leaves no job in the queue after %s', async (signal) => {
+    const {child, ended} = start(...SMALL_JOB, '--slurm', 1, '--slurm-args', '--hold')
+    await until('a waiting job', async () => (await slurm().jobs()).length > 0)
+    child.kill(signal)
+    expect((await ended).status).toBe(signal === 'SIGINT' ? 130 : null)
+  })
+
+  it.each(['SIGKILL', 'SIGTERM'])('leaves no job behind after %s, even with a frozen task', async (signal) => {
+    const checkpoint = join(slurm().folder, signal)
+    const {child, ended} = start(...ENDLESS_JOB, ...THREE_NODES, '--checkpoint', checkpoint)
+    await until('the first save', () => existsSync(checkpoint))
+    expect(signalProcess(slurm().workerPids('n2')[0], 'SIGSTOP')).toBe(true)
+    child.kill(signal)
+    expect((await ended).status).toBe(signal === 'SIGTERM' ? 143 : null)
+  })
+
+  it('turns away clients without the key, which cannot stall the run', async () => {
+    const port = await freePort()
+    const {output, ended} = start(...SMALL_JOB, '--slurm', 2, '--slurm-args', '--hold', '--listen', `127.0.0.1:${port}`)
+    const [, id] = await until('a waiting job', () => /as job (\d+)/.exec(output.stderr))
+    const idlers = Array.from({length: 20}, () =>
+      connect(port, '127.0.0.1')
+        .on('error', () => {})
+        .resume(),
+    )
+    await once(connect(port, '127.0.0.1').end('GET / HTTP/1.0\r\n\r\n').resume(), 'close')
+    const keyless = dial({host: '127.0.0.1', port, key: '00'.repeat(32), task: 0})
+    await expect(once(keyless, 'secureConnect')).rejects.toThrow(/alert/)
+    await slurm().command('scontrol', 'release', id)
+    expect(await ended).toMatchObject({status: 0, stdout: 'HELLO WORLD\n'})
+    await until('the idle connections to be closed', () => idlers.every(({closed}) => closed))
+  })
+
+  it('keeps the key out of command lines, environments and logs', async () => {
+    // This srun notes what passes through its stdin, which is the key's only way.
+    const tap = join(slurm().folder, 'tap')
+    const script = `#!/bin/bash\nexec ${await slurm().command('which', 'srun')} "$@" < <(tee ${tap})\n`
+    await slurm().command('sh', '-c', 'mkdir bin && printf %s "$0" >bin/srun && chmod +x bin/srun', script)
+    const env = {...slurm().env, PATH: `${slurm().folder}/bin:${process.env.PATH}`, GPUMINE_VERBOSE: '1'}
+    const {child, ended} = startGpumine([...ENDLESS_JOB, ...THREE_NODES], {env})
+    await until('three workers', () => slurm().workerPids().length === 3)
+    const [, key] = await until('the key', () => /"key":"(\w{64})"/.exec(readFileSync(tap, 'utf8')))
+    const visible = slurm()
+      .processes()
+      .map(({pid, title}) => title + readFileSync(`/proc/${pid}/environ`))
+    child.kill()
+    const {stdout, stderr} = await ended
+    for (const text of [...visible, stdout, stderr, slurm().log, await lastJob()]) expect(text).not.toContain(key)
+    rmSync(tap)
+  })
+})

@@ -1,0 +1,139 @@
+// A real Slurm of three nodes on loopback, with its own munge key and config. Each node has two stand-ins for GPUs.
+import {type ChildProcess, execFile, spawn} from 'node:child_process'
+import {randomBytes} from 'node:crypto'
+import {lookup} from 'node:dns/promises'
+import {chmodSync, existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync} from 'node:fs'
+import {hostname, tmpdir, userInfo} from 'node:os'
+import {join} from 'node:path'
+import {promisify} from 'node:util'
+import {afterAll, beforeAll} from 'vitest'
+import {needs} from './needs.ts'
+import {processesWith, signalProcess, until} from './processes.ts'
+import {findProgram, freePort} from './sshd.ts'
+
+const NODES = ['n1', 'n2', 'n3']
+
+// Slurm binds to the address of this machine's name, so that must be a loopback one.
+const {address} = await lookup(hostname(), 4).catch(() => ({address: ''}))
+const isPossible = address.startsWith('127.') && ['munged', 'slurmctld', 'slurmd', 'srun'].every(findProgram)
+
+class Slurm {
+  folder = mkdtempSync(join(tmpdir(), 'gpumine-slurm-'))
+  /** For every command that is to see this cluster. Tasks inherit it, so their cache lies in the folder too. */
+  env = {
+    SLURM_CONF: join(this.folder, 'slurm.conf'),
+    SLURM_JOB_ID: undefined,
+    XDG_CACHE_HOME: join(this.folder, 'cache'),
+    GPUMINE_TEST_SLURM: this.folder,
+  }
+  log = ''
+  daemons = new Map<string, ChildProcess>()
+
+  async start() {
+    const path = (name: string) => join(this.folder, name)
+    const machine = hostname().split('.')[0]
+    const user = userInfo().username
+    // munged wants every user to be able to reach its socket.
+    chmodSync(this.folder, 0o755)
+    writeFileSync(path('munge.key'), randomBytes(128), {mode: 0o600})
+    const munge = {'key-file': 'munge.key', socket: 'munge.socket', 'pid-file': 'munge.pid', 'seed-file': 'munge.seed'}
+    this.startDaemon('munge', 'munged', [
+      '--foreground',
+      ...Object.entries(munge).map(([flag, name]) => `--${flag}=${path(name)}`),
+    ])
+
+    const settings = {
+      ClusterName: 'gpumine',
+      SlurmctldHost: `${machine}(${address})`,
+      SlurmctldPort: await freePort(),
+      CommunicationParameters: 'NoInAddrAny,NoCtldInAddrAny',
+      AuthInfo: `socket=${path('munge.socket')}`,
+      SlurmUser: user,
+      SlurmdUser: user,
+      StateSaveLocation: path('controller'),
+      SlurmctldPidFile: path('controller.pid'),
+      SlurmdSpoolDir: path('%n'),
+      SlurmdPidFile: path('%n.pid'),
+      SlurmdParameters: 'config_overrides',
+      SlurmdTimeout: 10,
+      ProctrackType: 'proctrack/linuxproc',
+      SelectType: 'select/cons_tres',
+      SelectTypeParameters: 'CR_CPU',
+      SchedulerParameters: 'batch_sched_delay=0,sched_min_interval=0',
+      GresTypes: 'gpu',
+      MailProg: '/bin/true',
+      KillWait: 1,
+    }
+    const lines = Object.entries(settings).map(([key, value]) => `${key}=${value}`)
+    for (const node of NODES) {
+      lines.push(
+        `NodeName=${node} NodeHostname=${machine} NodeAddr=${address} Port=${await freePort()} CPUs=2 Gres=gpu:2`,
+      )
+    }
+    writeFileSync(this.env.SLURM_CONF, `${lines.join('\n')}\nPartitionName=all Nodes=ALL Default=YES\n`)
+    writeFileSync(path('gres.conf'), 'Name=gpu File=/dev/null\nName=gpu File=/dev/zero\n')
+    for (const name of ['controller', ...NODES]) mkdirSync(path(name))
+
+    await until('munged', () => existsSync(path('munge.socket')))
+    this.startDaemon('controller', 'slurmctld', ['-D'])
+    await until('slurmctld', () => this.log.includes('Running as primary controller'))
+    for (const node of NODES) this.startDaemon(node, 'slurmd', ['-D', '-N', node])
+    await until(
+      'three idle nodes',
+      async () => (await this.command('sinfo', '-h', '-t', 'idle', '-o', '%D %t')) === '3 idle',
+    )
+  }
+
+  startDaemon(name: string, program: string, args: string[]) {
+    const daemon = spawn(findProgram(program), args, {
+      env: {...process.env, ...this.env},
+      stdio: ['ignore', 'pipe', 'pipe'],
+    })
+    for (const stream of [daemon.stdout, daemon.stderr]) stream.on('data', (text) => (this.log += text))
+    this.daemons.set(name, daemon)
+  }
+
+  async command(program: string, ...args: string[]) {
+    return (
+      await promisify(execFile)(program, args, {env: {...process.env, ...this.env}, cwd: this.folder})
+    ).stdout.trim()
+  }
+
+  /** Each job that is waiting, running or completing, as "id state". */
+  async jobs() {
+    return (await this.command('squeue', '-h', '-o', '%i %T')).split('\n').filter(Boolean)
+  }
+
+  processes() {
+    return processesWith('GPUMINE_TEST_SLURM', this.folder)
+  }
+
+  workerPids(node?: string) {
+    const onNode = node && processesWith('SLURMD_NODENAME', node).map(({pid}) => pid)
+    return this.processes().flatMap(({pid, title}) =>
+      title === 'gpumine-worker' && (!onNode || onNode.includes(pid)) ? pid : [],
+    )
+  }
+
+  stop() {
+    for (const {pid} of this.processes()) signalProcess(pid, 'SIGKILL')
+    for (const daemon of this.daemons.values()) {
+      daemon.kill('SIGKILL')
+      for (const stream of daemon.stdio) stream?.destroy()
+    }
+    rmSync(this.folder, {recursive: true, force: true, maxRetries: 3})
+  }
+}
+
+/** Call inside `describe`. In a test, run `gpumine([..., '--slurm', 3], {env: slurm().env})`. */
+export function useSlurm() {
+  let slurm: Slurm
+  needs(isPossible, 'Slurm (slurmd, slurmctld, slurm-client, munge), and a host name that resolves to loopback')
+  beforeAll(async () => {
+    if (!isPossible) return
+    slurm = new Slurm()
+    await slurm.start().catch((error) => Promise.reject(new Error(`${error.message}\n${slurm.log}`)))
+  })
+  afterAll(() => slurm?.stop())
+  return () => slurm
+}
