@@ -168,6 +168,7 @@ fn main(
   // A binding that the job leaves unused would drop out of the layout.
   _ = &rows;
   _ = &class_of;
+  _ = &slots;
   _ = &model;
 
   let number = workgroup_number(group, groups);
