@@ -1,5 +1,4 @@
 import {Flags} from '@oclif/core'
-import {withOutput} from '../../src/output/sink.ts'
 import {GpumineCommand} from '../shared/command.ts'
 import {jobFlags, jobOptions} from '../shared/job-flags.ts'
 import {carryFlags, fileArgument, formatFlags, formatOptions, modelArgument, outputFlag} from '../shared/table-flags.ts'
@@ -24,11 +23,10 @@ export class BayesPredict extends GpumineCommand {
     const {args, flags} = await this.parse(BayesPredict)
     const {proba, append, keep, output = '-'} = flags
     this.requireFileWithJson(flags.json, output, 'the predictions', '--output')
-    const {predictBayes} = await import('../../src/algorithms/bayes/predict.ts')
+    const {predictBayes} = await import('../../src/library/bayes.ts')
     const options = {...jobOptions(flags), ...formatOptions(flags), ...this.runOptions(flags), proba, append, keep}
-    const report = await withOutput(output, (write) =>
-      predictBayes(args.model, args.file ?? [], options, output === '-' ? this.print : write),
-    )
+    const target = output === '-' ? this.printCsv : output
+    const {report} = await predictBayes(args.model, args.file ?? [], {...options, output: target})
     if (flags.json) await this.printJson(report)
   }
 }

@@ -65,7 +65,16 @@ export const fleetFlags = {
 }
 
 /** The flags of every job. */
-export const jobFlags = {...fleetFlags, ...reportFlags, seed: seedFlag}
+export const jobFlags = {
+  ...fleetFlags,
+  report: Flags.string({
+    helpGroup: 'OUTPUT',
+    helpValue: 'OUT.html',
+    summary: 'Write a page with pictures of the result.',
+  }),
+  ...reportFlags,
+  seed: seedFlag,
+}
 
 export function fleetOptions(flags: Partial<Interfaces.InferredFlags<typeof fleetFlags>>): FleetOptions {
   return {
@@ -93,8 +102,8 @@ export function exitCodeOf(hosts: readonly {error?: {exitCode: number}}[]): numb
   return codes.length === 0 ? 0 : Math.min(...codes)
 }
 
-export function jobOptions(flags: Interfaces.InferredFlags<typeof jobFlags>): JobOptions {
-  return {...fleetOptions(flags), seed: flags.seed}
+export function jobOptions(flags: Interfaces.InferredFlags<typeof jobFlags>): JobOptions & {report?: string} {
+  return {...fleetOptions(flags), seed: flags.seed, report: flags.report}
 }
 
 export const checkpointFlags = {

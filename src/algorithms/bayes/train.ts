@@ -1,4 +1,4 @@
-import type {Fleet} from '../../fleet/types.ts'
+import type {Fleet, Table} from '../../fleet/types.ts'
 import type {FormatOptions, Input} from '../../input/types.ts'
 import {type JobOptions, type JobReport, jobReport, withFleet} from '../../job.ts'
 import {countOf} from '../../output/terminal-text.ts'
@@ -52,6 +52,7 @@ export async function trainBayesOn(
   input: Input,
   options: BayesTrainOptions,
   run: Run,
+  whileOpen?: (model: BayesModel, table: Table) => Promise<void>,
 ): Promise<BayesTraining> {
   const table = await fleet.openTable(input, options, run)
   try {
@@ -73,7 +74,9 @@ export async function trainBayesOn(
         )
       }
       const model = await run.stage('train', () => fitBayes(dataset, layout, options, run))
-      return {model, report: {...summarizeBayes(model), ...jobReport(fleet, run, dataset)}}
+      const report = {...summarizeBayes(model), ...jobReport(fleet, run, dataset)}
+      await whileOpen?.(model, table)
+      return {model, report}
     } finally {
       await dataset.release()
     }

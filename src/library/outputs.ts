@@ -1,0 +1,79 @@
+// Where the library's functions put what they make. Each file is opened before the job, so a wrong path costs no work.
+import {UserError} from '../errors.ts'
+import type {MappedBlock} from '../fleet/types.ts'
+import {type Write, withOptionalOutput} from '../output/sink.ts'
+
+export interface ReportOptions {
+  /** Write an HTML report with pictures to this path. */
+  report?: string
+}
+
+/** A path, or a function that takes CSV in pieces of whole records. */
+export type CsvTarget = string | Write
+
+export function withCsvTarget<Result>(
+  target: CsvTarget | undefined,
+  produce: (write: Write | undefined) => Promise<Result>,
+): Promise<Result> {
+  return typeof target === 'function' ? produce(target) : withOptionalOutput(target, produce)
+}
+
+export type Pages = typeof import('../report/pages.ts')
+
+/** Runs a job and, if a report is wanted, draws its result. Only then is the plotting library loaded. */
+export async function withReport<Result>(
+  {report}: ReportOptions,
+  job: () => Promise<Result>,
+  draw: (pages: Pages, result: Result) => string,
+): Promise<Result> {
+  if (report === '-' || report === '') {
+    throw new UserError('--report needs the name of a file.', {
+      code: 'bad-flag',
+      cure: 'For example: --report report.html',
+    })
+  }
+  return withOptionalOutput(report, async (write) => {
+    const result = await job()
+    await write?.(draw(await import('../report/pages.ts'), result))
+    return result
+  })
+}
+
+/** Passes blocks on, and adds the number of rows in each group to `counts`. */
+export async function* counting<Output>(
+  blocks: AsyncIterable<MappedBlock<Output>>,
+  groupsOf: (output: Output) => Uint32Array,
+  counts: number[],
+): AsyncGenerator<MappedBlock<Output>> {
+  for await (const block of blocks) {
+    if (block.output) for (const group of groupsOf(block.output)) counts[group]++
+    yield block
+  }
+}
+
+export async function collectBlocks<Output>(
+  blocks: AsyncIterable<MappedBlock<Output>>,
+): Promise<MappedBlock<Output>[]> {
+  const all: MappedBlock<Output>[] = []
+  for await (const block of blocks) all.push(block)
+  return all
+}
+
+/** One array with `width` values for each input record. A record that has no row gets `absent`. */
+export function byRecord<Output, Values extends Int32Array | Float64Array>(
+  blocks: readonly MappedBlock<Output>[],
+  valuesOf: (output: Output) => ArrayLike<number> | undefined,
+  {type, absent, width = 1}: {type: new (length: number) => Values; absent: number; width?: number},
+): Values {
+  const joined = new type(width * blocks.reduce((sum, {rowCount, dropped}) => sum + rowCount + dropped.length, 0))
+  let end = 0
+  for (const {rowCount, dropped, output} of blocks) {
+    const values = output && valuesOf(output)
+    for (let record = 0, row = 0; record < rowCount + dropped.length; record++) {
+      const hasRow = values && dropped[record - row] !== record
+      for (let at = 0; at < width; at++) joined[end++] = hasRow ? values[row * width + at] : absent
+      if (hasRow) row++
+    }
+  }
+  return joined
+}
