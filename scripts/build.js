@@ -1,8 +1,9 @@
 // Bundles the TypeScript into dist/ and compiles each assembly/*.ts into dist/*.wasm.
 import {createHash} from 'node:crypto'
-import {copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync} from 'node:fs'
+import {copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync} from 'node:fs'
 import {basename, join} from 'node:path'
 import {build as bundle} from 'esbuild'
+import {credits} from './credits.js'
 
 /** Each becomes dist/NAME.js. */
 const ENTRIES = {
@@ -63,7 +64,9 @@ async function compileAssembly(root) {
 /** @type {(root: string) => Promise<void>} */
 export async function build(root) {
   rmSync(join(root, 'dist'), {recursive: true, force: true})
-  await bundle({...COMMON, absWorkingDir: root, entryPoints: ENTRIES, splitting: true, outdir: 'dist'})
+  const chunks = {entryPoints: ENTRIES, splitting: true, outdir: 'dist'}
+  const {metafile} = await bundle({...COMMON, ...chunks, absWorkingDir: root, metafile: true})
+  writeFileSync(join(root, 'dist/CREDITS.md'), credits(root, Object.keys(metafile.inputs)))
   // Travels to hosts as the argument of `node -e`.
   const installer = {entryPoints: ['src/worker/installer.ts'], outfile: 'dist/installer.cjs', minify: true}
   await bundle({...COMMON, ...installer, absWorkingDir: root, format: 'cjs', banner: undefined})
