@@ -77,7 +77,7 @@ export function describeColumn({name, isUnnamed, kind, cells}: ColumnHead, run: 
     name,
     kind: kind === 'text' ? textKindOf(present) : (kind ?? kindOf(name, present, run)),
     isIdentifier: ID_NAME.test(name) || CAMEL_ID_NAME.test(name) || (isUnnamed && countsRows(cells)),
-    distinctShare: new Set(present).size / Math.max(1, present.length),
+    distinctShare: new Set(present).size / Math.max(1, cells.length),
     narrowing: narrowingOf(numbersIn(cells)),
   }
 }

@@ -35,7 +35,7 @@ export interface Column {
   kind: 'number' | 'text' | 'date'
   /** Named like an ID, or an unnamed row counter. */
   isIdentifier: boolean
-  /** Distinct cells over present cells, in the head's `Schema.headRowCount` rows. */
+  /** Distinct present cells over the head's `Schema.headRowCount` rows: 1 where none is missing or recurs. */
   distinctShare: number
   narrowing: Narrowing
 }

@@ -1,4 +1,5 @@
 // An evaluation as tables for a terminal.
+import {aligned, panels} from '../../output/aligned-text.ts'
 import {countOf, printable} from '../../output/terminal-text.ts'
 import type {BayesEvaluation} from './evaluate.ts'
 
@@ -6,47 +7,14 @@ const LONGEST_NAME = 28
 /** With more classes, the matrix gives way to a list of the commonest mistakes. */
 const MOST_MATRIX_CLASSES = 40
 const MISTAKES_SHOWN = 30
-const GAP = '  '
 const UNSEEN = '(unseen)'
 
 const graphemes = (text: string): string[] => Array.from(new Intl.Segmenter().segment(text), ({segment}) => segment)
-const WIDE = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{Emoji_Presentation}\uff01-\uff60]/u
-
-function widthOf(text: string): number {
-  if (/^[ -~]*$/.test(text)) return text.length
-  return graphemes(text).reduce((total, grapheme) => total + (WIDE.test(grapheme) ? 2 : 1), 0)
-}
 
 function shown(name: string): string {
   const text = printable(name).replaceAll('\n', '\\n')
   const parts = text.length > LONGEST_NAME ? graphemes(text) : []
   return parts.length > LONGEST_NAME ? `${parts.slice(0, LONGEST_NAME - 1).join('')}…` : text
-}
-
-const columnWidths = (rows: string[][]): number[] =>
-  rows[0].map((_, column) => rows.reduce((most, row) => Math.max(most, widthOf(row[column])), 0))
-
-/** The first `textCount` columns are aligned left, the rest right. */
-function aligned(rows: string[][], textCount = 1): string {
-  const widths = columnWidths(rows)
-  const padded = (cell: string, column: number): string => {
-    const padding = ' '.repeat(widths[column] - widthOf(cell))
-    return column < textCount ? cell + padding : padding + cell
-  }
-  return rows.map((row) => row.map(padded).join(GAP).trimEnd()).join('\n')
-}
-
-/** Cuts a table into as many as it takes to fit the width. Each repeats the first column. */
-function panels(rows: string[][], lineWidth: number): string[] {
-  const widths = columnWidths(rows)
-  const tables: string[] = []
-  for (let first = 1, end = 1; first < widths.length; first = end) {
-    let used = widths[0]
-    do used += GAP.length + widths[end++]
-    while (end < widths.length && used + GAP.length + widths[end] <= lineWidth)
-    tables.push(aligned(rows.map((row) => [row[0], ...row.slice(first, end)])))
-  }
-  return tables
 }
 
 function confusionTables(names: string[], lines: number[][], lineWidth: number): string[] {
@@ -74,7 +42,9 @@ function mistakeTables(names: string[], lines: number[][]): string[] {
     .slice(0, MISTAKES_SHOWN)
     .map(({count, actual, predicted}) => [names[actual] ?? UNSEEN, names[predicted], String(count)])
   const title = 'The commonest mistakes (--json has the whole confusion matrix)'
-  return mistakes.length === 0 ? [] : [title, aligned([['actual', 'predicted', 'rows'], ...mistakes], 2)]
+  return mistakes.length === 0
+    ? []
+    : [title, aligned([['actual', 'predicted', 'rows'], ...mistakes], (column) => column < 2)]
 }
 
 export function evaluationText(evaluation: BayesEvaluation, lineWidth: number): string {

@@ -52,6 +52,25 @@ export function uniqueTextError(name: string, rowCount: number): UserError {
   )
 }
 
+/** Among this many rows, even a category with 50,000 values all but surely recurs. */
+const FEWEST_TELLING_ROWS = 1000
+
+/** Refuses from the head alone what would otherwise fill the memory with texts first. */
+function checkTextsRecur(schema: Schema, label: number, unlistedTexts: number[]): void {
+  const {columns, headRowCount} = schema
+  if (headRowCount < FEWEST_TELLING_ROWS) return
+  const {name, distinctShare} = columns[label]
+  if (distinctShare === 1) {
+    throw new UserError(`The label "${name}" has another value in each of the first ${countOf(headRowCount, 'row')}.`, {
+      code: 'too-many-classes',
+      column: name,
+      cure: 'Name the class column with --label.',
+    })
+  }
+  const unique = unlistedTexts.find((position) => columns[position].distinctShare === 1)
+  if (unique !== undefined) throw uniqueTextError(columns[unique].name, headRowCount)
+}
+
 function refuse(message: string, cure: string): never {
   throw new UserError(message, {code: 'bad-flag', cure})
 }
@@ -100,6 +119,9 @@ export function planTraining(schema: Schema, options: LayoutOptions, run: Run): 
     slot,
     isListed: categorical.has(position),
   }))
+
+  const unlistedTexts = positions.filter((position) => kindOf(position) === 'categorical' && !categorical.has(position))
+  checkTextsRecur(schema, label, unlistedTexts)
 
   const amounts = (column: number, missing: 'keep' | 'error'): Field => {
     const {offset, scale} = columns[column].narrowing

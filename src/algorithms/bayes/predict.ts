@@ -30,6 +30,17 @@ export interface PredictionStream extends AsyncIterable<MappedBlock<Predictions>
   report(): BayesPredictReport
 }
 
+/** A few rows of text alone give no sign of a header, so they are taken to be like the training file, if that had none. */
+function lacksHeader({inputColumns, classes, features}: BayesModel): boolean {
+  const areWords = (texts: string[]): boolean => texts.every((text) => Number.isNaN(Number(text)))
+  return (
+    inputColumns.every((name, position) => name === String(position + 1)) &&
+    features.length + 1 === inputColumns.length &&
+    areWords(classes) &&
+    features.every((feature) => feature.kind === 'categorical' && areWords(feature.values))
+  )
+}
+
 /** Loads the model, then opens a fleet and the table. */
 export async function withModelAndTable<Result>(
   modelOrPath: string | BayesModel,
@@ -46,7 +57,8 @@ export async function withModelAndTable<Result>(
   }
   const model = await loadBayesModel(modelOrPath)
   return withFleet(options, async (fleet, run) => {
-    const table = await fleet.openTable(input, {...options, na: options.na ?? model.na}, run, 'once')
+    const header = options.header ?? (lacksHeader(model) ? false : undefined)
+    const table = await fleet.openTable(input, {...options, header, na: options.na ?? model.na}, run, 'once')
     return job(model, table, fleet, run)
   })
 }
