@@ -1,5 +1,5 @@
 // Refuses a population that cannot fit, before any of it is made.
-import {availableParallelism, totalmem} from 'node:os'
+import {totalmem} from 'node:os'
 import {UserError} from '../../errors.ts'
 import {abbreviated, countOf} from '../../output/terminal-text.ts'
 import {layoutOf} from './genome.ts'
@@ -20,8 +20,9 @@ export function checkHostMemory(setup: Setup, islandCount: number): void {
   const {recordWordCount} = layoutOf(setup.genome)
   // Parents and children, each with a copy of its keys.
   const islandBytes = islandSize(setup, 0) * (recordWordCount + 1) * 8
-  const machineIslandCount = Math.min(setup.islands / setup.machineCount, islandCount * availableParallelism())
-  const bytes = islandBytes * Math.max(islandCount, machineIslandCount)
+  const legBytes = setup.objective.kind === 'tour' ? 4 * setup.genome.length ** 2 : 0
+  const threadCount = Math.max(1, setup.islands / setup.machineCount / islandCount)
+  const bytes = threadCount * (islandCount * islandBytes + legBytes)
   const limit = 0.8 * Math.min(totalmem(), process.constrainedMemory() || Infinity)
   if (bytes > limit) throw populationTooLarge(setup, bytes, `only ${abbreviated(limit)}B can be had`)
   if (islandSize(setup, 0) * recordWordCount > MOST_ISLAND_WORDS) {

@@ -1,4 +1,5 @@
 // An island in plain TypeScript: what the shaders are held against, and what runs where there is no WebGPU.
+import {setImmediate as nextTurn} from 'node:timers/promises'
 import {Breeder} from './breeder.ts'
 import {Draws, islandKeys, thresholdOf} from './draws.ts'
 import {type IslandOutcome, islandSize, type Setup, type Snapshot, STATISTIC_COUNT} from './kernel.ts'
@@ -9,6 +10,8 @@ import type {IslandGroup, Newcomer} from './units.ts'
 
 /** The fitness of every record of a generation, from a backend that scores them all at once. */
 export type ScoreRecords = (records: Int32Array) => ArrayLike<number>
+
+const MAX_BUSY_MS = 50
 
 /** What the islands of a group share. */
 interface Workshop {
@@ -102,6 +105,7 @@ class Island {
 export class ReferenceGroup implements IslandGroup {
   readonly islands: number[]
   private readonly members: Island[]
+  private restedMs = performance.now()
 
   constructor(setup: Setup, newcomers: Newcomer[], scorer: Scorer, scoreRecords?: ScoreRecords) {
     const draws = new Draws()
@@ -111,7 +115,8 @@ export class ReferenceGroup implements IslandGroup {
   }
 
   async advance(from: number, to: number, migrants: (Int32Array | undefined)[]): Promise<IslandOutcome[]> {
-    return this.members.map((island, at) => {
+    const outcomes: IslandOutcome[] = []
+    for (const [at, island] of this.members.entries()) {
       const statistics = new Int32Array((to - from) * STATISTIC_COUNT)
       const means = new Float32Array(statistics.buffer)
       for (let generation = from, start = 0; generation < to; generation++, start += STATISTIC_COUNT) {
@@ -120,11 +125,20 @@ export class ReferenceGroup implements IslandGroup {
         means[start + 1] = standings.meanMerit
         statistics[start + 2] = standings.invalidCount
       }
-      return {statistics, champion: island.champion.slice()}
-    })
+      outcomes.push({statistics, champion: island.champion.slice()})
+      await this.rest()
+    }
+    return outcomes
   }
 
   async snapshot(): Promise<Snapshot[]> {
     return this.members.map(({records, champion}) => ({records: records.slice(), champion: champion.slice()}))
+  }
+
+  /** On a worker's main thread, a long replay would otherwise hold back its heartbeats. */
+  private async rest(): Promise<void> {
+    if (performance.now() - this.restedMs < MAX_BUSY_MS) return
+    await nextTurn()
+    this.restedMs = performance.now()
   }
 }

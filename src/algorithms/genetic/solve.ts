@@ -116,6 +116,9 @@ export async function solve<Answer extends {best: unknown; fitness: number}>(
   const {stopFitness} = stopping
   const stopKey = stopFitness === undefined ? UNREACHABLE_KEY : keyOfMerit(signOf(direction) * stopFitness)
   const machineCount = options.workers === undefined ? fleet.report().workers.length : 1
+  if (objective.kind === 'user' && fleet.report().workers.some(({backend}) => backend === 'gpujs')) {
+    run.note('plain-fitness', "On the gpujs backend, a problem file's fitness runs as plain JavaScript, on one thread.")
+  }
   const setup: Setup = {...breeding, genome, direction, objective, stopKey, machineCount}
 
   const evolution = new Evolution(setup, stopping, placement, checkpoint, run)

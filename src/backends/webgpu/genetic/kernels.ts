@@ -1,6 +1,6 @@
 // Finds room on the device for arriving islands.
 import {gapThresholds} from '../../../algorithms/genetic/draws.ts'
-import {evolvePass, type Setup} from '../../../algorithms/genetic/kernel.ts'
+import {evolvePass, LONGEST_PASS, type Setup, STATISTIC_COUNT} from '../../../algorithms/genetic/kernel.ts'
 import {populationTooLarge} from '../../../algorithms/genetic/memory.ts'
 import {HeldIslands, type IslandGroup, type Newcomer} from '../../../algorithms/genetic/units.ts'
 import {UserError} from '../../../errors.ts'
@@ -58,7 +58,8 @@ async function openGroups(
   const plan = await planFor(chunk, setup)
   const {device, maxBindingBytes} = chunk.gpu
   const sizes = bufferBytes(plan.shape)
-  const groupSize = Math.floor((maxBindingBytes - 16) / Math.max(...sizes)) || 1
+  const statisticBytes = LONGEST_PASS * STATISTIC_COUNT * 4
+  const groupSize = Math.floor((maxBindingBytes - 16) / Math.max(...sizes, statisticBytes)) || 1
   const tooLarge = (): Error =>
     populationTooLarge(setup, newcomers.length * (sizes[0] + sizes[1] + sizes[2]), 'the GPU has no such room')
   const groups: DeviceGroup[] = []
