@@ -32,7 +32,9 @@ function withLoader(env: object) {
 }
 
 function findEnvironment() {
-  if (hasAdapter({})) return {}
+  // A login through sshd inherits nothing, so a driver that the caller's shell chose is passed on by name.
+  const chosen = ['VK_ICD_FILENAMES', 'VK_DRIVER_FILES', '__EGL_VENDOR_LIBRARY_FILENAMES', 'LD_LIBRARY_PATH']
+  if (hasAdapter({})) return Object.fromEntries(Object.entries(process.env).filter(([name]) => chosen.includes(name)))
   for (const driver of [lavapipe, swiftShader]) {
     const env = {VK_ICD_FILENAMES: driver()}
     if (!env.VK_ICD_FILENAMES) continue
