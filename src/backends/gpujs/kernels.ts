@@ -5,4 +5,5 @@ import type {GpuJsChunk} from './chunk.ts'
 export const gpuJsKernels = new KernelTable<GpuJsChunk>({
   custom: () => import('../cpu/custom.ts'),
   bayes: () => import('./bayes.ts'),
+  genetic: () => import('./genetic.ts'),
 })

@@ -20,6 +20,7 @@ import {
   ROULETTE_FLOOR,
   SELECTIONS,
 } from '../../../algorithms/genetic/operators.ts'
+import {userFault} from '../../../user-code/module.ts'
 import {blameWgsl, joinWgsl} from '../../../user-code/wgsl.ts'
 import {type Gpu, ShaderError} from '../gpu.ts'
 import {type Constants, specialize} from '../wgsl.ts'
@@ -123,14 +124,16 @@ async function compileBreed(
 ): Promise<GPUComputePipeline> {
   const parts = [islandWgsl, drawsWgsl, childWgsl, genesWgsl, selectionWgsl, crossoverWgsl, mutationWgsl, breedWgsl]
   const kernel = specialize(constants, ...parts, wgsl)
+  const code = userWgsl ? joinWgsl(userWgsl.text, kernel, USER_NAMES) : kernel
   try {
-    return await gpu.pipeline(
-      'breed',
-      `${userWgsl ? joinWgsl(userWgsl.text, kernel, USER_NAMES) : kernel}\n${dataWgsl}`,
-    )
+    return await gpu.pipeline('breed', `${code}\n${dataWgsl}`)
   } catch (error) {
     if (!userWgsl || !(error instanceof ShaderError)) throw error
     const [{line, message}] = error.faults
+    if (line > code.split('\n').length) {
+      const cure = 'Rename the constant in `data`, or whatever else in the WGSL has a name that is taken.'
+      throw userFault(userWgsl.file, undefined, `WGSL cannot declare its data: ${message}`, cure)
+    }
     throw blameWgsl(userWgsl, line, message, USER_CONTRACT)
   }
 }

@@ -1,0 +1,79 @@
+// Fitness runs in GPU.js, and breeding on the CPU. References: the scorers in src/algorithms/genetic/problems/.
+import {type Genome, layoutOf, PackedGenome} from '../../algorithms/genetic/genome.ts'
+import {evolvePass, type Setup} from '../../algorithms/genetic/kernel.ts'
+import {checkHostMemory} from '../../algorithms/genetic/memory.ts'
+import {scorerOf} from '../../algorithms/genetic/objective.ts'
+import {tourScorer, tourTables} from '../../algorithms/genetic/problems/tour-fitness.ts'
+import {ReferenceGroup, type ScoreRecords} from '../../algorithms/genetic/reference.ts'
+import type {Scorer} from '../../algorithms/genetic/scorer.ts'
+import {HeldIslands} from '../../algorithms/genetic/units.ts'
+import {passKernel} from '../types.ts'
+import type {GpuJsChunk} from './chunk.ts'
+import {type GpuJs, type Grid, tilesOf} from './gpujs.ts'
+
+const sumOverGenes = (term: string): string => `function (genes, table) {
+  let total = 0;
+  let previous = genes[this.thread.x][this.constants.last];
+  for (let at = 0; at < this.constants.geneCount; at++) {
+    const gene = genes[this.thread.x][at];
+    total += ${term};
+    previous = gene;
+  }
+  return total;
+}`
+
+const TEXT_SOURCE = sumOverGenes('1 - Math.min(1, Math.abs(gene - table[0][at]))')
+const KNAPSACK_SOURCE = sumOverGenes('gene * table[0][at]')
+const TOUR_SOURCE = sumOverGenes('table[previous][gene]')
+
+function scoreWith(gpuJs: GpuJs, genome: Genome, source: string, numbers: Int32Array, unit: number): ScoreRecords {
+  const layout = layoutOf(genome)
+  const {geneCount, recordWordCount} = layout
+  const packed = new PackedGenome(layout)
+  const codes = new Int32Array(geneCount)
+  const kernel = {source, constants: {geneCount, last: geneCount - 1}}
+  const table: Grid = {values: new Float32Array(numbers), width: geneCount}
+  return (records) => {
+    const scores = new Float32Array(records.length / recordWordCount)
+    for (const {first, count} of tilesOf(scores.length, geneCount)) {
+      const values = new Float32Array(count * geneCount)
+      for (let row = 0; row < count; row++) {
+        packed.load(records, (first + row) * recordWordCount)
+        packed.unpack(codes)
+        values.set(codes, row * geneCount)
+      }
+      scores.set(gpuJs.run(kernel, count, {values, width: geneCount}, table), first)
+    }
+    return scores.map((score) => score * unit)
+  }
+}
+
+function scoringOf(gpuJs: GpuJs, {objective, genome}: Setup): [Scorer, ScoreRecords?] {
+  switch (objective.kind) {
+    case 'text':
+      return [scorerOf(objective, genome), scoreWith(gpuJs, genome, TEXT_SOURCE, objective.target, 1)]
+    case 'knapsack':
+      return [scorerOf(objective, genome), scoreWith(gpuJs, genome, KNAPSACK_SOURCE, objective.values, objective.unit)]
+    case 'tour': {
+      const tables = tourTables(objective)
+      return [tourScorer(objective, tables), scoreWith(gpuJs, genome, TOUR_SOURCE, tables.legs, objective.unit)]
+    }
+    // GPU.js translates only a part of JavaScript, and some of that wrongly, so a user's function runs as it is.
+    case 'user':
+      return [scorerOf(objective, genome)]
+  }
+}
+
+function holdIslands(chunk: GpuJsChunk): HeldIslands {
+  return new HeldIslands(async (setup, newcomers) => {
+    checkHostMemory(setup, newcomers.length)
+    const scoring = chunk.cached('genetic scorer', '', () => scoringOf(chunk.gpuJs, setup))
+    return [new ReferenceGroup(setup, newcomers, ...scoring)]
+  })
+}
+
+export const kernels = [
+  passKernel(evolvePass, (chunk: GpuJsChunk, parameters) =>
+    chunk.cached('genetic', '', () => holdIslands(chunk)).evolve(parameters),
+  ),
+]
