@@ -40,7 +40,7 @@ function split(reports) {
   }
 }
 
-describe.each(['webgpu'])('%s against the reference', (backend) => {
+describe.each(['webgpu', 'gpujs'])('%s against the reference', (backend) => {
   const device = useIslands(backend)
   const reference = useIslands('cpu')
 
