@@ -1,0 +1,48 @@
+import type {MappedBlock} from '../../fleet/types.ts'
+import {type CarryOptions, namesAt} from '../../input/columns.ts'
+import type {Schema} from '../../input/types.ts'
+import {writeByRow} from '../../output/csv.ts'
+import type {Write} from '../../output/sink.ts'
+import type {CentroidParameters, Nearest} from './kernels.ts'
+import {createSpace} from './space.ts'
+import type {KMeansModel} from './types.ts'
+
+export interface AssignmentOptions extends CarryOptions {
+  /** Adds each row's distance from its centroid. */
+  distance?: boolean
+}
+
+/** For rows whose first slots hold the model's features. */
+export function centroidParameters({factors: listed, points}: KMeansModel): CentroidParameters {
+  const factors = Float32Array.from(listed)
+  const slots = Uint32Array.from(listed.keys())
+  return {
+    space: createSpace({slots, factors, sumScales: factors, weightSlot: -1, weightFactor: 1}),
+    centroids: Float32Array.from(points.flat()),
+  }
+}
+
+/** From a kernel's squared distance: the Euclidean distance, or one less the cosine. */
+export const distanceOf = ({metric, unit}: KMeansModel, squared: number): number =>
+  metric === 'cosine' ? (squared * unit ** 2) / 2 : Math.sqrt(squared) * unit
+
+export function writeAssignments(
+  blocks: AsyncIterable<MappedBlock<Nearest>>,
+  model: KMeansModel,
+  {schema, carry = [], distance}: {schema: Schema; carry?: number[]; distance?: boolean},
+  write: Write,
+): Promise<void> {
+  const names = model.sizes.map((_, cluster) => String(cluster))
+  return writeByRow(
+    blocks,
+    {
+      carriedNames: namesAt(schema, carry),
+      resultNames: distance ? ['cluster', 'distance'] : ['cluster'],
+      formatRow: ({clusters, distances}, row) =>
+        distances
+          ? `${names[clusters[row]]},${Number(distanceOf(model, distances[row]).toPrecision(7))}`
+          : names[clusters[row]],
+    },
+    write,
+  )
+}

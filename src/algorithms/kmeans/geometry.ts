@@ -1,0 +1,99 @@
+import {UserError} from '../../errors.ts'
+import type {Dataset} from '../../fleet/types.ts'
+import type {Narrowing, NumberField} from '../../input/types.ts'
+import type {Run} from '../../run.ts'
+import {exponentAbove, VALUE_BITS} from '../fixed-point.ts'
+import {extentOf, measureMoments, weightFactorOf} from './moments.ts'
+import {createSpace, powerOfTwo, type Space} from './space.ts'
+
+export const METRICS = ['euclidean', 'cosine'] as const
+export type Metric = (typeof METRICS)[number]
+
+/** Which slots of a loaded dataset to cluster, and how. They hold numbers, with no missing cell. */
+export interface Features {
+  names: string[]
+  slots: number[]
+  weightSlot?: number
+  standardize: boolean
+  /** For `cosine`, the rows were normalised as they were loaded. */
+  metric: Metric
+}
+
+/** All that follows from the rows and the features, whatever k is. */
+export interface Geometry {
+  features: Features
+  space: Space
+  narrowing: Narrowing[]
+  /** A distance between points, times this, is in the file's units, or in standardized ones. */
+  unit: number
+  /** A kernel's weight, times this, is the user's. */
+  weightUnit: number
+  /** Of points, over the features: what the tolerance is scaled by. */
+  meanVariance: number
+  /** No two points within the data's range are farther apart, squared. */
+  maxDistance: number
+}
+
+const DOMINANT_SHARE = 0.9
+const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0)
+
+function warnOfDominance(names: string[], variances: number[], run: Run): void {
+  const total = sum(variances)
+  const feature = variances.findIndex((variance) => variance > DOMINANT_SHARE * total)
+  if (feature < 0 || names.length < 2) return
+  const percent = Math.floor((1000 * variances[feature]) / total) / 10
+  run.warn(
+    'dominant-column',
+    `Column "${names[feature]}" holds ${percent}% of the variance, so it all but decides the clusters. ` +
+      'Pass --standardize to weigh the columns alike.',
+  )
+}
+
+export async function measureGeometry(dataset: Dataset, features: Features, run: Run): Promise<Geometry> {
+  const {slots, weightSlot = -1, standardize} = features
+  if (weightSlot >= 0 && extentOf(dataset, weightSlot) === 0) {
+    throw new UserError('Every weight is 0.', {cure: 'Give --weights a column with a positive value, or leave it out.'})
+  }
+  const narrowing = slots.map((slot): Narrowing => {
+    const {offset, scale} = dataset.plan.fields[slot] as NumberField
+    return {offset, scale}
+  })
+  const extents = slots.map((slot) => extentOf(dataset, slot))
+  // As in scikit-learn, weights count in standardizing but not in the tolerance.
+  const {variances} = await measureMoments(dataset, slots, standardize ? {weightSlot, meanRatio: 1} : {meanRatio: 16})
+
+  // A power of two brings the points within ±1, where their squares neither overflow nor vanish.
+  const stretches = variances.map((variance, feature) =>
+    standardize ? (variance > 0 ? 1 / Math.sqrt(variance) : 0) : 1 / narrowing[feature].scale,
+  )
+  const reach = extents.reduce((most, extent, feature) => Math.max(most, extent * stretches[feature]), 0)
+  const unit = 2 ** Math.min(126, exponentAbove(reach))
+  const factors = Float32Array.from(stretches, (stretch) => Math.min(2 ** 126, stretch / unit))
+  const pointVariances = variances.map((variance, feature) => variance * factors[feature] ** 2)
+  if (!standardize && features.metric === 'euclidean') warnOfDominance(features.names, pointVariances, run)
+
+  const weightFactor = weightFactorOf(dataset, weightSlot)
+  const sumScales = Float32Array.from(extents, (extent) => powerOfTwo(VALUE_BITS - 1 - exponentAbove(extent)))
+  return {
+    features,
+    space: createSpace({slots: Uint32Array.from(slots), factors, sumScales, weightSlot, weightFactor}),
+    narrowing,
+    unit,
+    weightUnit: weightSlot < 0 ? 1 : 1 / weightFactor / (dataset.plan.fields[weightSlot] as NumberField).scale,
+    meanVariance: sum(pointVariances) / slots.length,
+    maxDistance: 1.01 * sum(extents.map((extent, feature) => (2 * extent * factors[feature]) ** 2)),
+  }
+}
+
+/** Centroids in the file's units as f64[cluster][feature] in stored units. */
+export function toStored({narrowing}: Geometry, centroids: readonly (readonly number[])[]): Float64Array {
+  return Float64Array.from(
+    centroids.flatMap((values) => values.map((value, at) => (value - narrowing[at].offset) * narrowing[at].scale)),
+  )
+}
+
+export function toFileUnits({narrowing}: Geometry, stored: Float64Array): number[][] {
+  return Array.from({length: stored.length / narrowing.length}, (_, cluster) =>
+    narrowing.map(({offset, scale}, feature) => stored[cluster * narrowing.length + feature] / scale + offset),
+  )
+}

@@ -1,0 +1,86 @@
+import type {Dataset} from '../../fleet/types.ts'
+import type {Totals} from '../fixed-point.ts'
+import type {Geometry} from './geometry.ts'
+import {farthestPass, stepPass} from './kernels.ts'
+import {clusterMeans, clusterSizes, clusterWeights} from './means.ts'
+import {Potentials} from './potential.ts'
+import {addToCluster} from './reference.ts'
+import {toPoints} from './space.ts'
+
+/** One start on its way: all that a checkpoint needs. */
+export interface Descent {
+  /** f64[cluster][feature], in stored units. */
+  centroids: Float64Array
+  /** The centroids' summed squared shift in each iteration so far, in the units of the inertia. */
+  shifts: number[]
+}
+
+export interface Solution extends Descent {
+  converged: boolean
+  sizes: number[]
+  inertia: number
+}
+
+export interface Stopping {
+  maxIterations: number
+  tolerance: number
+}
+
+/** Each empty cluster takes one of the rows that are farthest from their centroids. */
+async function refill(dataset: Dataset, {space}: Geometry, centroids: Float32Array, totals: Totals): Promise<void> {
+  const weights = clusterWeights(space, totals, centroids.length / space.slots.length)
+  if (!weights.includes(0)) return
+  const empties = weights.flatMap((weight, cluster) => (weight === 0 ? [cluster] : []))
+  const {rows} = await dataset.pass(farthestPass, {space, centroids, count: empties.length})
+  for (const [index, row] of rows.entries()) {
+    addToCluster(space, totals, row, -1)
+    addToCluster(space, totals, {...row, cluster: empties[index]}, 1)
+  }
+}
+
+function squaredShift(before: Float64Array, after: Float64Array, factors: Float32Array): number {
+  let shift = 0
+  for (let start = 0; start < before.length; start += factors.length) {
+    for (let feature = 0; feature < factors.length; feature++) {
+      const step = (after[start + feature] - before[start + feature]) * factors[feature]
+      shift += step * step
+    }
+  }
+  return shift
+}
+
+/**
+ * Lloyd's algorithm. Sums are exact, so when no row moves the shift is exactly 0, and the shift alone decides when to stop.
+ * `afterIteration` is told how many rows a filter left to settle. It is not called after the last iteration.
+ */
+export async function descend(
+  dataset: Dataset,
+  geometry: Geometry,
+  start: Descent,
+  {maxIterations, tolerance}: Stopping,
+  afterIteration: (descent: Descent, settledCount: number) => Promise<void> | void,
+): Promise<Solution> {
+  const {space, unit, weightUnit, meanVariance} = geometry
+  const k = start.centroids.length / space.slots.length
+  const shifts = [...start.shifts]
+  let {centroids} = start
+  let converged = false
+  while (!converged && shifts.length < maxIterations) {
+    const points = toPoints(space, centroids)
+    const {totals, settledCount} = await dataset.pass(stepPass, {space, centroids: points})
+    await refill(dataset, geometry, points, totals)
+    const means = clusterMeans(geometry, totals, centroids)
+    const shift = squaredShift(centroids, means, space.factors)
+    centroids = means
+    shifts.push(shift * unit ** 2)
+    converged = shift <= tolerance * meanVariance
+    if (!converged && shifts.length < maxIterations) await afterIteration({centroids, shifts}, settledCount)
+  }
+
+  // The sizes and the inertia are those of the final centroids. Workers that have these assignments do not repeat them.
+  const points = toPoints(space, centroids)
+  const {totals} = await dataset.pass(stepPass, {space, centroids: points})
+  const {total, scale} = await new Potentials(dataset, geometry).of(points)
+  const inertia = (total / scale) * unit ** 2 * weightUnit
+  return {centroids, shifts, converged, sizes: clusterSizes(space, totals, k), inertia}
+}

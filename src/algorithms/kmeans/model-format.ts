@@ -1,0 +1,44 @@
+import * as z from 'zod/mini'
+import {readDocument, type StoredFormat} from '../../output/model-file.ts'
+import {METRICS} from './geometry.ts'
+import {type KMeansModel, MISSING_RULES, MODEL_FORMAT, MODEL_VERSION} from './types.ts'
+
+const numbers = z.array(z.number())
+
+function isConsistent(model: KMeansModel): boolean {
+  const {columns, narrowing, factors, fills, centroids, points, sizes} = model
+  const byFeature = [narrowing, factors, fills ?? columns, ...centroids, ...points]
+  return (
+    byFeature.every(({length}) => length === columns.length) &&
+    [points, sizes].every(({length}) => length === centroids.length) &&
+    (model.missing === 'mean') === (fills !== undefined)
+  )
+}
+
+export const KMEANS_MODEL: StoredFormat<KMeansModel> = {
+  format: MODEL_FORMAT,
+  version: MODEL_VERSION,
+  title: 'k-means model',
+  madeBy: 'gpumine kmeans FILE --model OUT',
+  shape: z
+    .object({
+      format: z.literal(MODEL_FORMAT),
+      version: z.literal(MODEL_VERSION),
+      metric: z.enum(METRICS),
+      standardize: z.boolean(),
+      inputColumns: z.array(z.string()),
+      columns: z.array(z.string()).check(z.minLength(1)),
+      missing: z.enum(MISSING_RULES),
+      fills: z.optional(numbers),
+      narrowing: z.array(z.object({offset: z.number(), scale: z.number().check(z.positive())})),
+      factors: numbers,
+      unit: z.number().check(z.positive()),
+      centroids: z.array(numbers).check(z.minLength(1)),
+      points: z.array(numbers),
+      sizes: numbers,
+      inertia: z.number(),
+    })
+    .check(z.refine(isConsistent, {path: ['centroids']})),
+}
+
+export const readKMeansModel = (path: string): Promise<KMeansModel> => readDocument(path, KMEANS_MODEL)

@@ -1,0 +1,56 @@
+import {csvLine} from '../../output/csv.ts'
+import {type Geometry, toFileUnits} from './geometry.ts'
+import type {Solution} from './lloyd.ts'
+import {toPoints} from './space.ts'
+import {type KMeansModel, MODEL_FORMAT, MODEL_VERSION} from './types.ts'
+
+/** How the rows were read, as far as prediction must repeat it. */
+export type Reading = Pick<KMeansModel, 'inputColumns' | 'missing' | 'fills'>
+
+export function modelOf(geometry: Geometry, {centroids, sizes, inertia}: Solution, reading: Reading): KMeansModel {
+  const {features, space, narrowing, unit} = geometry
+  const points = toPoints(space, centroids)
+  const featureCount = narrowing.length
+  return {
+    format: MODEL_FORMAT,
+    version: MODEL_VERSION,
+    metric: features.metric,
+    standardize: features.standardize,
+    inputColumns: reading.inputColumns,
+    columns: features.names,
+    missing: reading.missing,
+    fills: reading.fills,
+    narrowing,
+    factors: [...space.factors],
+    unit,
+    centroids: toFileUnits(geometry, centroids),
+    points: sizes.map((_, cluster) => [...points.subarray(cluster * featureCount, (cluster + 1) * featureCount)]),
+    sizes,
+    inertia,
+  }
+}
+
+/** The shortest decimal within the rounding of an f32 of this `size`: 5.006 in place of 5.00600000381. */
+function shortDecimal(value: number, size: number): number {
+  const tolerance = Math.min(0.5, size * 2 ** -24)
+  for (let digits = 1; digits < 17; digits++) {
+    const short = Number(value.toPrecision(digits))
+    if (Math.abs(short - value) <= tolerance) return short
+  }
+  return value
+}
+
+/** `cluster,size`, then the columns, with the digits that f32 rows justify. */
+export function centroidRows({columns, centroids, narrowing, sizes}: KMeansModel): (string | number)[][] {
+  const reaches = narrowing.map(({offset}, feature) =>
+    centroids.reduce((most, centroid) => Math.max(most, Math.abs(centroid[feature] - offset)), 0),
+  )
+  const rows = centroids.map((centroid, cluster) => [
+    cluster,
+    sizes[cluster],
+    ...centroid.map((value, feature) => shortDecimal(value, Math.min(Math.abs(value), reaches[feature]))),
+  ])
+  return [['cluster', 'size', ...columns], ...rows]
+}
+
+export const centroidsCsv = (model: KMeansModel): string => centroidRows(model).map(csvLine).join('')

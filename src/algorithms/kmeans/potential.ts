@@ -1,0 +1,111 @@
+// A potential is the summed cost of all rows. Seeding draws rows by their share of it, and at the end it is the inertia.
+import type {Dataset} from '../../fleet/types.ts'
+import {drawBelow} from '../../random.ts'
+import {exponentAbove} from '../fixed-point.ts'
+import type {Geometry} from './geometry.ts'
+import {locatePass, potentialsPass, type Target} from './kernels.ts'
+import {powerOfTwo, type Space} from './space.ts'
+
+/** Totals are aimed just below 2^50, where f64 adds them exactly, and taken again if they keep under 44 bits. */
+const AIM_BITS = 50
+const MIN_BITS = 44
+
+export interface Potential {
+  centroids: Float32Array
+  scale: number
+  /** In the order of `Dataset.blocks`. Whole numbers: costs times `scale`. */
+  blockTotals: number[]
+  total: number
+}
+
+export function joinPoints(left: Float32Array, right: Float32Array): Float32Array {
+  const joined = new Float32Array(left.length + right.length)
+  joined.set(left)
+  joined.set(right, left.length)
+  return joined
+}
+
+export class Potentials {
+  private readonly dataset: Dataset
+  private readonly space: Space
+  private readonly maxCost: number
+
+  constructor(dataset: Dataset, {space, maxDistance}: Geometry) {
+    this.dataset = dataset
+    this.space = space
+    this.maxCost = Math.max(1, maxDistance)
+  }
+
+  /** `earlier` is the potential of some of these centroids, which spares a pass. */
+  async of(centroids: Float32Array, earlier?: Potential): Promise<Potential> {
+    const reach = centroids.reduce((most, value) => Math.max(most, Math.abs(value)), 1)
+    const bound = this.dataset.rowCount * (this.maxCost + 2 * this.space.slots.length * reach ** 2)
+    const scale = earlier?.centroids.length ? this.finerScale(earlier) : powerOfTwo(AIM_BITS - exponentAbove(bound))
+    const [potential] = await this.sweep(centroids, scale)
+    return this.refined(potential)
+  }
+
+  /** The lowest potential that one more centroid among `trials` gives. The first wins a tie. */
+  async bestWith(potential: Potential, trials: Float32Array): Promise<{trial: number; potential: Potential}> {
+    const [, ...tried] = await this.sweep(potential.centroids, this.finerScale(potential), trials)
+    const trial = tried.reduce((best, {total}, index) => (total < tried[best].total ? index : best), 0)
+    return {trial, potential: await this.refined(tried[trial])}
+  }
+
+  /** Rows drawn in proportion to their cost, as f32[draw][feature] in stored units. The total must not be 0. */
+  async draw({centroids, scale, blockTotals, total}: Potential, count: number, keys: number[]): Promise<Float32Array> {
+    let end = 0
+    const ends = blockTotals.map((blockTotal) => (end += blockTotal))
+    const targets = Array.from({length: count}, (_, draw): Target => {
+      const place = drawBelow(total, ...keys, draw)
+      const block = firstAbove(ends, place)
+      return {blockId: this.dataset.blocks[block].id, offset: place - (ends[block] - blockTotals[block])}
+    })
+    const featureCount = this.space.slots.length
+    const values = new Float32Array(count * featureCount)
+    for (const located of await this.dataset.pass(locatePass, {space: this.space, centroids, scale, targets})) {
+      for (const [index, target] of located.targets.entries()) {
+        values.set(located.values.subarray(index * featureCount, (index + 1) * featureCount), target * featureCount)
+      }
+    }
+    return values
+  }
+
+  /** Each row's cost may have been rounded down by a half. */
+  private finerScale({scale, total}: Potential): number {
+    return powerOfTwo(Math.log2(scale) + AIM_BITS - exponentAbove(total + this.dataset.rowCount))
+  }
+
+  private async refined(potential: Potential): Promise<Potential> {
+    while (potential.total < 2 ** MIN_BITS && this.finerScale(potential) > potential.scale) {
+      ;[potential] = await this.sweep(potential.centroids, this.finerScale(potential))
+    }
+    return potential
+  }
+
+  private async sweep(
+    centroids: Float32Array,
+    scale: number,
+    trials: Float32Array = new Float32Array(),
+  ): Promise<Potential[]> {
+    const blocks = await this.dataset.pass(potentialsPass, {space: this.space, centroids, scale, trials})
+    blocks.sort((left, right) => left.blockId - right.blockId)
+    const featureCount = this.space.slots.length
+    return blocks[0].potentials.map((_, column) => {
+      const blockTotals = blocks.map(({potentials}) => potentials[column])
+      const trial = trials.subarray(Math.max(0, column - 1) * featureCount, column * featureCount)
+      return {centroids: joinPoints(centroids, trial), scale, blockTotals, total: blockTotals.reduce((a, b) => a + b)}
+    })
+  }
+}
+
+/** The first position in an ascending list whose value exceeds `value`, or the last. */
+export function firstAbove(ascending: ArrayLike<number>, value: number): number {
+  let [low, high] = [0, ascending.length - 1]
+  while (low < high) {
+    const middle = (low + high) >>> 1
+    if (ascending[middle] > value) high = middle
+    else low = middle + 1
+  }
+  return low
+}

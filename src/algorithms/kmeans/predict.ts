@@ -1,0 +1,52 @@
+import type {Fleet, MappedStream, Table} from '../../fleet/types.ts'
+import {carriedColumns, matchColumns} from '../../input/columns.ts'
+import type {FormatOptions, Input, NumberField} from '../../input/types.ts'
+import {type JobOptions, type JobReport, jobReport} from '../../job.ts'
+import type {Write} from '../../output/sink.ts'
+import type {Run} from '../../run.ts'
+import {type AssignmentOptions, centroidParameters, writeAssignments} from './assignments.ts'
+import {type Nearest, nearestMap} from './kernels.ts'
+import type {KMeansModel} from './types.ts'
+
+export interface KMeansPredictOptions extends JobOptions, FormatOptions, AssignmentOptions {}
+
+/** Reads the table as training did, and finds each row's nearest centroid block by block. */
+export function streamNearest(
+  table: Table,
+  model: KMeansModel,
+  {carry, distance = false}: {carry?: number[]; distance?: boolean},
+): MappedStream<Nearest> {
+  const fields = matchColumns(model.columns, model, table.schema).map(
+    (column, feature): NumberField => ({
+      kind: 'number',
+      column,
+      ...model.narrowing[feature],
+      missing: model.fills?.[feature] ?? (model.missing === 'drop' ? 'drop' : 'error'),
+    }),
+  )
+  const plan = {
+    fields,
+    carry,
+    fixedNarrowing: true,
+    normalizedSlotCount: model.metric === 'cosine' ? fields.length : undefined,
+    missingCure: 'Pass --on-bad-row skip, or train the model with --missing drop or --missing mean.',
+  }
+  const parameters = {...centroidParameters(model), withDistances: distance}
+  return table.stream(plan, nearestMap, parameters, {operationsPerRow: parameters.centroids.length})
+}
+
+/** Writes each record's cluster as CSV. */
+export async function predictKMeans(
+  fleet: Fleet,
+  run: Run,
+  model: KMeansModel,
+  input: Input,
+  options: KMeansPredictOptions,
+  write: Write,
+): Promise<JobReport> {
+  const table = await fleet.openTable(input, options, run, 'once')
+  const layout = {schema: table.schema, carry: carriedColumns(options, table.schema), distance: options.distance}
+  const blocks = streamNearest(table, model, layout)
+  await run.stage('predict', () => writeAssignments(blocks, model, layout, write))
+  return jobReport(fleet, run, blocks.extent)
+}

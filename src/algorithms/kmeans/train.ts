@@ -1,0 +1,83 @@
+import type {Extent, Fleet} from '../../fleet/types.ts'
+import {carriedColumns} from '../../input/columns.ts'
+import type {FormatOptions, Input} from '../../input/types.ts'
+import {type JobOptions, jobReport} from '../../job.ts'
+import {type Checkpoint, type CheckpointOptions, openCheckpoint} from '../../output/checkpoint.ts'
+import type {Write} from '../../output/sink.ts'
+import type {Run} from '../../run.ts'
+import {type AssignmentOptions, writeAssignments} from './assignments.ts'
+import {type FitSettings, type FitState, fitKMeans} from './fit.ts'
+import {measureGeometry} from './geometry.ts'
+import {nearestMap} from './kernels.ts'
+import type {Solution} from './lloyd.ts'
+import {type FeatureOptions, loadRows, type Selection, selectFeatures} from './load.ts'
+import {modelOf} from './model.ts'
+import {type FitOptions, fitCost, fitSettings} from './settings.ts'
+import {toPoints} from './space.ts'
+import type {KMeansModel, KMeansReport, KMeansResult} from './types.ts'
+
+export interface KMeansOptions
+  extends JobOptions,
+    FormatOptions,
+    FeatureOptions,
+    FitOptions,
+    AssignmentOptions,
+    CheckpointOptions {}
+
+export function kmeansReport(
+  {fleet, run, extent}: {fleet: Fleet; run: Run; extent: Extent},
+  {columns, centroids}: KMeansModel,
+  {k, seed}: FitSettings,
+  {shifts, converged, inertia, sizes}: Solution,
+): KMeansReport {
+  const iterations = shifts.length
+  return {columns, k, seed, iterations, converged, inertia, sizes, centroids, shifts, ...jobReport(fleet, run, extent)}
+}
+
+function checkpointFlags(settings: FitSettings, {features, missing, weightColumn}: Selection): Record<string, unknown> {
+  return {
+    '-k': settings.k,
+    '--init': settings.init,
+    '--max-iter': settings.maxIterations,
+    '--tol': settings.tolerance,
+    '--restarts': settings.restarts,
+    '--seed': settings.seed,
+    '--columns': features.names,
+    '--standardize': features.standardize,
+    '--metric': features.metric,
+    '--missing': missing,
+    '--weights': weightColumn === undefined ? undefined : weightColumn + 1,
+  }
+}
+
+/** Trains on a table, and writes each record's cluster if asked. Call the checkpoint's `finish` once the model is safe. */
+export async function trainKMeans(
+  fleet: Fleet,
+  run: Run,
+  input: Input,
+  options: KMeansOptions,
+  assignments?: Write,
+): Promise<KMeansResult & {checkpoint: Checkpoint<FitState>}> {
+  const table = await run.stage('open', () => fleet.openTable(input, options, run))
+  const {schema} = table
+  const selection = selectFeatures(schema, options, run)
+  const {features} = selection
+  const settings = await fitSettings(options, features.names, run)
+  const cost = fitCost(settings, features.names.length)
+  const {dataset, reading} = await loadRows(table, selection, cost, {fingerprint: options.checkpoint !== undefined}, run)
+  const identity = {job: 'kmeans', flags: checkpointFlags(settings, selection), data: dataset}
+  const checkpoint = await openCheckpoint<FitState>(options, identity, run)
+
+  const geometry = await run.stage('measure', () => measureGeometry(dataset, features, run))
+  const solution = await fitKMeans(dataset, geometry, settings, run, checkpoint)
+  const model = modelOf(geometry, solution, reading)
+  if (assignments) {
+    const {space} = geometry
+    const {distance = false} = options
+    const carry = carriedColumns(options, schema)
+    const parameters = {space, centroids: toPoints(space, solution.centroids), withDistances: distance}
+    const blocks = dataset.map(nearestMap, parameters, carry)
+    await run.stage('assign', () => writeAssignments(blocks, model, {schema, carry, distance}, assignments))
+  }
+  return {model, report: kmeansReport({fleet, run, extent: dataset}, model, settings, solution), checkpoint}
+}

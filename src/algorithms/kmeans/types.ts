@@ -1,0 +1,56 @@
+import type {Narrowing} from '../../input/types.ts'
+import type {JobReport} from '../../job.ts'
+import type {Metric} from './geometry.ts'
+
+export const MODEL_FORMAT = 'gpumine-kmeans'
+export const MODEL_VERSION = 1
+
+export const MISSING_RULES = ['error', 'drop', 'mean'] as const
+export type MissingRule = (typeof MISSING_RULES)[number]
+
+export const MAX_K = 2 ** 20
+/** k times the number of features. */
+export const MAX_MODEL_VALUES = 2 ** 26
+
+export interface KMeansModel {
+  format: typeof MODEL_FORMAT
+  version: typeof MODEL_VERSION
+  metric: Metric
+  standardize: boolean
+  /** Every column of the training table, used or not. */
+  inputColumns: string[]
+  /** The features. The lists below follow their order. */
+  columns: string[]
+  missing: MissingRule
+  /** What stands for a missing cell under the rule `mean`. */
+  fills?: number[]
+  /** A cell x becomes the f32 point fround(fround((x − offset) × scale) × factor). */
+  narrowing: Narrowing[]
+  factors: number[]
+  /** A distance between points, times this, is in the file's units, or in standardized ones. */
+  unit: number
+  /** [cluster][feature], in the file's own units. */
+  centroids: number[][]
+  /** The centroids as the points that training last compared rows with. */
+  points: number[][]
+  sizes: number[]
+  inertia: number
+}
+
+export interface KMeansReport extends JobReport {
+  columns: string[]
+  k: number
+  seed: number
+  iterations: number
+  converged: boolean
+  inertia: number
+  sizes: number[]
+  centroids: number[][]
+  /** The centroids' summed squared shift in each iteration, in the units of the inertia. */
+  shifts: number[]
+}
+
+export interface KMeansResult {
+  model: KMeansModel
+  report: KMeansReport
+}
