@@ -14,6 +14,8 @@ import {GaTsp} from './ga/tsp.ts'
 import {GenerateBlobs} from './generate/blobs.ts'
 import {GenerateInflate} from './generate/inflate.ts'
 import {Inspect} from './inspect.ts'
+import {KMeansPredict} from './kmeans/predict.ts'
+import {KMeans} from './kmeans/train.ts'
 import {RunJob} from './run.ts'
 import {checkCommandWords} from './shared/command-words.ts'
 import {reportFailure} from './shared/failure.ts'
@@ -24,6 +26,8 @@ export {GpumineHelp} from './shared/help.ts'
 
 /** oclif finds the commands here. Each loads its heavy modules when it runs, to keep start-up short. */
 export const COMMANDS: Record<string, Command.Class> = {
+  kmeans: KMeans,
+  'kmeans:predict': KMeansPredict,
   'bayes:train': BayesTrain,
   'bayes:predict': BayesPredict,
   'bayes:evaluate': BayesEvaluate,

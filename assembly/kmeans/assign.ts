@@ -121,7 +121,7 @@ export function assign(
   const wider: f32 = 1 + slack()
   let count: usize = 0
   for (let row = start; row < end; row++) {
-    const cluster = load<u32>(assignments + row * 4)
+    const cluster = usize(load<u32>(assignments + row * 4))
     const own = motion + cluster * 16
     const bound = bounds + row * 8
     let upper = (load<f32>(bound) + load<f32>(own)) * UP

@@ -29,7 +29,7 @@ function addToCluster(sums: usize, weight: f32, count: i64): void {
  * cluster that a row is counted in, or 0. A cluster's sums are i64: one for each padded feature, the count, the weight.
  */
 export function sumMoves(start: usize, end: usize, scales: usize, assignments: usize, summed: usize, sums: usize): i32 {
-  const stride = 2 * pointBytes + 16
+  const stride = pointBytes * 2 + 16
   let movedCount = 0
   for (let row = start; row < end; row++) {
     const cluster = load<u32>(assignments + row * 4)

@@ -2,6 +2,7 @@ import {readFile} from 'node:fs/promises'
 import {text as readStream} from 'node:stream/consumers'
 import type {ZodMiniType} from 'zod/mini'
 import {messageOf, systemCodeOf, UserError} from '../errors.ts'
+import type {Input} from '../input/types.ts'
 
 /** A stored JSON document: a model or a checkpoint. */
 export interface StoredFormat<Document> {
@@ -57,6 +58,11 @@ export async function readDocument<Document>(path: string, stored: StoredFormat<
     const reason = systemCodeOf(cause) === 'ENOENT' ? 'there is no such file' : messageOf(cause)
     throw new UserError(`Cannot read the ${stored.title} ${file}: ${reason}.`, {code: 'cannot-read', file, cure, cause})
   }
+  return parseDocument(text, file, stored)
+}
+
+export function parseDocument<Document>(text: string, file: string, stored: StoredFormat<Document>): Document {
+  const cure = `Make one with \`${stored.madeBy}\`.`
   let value: unknown
   try {
     value = JSON.parse(text)
@@ -68,4 +74,13 @@ export async function readDocument<Document>(path: string, stored: StoredFormat<
     throw new UserError(`${file} is not a gpumine ${stored.title}: it is not JSON.`, {code: 'foreign-file', file, cure})
   }
   return checkDocument(value, file, stored)
+}
+
+export function refuseSharedStdin(model: unknown, input: Input): void {
+  const paths = typeof input === 'string' ? [input] : input
+  if (model !== '-' || !Array.isArray(paths) || (paths.length > 0 && !paths.includes('-'))) return
+  throw new UserError('The model and the rows cannot both come from stdin.', {
+    code: 'bad-flag',
+    cure: 'Name a file for one of them.',
+  })
 }

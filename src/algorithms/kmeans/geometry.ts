@@ -5,9 +5,7 @@ import type {Run} from '../../run.ts'
 import {exponentAbove, VALUE_BITS} from '../fixed-point.ts'
 import {extentOf, measureMoments, weightFactorOf} from './moments.ts'
 import {createSpace, powerOfTwo, type Space} from './space.ts'
-
-export const METRICS = ['euclidean', 'cosine'] as const
-export type Metric = (typeof METRICS)[number]
+import type {Metric} from './types.ts'
 
 /** Which slots of a loaded dataset to cluster, and how. They hold numbers, with no missing cell. */
 export interface Features {

@@ -12,10 +12,10 @@ import {
 import type {LoadPlan, NumberField, Schema} from '../../input/types.ts'
 import {countOf} from '../../output/terminal-text.ts'
 import type {Run} from '../../run.ts'
-import type {Features, Metric} from './geometry.ts'
+import type {Features} from './geometry.ts'
 import type {Reading} from './model.ts'
 import {measureMoments} from './moments.ts'
-import type {MissingRule} from './types.ts'
+import type {Metric, MissingRule} from './types.ts'
 
 export interface FeatureOptions extends ColumnOptions, Pick<CarryOptions, 'keep'> {
   /** The column that says how much each row counts. */

@@ -1,7 +1,6 @@
 import * as z from 'zod/mini'
-import {readDocument, type StoredFormat} from '../../output/model-file.ts'
-import {METRICS} from './geometry.ts'
-import {type KMeansModel, MISSING_RULES, MODEL_FORMAT, MODEL_VERSION} from './types.ts'
+import {checkDocument, readDocument, type StoredFormat} from '../../output/model-file.ts'
+import {type KMeansModel, METRICS, MISSING_RULES, MODEL_FORMAT, MODEL_VERSION} from './types.ts'
 
 const numbers = z.array(z.number())
 
@@ -29,6 +28,7 @@ export const KMEANS_MODEL: StoredFormat<KMeansModel> = {
       inputColumns: z.array(z.string()),
       columns: z.array(z.string()).check(z.minLength(1)),
       missing: z.enum(MISSING_RULES),
+      na: z.optional(z.array(z.string())),
       fills: z.optional(numbers),
       narrowing: z.array(z.object({offset: z.number(), scale: z.number().check(z.positive())})),
       factors: numbers,
@@ -41,4 +41,7 @@ export const KMEANS_MODEL: StoredFormat<KMeansModel> = {
     .check(z.refine(isConsistent, {path: ['centroids']})),
 }
 
-export const readKMeansModel = (path: string): Promise<KMeansModel> => readDocument(path, KMEANS_MODEL)
+/** From a path, or from a model that a program holds, which is checked all the same. */
+export async function loadKMeansModel(model: KMeansModel | string): Promise<KMeansModel> {
+  return typeof model === 'string' ? readDocument(model, KMEANS_MODEL) : checkDocument(model, 'The model', KMEANS_MODEL)
+}

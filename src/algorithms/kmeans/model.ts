@@ -5,7 +5,7 @@ import {toPoints} from './space.ts'
 import {type KMeansModel, MODEL_FORMAT, MODEL_VERSION} from './types.ts'
 
 /** How the rows were read, as far as prediction must repeat it. */
-export type Reading = Pick<KMeansModel, 'inputColumns' | 'missing' | 'fills'>
+export type Reading = Pick<KMeansModel, 'inputColumns' | 'missing' | 'na' | 'fills'>
 
 export function modelOf(geometry: Geometry, {centroids, sizes, inertia}: Solution, reading: Reading): KMeansModel {
   const {features, space, narrowing, unit} = geometry
@@ -19,6 +19,7 @@ export function modelOf(geometry: Geometry, {centroids, sizes, inertia}: Solutio
     inputColumns: reading.inputColumns,
     columns: features.names,
     missing: reading.missing,
+    na: reading.na,
     fills: reading.fills,
     narrowing,
     factors: [...space.factors],

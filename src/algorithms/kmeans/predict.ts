@@ -2,10 +2,12 @@ import type {Fleet, MappedStream, Table} from '../../fleet/types.ts'
 import {carriedColumns, matchColumns} from '../../input/columns.ts'
 import type {FormatOptions, Input, NumberField} from '../../input/types.ts'
 import {type JobOptions, type JobReport, jobReport} from '../../job.ts'
+import {refuseSharedStdin} from '../../output/model-file.ts'
 import type {Write} from '../../output/sink.ts'
 import type {Run} from '../../run.ts'
 import {type AssignmentOptions, centroidParameters, writeAssignments} from './assignments.ts'
 import {type Nearest, nearestMap} from './kernels.ts'
+import {loadKMeansModel} from './model-format.ts'
 import type {KMeansModel} from './types.ts'
 
 export interface KMeansPredictOptions extends JobOptions, FormatOptions, AssignmentOptions {}
@@ -39,12 +41,14 @@ export function streamNearest(
 export async function predictKMeans(
   fleet: Fleet,
   run: Run,
-  model: KMeansModel,
+  modelOrPath: KMeansModel | string,
   input: Input,
   options: KMeansPredictOptions,
   write: Write,
 ): Promise<JobReport> {
-  const table = await fleet.openTable(input, options, run, 'once')
+  refuseSharedStdin(modelOrPath, input)
+  const model = await loadKMeansModel(modelOrPath)
+  const table = await fleet.openTable(input, {...options, na: options.na ?? model.na}, run, 'once')
   const layout = {schema: table.schema, carry: carriedColumns(options, table.schema), distance: options.distance}
   const blocks = streamNearest(table, model, layout)
   await run.stage('predict', () => writeAssignments(blocks, model, layout, write))

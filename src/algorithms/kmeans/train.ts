@@ -1,20 +1,20 @@
-import type {Extent, Fleet} from '../../fleet/types.ts'
+import type {Dataset, Extent, Fleet} from '../../fleet/types.ts'
 import {carriedColumns} from '../../input/columns.ts'
 import type {FormatOptions, Input} from '../../input/types.ts'
 import {type JobOptions, jobReport} from '../../job.ts'
-import {type Checkpoint, type CheckpointOptions, openCheckpoint} from '../../output/checkpoint.ts'
+import {type CheckpointOptions, openCheckpoint} from '../../output/checkpoint.ts'
 import type {Write} from '../../output/sink.ts'
 import type {Run} from '../../run.ts'
 import {type AssignmentOptions, writeAssignments} from './assignments.ts'
 import {type FitSettings, type FitState, fitKMeans} from './fit.ts'
-import {measureGeometry} from './geometry.ts'
+import {type Geometry, measureGeometry} from './geometry.ts'
 import {nearestMap} from './kernels.ts'
 import type {Solution} from './lloyd.ts'
 import {type FeatureOptions, loadRows, type Selection, selectFeatures} from './load.ts'
 import {modelOf} from './model.ts'
 import {type FitOptions, fitCost, fitSettings} from './settings.ts'
 import {toPoints} from './space.ts'
-import type {KMeansModel, KMeansReport, KMeansResult} from './types.ts'
+import type {KMeansModel, KMeansReport} from './types.ts'
 
 export interface KMeansOptions
   extends JobOptions,
@@ -50,14 +50,18 @@ function checkpointFlags(settings: FitSettings, {features, missing, weightColumn
   }
 }
 
-/** Trains on a table, and writes each record's cluster if asked. Call the checkpoint's `finish` once the model is safe. */
-export async function trainKMeans(
-  fleet: Fleet,
-  run: Run,
-  input: Input,
-  options: KMeansOptions,
-  assignments?: Write,
-): Promise<KMeansResult & {checkpoint: Checkpoint<FitState>}> {
+/** A finished fit, whose rows still lie on the workers. */
+export interface Training {
+  model: KMeansModel
+  dataset: Dataset
+  geometry: Geometry
+  /** Writes each input record's cluster as CSV. */
+  writeAssignments(write: Write): Promise<void>
+  /** Call it once the results are safe: it removes the checkpoint. */
+  finish(): Promise<KMeansReport>
+}
+
+export async function trainKMeans(fleet: Fleet, run: Run, input: Input, options: KMeansOptions): Promise<Training> {
   const table = await run.stage('open', () => fleet.openTable(input, options, run))
   const {schema} = table
   const selection = selectFeatures(schema, options, run)
@@ -70,14 +74,22 @@ export async function trainKMeans(
 
   const geometry = await run.stage('measure', () => measureGeometry(dataset, features, run))
   const solution = await fitKMeans(dataset, geometry, settings, run, checkpoint)
-  const model = modelOf(geometry, solution, reading)
-  if (assignments) {
-    const {space} = geometry
-    const {distance = false} = options
-    const carry = carriedColumns(options, schema)
-    const parameters = {space, centroids: toPoints(space, solution.centroids), withDistances: distance}
-    const blocks = dataset.map(nearestMap, parameters, carry)
-    await run.stage('assign', () => writeAssignments(blocks, model, {schema, carry, distance}, assignments))
+  const model = modelOf(geometry, solution, {...reading, na: options.na})
+  return {
+    model,
+    dataset,
+    geometry,
+    writeAssignments(write) {
+      const {space} = geometry
+      const {distance = false} = options
+      const carry = carriedColumns(options, schema)
+      const parameters = {space, centroids: toPoints(space, solution.centroids), withDistances: distance}
+      const blocks = dataset.map(nearestMap, parameters, carry)
+      return run.stage('assign', () => writeAssignments(blocks, model, {schema, carry, distance}, write))
+    },
+    async finish() {
+      await checkpoint.finish()
+      return kmeansReport({fleet, run, extent: dataset}, model, settings, solution)
+    },
   }
-  return {model, report: kmeansReport({fleet, run, extent: dataset}, model, settings, solution), checkpoint}
 }

@@ -1,9 +1,11 @@
 import type {Narrowing} from '../../input/types.ts'
 import type {JobReport} from '../../job.ts'
-import type {Metric} from './geometry.ts'
 
 export const MODEL_FORMAT = 'gpumine-kmeans'
 export const MODEL_VERSION = 1
+
+export const METRICS = ['euclidean', 'cosine'] as const
+export type Metric = (typeof METRICS)[number]
 
 export const MISSING_RULES = ['error', 'drop', 'mean'] as const
 export type MissingRule = (typeof MISSING_RULES)[number]
@@ -22,6 +24,8 @@ export interface KMeansModel {
   /** The features. The lists below follow their order. */
   columns: string[]
   missing: MissingRule
+  /** The cell texts that meant "missing", if the user named them. */
+  na?: string[]
   /** What stands for a missing cell under the rule `mean`. */
   fills?: number[]
   /** A cell x becomes the f32 point fround(fround((x − offset) × scale) × factor). */
@@ -48,9 +52,4 @@ export interface KMeansReport extends JobReport {
   centroids: number[][]
   /** The centroids' summed squared shift in each iteration, in the units of the inertia. */
   shifts: number[]
-}
-
-export interface KMeansResult {
-  model: KMeansModel
-  report: KMeansReport
 }

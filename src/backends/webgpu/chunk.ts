@@ -58,6 +58,14 @@ export class GpuChunk extends BaseChunk<GpuChunk> {
     return true
   }
 
+  /** A buffer for a copy that only saves time, or undefined where --gpu-memory or the device has no room for it. */
+  async spareBuffer(label: string, bytes: number): Promise<GPUBuffer | undefined> {
+    if (!this.reserve(bytes)) return undefined
+    this.gpu.device.pushErrorScope('out-of-memory')
+    const buffer = this.buffer(label, bytes)
+    return (await this.gpu.device.popErrorScope()) ? undefined : buffer
+  }
+
   commands(): Commands {
     return new Commands(this.gpu)
   }

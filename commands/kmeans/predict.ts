@@ -1,0 +1,31 @@
+import {withFleet} from '../../src/job.ts'
+import {withOutput} from '../../src/output/sink.ts'
+import {GpumineCommand} from '../shared/command.ts'
+import {jobFlags, jobOptions} from '../shared/job-flags.ts'
+import {fileArgument, formatFlags, formatOptions, modelArgument, outputFlag} from '../shared/table-flags.ts'
+import {assignmentFlags, assignmentOptions} from './flags.ts'
+
+export class KMeansPredict extends GpumineCommand {
+  static override summary = "Find each row's cluster with a k-means model."
+  static override description = "Prints CSV with one line for each input record, in the input's order."
+  static override examples = [
+    'gpumine kmeans datasets/iris.csv -k 3 --model iris-clusters.json',
+    'gpumine kmeans predict iris-clusters.json datasets/iris.csv --keep species --distance',
+  ]
+  static override args = {model: modelArgument, file: fileArgument}
+  static override flags = {...assignmentFlags, output: outputFlag, ...jobFlags, ...formatFlags}
+
+  async run(): Promise<void> {
+    const {args, flags} = await this.parse(KMeansPredict)
+    const {output = '-'} = flags
+    this.requireFileWithJson(flags.json, output, 'the assignments', '--output')
+    const {predictKMeans} = await import('../../src/algorithms/kmeans/predict.ts')
+    const options = {...jobOptions(flags), ...formatOptions(flags), ...assignmentOptions(flags), ...this.runOptions(flags)}
+    const report = await withOutput(output, (write) =>
+      withFleet(options, (fleet, run) =>
+        predictKMeans(fleet, run, args.model, args.file ?? [], options, output === '-' ? this.printCsv : write),
+      ),
+    )
+    if (flags.json) await this.printJson(report)
+  }
+}

@@ -1,0 +1,114 @@
+import {Flags} from '@oclif/core'
+import {MAX_K, METRICS, MISSING_RULES} from '../../src/algorithms/kmeans/types.ts'
+import {UserError} from '../../src/errors.ts'
+import {withFleet} from '../../src/job.ts'
+import {withOptionalOutput, withOutput} from '../../src/output/sink.ts'
+import {GpumineCommand} from '../shared/command.ts'
+import {countFlag, numberFlag} from '../shared/flag-values.ts'
+import {checkpointFlags, checkpointOptions, jobFlags, jobOptions} from '../shared/job-flags.ts'
+import {columnFlags, fileArgument, formatFlags, formatOptions, outputFlag} from '../shared/table-flags.ts'
+import {assignmentFlags, assignmentOptions} from './flags.ts'
+
+const outFlag = Flags.custom({helpGroup: 'OUTPUT', helpValue: 'OUT'})
+
+export class KMeans extends GpumineCommand {
+  static override summary = 'Group the rows of a table into k clusters.'
+  static override description = "Prints the centroids as CSV, in the file's own units. Clusters count from 0."
+  static override examples = [
+    'gpumine kmeans datasets/iris.csv -k 3',
+    'gpumine kmeans datasets/wine.csv -k 3 --exclude cultivar --standardize --restarts 10 --model wine-clusters.json',
+    'gpumine kmeans datasets/iris.csv -k 3 --assignments - --keep species --workers 2',
+  ]
+  static override args = {file: fileArgument}
+  static override flags = {
+    clusters: countFlag({char: 'k', min: 1, max: MAX_K, summary: 'How many clusters. 8, or as many as --init gives.'}),
+    init: Flags.string({
+      default: 'kmeans++',
+      helpValue: 'kmeans++|random|FILE',
+      summary: 'How to start. A file holds k rows of the chosen columns, or earlier centroids or a model.',
+    }),
+    'max-iter': countFlag({default: 300, min: 1, summary: 'The most iterations of one start.'}),
+    tol: numberFlag({
+      default: 1e-4,
+      min: 0,
+      helpValue: 'X',
+      summary: "Stop once the centroids' summed squared shift is within this share of the mean column variance.",
+    }),
+    restarts: countFlag({default: 1, min: 1, summary: 'Starts in all. The lowest inertia wins.'}),
+    standardize: Flags.boolean({summary: 'Give every column the variance 1.'}),
+    weights: Flags.string({helpValue: 'COLUMN', summary: 'The column that says how much each row counts.'}),
+    metric: Flags.option({options: METRICS})({default: 'euclidean', summary: 'cosine clusters directions alone.'}),
+    missing: Flags.option({options: MISSING_RULES})({
+      default: 'error',
+      summary: "What a missing cell does: stop the job, drop its row, or take its column's mean.",
+    }),
+    ...columnFlags,
+    model: outFlag({summary: 'Save the model, for kmeans predict. - puts it on stdout in place of the centroids.'}),
+    assignments: outFlag({summary: "Write each row's cluster. - puts them on stdout in place of the centroids."}),
+    ...assignmentFlags,
+    output: outputFlag,
+    ...jobFlags,
+    ...checkpointFlags,
+    ...formatFlags,
+  }
+
+  async run(): Promise<void> {
+    const {args, flags} = await this.parse(KMeans)
+    this.checkOutputs(flags)
+    const {trainKMeans} = await import('../../src/algorithms/kmeans/train.ts')
+    const {centroidsCsv} = await import('../../src/algorithms/kmeans/model.ts')
+    const {serializeDocument} = await import('../../src/output/model-file.ts')
+    const {init, tol, restarts, standardize, weights, metric, missing, columns, exclude} = flags
+    const options = {
+      ...assignmentOptions(flags),
+      ...jobOptions(flags),
+      ...formatOptions(flags),
+      ...checkpointOptions(flags),
+      ...this.runOptions(flags),
+init, tol, restarts, standardize, weights, metric, missing, columns, exclude,
+      k: flags.clusters,
+      maxIter: flags['max-iter'],
+    }
+    const {output = '-'} = flags
+    const isStdoutTaken = flags.json || flags.model === '-' || flags.assignments === '-'
+
+    // Every path is opened before the fit, and the model is saved before a pipe can close on the assignments.
+    const report = await withFleet(options, async (fleet, run) => {
+      const trained = await withOutput(output, async (writeCentroids) => {
+        const training = await withOptionalOutput(flags.assignments, async (writeRows) => {
+          const fitted = await withOptionalOutput(flags.model, async (writeModel) => {
+            const result = await trainKMeans(fleet, run, args.file ?? [], options)
+            await (flags.model === '-' ? this.print : writeModel)?.(serializeDocument(result.model))
+            return result
+          })
+          if (writeRows) await fitted.writeAssignments(flags.assignments === '-' ? this.printCsv : writeRows)
+          return fitted
+        })
+        if (output !== '-') await writeCentroids(centroidsCsv(training.model))
+        else if (!isStdoutTaken) await this.printCsv(centroidsCsv(training.model))
+        return training
+      })
+      return trained.finish()
+    })
+    if (flags.json) await this.printJson(report)
+  }
+
+  private checkOutputs(
+    flags: Partial<Record<'model' | 'assignments' | 'output', string> & Record<'json' | 'append' | 'distance', boolean>>,
+  ): void {
+    const {json = false, model, assignments, output} = flags
+    if (model !== undefined) this.requireFileWithJson(json, model, 'the model', '--model')
+    if (assignments !== undefined) this.requireFileWithJson(json, assignments, 'the assignments', '--assignments')
+    const paths = [model, assignments, output].filter((path) => path !== undefined)
+    if (new Set(paths).size < paths.length) {
+      const cure = 'Give --model, --assignments and --output a place each.'
+      throw new UserError('Two results would go to the same place.', {code: 'bad-flag', cure})
+    }
+    if (assignments === undefined && (flags.append || flags.distance)) {
+      throw new UserError(`${flags.append ? '--append' : '--distance'} adds to the assignments, but none are written.`, {
+        code: 'bad-flag',
+        cure: 'Pass --assignments OUT, or --assignments - for stdout.',
+      })
+    }
+  }
+}

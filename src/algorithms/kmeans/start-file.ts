@@ -1,0 +1,71 @@
+// --init FILE: k rows of the chosen columns, or gpumine's own centroids or model.
+import {UserError} from '../../errors.ts'
+import {parseRecords, readText} from '../../input/records.ts'
+import {parseDocument} from '../../output/model-file.ts'
+import {Run} from '../../run.ts'
+import {KMEANS_MODEL} from './model-format.ts'
+
+/** Where each feature lies among the columns of gpumine's own output: by name if all are there, or else by position. */
+function positionsIn(own: readonly string[], names: readonly string[], file: string): number[] {
+  if (names.every((name) => own.includes(name))) return names.map((name) => own.indexOf(name))
+  return byPosition(own.length, names, file)
+}
+
+function byPosition(width: number, names: readonly string[], file: string): number[] {
+  if (width === names.length) return [...names.keys()]
+  throw new UserError(`${file} has ${width} values a centroid, but ${names.length} columns are being clustered.`, {
+    code: 'bad-init',
+    file,
+    cure: 'Give one value for each chosen column, or choose the columns with --columns.',
+  })
+}
+
+async function readTextOf(file: string): Promise<string> {
+  try {
+    return await readText(file)
+  } catch (error) {
+    if (!(error instanceof UserError) || error.line !== undefined) throw error
+    throw new UserError(`--init: ${error.message}`, {
+      code: error.code,
+      file,
+      cure: '--init takes kmeans++, random, or a file of centroids.',
+    })
+  }
+}
+
+/** In the file's own units. */
+export async function readStartFile(file: string, names: readonly string[], k?: number): Promise<number[][]> {
+  const text = await readTextOf(file)
+  if (/^\s*\{/.test(text)) {
+    const {columns, centroids} = parseDocument(text, file, KMEANS_MODEL)
+    const positions = positionsIn(columns, names, file)
+    return centroids.map((centroid) => positions.map((position) => centroid[position]))
+  }
+
+  // What the reader would remark on is about data, not about this file.
+  const records = await parseRecords(text, file, {}, new Run())
+  const {numberOf} = records
+  const isOwn = records.names[0] === 'cluster' && records.names[1] === 'size' && records.names.length !== names.length
+  const positions = isOwn
+    ? positionsIn(records.names.slice(2), names, file).map((position) => position + 2)
+    : byPosition(records.names.length, names, file)
+  let {rows} = records
+  if (isOwn) rows = rows.toSorted((left, right) => numberOf(left.cells[0]) - numberOf(right.cells[0]))
+  // A header of numbers, such as 1,5,6, looks like a centroid.
+  else if (rows.length - 1 === k && rows[0].cells.join() === names.join()) rows = rows.slice(1)
+
+  return rows.map(({line, cells}) =>
+    positions.map((position) => {
+      const value = numberOf(cells[position])
+      if (Number.isFinite(value)) return value
+      const column = records.names[position]
+      throw new UserError(`${file}:${line}: column "${column}" holds "${cells[position]}", which is not a finite number.`, {
+        code: 'bad-init',
+        file,
+        line,
+        column,
+        cure: 'Correct the cell. A starting centroid cannot have gaps.',
+      })
+    }),
+  )
+}
