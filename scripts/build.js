@@ -36,7 +36,8 @@ const COMMON = {
 }
 
 // Modules work in a memory that their caller lays out: no allocator, no garbage collector, data below 64 KiB.
-const ASSEMBLY_FLAGS = '-O3 --noAssert --runtime stub --enable simd --importMemory --use abort='.split(' ')
+const ASSEMBLY_FLAGS =
+  '-O3 --noAssert --runtime stub --enable simd --importMemory --use abort= --disableWarning 112'.split(' ')
 
 /** @type {(root: string) => Promise<void>} */
 async function compileAssembly(root) {

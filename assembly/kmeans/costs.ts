@@ -42,7 +42,8 @@ export function measure(
 function ownDistances(first: usize, count: usize, centroids: usize, assignments: usize): void {
   for (let index: usize = 0; index < count; index++) {
     const point = points + index * pointBytes
-    const centroid = centroids + (assignments == 0 ? 0 : usize(load<u32>(assignments + (first + index) * 4)) * pointBytes)
+    const centroid =
+      centroids + (assignments == 0 ? 0 : usize(load<u32>(assignments + (first + index) * 4)) * pointBytes)
     loadScaled(first + index, factors, point)
     for (let at: usize = 0; at < pointBytes; at += 16) {
       v128.store(point + at, f32x4.sub(v128.load(point + at), v128.load(centroid + at)))

@@ -57,7 +57,8 @@ export function loadScaled(row: usize, scales: usize, target: usize): void {
     v128.store(target + at, f32x4.mul(v128.and(v128.load(source + at), isFeature), v128.load(scales + at)))
     return
   }
-  for (; at < end; at += 4) store<f32>(target + at, load<f32>(source + load<u32>(slots + at) * 4) * load<f32>(scales + at))
+  for (; at < end; at += 4)
+    store<f32>(target + at, load<f32>(source + load<u32>(slots + at) * 4) * load<f32>(scales + at))
 }
 
 /** Turns `points` into `tile`. */

@@ -8,6 +8,10 @@ export const assignmentFlags = {
   ...carryFlags,
 }
 
-export function assignmentOptions({distance, append, keep}: Interfaces.InferredFlags<typeof assignmentFlags>): AssignmentOptions {
+export function assignmentOptions({
+  distance,
+  append,
+  keep,
+}: Interfaces.InferredFlags<typeof assignmentFlags>): AssignmentOptions {
   return {distance, append, keep}
 }

@@ -20,7 +20,12 @@ export class KMeansPredict extends GpumineCommand {
     const {output = '-'} = flags
     this.requireFileWithJson(flags.json, output, 'the assignments', '--output')
     const {predictKMeans} = await import('../../src/algorithms/kmeans/predict.ts')
-    const options = {...jobOptions(flags), ...formatOptions(flags), ...assignmentOptions(flags), ...this.runOptions(flags)}
+    const options = {
+      ...jobOptions(flags),
+      ...formatOptions(flags),
+      ...assignmentOptions(flags),
+      ...this.runOptions(flags),
+    }
     const report = await withOutput(output, (write) =>
       withFleet(options, (fleet, run) =>
         predictKMeans(fleet, run, args.model, args.file ?? [], options, output === '-' ? this.printCsv : write),

@@ -65,7 +65,15 @@ export class KMeans extends GpumineCommand {
       ...formatOptions(flags),
       ...checkpointOptions(flags),
       ...this.runOptions(flags),
-init, tol, restarts, standardize, weights, metric, missing, columns, exclude,
+      init,
+      tol,
+      restarts,
+      standardize,
+      weights,
+      metric,
+      missing,
+      columns,
+      exclude,
       k: flags.clusters,
       maxIter: flags['max-iter'],
     }
@@ -94,7 +102,9 @@ init, tol, restarts, standardize, weights, metric, missing, columns, exclude,
   }
 
   private checkOutputs(
-    flags: Partial<Record<'model' | 'assignments' | 'output', string> & Record<'json' | 'append' | 'distance', boolean>>,
+    flags: Partial<
+      Record<'model' | 'assignments' | 'output', string> & Record<'json' | 'append' | 'distance', boolean>
+    >,
   ): void {
     const {json = false, model, assignments, output} = flags
     if (model !== undefined) this.requireFileWithJson(json, model, 'the model', '--model')
@@ -105,10 +115,13 @@ init, tol, restarts, standardize, weights, metric, missing, columns, exclude,
       throw new UserError('Two results would go to the same place.', {code: 'bad-flag', cure})
     }
     if (assignments === undefined && (flags.append || flags.distance)) {
-      throw new UserError(`${flags.append ? '--append' : '--distance'} adds to the assignments, but none are written.`, {
-        code: 'bad-flag',
-        cure: 'Pass --assignments OUT, or --assignments - for stdout.',
-      })
+      throw new UserError(
+        `${flags.append ? '--append' : '--distance'} adds to the assignments, but none are written.`,
+        {
+          code: 'bad-flag',
+          cure: 'Pass --assignments OUT, or --assignments - for stdout.',
+        },
+      )
     }
   }
 }

@@ -45,7 +45,8 @@ export interface KMeansEngine {
 }
 
 export function startsWith(values: Float32Array, start: Float32Array): boolean {
-  const bytesOf = ({buffer, byteOffset}: Float32Array): Uint8Array => new Uint8Array(buffer, byteOffset, start.byteLength)
+  const bytesOf = ({buffer, byteOffset}: Float32Array): Uint8Array =>
+    new Uint8Array(buffer, byteOffset, start.byteLength)
   return start.length <= values.length && Buffer.compare(bytesOf(values), bytesOf(start)) === 0
 }
 

@@ -39,10 +39,13 @@ const MISSING_CURE = 'Pass --missing drop to leave such rows out, or --missing m
 export function selectFeatures(schema: Schema, options: FeatureOptions, run: Run): Selection {
   const {standardize = false, metric = 'euclidean', missing = 'error'} = options
   if (standardize && metric === 'cosine') {
-    throw new UserError('--standardize and --metric cosine cannot be combined: each rescales the rows in its own way.', {
-      code: 'bad-flag',
-      cure: 'Leave out one of the two.',
-    })
+    throw new UserError(
+      '--standardize and --metric cosine cannot be combined: each rescales the rows in its own way.',
+      {
+        code: 'bad-flag',
+        cure: 'Leave out one of the two.',
+      },
+    )
   }
   const weightColumn = options.weights === undefined ? undefined : resolveColumn(options.weights, schema, '--weights')
   const kept = options.keep === undefined ? [] : resolveColumns(options.keep, schema, '--keep')
@@ -50,7 +53,12 @@ export function selectFeatures(schema: Schema, options: FeatureOptions, run: Run
   const columns = chooseFeatures(schema, options, {reserved, kinds: ['number']}, run)
   const slots = columns.map((_, slot) => slot)
   const weightSlot = weightColumn === undefined ? undefined : columns.length
-  return {features: {names: namesAt(schema, columns), slots, weightSlot, standardize, metric}, columns, weightColumn, missing}
+  return {
+    features: {names: namesAt(schema, columns), slots, weightSlot, standardize, metric},
+    columns,
+    weightColumn,
+    missing,
+  }
 }
 
 function planOf(
@@ -70,7 +78,8 @@ function planOf(
   return {
     fields,
     normalizedSlotCount: isNormalized ? columns.length : undefined,
-    missingCure: missing === 'mean' ? 'A weight cannot be filled in. Correct it, or pass --missing drop.' : MISSING_CURE,
+    missingCure:
+      missing === 'mean' ? 'A weight cannot be filled in. Correct it, or pass --missing drop.' : MISSING_CURE,
   }
 }
 

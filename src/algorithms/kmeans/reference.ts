@@ -59,7 +59,12 @@ export function addToCluster(
 export function sumClusters(space: Space, rows: StoredRow[], clusters: ArrayLike<number>, k: number): Totals {
   const totals = createTotals(k * totalsPerCluster(space))
   for (const [index, row] of rows.entries()) {
-    addToCluster(space, totals, {cluster: clusters[index], values: valuesOf(space, row), weight: weightOf(space, row)}, 1)
+    addToCluster(
+      space,
+      totals,
+      {cluster: clusters[index], values: valuesOf(space, row), weight: weightOf(space, row)},
+      1,
+    )
   }
   return totals
 }

@@ -59,13 +59,16 @@ export async function readStartFile(file: string, names: readonly string[], k?: 
       const value = numberOf(cells[position])
       if (Number.isFinite(value)) return value
       const column = records.names[position]
-      throw new UserError(`${file}:${line}: column "${column}" holds "${cells[position]}", which is not a finite number.`, {
-        code: 'bad-init',
-        file,
-        line,
-        column,
-        cure: 'Correct the cell. A starting centroid cannot have gaps.',
-      })
+      throw new UserError(
+        `${file}:${line}: column "${column}" holds "${cells[position]}", which is not a finite number.`,
+        {
+          code: 'bad-init',
+          file,
+          line,
+          column,
+          cure: 'Correct the cell. A starting centroid cannot have gaps.',
+        },
+      )
     }),
   )
 }

@@ -68,7 +68,13 @@ export async function trainKMeans(fleet: Fleet, run: Run, input: Input, options:
   const {features} = selection
   const settings = await fitSettings(options, features.names, run)
   const cost = fitCost(settings, features.names.length)
-  const {dataset, reading} = await loadRows(table, selection, cost, {fingerprint: options.checkpoint !== undefined}, run)
+  const {dataset, reading} = await loadRows(
+    table,
+    selection,
+    cost,
+    {fingerprint: options.checkpoint !== undefined},
+    run,
+  )
   const identity = {job: 'kmeans', flags: checkpointFlags(settings, selection), data: dataset}
   const checkpoint = await openCheckpoint<FitState>(options, identity, run)
 

@@ -31,7 +31,8 @@ export function chooseCandidates(chunk: CpuChunk, parameters: ChoiceParameters):
     let total = 0
     for (let index = 0; index < count; index++) ends[index] = total += costs[index]
     const drawn = Array.from(draws.subarray(at, at + trialCount), (draw) => firstAbove(ends, draw * total))
-    for (const [trial, index] of drawn.entries()) rows.writePoints(pointAt(index), trials + trial * rows.pointLength * 4)
+    for (const [trial, index] of drawn.entries())
+      rows.writePoints(pointAt(index), trials + trial * rows.pointLength * 4)
     const [, ...tried] = rows.potentials({start: 0, rowCount: count}, room, powerOfTwo(50 - exponentAbove(total)))
     chosen.push(drawn[tried.indexOf(Math.min(...tried))])
   }

@@ -3,7 +3,15 @@ import type {CpuChunk} from '../chunk.ts'
 
 /** The functions of assembly/kmeans.ts. Their arguments are addresses, counts and flags, as that file says. */
 export type Sweeps = Record<
-  'configure' | 'assign' | 'measureGaps' | 'resetBounds' | 'measure' | 'potentials' | 'flush' | 'sumMoments' | 'sumMoves',
+  | 'configure'
+  | 'assign'
+  | 'measureGaps'
+  | 'resetBounds'
+  | 'measure'
+  | 'potentials'
+  | 'flush'
+  | 'sumMoments'
+  | 'sumMoves',
   (...values: (number | boolean)[]) => number
 >
 
@@ -66,7 +74,9 @@ export class PointRows {
   ): number[] {
     const sweeps = this.sweeps()
     const halves = this.chunk.view(BigInt64Array, sums, 2 * (1 + trialCount)).fill(0n)
-    inBatches(start, start + rowCount, (from, to) => sweeps.potentials(from, to, trials, trialCount, costs, scale, sums))
+    inBatches(start, start + rowCount, (from, to) =>
+      sweeps.potentials(from, to, trials, trialCount, costs, scale, sums),
+    )
     return Array.from({length: 1 + trialCount}, (_, column) => Number(halves[2 * column] + halves[2 * column + 1]))
   }
 }

@@ -49,7 +49,9 @@ export class GpuEngine implements KMeansEngine {
     const binding = points.bind(MOMENTS, [chunk.buffer('centres', points.padded(centres)), totals])
     // Every fit starts here, so what it needs next compiles side by side.
     for (const shader of [directShader(), MEASURE, POTENTIALS]) void points.compile(shader)
-    const commands = chunk.commands().dispatch(await binding, Math.ceil(chunk.rowCount / MOMENT_ROWS) * points.quadCount)
+    const commands = chunk
+      .commands()
+      .dispatch(await binding, Math.ceil(chunk.rowCount / MOMENT_ROWS) * points.quadCount)
     const [bytes] = await commands.finish({buffer: totals, bytes: TOTAL_BYTES * MOMENT_COUNT * points.featureCount})
     return new Uint32Array(bytes)
   }
@@ -84,8 +86,16 @@ export class GpuEngine implements KMeansEngine {
     chunk.gpu.write(plan, Uint32Array.of(k, Number(options.isWeighted), Number(options.keepsLower)))
     if (k === 1) chunk.gpu.write(single, points.padded(centroids))
     const centroidBuffer = k > 1 ? this.assignerFor(centroids).buffers.centroids : single
-    const kernel = await points.bind(MEASURE, [centroidBuffer, plan, points.byRow('assignments'), points.byRow('costs')])
-    await chunk.commands().dispatch(kernel, Math.ceil(chunk.rowCount / 256)).finish()
+    const kernel = await points.bind(MEASURE, [
+      centroidBuffer,
+      plan,
+      points.byRow('assignments'),
+      points.byRow('costs'),
+    ])
+    await chunk
+      .commands()
+      .dispatch(kernel, Math.ceil(chunk.rowCount / 256))
+      .finish()
   }
 
   async potentials(trials: Float32Array, scale: number): Promise<number[][]> {
@@ -111,10 +121,16 @@ export class GpuEngine implements KMeansEngine {
     chunk.gpu.write(plan, Float32Array.of(scale, trials.length))
     chunk.gpu.write(plan, points.padded(trials), 16)
     const kernel = await points.bind(POTENTIALS, [plan, pieces, points.byRow('costs'), totals])
-    const [read] = await chunk.commands().clear(totals).dispatch(kernel, pieces.size / 16).finish({buffer: totals, bytes})
+    const [read] = await chunk
+      .commands()
+      .clear(totals)
+      .dispatch(kernel, pieces.size / 16)
+      .finish({buffer: totals, bytes})
     const words = new Uint32Array(read)
     const length = 1 + trials.length / points.featureCount
-    return chunk.blocks.map((_, block) => Array.from({length}, (_, column) => totalAsNumber(words, block * stride + column)))
+    return chunk.blocks.map((_, block) =>
+      Array.from({length}, (_, column) => totalAsNumber(words, block * stride + column)),
+    )
   }
 
   async assignments(span: RowSpan): Promise<Uint32Array> {
@@ -128,11 +144,17 @@ export class GpuEngine implements KMeansEngine {
   async gather(rows: Uint32Array): Promise<Float32Array> {
     const {chunk, points} = this
     const count = rows.length * points.featureCount
-    const [wanted, values] = [chunk.buffer('wanted rows', 4 + 4 * rows.length), chunk.buffer('gathered rows', 4 * count)]
+    const [wanted, values] = [
+      chunk.buffer('wanted rows', 4 + 4 * rows.length),
+      chunk.buffer('gathered rows', 4 * count),
+    ]
     chunk.gpu.write(wanted, Uint32Array.of(rows.length))
     chunk.gpu.write(wanted, rows, 4)
     const kernel = await points.bind(GATHER, [wanted, values])
-    const [bytes] = await chunk.commands().dispatch(kernel, Math.ceil(count / 256)).finish({buffer: values, bytes: 4 * count})
+    const [bytes] = await chunk
+      .commands()
+      .dispatch(kernel, Math.ceil(count / 256))
+      .finish({buffer: values, bytes: 4 * count})
     return new Float32Array(bytes)
   }
 

@@ -71,7 +71,10 @@ export class GpuPoints {
     const key = `${label} ${this.shapeKey} ${Object.values(constants).join()}`
     let pipeline = known.get(key)
     if (!pipeline) {
-      pipeline = gpu.pipeline(label, specialize({...this.shape, ...constants}, grid, rowsSource, pointsSource, ...sources))
+      pipeline = gpu.pipeline(
+        label,
+        specialize({...this.shape, ...constants}, grid, rowsSource, pointsSource, ...sources),
+      )
       // One that is compiled ahead reports its failure when it is used.
       pipeline.catch(() => {})
       known.set(key, pipeline)

@@ -20,7 +20,13 @@ const CENTROID_NORM_BITS = 8
 interface MatrixInfo {
   subgroupMinSize: number
   subgroupMaxSize: number
-  subgroupMatrixConfigs?: Iterable<{componentType: string; resultComponentType: string; M: number; N: number; K: number}>
+  subgroupMatrixConfigs?: Iterable<{
+    componentType: string
+    resultComponentType: string
+    M: number
+    N: number
+    K: number
+  }>
 }
 
 /** The subgroup's size, and the side of square f16 matrices that it multiplies into f32. */
@@ -44,13 +50,15 @@ function frameOf(points: GpuPoints, centroids: Float32Array): Float32Array {
   const frame = new Float32Array(4 + 4 * quadCount)
   const centre = frame.subarray(4)
   for (let feature = 0; feature < featureCount; feature++) {
-    for (const at of sample.keys()) sample[at] = centroids[Math.floor((at * k) / sample.length) * featureCount + feature]
+    for (const at of sample.keys())
+      sample[at] = centroids[Math.floor((at * k) / sample.length) * featureCount + feature]
     centre[feature] = sample.sort()[sample.length >> 1]
   }
   let reach = 0
   for (let start = 0; start < centroids.length; start += featureCount) {
     let squares = 0
-    for (let feature = 0; feature < featureCount; feature++) squares += (centroids[start + feature] - centre[feature]) ** 2
+    for (let feature = 0; feature < featureCount; feature++)
+      squares += (centroids[start + feature] - centre[feature]) ** 2
     reach = Math.max(reach, squares)
   }
   frame[0] = 2 ** Math.min(40, CENTROID_NORM_BITS - exponentAbove(Math.sqrt(reach)))
@@ -105,7 +113,10 @@ export function tensorFilter(points: GpuPoints, k: number): Filter | undefined {
     const halves = await copy.halves
     if (halves && !copy.isFilled) {
       const kernel = await points.bind(halving(true), [undefined, copy.frame, halves])
-      await chunk.commands().dispatch(kernel, Math.ceil(chunk.rowCount / tile)).finish()
+      await chunk
+        .commands()
+        .dispatch(kernel, Math.ceil(chunk.rowCount / tile))
+        .finish()
       copy.isFilled = true
     }
     return halves && {frame: copy.frame, halves}
@@ -125,8 +136,23 @@ export function tensorFilter(points: GpuPoints, k: number): Filter | undefined {
         errors: chunk.buffer('centroid errors', 16 * tileCount * tile),
       }))
       gpu.write(rows.frame, Uint32Array.of(k), 4)
-      const halve = gpu.bind(await points.compile(halving(false)), [undefined, undefined, centroids, rows.frame, halves, errors])
-      const assign = await points.bind(assigning, [centroids, counters, assignments, rows.halves, halves, errors, clusterCount])
+      const halve = gpu.bind(await points.compile(halving(false)), [
+        undefined,
+        undefined,
+        centroids,
+        rows.frame,
+        halves,
+        errors,
+      ])
+      const assign = await points.bind(assigning, [
+        centroids,
+        counters,
+        assignments,
+        rows.halves,
+        halves,
+        errors,
+        clusterCount,
+      ])
       return (commands) => void commands.dispatch(halve, tileCount).dispatch(assign, Math.ceil(chunk.rowCount / lanes))
     },
   }
