@@ -9,6 +9,7 @@ import {hashOf, isIntact, storeFile} from './cache-files.ts'
 const [cache, platform, task, limitMs] = process.argv.slice(1)
 const [INPUT, OUTPUT] = [0, 3]
 
+let isServing = false
 let unread = Buffer.alloc(0)
 /** A broadcast file. The tasks of a node share it, so it stays until all have been told to serve. */
 let parcel: string | undefined
@@ -75,6 +76,7 @@ async function main(): Promise<void> {
       report('installed')
     } else {
       removeParcel()
+      isServing = true
       process.off('SIGTERM', giveUp)
       const {serve} = await import(pathToFileURL(join(folder, 'worker.js')).href)
       const {dialBack} = order.serve
@@ -86,6 +88,6 @@ async function main(): Promise<void> {
 main().catch((error: Error) => {
   removeParcel()
   console.error(error.message)
-  report('failed', 'install', error.message.replace(/\s+/g, ' ').slice(0, 500))
+  if (!isServing) report('failed', 'install', error.message.replace(/\s+/g, ' ').slice(0, 500))
   process.exit(1)
 })

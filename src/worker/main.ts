@@ -3,7 +3,7 @@ import {fileURLToPath} from 'node:url'
 import {Worker} from 'node:worker_threads'
 import {builtFile} from '../built-files.ts'
 import {packError} from '../errors.ts'
-import type {CallName} from '../protocol/calls.ts'
+import type {CallName, WorkerHandle} from '../protocol/calls.ts'
 import {decode} from '../protocol/codec.ts'
 import {bodyOf, type Frame, framePieces} from '../protocol/frames.ts'
 import type {ServeOptions} from '../protocol/install.ts'
@@ -14,18 +14,23 @@ export interface Hangup {
   complaint?: string
 }
 
+async function openService({dialBack}: ServeOptions): Promise<WorkerHandle> {
+  const {WorkerService} = await import('./service.ts')
+  return new WorkerService(dialBack && (await import('./own-gpu.ts')).openOwnBackend)
+}
+
 /** Answers a combiner until it hangs up or falls silent, then ends the process. */
-export async function serve(options: ServeOptions): Promise<void> {
+export function serve(options: ServeOptions): void {
   process.title = 'gpumine-worker'
   const transport = new Worker(builtFile('transport-thread.js'), {workerData: options, execArgv: []})
-  const {WorkerService} = await import('./service.ts')
-  const service = new WorkerService(options.dialBack && (await import('./own-gpu.ts')).openOwnBackend)
+  // Not awaited here: a call that came before the listener below would be lost.
+  const opening = openService(options)
 
   const answer = async ({id, json, parts}: Frame): Promise<void> => {
     let frame: Uint8Array
     try {
       const {name, request} = decode(json, parts) as {name: CallName; request: never}
-      frame = framePieces('reply', id, bodyOf(await service.call(name, request)), true)[0]
+      frame = framePieces('reply', id, bodyOf(await (await opening).call(name, request)), true)[0]
     } catch (error) {
       frame = framePieces('failure', id, bodyOf(packError(error)), true)[0]
     }
@@ -34,8 +39,8 @@ export async function serve(options: ServeOptions): Promise<void> {
   transport.on('message', (message: Frame | Hangup) => {
     if ('kind' in message) return void answer(message)
     if (message.complaint) console.error(message.complaint)
-    void service.close().finally(() => process.exit(message.exitCode))
+    void opening.then((service) => service.close()).finally(() => process.exit(message.exitCode))
   })
 }
 
-if (process.argv[1] === fileURLToPath(import.meta.url)) void serve({timeoutMs: Number(process.argv[2])})
+if (process.argv[1] === fileURLToPath(import.meta.url)) serve({timeoutMs: Number(process.argv[2])})
