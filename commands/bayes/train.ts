@@ -50,7 +50,6 @@ export class BayesTrain extends GpumineCommand {
     if (flags.model === '-') this.requireFileWithJson(flags.json, flags.model, 'the model', '--model')
     const {trainBayes} = await import('../../src/library/bayes.ts')
     const {serializeDocument} = await import('../../src/output/model-file.ts')
-    const {withOptionalOutput} = await import('../../src/output/sink.ts')
     const {label, categorical, multinomial, bins, alpha, weights, priors, columns, exclude} = flags
     const options = {
       ...jobOptions(flags),
@@ -59,11 +58,7 @@ export class BayesTrain extends GpumineCommand {
       ...{label, categorical, multinomial, bins, alpha, weights, priors, columns, exclude},
       varSmoothing: flags['var-smoothing'],
     }
-    const {model, report} = await withOptionalOutput(flags.model, async (write) => {
-      const training = await trainBayes(args.file ?? [], options)
-      await write?.(serializeDocument(training.model))
-      return training
-    })
+    const {model, report} = await trainBayes(args.file ?? [], {...options, model: flags.model})
     // With no file to go to, the model travels inside the report.
     if (flags.json) await this.printJson(flags.model === undefined ? {...report, model} : report)
     else if (flags.model === undefined) await this.print(serializeDocument(model))

@@ -1,5 +1,3 @@
-import {withFleet} from '../../src/job.ts'
-import {withOutput} from '../../src/output/sink.ts'
 import {GpumineCommand} from '../shared/command.ts'
 import {jobFlags, jobOptions} from '../shared/job-flags.ts'
 import {fileArgument, formatFlags, formatOptions, modelArgument, outputFlag} from '../shared/table-flags.ts'
@@ -19,18 +17,14 @@ export class KMeansPredict extends GpumineCommand {
     const {args, flags} = await this.parse(KMeansPredict)
     const {output = '-'} = flags
     this.requireFileWithJson(flags.json, output, 'the assignments', '--output')
-    const {predictKMeans} = await import('../../src/algorithms/kmeans/predict.ts')
+    const {predictKMeans} = await import('../../src/library/kmeans-predict.ts')
     const options = {
       ...jobOptions(flags),
       ...formatOptions(flags),
       ...assignmentOptions(flags),
       ...this.runOptions(flags),
     }
-    const report = await withOutput(output, (write) =>
-      withFleet(options, (fleet, run) =>
-        predictKMeans(fleet, run, args.model, args.file ?? [], options, output === '-' ? this.printCsv : write),
-      ),
-    )
+    const {report} = await predictKMeans(args.model, args.file ?? [], {...options, output: this.csvTarget(output)})
     if (flags.json) await this.printJson(report)
   }
 }

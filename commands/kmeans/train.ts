@@ -1,13 +1,12 @@
 import {Flags} from '@oclif/core'
-import {MAX_K, METRICS, MISSING_RULES} from '../../src/algorithms/kmeans/types.ts'
+import {METRICS, MISSING_RULES} from '../../src/algorithms/kmeans/types.ts'
 import {UserError} from '../../src/errors.ts'
-import {withFleet} from '../../src/job.ts'
-import {withOptionalOutput, withOutput} from '../../src/output/sink.ts'
 import {GpumineCommand} from '../shared/command.ts'
 import {countFlag, numberFlag} from '../shared/flag-values.ts'
 import {checkpointFlags, checkpointOptions, jobFlags, jobOptions} from '../shared/job-flags.ts'
 import {columnFlags, fileArgument, formatFlags, formatOptions, outputFlag} from '../shared/table-flags.ts'
 import {assignmentFlags, assignmentOptions} from './flags.ts'
+import {clustersFlag, refuseWithRange} from './range.ts'
 
 const outFlag = Flags.custom({helpGroup: 'OUTPUT', helpValue: 'OUT'})
 
@@ -16,12 +15,17 @@ export class KMeans extends GpumineCommand {
   static override description = "Prints the centroids as CSV, in the file's own units. Clusters count from 0."
   static override examples = [
     'gpumine kmeans datasets/iris.csv -k 3',
+    'gpumine kmeans datasets/wine.csv -k 2..8 --standardize --report wine.html',
     'gpumine kmeans datasets/wine.csv -k 3 --exclude cultivar --standardize --restarts 10 --model wine-clusters.json',
     'gpumine kmeans datasets/iris.csv -k 3 --assignments - --keep species --workers 2',
   ]
   static override args = {file: fileArgument}
   static override flags = {
-    clusters: countFlag({char: 'k', min: 1, max: MAX_K, summary: 'How many clusters. 8, or as many as --init gives.'}),
+    clusters: clustersFlag({
+      char: 'k',
+      summary:
+        'How many clusters: 8, or as many as --init gives. A range such as 2..20 scores each k and suggests one.',
+    }),
     init: Flags.string({
       default: 'kmeans++',
       helpValue: 'kmeans++|random|FILE',
@@ -55,9 +59,6 @@ export class KMeans extends GpumineCommand {
   async run(): Promise<void> {
     const {args, flags} = await this.parse(KMeans)
     this.checkOutputs(flags)
-    const {trainKMeans} = await import('../../src/algorithms/kmeans/train.ts')
-    const {centroidsCsv} = await import('../../src/algorithms/kmeans/model.ts')
-    const {serializeDocument} = await import('../../src/output/model-file.ts')
     const {init, tol, restarts, standardize, weights, metric, missing, columns, exclude} = flags
     const options = {
       ...assignmentOptions(flags),
@@ -74,30 +75,26 @@ export class KMeans extends GpumineCommand {
       missing,
       columns,
       exclude,
-      k: flags.clusters,
       maxIter: flags['max-iter'],
     }
-    const {output = '-'} = flags
+    const {clusters: k, output = '-'} = flags
     const isStdoutTaken = flags.json || flags.model === '-' || flags.assignments === '-'
+    const common = {...options, output: output === '-' && isStdoutTaken ? undefined : this.csvTarget(output)}
 
-    // Every path is opened before the fit, and the model is saved before a pipe can close on the assignments.
-    const report = await withFleet(options, async (fleet, run) => {
-      const trained = await withOutput(output, async (writeCentroids) => {
-        const training = await withOptionalOutput(flags.assignments, async (writeRows) => {
-          const fitted = await withOptionalOutput(flags.model, async (writeModel) => {
-            const result = await trainKMeans(fleet, run, args.file ?? [], options)
-            await (flags.model === '-' ? this.print : writeModel)?.(serializeDocument(result.model))
-            return result
-          })
-          if (writeRows) await fitted.writeAssignments(flags.assignments === '-' ? this.printCsv : writeRows)
-          return fitted
-        })
-        if (output !== '-') await writeCentroids(centroidsCsv(training.model))
-        else if (!isStdoutTaken) await this.printCsv(centroidsCsv(training.model))
-        return training
-      })
-      return trained.finish()
-    })
+    if (typeof k === 'object') {
+      refuseWithRange(flags)
+      const {chooseK} = await import('../../src/library/choose-k.ts')
+      const report = await chooseK(args.file ?? [], {...common, k})
+      options.onNote?.({code: 'suggestion', message: `Try -k ${report.suggestion.k}. ${report.suggestion.reason}`})
+      if (flags.json) await this.printJson(report)
+      return
+    }
+    const {kmeans} = await import('../../src/library/kmeans.ts')
+    const outputs = {
+      model: flags.model === '-' ? this.print : flags.model,
+      assignments: this.csvTarget(flags.assignments),
+    }
+    const {report} = await kmeans(args.file ?? [], {...common, ...outputs, k})
     if (flags.json) await this.printJson(report)
   }
 

@@ -2,7 +2,7 @@ import {Command} from '@oclif/core'
 import {mayHaveGpu} from '../../src/backends/webgpu/adapter.ts'
 import {UserError} from '../../src/errors.ts'
 import {ProgressBar} from '../../src/output/progress-bar.ts'
-import {writeStdout} from '../../src/output/sink.ts'
+import {type Write, writeStdout} from '../../src/output/sink.ts'
 import type {TerminalTable} from '../../src/output/terminal-table.ts'
 import {printable} from '../../src/output/terminal-text.ts'
 import type {RunOptions} from '../../src/run.ts'
@@ -60,6 +60,11 @@ export abstract class GpumineCommand extends Command {
     if (!process.stdout.isTTY) return this.print(data)
     this.table ??= new (await import('../../src/output/terminal-table.ts')).TerminalTable(process.stdout.columns)
     return this.print(this.table.format(data))
+  }
+
+  /** The value of a flag that takes a path or `-`, as the library takes it. */
+  protected csvTarget(path: string | undefined): string | Write | undefined {
+    return path === '-' ? this.printCsv : path
   }
 
   protected printJson(report: object): Promise<void> {

@@ -17,16 +17,21 @@ export const numberFlag = Flags.custom<number, {min?: number; max?: number}>({
 })
 
 /** Takes 1e6, 10M and 20k too. */
+export function parseCount(
+  text: string,
+  {min = 0, max = Number.MAX_SAFE_INTEGER}: {min?: number; max?: number},
+): number {
+  const value = toNumber(text.replace(/k$/i, 'e3').replace(/M$/, 'e6'))
+  if (Number.isInteger(value) && value >= min && value <= max) return value
+  return refuse(
+    `a whole number ${max < Number.MAX_SAFE_INTEGER ? `from ${min} to ${max}` : `of at least ${min}`}`,
+    text,
+  )
+}
+
 export const countFlag = Flags.custom<number, {min?: number; max?: number}>({
   helpValue: 'N',
-  parse: async (text, _, {min = 0, max = Number.MAX_SAFE_INTEGER}) => {
-    const value = toNumber(text.replace(/k$/i, 'e3').replace(/M$/, 'e6'))
-    if (Number.isInteger(value) && value >= min && value <= max) return value
-    return refuse(
-      `a whole number ${max < Number.MAX_SAFE_INTEGER ? `from ${min} to ${max}` : `of at least ${min}`}`,
-      text,
-    )
-  },
+  parse: async (text, _, bounds) => parseCount(text, bounds),
 })
 
 /** In bytes. MB is 10^6 and MiB is 2^20. */

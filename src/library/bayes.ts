@@ -10,20 +10,25 @@ import {withFleet} from '../job.ts'
 import {Run} from '../run.ts'
 import {
   byRecord,
-  type CsvTarget,
+  savingModel,
+  type Target,
   collectBlocks,
   counting,
   type ReportOptions,
-  withCsvTarget,
+  withTarget,
   withReport,
 } from './outputs.ts'
 
-export interface BayesTrainOptions extends training.BayesTrainOptions, ReportOptions {}
+export interface BayesTrainOptions extends training.BayesTrainOptions, ReportOptions {
+  /** Where to save the model. */
+  model?: Target
+}
+
 export interface BayesEvaluateOptions extends evaluation.BayesEvaluateOptions, ReportOptions {}
 
 export interface BayesPredictOptions extends prediction.BayesPredictOptions, ReportOptions {
   /** Write CSV here, in bounded memory, in place of returning arrays. */
-  output?: CsvTarget
+  output?: Target
 }
 
 export interface BayesPrediction {
@@ -38,13 +43,14 @@ export interface BayesPrediction {
 export async function trainBayes(input: Input, options: BayesTrainOptions = {}): Promise<training.BayesTraining> {
   checkFitOptions(options)
   let scores: BayesEvaluation
-  const job = (): Promise<training.BayesTraining> =>
+  const train = (): Promise<training.BayesTraining> =>
     withFleet(options, (fleet, run) => {
       const score = async (model: BayesModel, table: Table): Promise<void> => {
         scores = await evaluateBayesOn(model, table, {}, fleet, new Run({signal: run.signal}))
       }
       return training.trainBayesOn(fleet, input, options, run, options.report === undefined ? undefined : score)
     })
+  const job = (): Promise<training.BayesTraining> => savingModel(options.model, train)
   return withReport(options, job, (pages, {model, report}) => pages.bayesPage(model, scores, report, 'training'))
 }
 
@@ -74,7 +80,7 @@ export function predictBayes(
   const {proba = false} = options
   let counts: number[]
   const job = (): Promise<BayesPrediction> =>
-    withCsvTarget(options.output, (write) =>
+    withTarget(options.output, (write) =>
       prediction.withModelAndTable(modelOrPath, input, options, async (model, table, fleet, run) => {
         const stream = prediction.streamPredictions(model, table, options, fleet, run)
         counts = model.classes.map(() => 0)

@@ -1,6 +1,7 @@
 // Where the library's functions put what they make. Each file is opened before the job, so a wrong path costs no work.
 import {UserError} from '../errors.ts'
 import type {MappedBlock} from '../fleet/types.ts'
+import {serializeDocument} from '../output/model-file.ts'
 import {type Write, withOptionalOutput} from '../output/sink.ts'
 
 export interface ReportOptions {
@@ -8,26 +9,38 @@ export interface ReportOptions {
   report?: string
 }
 
-/** A path, or a function that takes CSV in pieces of whole records. */
-export type CsvTarget = string | Write
+/** A path, or a function that takes the text in pieces. A piece of CSV is whole records. */
+export type Target = string | Write
 
-export function withCsvTarget<Result>(
-  target: CsvTarget | undefined,
+export function withTarget<Result>(
+  target: Target | undefined,
   produce: (write: Write | undefined) => Promise<Result>,
 ): Promise<Result> {
   return typeof target === 'function' ? produce(target) : withOptionalOutput(target, produce)
+}
+
+export function savingModel<Result extends {model: object}>(
+  target: Target | undefined,
+  train: () => Promise<Result>,
+): Promise<Result> {
+  return withTarget(target, async (write) => {
+    const result = await train()
+    await write?.(serializeDocument(result.model))
+    return result
+  })
 }
 
 export type Pages = typeof import('../report/pages.ts')
 
 /** Runs a job and, if a report is wanted, draws its result. Only then is the plotting library loaded. */
 export async function withReport<Result>(
-  {report}: ReportOptions,
+  options: ReportOptions,
   job: () => Promise<Result>,
   draw: (pages: Pages, result: Result) => string,
 ): Promise<Result> {
-  if (report === '-' || report === '') {
-    throw new UserError('--report needs the name of a file.', {
+  const {report, ...others} = options
+  if (report === '-' || report === '' || (report !== undefined && Object.values(others).includes(report))) {
+    throw new UserError('--report needs a file of its own.', {
       code: 'bad-flag',
       cure: 'For example: --report report.html',
     })

@@ -2,6 +2,7 @@ import type {BayesEvaluation} from '../algorithms/bayes/evaluate.ts'
 import {informationBits} from '../algorithms/bayes/information.ts'
 import type {BayesModel} from '../algorithms/bayes/model.ts'
 import type {JobReport} from '../job.ts'
+import {abbreviated} from '../output/terminal-text.ts'
 import {barChart, heatMap} from './charts.ts'
 import {largestPlaces, number, percent} from './format.ts'
 import type {Html} from './html.ts'
@@ -18,6 +19,7 @@ function confusionSection(classes: string[], scores: BayesEvaluation): Html {
   )
   const names = shown.map((place) => classes[place])
   const lines = [...shown.map((place) => confusion[place]), ...(unseenClassRows > 0 ? [unseenClassPredictions] : [])]
+  const countOf = names.length > 12 ? abbreviated : number
   const chart = heatMap({
     title: 'Confusion matrix',
     rowNames: unseenClassRows > 0 ? [...names, '(unseen)'] : names,
@@ -26,7 +28,7 @@ function confusionSection(classes: string[], scores: BayesEvaluation): Html {
       const total = line.reduce((sum, count) => sum + count, 0)
       return shown.map((place) => line[place] / (total || 1))
     }),
-    text: (row, column) => (lines[row][shown[column]] ? number(lines[row][shown[column]]) : ''),
+    text: (row, column) => (lines[row][shown[column]] ? countOf(lines[row][shown[column]]) : ''),
   })
   const cut = shown.length < classes.length ? ` These are the ${MOST_CLASSES} commonest classes.` : ''
   const about = `Actual class by row, predicted class by column. The shade is the share of the row.${cut}`
@@ -36,7 +38,7 @@ function confusionSection(classes: string[], scores: BayesEvaluation): Html {
 function scoreSection({perClass}: BayesEvaluation): Html {
   const rows = perClass.map((score) => [
     score.class,
-    ...[score.rows, score.precision, score.recall, score.f1].map(number),
+    ...[score.rows, score.precision, score.recall, score.f1].map((value) => number(value)),
   ])
   const about =
     'Precision is the share of its predictions that are right; recall, the share of its rows that are found.'
@@ -68,7 +70,7 @@ export function bayesPage(
 ): string {
   const isWide = model.classes.length > 6
   return page({
-    title: `Naive Bayes: ${model.label}`,
+    title: `Naive Bayes for the column "${model.label}"`,
     report,
     facts: {
       [rows === 'training' ? 'Accuracy on training rows' : 'Accuracy']: percent(scores.accuracy),

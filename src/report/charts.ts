@@ -1,7 +1,6 @@
 // The few kinds of chart that reports use, drawn by Observable Plot into SVG text.
 import * as Plot from '@observablehq/plot'
 import {parseHTML} from 'linkedom'
-import {abbreviated} from '../output/terminal-text.ts'
 import {label, number} from './format.ts'
 import {Html, html} from './html.ts'
 
@@ -9,6 +8,8 @@ const WIDTH = 520
 const ROW_HEIGHT = 22
 const LETTER_WIDTH = 7
 const MOST_LINE_POINTS = 1000
+/** A wide chart shrinks this far to fit, and then scrolls. */
+const LEAST_ZOOM = 0.7
 const INK = '#1c2330'
 const PALETTE = [
   '#4269d0',
@@ -51,7 +52,7 @@ function draw(title: string, options: Plot.PlotOptions): Html {
 function compactTick(value: number): string {
   const size = Math.abs(value)
   if (size >= 1e15 || (size > 0 && size < 1e-3)) return Number(value.toPrecision(3)).toExponential()
-  return size >= 1e5 ? `${value < 0 ? '-' : ''}${abbreviated(size)}` : String(Number(value.toPrecision(6)))
+  return value.toLocaleString('en-US', {notation: size >= 1e4 ? 'compact' : 'standard', maximumSignificantDigits: 6})
 }
 
 const marginFor = (names: readonly string[]): number =>
@@ -147,12 +148,13 @@ export interface Heat {
 
 export function heatMap({title, rowNames, columnNames, shades, isSigned, text}: Heat): Html {
   const cells = shades.flatMap((row, y) => row.map((shade, x) => ({x, y, shade, text: text(y, x)})))
-  const cellWidth = Math.max(44, marginFor(cells.map((cell) => cell.text)))
+  const cellWidth = Math.max(36, marginFor(cells.map((cell) => cell.text)) - 10)
   const isSlanted = marginFor(columnNames) > cellWidth
   const [marginLeft, marginTop] = [marginFor(rowNames), isSlanted ? 10 + 0.7 * marginFor(columnNames) : 24]
   const marginRight = isSlanted ? marginTop - 20 : 4
+  const width = marginLeft + cellWidth * columnNames.length + marginRight
   const chart = draw(title, {
-    width: marginLeft + cellWidth * columnNames.length + marginRight,
+    width,
     height: marginTop + 24 * rowNames.length + 4,
     marginLeft,
     marginTop,
@@ -170,7 +172,7 @@ export function heatMap({title, rowNames, columnNames, shades, isSigned, text}: 
       }),
     ],
   })
-  return html`<div class="scroll">${chart}</div>`
+  return html`<div class="scroll"><div style="min-width:${Math.round(LEAST_ZOOM * width)}px">${chart}</div></div>`
 }
 
 export interface Point {

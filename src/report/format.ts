@@ -1,11 +1,14 @@
 import {printable} from '../output/terminal-text.ts'
 
-/** For reading, not for computing: four digits, but every digit of a whole number up to 10^12. */
-export function number(value: number | null): string {
+/** For reading, not for computing: a few digits, but every digit of a whole number up to 10^12. */
+export function number(value: number | null, digits = 4): string {
   if (value === null || Number.isNaN(value)) return '–'
   const size = Math.abs(value)
-  if (size >= 1e12 || (size > 0 && size < 1e-4)) return value.toExponential(3)
-  return value.toLocaleString('en-US', size >= 100 ? {maximumFractionDigits: 1} : {maximumSignificantDigits: 4})
+  if (size >= 1e12 || (size > 0 && size < 1e-4)) return value.toExponential(digits - 1)
+  return value.toLocaleString(
+    'en-US',
+    size >= 10 ** (digits - 1) ? {maximumFractionDigits: 0} : {maximumSignificantDigits: digits},
+  )
 }
 
 export const percent = (share: number): string => `${Number((100 * share).toPrecision(3))}%`

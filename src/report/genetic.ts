@@ -22,7 +22,7 @@ function geneticPage(
     firstX: 0,
     series: {best: history.best, mean: history.mean},
   })
-  const about = `${direction === 'maximize' ? 'Higher' : 'Lower'} is better. Generation 0 is random.`
+  const about = `${direction === 'maximize' ? 'Higher' : 'Lower'} is better.`
   return page({
     title,
     report: result,

@@ -17,7 +17,7 @@ h1{margin:0;font-size:26px}h2{margin:0;font-size:17px}p{margin:4px 0 10px}
 section,dl div{background:#fff;border:1px solid #dfe2e8;border-radius:8px;padding:14px 18px;break-inside:avoid}
 dl{display:flex;flex-wrap:wrap;gap:12px;margin:14px 0 0}dl div{flex:1;min-width:110px;padding:10px 16px}
 dd{margin:0;font-size:21px;font-weight:600}
-svg{display:block;max-width:100%;height:auto}svg text{white-space:pre}.scroll{overflow-x:auto}.scroll svg{max-width:none}
+svg{display:block;max-width:100%;height:auto}svg text{white-space:pre}.scroll{overflow-x:auto}
 .legend{font-size:13px;margin:0}.legend span{margin-right:14px;white-space:nowrap}
 .legend i{display:inline-block;width:10px;height:10px;margin-right:5px;border-radius:2px}
 table{border-collapse:collapse;width:100%;font-size:13px;font-variant-numeric:tabular-nums}
@@ -75,7 +75,7 @@ function timeSections({timings, workers, workerTimings, lostHosts, reproducible}
       : 'The workers are unlike, so reruns agree within rounding.',
     lostHosts.length > 0 ? ` Lost on the way: ${lostHosts.join(', ')}.` : '',
   ]
-  const rows = workers.map(({host, backend, device, rows}) => [host, backend, device, number(rows)])
+  const rows = workers.map(({host, backend, device, rows}) => [host, backend, device, rows > 0 ? number(rows) : '–'])
   return html`${section('Time by stage', `${duration(totalMs)} in all. Stages may overlap.`, byStage)}${section(
     'Time by host',
     `How long each worker was waited for, the network included.${cut}`,

@@ -1,11 +1,10 @@
 import type {Fleet, MappedStream, Table} from '../../fleet/types.ts'
 import {carriedColumns, matchColumns} from '../../input/columns.ts'
 import type {FormatOptions, Input, NumberField} from '../../input/types.ts'
-import {type JobOptions, type JobReport, jobReport} from '../../job.ts'
+import type {JobOptions} from '../../job.ts'
 import {refuseSharedStdin} from '../../output/model-file.ts'
-import type {Write} from '../../output/sink.ts'
 import type {Run} from '../../run.ts'
-import {type AssignmentOptions, centroidParameters, writeAssignments} from './assignments.ts'
+import {type AssignmentOptions, centroidParameters, type writeAssignments} from './assignments.ts'
 import {type Nearest, nearestMap} from './kernels.ts'
 import {loadKMeansModel} from './model-format.ts'
 import type {KMeansModel} from './types.ts'
@@ -37,20 +36,17 @@ export function streamNearest(
   return table.stream(plan, nearestMap, parameters, {operationsPerRow: parameters.centroids.length})
 }
 
-/** Writes each record's cluster as CSV. */
-export async function predictKMeans(
+/** Loads the model and opens the table. */
+export async function openPrediction(
   fleet: Fleet,
   run: Run,
   modelOrPath: KMeansModel | string,
   input: Input,
   options: KMeansPredictOptions,
-  write: Write,
-): Promise<JobReport> {
+): Promise<{model: KMeansModel; layout: Parameters<typeof writeAssignments>[2]; stream: MappedStream<Nearest>}> {
   refuseSharedStdin(modelOrPath, input)
   const model = await loadKMeansModel(modelOrPath)
   const table = await fleet.openTable(input, {...options, na: options.na ?? model.na}, run, 'once')
   const layout = {schema: table.schema, carry: carriedColumns(options, table.schema), distance: options.distance}
-  const blocks = streamNearest(table, model, layout)
-  await run.stage('predict', () => writeAssignments(blocks, model, layout, write))
-  return jobReport(fleet, run, blocks.extent)
+  return {model, layout, stream: streamNearest(table, model, layout)}
 }

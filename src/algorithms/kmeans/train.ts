@@ -1,6 +1,6 @@
-import type {Dataset, Extent, Fleet} from '../../fleet/types.ts'
+import type {Dataset, Extent, Fleet, MappedBlock} from '../../fleet/types.ts'
 import {carriedColumns} from '../../input/columns.ts'
-import type {FormatOptions, Input} from '../../input/types.ts'
+import type {FormatOptions, Input, Schema} from '../../input/types.ts'
 import {type JobOptions, jobReport} from '../../job.ts'
 import {type CheckpointOptions, openCheckpoint} from '../../output/checkpoint.ts'
 import type {Write} from '../../output/sink.ts'
@@ -8,10 +8,10 @@ import type {Run} from '../../run.ts'
 import {type AssignmentOptions, writeAssignments} from './assignments.ts'
 import {type FitSettings, type FitState, fitKMeans} from './fit.ts'
 import {type Geometry, measureGeometry} from './geometry.ts'
-import {nearestMap} from './kernels.ts'
+import {type Nearest, nearestMap} from './kernels.ts'
 import type {Solution} from './lloyd.ts'
 import {type FeatureOptions, loadRows, type Selection, selectFeatures} from './load.ts'
-import {modelOf} from './model.ts'
+import {modelOf, type Reading} from './model.ts'
 import {type FitOptions, fitCost, fitSettings} from './settings.ts'
 import {toPoints} from './space.ts'
 import type {KMeansModel, KMeansReport} from './types.ts'
@@ -55,10 +55,21 @@ export interface Training {
   model: KMeansModel
   dataset: Dataset
   geometry: Geometry
+  /** Each row's cluster, block by block. */
+  nearest(carry?: number[]): AsyncIterable<MappedBlock<Nearest>>
   /** Writes each input record's cluster as CSV. */
   writeAssignments(write: Write): Promise<void>
   /** Call it once the results are safe: it removes the checkpoint. */
   finish(): Promise<KMeansReport>
+}
+
+/** Rows on the workers, with what a fit must know of them. */
+export interface LoadedTraining {
+  schema: Schema
+  dataset: Dataset
+  selection: Selection
+  settings: FitSettings
+  reading: Reading
 }
 
 export async function trainKMeans(fleet: Fleet, run: Run, input: Input, options: KMeansOptions): Promise<Training> {
@@ -75,23 +86,33 @@ export async function trainKMeans(fleet: Fleet, run: Run, input: Input, options:
     {fingerprint: options.checkpoint !== undefined},
     run,
   )
+  return trainLoaded(fleet, run, {schema, dataset, selection, settings, reading: {...reading, na: options.na}}, options)
+}
+
+export async function trainLoaded(
+  fleet: Fleet,
+  run: Run,
+  {schema, dataset, selection, settings, reading}: LoadedTraining,
+  options: AssignmentOptions & CheckpointOptions,
+): Promise<Training> {
   const identity = {job: 'kmeans', flags: checkpointFlags(settings, selection), data: dataset}
   const checkpoint = await openCheckpoint<FitState>(options, identity, run)
 
-  const geometry = await run.stage('measure', () => measureGeometry(dataset, features, run))
+  const geometry = await run.stage('measure', () => measureGeometry(dataset, selection.features, run))
   const solution = await fitKMeans(dataset, geometry, settings, run, checkpoint)
-  const model = modelOf(geometry, solution, {...reading, na: options.na})
+  const model = modelOf(geometry, solution, reading)
+  const {space} = geometry
+  const {distance = false} = options
+  const nearest: Training['nearest'] = (carry) =>
+    dataset.map(nearestMap, {space, centroids: toPoints(space, solution.centroids), withDistances: distance}, carry)
   return {
     model,
     dataset,
     geometry,
+    nearest,
     writeAssignments(write) {
-      const {space} = geometry
-      const {distance = false} = options
       const carry = carriedColumns(options, schema)
-      const parameters = {space, centroids: toPoints(space, solution.centroids), withDistances: distance}
-      const blocks = dataset.map(nearestMap, parameters, carry)
-      return run.stage('assign', () => writeAssignments(blocks, model, {schema, carry, distance}, write))
+      return run.stage('assign', () => writeAssignments(nearest(carry), model, {schema, carry, distance}, write))
     },
     async finish() {
       await checkpoint.finish()

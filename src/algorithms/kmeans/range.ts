@@ -1,0 +1,129 @@
+// Fits each k of a range on the same loaded rows, scores it, and suggests one.
+import {UserError} from '../../errors.ts'
+import type {Dataset} from '../../fleet/types.ts'
+import type {JobReport} from '../../job.ts'
+import {csvLine} from '../../output/csv.ts'
+import type {Run} from '../../run.ts'
+import {type FitSettings, fitKMeans} from './fit.ts'
+import type {Geometry} from './geometry.ts'
+import type {Solution} from './lloyd.ts'
+import {Sample} from './sample.ts'
+import {type SeparationScores, separationScores} from './scores.ts'
+import {toPoints} from './space.ts'
+
+export interface KRange {
+  from: number
+  to: number
+}
+
+export interface KScores extends SeparationScores {
+  k: number
+  inertia: number
+  /** On a sample. From −1 to 1; higher is better. */
+  silhouette: number | null
+  iterations: number
+  converged: boolean
+}
+
+export interface KSuggestion {
+  k: number
+  reason: string
+}
+
+export interface KRangeReport extends JobReport {
+  columns: string[]
+  seed: number
+  scores: KScores[]
+  /** How many rows the silhouette was taken on. */
+  sampleRows: number
+  suggestion: KSuggestion
+}
+
+const MOST_FITS = 1000
+/** Below this, the usual reading is that the data has no clear groups. */
+const WEAK_SILHOUETTE = 0.25
+
+export function checkRange({from, to}: KRange, init: unknown): void {
+  if (!(Number.isInteger(from) && Number.isInteger(to) && from >= 1 && from < to && to - from < MOST_FITS)) {
+    throw new UserError(`-k ${from}..${to} is no range of 2 to ${MOST_FITS} whole numbers from 1 up.`, {
+      code: 'bad-flag',
+      cure: 'Put the smaller first, as in -k 2..20.',
+    })
+  }
+  if ([undefined, 'kmeans++', 'k-means++', 'random'].includes(init as string)) return
+  throw new UserError('Given centroids fix k, so --init cannot go with a range.', {
+    code: 'bad-flag',
+    cure: 'Use --init kmeans++ or random, or give one k.',
+  })
+}
+
+/** The first k with the best value of a score, if any k has one. */
+function bestBy(
+  scores: readonly KScores[],
+  name: keyof SeparationScores | 'silhouette',
+  sign = 1,
+): KScores | undefined {
+  const scored = scores.filter((score) => score[name] !== null)
+  return scored.sort((left, right) => sign * (Number(right[name]) - Number(left[name])))[0]
+}
+
+export function suggestK(scores: readonly KScores[]): KSuggestion {
+  const best = bestBy(scores, 'silhouette')
+  if (!best) return {k: scores[0].k, reason: 'No k splits the rows into groups that can be scored.'}
+  const {k, silhouette} = best
+  const others = [
+    {name: 'Calinski–Harabasz', k: bestBy(scores, 'calinskiHarabasz')?.k},
+    {name: 'Davies–Bouldin', k: bestBy(scores, 'daviesBouldin', -1)?.k},
+  ].filter((other) => other.k !== undefined)
+  const opinions = others.map((other) => `${other.name} ${other.k === k ? 'agrees' : `prefers ${other.k}`}`)
+  const sentences = [
+    `It has the highest silhouette, ${silhouette?.toFixed(3)}.`,
+    `${opinions.join(', and ')}.`,
+    Number(silhouette) < WEAK_SILHOUETTE && 'That silhouette is low, so the rows may have no clear groups.',
+    k === scores.at(-1)?.k && 'It is the end of the range, so a larger k may be better still.',
+  ]
+  return {k, reason: sentences.filter(Boolean).join(' ')}
+}
+
+export interface ScoredRange extends Pick<KRangeReport, 'scores' | 'sampleRows' | 'suggestion'> {
+  /** Of the suggested k. */
+  solution: Solution
+}
+
+export async function scoreRange(
+  dataset: Dataset,
+  geometry: Geometry,
+  settings: FitSettings,
+  {from, to}: KRange,
+  run: Run,
+): Promise<ScoredRange> {
+  const {space} = geometry
+  const sample = await run.stage('score', () => Sample.of(dataset, space, settings.seed))
+  const scores: KScores[] = []
+  let suggested: Solution | undefined
+  // The largest k goes first, so that one that is too large fails before the others are paid for.
+  for (let k = to; k >= from; k--) {
+    const solution = await fitKMeans(dataset, geometry, {...settings, k}, run)
+    const {inertia, converged, shifts, centroids} = solution
+    run.progress({stage: 'scoring', done: to - k + 1, total: to - from + 1, unit: 'fits', detail: `k = ${k}`})
+    await run.stage('score', async () => {
+      const separation = await separationScores(dataset, geometry, solution)
+      const silhouette = sample.silhouette(toPoints(space, centroids))
+      scores.unshift({k, inertia, ...separation, silhouette, iterations: shifts.length, converged})
+    })
+    if (suggestK(scores).k === k) suggested = solution
+  }
+  const worse = scores.filter(({inertia}, at) => inertia > scores[at - 1]?.inertia).map(({k}) => k)
+  if (worse.length > 0) {
+    run.warn('poor-start', `The inertia rises at k = ${worse.join(', ')}, so those starts were poor. Raise --restarts.`)
+  }
+  return {scores, sampleRows: sample.points.length, suggestion: suggestK(scores), solution: suggested as Solution}
+}
+
+export function scoresCsv(scores: readonly KScores[]): string {
+  const cell = (value: number | null): string | number => (value === null ? '' : Number(value.toPrecision(7)))
+  const rows = scores.map(({k, inertia, calinskiHarabasz, daviesBouldin, silhouette}) =>
+    [k, inertia, calinskiHarabasz, daviesBouldin, silhouette].map(cell),
+  )
+  return [['k', 'inertia', 'calinski_harabasz', 'davies_bouldin', 'silhouette'], ...rows].map(csvLine).join('')
+}

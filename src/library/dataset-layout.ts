@@ -1,0 +1,73 @@
+// Where the columns of a table lie when it is loaded for several algorithms.
+import {type BayesLayout, type FeatureSlot, type LayoutOptions, planTraining} from '../algorithms/bayes/layout.ts'
+import {UserError} from '../errors.ts'
+import {type ColumnOptions, chooseFeatures, quotedNames, resolveColumn, resolveColumns} from '../input/columns.ts'
+import type {Field, LoadPlan, Schema} from '../input/types.ts'
+import type {Run} from '../run.ts'
+
+export interface DatasetLayoutOptions extends Omit<LayoutOptions, 'bins' | 'label'> {
+  /** The class column. With it, text columns are loaded too, and a row without a class is dropped. */
+  label?: string | number
+  /** A missing feature stays by default. Naive Bayes can do with that, and k-means cannot. */
+  missing?: 'keep' | 'drop' | 'error'
+}
+
+export type DatasetLayout = Omit<BayesLayout, 'label'> & Partial<Pick<BayesLayout, 'label'>>
+
+function planNumbers(schema: Schema, options: DatasetLayoutOptions, run: Run): {plan: LoadPlan; layout: DatasetLayout} {
+  if (options.categorical !== undefined || options.multinomial !== undefined) {
+    throw new UserError('`categorical` and `multinomial` are for naive Bayes.', {
+      code: 'bad-flag',
+      cure: 'Give `label` too.',
+    })
+  }
+  const {columns} = schema
+  const weights = options.weights === undefined ? [] : [resolveColumn(options.weights, schema, '--weights')]
+  const positions = chooseFeatures(schema, options, {reserved: weights, kinds: ['number']}, run)
+  const fields = [
+    ...positions.map((column): Field => ({kind: 'number', column, missing: 'keep', ...columns[column].narrowing})),
+    ...weights.map(
+      (column): Field => ({kind: 'number', column, missing: 'error', nonNegative: true, offset: 0, scale: 1}),
+    ),
+  ]
+  const features = positions.map((column, slot) => ({name: columns[column].name, kind: 'gaussian' as const, slot}))
+  const weightSlot = weights.length > 0 ? positions.length : undefined
+  return {plan: {fields}, layout: {features, weightSlot, inputColumns: columns.map(({name}) => name)}}
+}
+
+export function planDataset(
+  schema: Schema,
+  options: DatasetLayoutOptions,
+  run: Run,
+): {plan: LoadPlan; layout: DatasetLayout} {
+  const {plan, layout} = (options.label === undefined ? planNumbers : planTraining)(schema, options, run)
+  const {missing = 'keep'} = options
+  const fields = plan.fields.map((field, slot) => (slot < layout.features.length ? {...field, missing} : field))
+  return {plan: {...plan, fields}, layout}
+}
+
+/** The loaded features that a call asks for. Without `columns`, all that it can use. */
+export function pickFeatures(
+  schema: Schema,
+  {features}: DatasetLayout,
+  {columns, exclude}: ColumnOptions,
+  takesText: boolean,
+): FeatureSlot[] {
+  const namesOf = (list: ColumnOptions['columns'], flag: string): string[] | undefined =>
+    list === undefined ? undefined : resolveColumns(list, schema, flag).map((column) => schema.columns[column].name)
+  const usable = features.filter(({kind}) => takesText || kind !== 'categorical')
+  const usableNames = usable.map(({name}) => name)
+  const excluded = namesOf(exclude, '--exclude') ?? []
+  const wanted = (namesOf(columns, '--columns') ?? usableNames).filter((name) => !excluded.includes(name))
+  const absent = wanted.filter((name) => !usableNames.includes(name))
+  if (absent.length === 0 && wanted.length > 0) return wanted.map((name) => usable[usableNames.indexOf(name)])
+  const what = takesText ? 'features' : 'numeric features'
+  throw new UserError(
+    absent.length > 0 ? `${quotedNames(absent)} was not loaded among the ${what}.` : 'No column is left.',
+    {
+      code: 'unknown-column',
+      column: absent[0],
+      cure: `The dataset's ${what} are ${quotedNames(usableNames) || 'none'}.`,
+    },
+  )
+}

@@ -1,0 +1,34 @@
+import {UserError} from '../errors.ts'
+import * as workers from '../fleet/open.ts'
+import type {FleetOptions} from '../fleet/types.ts'
+import type {Input} from '../input/types.ts'
+import {type Dataset, type LoadOptions, loadDataset} from './dataset.ts'
+
+/** Workers that stay up between jobs. */
+export interface Fleet {
+  /** Reads a table onto the workers, where it stays until it is released. The first call starts the workers. */
+  load(input: Input, options?: LoadOptions): Promise<Dataset>
+  /** Ends the workers, which would otherwise keep the process alive. It never fails, and may be called twice. */
+  close(): Promise<void>
+}
+
+export interface OpenFleetOptions extends FleetOptions {
+  /** Aborts every call that is under way, and closes the fleet. */
+  signal?: AbortSignal
+}
+
+export async function openFleet(options: OpenFleetOptions = {}): Promise<Fleet> {
+  const {signal} = options
+  signal?.throwIfAborted()
+  const fleet = await workers.openFleet(options)
+  const closing = new AbortController()
+  const close = (): Promise<void> => {
+    signal?.removeEventListener('abort', onAbort)
+    closing.abort(signal?.reason ?? new UserError('The fleet is closed.', {code: 'fleet-closed'}))
+    return fleet.close()
+  }
+  const onAbort = (): void => void close()
+  signal?.addEventListener('abort', onAbort)
+  if (signal?.aborted) await close()
+  return {load: (input, loading = {}) => loadDataset(fleet, closing.signal, input, loading), close}
+}

@@ -1,0 +1,43 @@
+import {writeAssignments} from '../algorithms/kmeans/assignments.ts'
+import type * as prediction from '../algorithms/kmeans/predict.ts'
+import {openPrediction} from '../algorithms/kmeans/predict.ts'
+import type {KMeansModel} from '../algorithms/kmeans/types.ts'
+import type {Input} from '../input/types.ts'
+import {type JobReport, jobReport, withFleet} from '../job.ts'
+import {type Assignments, assignmentsOf} from './kmeans.ts'
+import {collectBlocks, counting, type ReportOptions, type Target, withReport, withTarget} from './outputs.ts'
+
+export interface KMeansPredictOptions extends prediction.KMeansPredictOptions, ReportOptions {
+  /** Write CSV here, in bounded memory, in place of returning arrays. */
+  output?: Target
+}
+
+export interface KMeansPrediction extends Assignments {
+  report: JobReport
+}
+
+/** `gpumine kmeans predict`. The model is a path or a model. */
+export function predictKMeans(
+  modelOrPath: string | KMeansModel,
+  input: Input,
+  options: KMeansPredictOptions = {},
+): Promise<KMeansPrediction> {
+  let sizes: number[]
+  const job = (): Promise<KMeansPrediction> =>
+    withTarget(options.output, (write) =>
+      withFleet(options, async (fleet, run) => {
+        const {model, layout, stream} = await openPrediction(fleet, run, modelOrPath, input, options)
+        sizes = model.sizes.map(() => 0)
+        const counted = options.report === undefined ? stream : counting(stream, ({clusters}) => clusters, sizes)
+        const blocks = await run.stage('predict', async () => {
+          if (!write) return collectBlocks(counted)
+          await writeAssignments(counted, model, layout, write)
+          return []
+        })
+        return {report: jobReport(fleet, run, stream.extent), ...assignmentsOf(blocks, model, options.distance)}
+      }),
+    )
+  return withReport(options, job, (pages, {report}) =>
+    pages.predictionPage('k-means predictions', [...sizes.keys()].map(String), sizes, report),
+  )
+}
