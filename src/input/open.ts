@@ -86,7 +86,8 @@ class Opening {
       schema,
       paths,
       formats,
-      headValues: schema.columns.map((_, column) => numbersIn(heads[column]?.cells ?? [])),
+      get headValues(): number[][] {
+return schema.columns.map((_, column) => numbersIn(heads[column]?.cells ?? []))},
       description: stored.length === paths.length ? {files: stored, format, schema} : undefined,
       read: (plan, options = {}) => {
         const reading = new Reading({files, schema, format, parsers}, plan, options, options.run ?? run)

@@ -8,9 +8,20 @@ import type {Column, Narrowing} from './types.ts'
 /** Below this, a column is scaled up so that f32 keeps its digits. */
 const TINY = 2 ** -64
 
-/** From a column's first values in order, with NaN for cells that are no numbers. */
-export function narrowingOf(headValues: readonly number[]): Narrowing {
-  const values = Float64Array.from(headValues.filter((value) => Math.abs(value) <= MAX_FLOAT32)).sort()
+function sortedNumbers(cells: readonly HeadCell[]): Float64Array {
+  const numbers = new Float64Array(cells.length)
+  let count = 0
+  for (let row = 0; row < cells.length; row++) {
+    const cell = cells[row]
+    if (typeof cell === 'number' && Math.abs(cell) <= MAX_FLOAT32) numbers[count++] = cell
+  }
+  return numbers.subarray(0, count).sort()
+}
+
+/** From a column's first values, with NaN for cells that are no numbers. */
+export const narrowingOf = (headValues: readonly number[]): Narrowing => narrowingOfSorted(sortedNumbers(headValues))
+
+function narrowingOfSorted(values: Float64Array): Narrowing {
   if (values.length === 0) return {offset: 0, scale: 1}
   const [lowest, median, highest] = [values[0], values[values.length >> 1], values[values.length - 1]]
   const isNear = (value: number): boolean => value / median >= 0.5 && value / median <= 2
@@ -45,19 +56,17 @@ function countsRows(cells: readonly HeadCell[]): boolean {
   return cells.length > 0 && cells.every(rises)
 }
 
-const textKindOf = (present: readonly HeadCell[]): Column['kind'] =>
-  present.filter((cell) => typeof cell === 'string' && DATE.test(cell)).length > 0.9 * present.length ? 'date' : 'text'
-
 /** A few stray texts leave a column numeric, so that they are reported and not passed over with the whole column. */
-function kindOf(name: string, present: readonly HeadCell[], run: Run): Column['kind'] {
-  const texts = present.filter((cell) => typeof cell === 'string')
-  const numberCount = present.length - texts.length
-  if (texts.length <= Math.min(numberCount, Math.max(2, present.length / 20))) return 'number'
+function kindOf({name, kind, cells}: ColumnHead, texts: readonly string[], run: Run): Column['kind'] {
+  if (texts.length === 0 || (kind && kind !== 'text')) return kind ?? 'number'
+  const presentCount = cells.filter((cell) => !Number.isNaN(cell)).length
+  const numberCount = presentCount - texts.length
+  if (texts.length <= Math.min(numberCount, Math.max(2, presentCount / 20))) return 'number'
   if (numberCount >= texts.length) {
     const message = `Column ${shown(name)} is read as text, because among its numbers it holds cells such as ${shown(texts[0])}.`
     run.warn('mixed-column', `${message} If those mean "missing", list them in --na.`)
   }
-  return textKindOf(present)
+  return texts.filter((text) => DATE.test(text)).length > 0.9 * presentCount ? 'date' : 'text'
 }
 
 export interface ColumnHead {
@@ -71,13 +80,17 @@ export interface ColumnHead {
 export const numbersIn = (cells: readonly HeadCell[]): number[] =>
   cells.map((cell) => (typeof cell === 'number' && Number.isFinite(cell) ? cell : Number.NaN))
 
-export function describeColumn({name, isUnnamed, kind, cells}: ColumnHead, run: Run): Column {
-  const present = cells.filter((cell) => !Number.isNaN(cell))
+export function describeColumn(head: ColumnHead, run: Run): Column {
+  const {name, isUnnamed, cells} = head
+  const texts = cells.filter((cell) => typeof cell === 'string')
+  const numbers = sortedNumbers(cells)
+  let distinctCount = new Set(texts).size
+  for (let index = 0; index < numbers.length; index++) if (index === 0 || numbers[index] !== numbers[index - 1]) distinctCount++
   return {
     name,
-    kind: kind === 'text' ? textKindOf(present) : (kind ?? kindOf(name, present, run)),
+    kind: kindOf(head, texts, run),
     isIdentifier: ID_NAME.test(name) || CAMEL_ID_NAME.test(name) || (isUnnamed && countsRows(cells)),
-    distinctShare: new Set(present).size / Math.max(1, cells.length),
-    narrowing: narrowingOf(numbersIn(cells)),
+    distinctShare: distinctCount / Math.max(1, cells.length),
+    narrowing: narrowingOfSorted(numbers),
   }
 }

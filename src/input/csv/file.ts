@@ -82,9 +82,8 @@ async function* piecesOfStream(
 }
 
 function headCellOf(cell: string, style: NumberStyle, missing: MissingCells): HeadCell {
-  if (missing.hasText(cell)) return Number.NaN
   const value = parseNumber(cell, style)
-  if (Number.isNaN(value)) return looksNumeric(cell) ? Infinity : cell
+  if (Number.isNaN(value)) return missing.hasText(cell) ? Number.NaN : looksNumeric(cell) ? Infinity : cell
   return missing.numbers.includes(value) ? Number.NaN : value
 }
 

@@ -15,6 +15,9 @@ const INFINITE = /^[-+]?inf(inity)?$/i
 
 /** NaN for a cell that is no number in this style. */
 export function parseNumber(cell: string, {decimal, groups}: NumberStyle): number {
+  // Number() reads blanks as 0.
+  const plainValue = decimal === '.' ? Number(cell) : Number.NaN
+  if (plainValue || cell === '0') return plainValue || 0
   const text = cell.charCodeAt(0) === 0x2212 ? `-${cell.slice(1)}` : cell
   const plain = decimal === '.' ? text : text.includes('.') ? '' : text.replace(',', '.')
   const value = plain.trim() === '' ? Number.NaN : Number(plain)
@@ -46,10 +49,10 @@ function evidenceIn(rows: readonly string[][], isMissing: (cell: string) => bool
   const total = {'.': 0, ',': 0}
   for (let column = 0; column < (rows[0]?.length ?? 0); column++) {
     let [points, commas, texts] = [0, 0, 0]
-    for (const {[column]: cell} of rows) {
-      if (isMissing(cell)) continue
+    for (let row = 0; row < rows.length; row++) {
+      const cell = rows[row][column]
       if (!Number.isNaN(Number(cell))) points += Number(cell.includes('.') && !AMBIGUOUS.test(cell))
-      else if (AMBIGUOUS.test(cell)) continue
+      else if (isMissing(cell) || AMBIGUOUS.test(cell)) continue
       else if (!Number.isNaN(parseNumber(cell, POINT))) points += Number(/[.,]/.test(cell))
       else if (!Number.isNaN(parseNumber(cell, COMMA))) commas++
       else if (++texts > rows.length / 4) break
@@ -61,9 +64,14 @@ function evidenceIn(rows: readonly string[][], isMissing: (cell: string) => bool
   return total
 }
 
+const EARLY_ROW_COUNT = 32
+
 /** Undefined where no cell settles it. */
 export function guessStyle(rows: readonly string[][], isMissing: (cell: string) => boolean): NumberStyle | undefined {
-  const {'.': points, ',': commas} = evidenceIn(rows, isMissing)
+  // Where the first rows agree, a later cell in the other style is an error in any case.
+  const early = evidenceIn(rows.slice(0, EARLY_ROW_COUNT), isMissing)
+  const isPlain = early['.'] >= EARLY_ROW_COUNT && early[','] === 0
+  const {'.': points, ',': commas} = isPlain ? early : evidenceIn(rows, isMissing)
   if (points + commas === 0) return undefined
   return {decimal: commas > points ? ',' : '.', groups: points === 0 || commas === 0}
 }

@@ -52,7 +52,7 @@ export const extentOf = (cells: readonly string[]): number => cells.findLastInde
 
 /** Empty cells past the last column come from a trailing delimiter. */
 export const fits = (cells: readonly string[], width: number): boolean =>
-  cells.length >= width && extentOf(cells) <= width
+  cells.length === width || (cells.length > width && extentOf(cells) <= width)
 
 /** The usual cell count, less the columns at the end that are empty throughout. */
 export function usualWidth(records: readonly SampleRecord[]): number {

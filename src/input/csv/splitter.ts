@@ -9,12 +9,16 @@ export const Split = {record: 0, blank: 1, incomplete: 2, openQuote: 3, tooLong:
 /** One ASCII character, or `blanks` for runs of spaces and tabs, or `tabs` for runs of tabs. */
 export type Delimiter = string
 
+/** Quotes, padding, and bytes that are not ASCII. */
+const NEEDS_CARE = /[^!#-~]/
+
 export class Splitter {
   readonly workspace: Workspace
   /** The addresses of the text. */
   readonly start: number
   readonly end: number
   private readonly encoding: CellEncoding
+  private plainDelimiter?: string
 
   /** `fill` writes the text. With `isFinal`, nothing follows it. */
   constructor(workspace: Workspace, text: Text, isFinal: boolean, encoding: CellEncoding) {
@@ -31,6 +35,7 @@ export class Splitter {
   use(delimiter: Delimiter): this {
     const [first, second = first] = Buffer.from({blanks: ' \t', tabs: '\t'}[delimiter] ?? delimiter)
     this.workspace.scanner.setDelimiter(first, second, delimiter.length > 1)
+    this.plainDelimiter = delimiter.length === 1 ? delimiter : undefined
     return this
   }
 
@@ -50,6 +55,7 @@ export class Splitter {
     const ends = words.subarray(CELL_ENDS_ADDRESS / 4, CELL_ENDS_ADDRESS / 4 + scanner.cellCount.value + 1)
     const start = ends[0] + 1
     const record = bytes.toString('latin1', start, ends[ends.length - 1])
+    if (this.plainDelimiter !== undefined && !NEEDS_CARE.test(record)) return record.split(this.plainDelimiter, ends.length)
     const isAscii = !/[\x80-\xff]/.test(record)
     const cells: string[] = []
     for (let index = 0; index < ends.length - 1; index++) {
