@@ -106,10 +106,12 @@ export class BlockBuilder {
     }
   }
 
-  /** The value that stands for a text in a batch. */
+  /** The value that stands for a text in a batch. To a job, é is one category however Unicode spells it. */
   codeOf(slot: number, text: string): number {
     if (this.missing.hasText(text)) return Number.NaN
-    return text.length > MAX_TEXT_LENGTH ? Infinity : (this.dictionaries[slot] as Dictionary).codeOf(text)
+    return text.length > MAX_TEXT_LENGTH
+      ? Infinity
+      : (this.dictionaries[slot] as Dictionary).codeOf(this.job.exact ? text : text.normalize())
   }
 
   addBatch(rowCount: number, origin: BatchOrigin): void {

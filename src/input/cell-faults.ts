@@ -43,8 +43,9 @@ function causeOf({field, value, text, style, missingCure}: BadCell): [code: stri
   }
   if (value < 0 && field.nonNegative)
     return ['bad-cell', `${holds}, but cannot be negative`, `Correct the cell, or ${SKIP}.`]
-  const cure = `Rescale the column, list the cell in --na if it means "missing", or ${SKIP}.`
-  return ['bad-cell', `${holds}, which is beyond the range of 32-bit floats`, cure]
+  const cure = `Correct the cell, rescale the column, list the cell in --na if it means "missing", or ${SKIP}.`
+  const why = /inf/i.test(cell) ? 'is not a finite number' : 'is beyond the range of 32-bit floats'
+  return ['bad-cell', `${holds}, which ${why}`, cure]
 }
 
 export function complaintOf(cell: BadCell): Complaint {

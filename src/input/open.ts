@@ -33,7 +33,7 @@ class Opening {
     this.format = format
     this.run = run
     this.options = options
-    this.parsers = new Parsers(options.threads)
+    this.parsers = new Parsers(options)
     const {schema} = options
     if (schema && !format.names) {
       const names = schema.columns.map(({name}) => name)
@@ -87,7 +87,8 @@ class Opening {
       paths,
       formats,
       get headValues(): number[][] {
-return schema.columns.map((_, column) => numbersIn(heads[column]?.cells ?? []))},
+        return schema.columns.map((_, column) => numbersIn(heads[column]?.cells ?? []))
+      },
       description: stored.length === paths.length ? {files: stored, format, schema} : undefined,
       read: (plan, options = {}) => {
         const reading = new Reading({files, schema, format, parsers}, plan, options, options.run ?? run)

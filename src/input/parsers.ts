@@ -2,6 +2,7 @@ import {availableParallelism} from 'node:os'
 import type {ThreadPool} from '../thread-pool.ts'
 import type {ParsedBlock} from './block-builder.ts'
 import {parsePiece, type Task} from './pieces.ts'
+import type {SourceOptions} from './source.ts'
 import {scannerModule} from './workspace.ts'
 
 /** A thread takes as long to start as this much text takes to parse. */
@@ -13,22 +14,24 @@ const MOST_THREADS = 32
 /** Parses on this thread, until the input proves large enough to pay for others. */
 export class Parsers {
   private readonly threads?: number
+  private readonly bytesPerThread: number
   private pool?: Promise<ThreadPool<Task, ParsedBlock[]>>
   private isClosed = false
   threadCount = 0
 
-  constructor(threads: number | undefined) {
+  constructor({threads, bytesPerThread = BYTES_PER_THREAD}: SourceOptions) {
     this.threads = threads
+    this.bytesPerThread = bytesPerThread
   }
 
   /** Starts threads for an input of this size, unless some run already. */
   expect(sizeBytes: number, mostThreads = MOST_THREADS): void {
     const most = this.threads ?? Math.min(mostThreads, availableParallelism())
-    const count = Math.min(most, Math.floor(sizeBytes / BYTES_PER_THREAD))
+    const count = Math.min(most, Math.floor(sizeBytes / this.bytesPerThread))
     if (count >= 2) this.start(count)
   }
 
-  start(count: number): void {
+  private start(count: number): void {
     if (this.pool || this.isClosed) return
     this.threadCount = count
     this.pool = import('../thread-pool.ts').then(

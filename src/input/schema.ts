@@ -31,7 +31,8 @@ function narrowingOfSorted(values: Float64Array): Narrowing {
 }
 
 /** An empty name becomes the position, and a repeated one gains _2, _3 and so on. */
-export function distinctNames(names: readonly string[]): string[] {
+export function distinctNames(asWritten: readonly string[]): string[] {
+  const names = asWritten.map((name) => name.normalize())
   const given = new Set(names)
   const copyCounts = new Map<string, number>()
   return names.map((name, position) => {
@@ -85,7 +86,8 @@ export function describeColumn(head: ColumnHead, run: Run): Column {
   const texts = cells.filter((cell) => typeof cell === 'string')
   const numbers = sortedNumbers(cells)
   let distinctCount = new Set(texts).size
-  for (let index = 0; index < numbers.length; index++) if (index === 0 || numbers[index] !== numbers[index - 1]) distinctCount++
+  for (let index = 0; index < numbers.length; index++)
+    if (index === 0 || numbers[index] !== numbers[index - 1]) distinctCount++
   return {
     name,
     kind: kindOf(head, texts, run),

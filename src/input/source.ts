@@ -8,6 +8,8 @@ export interface SourceOptions {
   reads: 'once' | 'many'
   /** All cores by default. Small inputs start none. */
   threads?: number
+  /** How much input it takes for each thread to be started. */
+  bytesPerThread?: number
   /** Another machine's schema (`--data hosts`). These files are matched to its columns, and take its kinds and narrowing. */
   schema?: Schema
 }

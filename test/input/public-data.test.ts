@@ -36,7 +36,7 @@ describe('public data sets, with nothing said about their format', () => {
 
   it('reads KDD Cup 1999 on threads', async () => {
     const read = async (source) => blocksOf(source, planOfAll(source))
-    const blocks = await withSource(sharedPath('data/kdd99/kddcup.data_10_percent.gz'), {}, read, 2)
+    const blocks = await withSource(sharedPath('data/kdd99/kddcup.data_10_percent.gz'), {}, read, {threads: 2})
     expect(blocks.reduce((sum, {rowCount}) => sum + rowCount, 0)).toBe(494_021)
     expect(new Set(blocks.flatMap(({dictionaries}) => dictionaries[41])).size).toBe(23)
     expect(Math.max(...blocks.map(({summaries}) => summaries[4].max))).toBe(Math.fround(693_375_640))

@@ -1,5 +1,5 @@
 import {openSource} from '../../src/input/open.ts'
-import type {ReadOptions, Source, SourceBlock} from '../../src/input/source.ts'
+import type {ReadOptions, Source, SourceBlock, SourceOptions} from '../../src/input/source.ts'
 import type {Field, FormatOptions, Input, LoadPlan} from '../../src/input/types.ts'
 import {Run} from '../../src/run.ts'
 
@@ -38,10 +38,10 @@ export async function withSource<Result>(
   input: Input,
   format: FormatOptions,
   use: (source: Source, run: Run) => Promise<Result>,
-  threads?: number,
+  options: Partial<SourceOptions> = {},
 ) {
   const run = new Run()
-  const source = await openSource(input, format, run, {reads: 'many', threads})
+  const source = await openSource(input, format, run, {reads: 'many', ...options})
   return use(source, run).finally(() => source.close())
 }
 
@@ -54,3 +54,15 @@ export const readTable = (input: Input, format: FormatOptions = {}, options: Rea
     warnings: run.warnings,
     notes: run.notes,
   }))
+
+/** One line of CSV for each record. */
+export const carriedOf = (blocks: SourceBlock[]) =>
+  blocks.flatMap(({carried: {bytes, ends}}) =>
+    [...ends].map((end, row) => Buffer.from(bytes.subarray(ends[row - 1], end)).toString()),
+  )
+
+export const failureOf = (work: Promise<unknown>) =>
+  work.then(
+    () => Promise.reject(new Error('The input was accepted.')),
+    (error) => error,
+  )

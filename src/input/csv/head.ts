@@ -132,12 +132,15 @@ function describe(text: Buffer, sampled: Sampled, source: TextSource, context: F
   const {titleCount, names, columnCount} = findTop(records, {
     header: format.header,
     isAtTop: format.skip !== undefined,
+    namedCount: format.names?.length,
     expectedNames: earlier?.names,
     isMissing: (cell) => cell === '' || missing.hasText(cell),
   })
   const top = records[titleCount]
   const below = records.slice(titleCount + (names ? 1 : 0))
-  const rows = below.filter(({cells}) => fits(cells, columnCount)).map(({cells}) => (cells.length > columnCount ? cells.slice(0, columnCount) : cells))
+  const rows = below
+    .filter(({cells}) => fits(cells, columnCount))
+    .map(({cells}) => (cells.length > columnCount ? cells.slice(0, columnCount) : cells))
   if (rows.length === 0 && below.length > 0 && format.onBadRow !== 'skip') {
     const {cells} = below[0]
     const complaint = cells.length === 0 ? complaints.OPEN_QUOTE : complaints.wrongWidth(cells.length, columnCount)

@@ -15,6 +15,8 @@ export interface TopRules {
   isAtTop: boolean
   /** The header of the files before this one. */
   expectedNames?: readonly string[]
+  /** How many names the user gave. */
+  namedCount?: number
   isMissing(cell: string): boolean
 }
 
@@ -93,8 +95,7 @@ function countTitles(records: readonly SampleRecord[], width: number, body: Body
 
 function namesOf(cells: readonly string[], width: number, body: Body): string[] {
   const [first, ...rest] = cells
-  // NumPy writes its header as a comment, and R gives its column of row names no cell in the header.
-  if (first === '#' && cells.length === width + 1) return rest
+  // R gives its column of row names no cell in the header, and NumPy writes its header as a comment.
   const hasRowNames = cells.length === width - 1 && new Set(body.rows.map(([name]) => name)).size === body.rows.length
   if (hasRowNames && body.rows.length > 1 && body.rows.every(([name]) => /^\d+$/.test(name) || body.isText(name))) {
     return ['', ...cells]
@@ -105,8 +106,15 @@ function namesOf(cells: readonly string[], width: number, body: Body): string[] 
   )
 }
 
-export function findTop(records: readonly SampleRecord[], rules: TopRules): TableTop {
-  const width = usualWidth(records)
+/** Between blanks, the # of a comment is a cell of its own. */
+function withoutLoneHash(record: SampleRecord, width: number): SampleRecord {
+  const {cells} = record
+  return cells[0] === '#' && cells.length === width + 1 ? {...record, cells: [`# ${cells[1]}`, ...cells.slice(2)]} : record
+}
+
+export function findTop(sample: readonly SampleRecord[], rules: TopRules): TableTop {
+  const width = usualWidth(sample, rules.namedCount)
+  const records = sample.map((record) => withoutLoneHash(record, width))
   const body = new Body(records, width, rules)
   const titleCount = rules.isAtTop ? 0 : countTitles(records, width, body)
   const {cells} = records[titleCount]

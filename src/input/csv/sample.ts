@@ -54,13 +54,13 @@ export const extentOf = (cells: readonly string[]): number => cells.findLastInde
 export const fits = (cells: readonly string[], width: number): boolean =>
   cells.length === width || (cells.length > width && extentOf(cells) <= width)
 
-/** The usual cell count, less the columns at the end that are empty throughout. */
-export function usualWidth(records: readonly SampleRecord[]): number {
+/** The usual cell count, less the columns at the end that are empty throughout and have no name. */
+export function usualWidth(records: readonly SampleRecord[], namedCount = 1): number {
   const tally = new Map<number, number>()
   const rows = records.filter(({cells}) => cells.length > 0 && !cells[0].startsWith('#'))
   for (const {cells} of rows.length > 1 ? rows : records) tally.set(cells.length, (tally.get(cells.length) ?? 0) + 1)
   let [usual, most] = [1, 0]
   for (const [length, count] of tally)
     if (count > most || (count === most && usual <= 1)) [usual, most] = [length, count]
-  return records.reduce((width, {cells}) => (cells.length > usual ? width : Math.max(width, extentOf(cells))), 1)
+  return records.reduce((width, {cells}) => (cells.length > usual ? width : Math.max(width, extentOf(cells))), Math.max(1, Math.min(usual, namedCount)))
 }

@@ -55,7 +55,8 @@ export class Splitter {
     const ends = words.subarray(CELL_ENDS_ADDRESS / 4, CELL_ENDS_ADDRESS / 4 + scanner.cellCount.value + 1)
     const start = ends[0] + 1
     const record = bytes.toString('latin1', start, ends[ends.length - 1])
-    if (this.plainDelimiter !== undefined && !NEEDS_CARE.test(record)) return record.split(this.plainDelimiter, ends.length)
+    if (this.plainDelimiter !== undefined && !NEEDS_CARE.test(record))
+      return record.split(this.plainDelimiter, ends.length)
     const isAscii = !/[\x80-\xff]/.test(record)
     const cells: string[] = []
     for (let index = 0; index < ends.length - 1; index++) {
