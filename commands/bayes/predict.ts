@@ -25,7 +25,11 @@ export class BayesPredict extends GpumineCommand {
     this.requireFileWithJson(flags.json, output, 'the predictions', '--output')
     const {predictBayes} = await import('../../src/library/bayes.ts')
     const options = {...jobOptions(flags), ...formatOptions(flags), ...this.runOptions(flags), proba, append, keep}
-    const {report} = await predictBayes(args.model, args.file ?? [], {...options, output: this.csvTarget(output)})
+    const {report} = await predictBayes(args.model, args.file ?? [], {
+      ...options,
+      guardFormulas: flags['guard-formulas'],
+      output: this.csvTarget(output),
+    })
     if (flags.json) await this.printJson(report)
   }
 }

@@ -1,7 +1,7 @@
 import {Flags} from '@oclif/core'
 import type {KnapsackResult} from '../../src/algorithms/genetic/problems/knapsack.ts'
 import {numberFlag} from '../shared/flag-values.ts'
-import {formatFlags, formatOptions} from '../shared/table-flags.ts'
+import {formatFlags, formatOptions, guardFlag} from '../shared/table-flags.ts'
 import {GeneticCommand, geneticFlags, problemArgument} from './shared.ts'
 
 export class GaKnapsack extends GeneticCommand {
@@ -19,6 +19,7 @@ export class GaKnapsack extends GeneticCommand {
     value: Flags.string({helpValue: 'COLUMN', summary: 'The column to maximise. The one named value by default.'}),
     weight: Flags.string({helpValue: 'COLUMN', summary: 'The column that must fit. The one named weight by default.'}),
     ...geneticFlags,
+    'guard-formulas': guardFlag,
     ...formatFlags,
   }
 

@@ -5,7 +5,7 @@ import {CROSSOVERS, MUTATIONS, SELECTIONS} from '../../src/algorithms/genetic/op
 import type {ProblemTable} from '../../src/algorithms/genetic/problems/table.ts'
 import type {Tuning} from '../../src/algorithms/genetic/settings.ts'
 import type {GeneticOptions, GeneticResult, History} from '../../src/algorithms/genetic/solve.ts'
-import {csvLine} from '../../src/output/csv.ts'
+import {csvLine, guardingFormulas} from '../../src/output/csv.ts'
 import {withOptionalOutput} from '../../src/output/sink.ts'
 import {countOf, printable} from '../../src/output/terminal-text.ts'
 import {GpumineCommand} from '../shared/command.ts'
@@ -134,7 +134,7 @@ interface Presentation<Result> {
 
 export abstract class GeneticCommand extends GpumineCommand {
   protected async evolve<Result extends GeneticResult<unknown>>(
-    flags: GeneticFlags,
+    flags: GeneticFlags & {'guard-formulas'?: boolean},
     job: (options: GeneticOptions<Result>) => Promise<Result>,
     presentation: Presentation<Result>,
   ): Promise<void> {
@@ -155,7 +155,9 @@ export abstract class GeneticCommand extends GpumineCommand {
             Object.fromEntries(Object.entries(result).filter(([name]) => !BULKY_FIELDS.includes(name))),
           )
         else if (flags.history !== '-')
-          await (typeof answer === 'string' ? this.printLine(answer) : this.printCsv(tableCsv(answer)))
+          await (typeof answer === 'string'
+            ? this.printLine(answer)
+            : guardingFormulas(this.printCsv, flags['guard-formulas'])(tableCsv(answer)))
       }
       return job({...options, onResult})
     })

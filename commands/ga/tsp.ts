@@ -1,6 +1,6 @@
 import {Flags} from '@oclif/core'
 import type {TspResult} from '../../src/algorithms/genetic/problems/tour.ts'
-import {formatFlags, formatOptions} from '../shared/table-flags.ts'
+import {formatFlags, formatOptions, guardFlag} from '../shared/table-flags.ts'
 import {GeneticCommand, geneticFlags, problemArgument} from './shared.ts'
 
 export class GaTsp extends GeneticCommand {
@@ -18,6 +18,7 @@ export class GaTsp extends GeneticCommand {
     }),
     columns: Flags.string({helpValue: 'LIST', summary: "The coordinates' columns. Found by name by default."}),
     ...geneticFlags,
+    'guard-formulas': guardFlag,
     ...formatFlags,
   }
 

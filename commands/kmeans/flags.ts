@@ -12,6 +12,7 @@ export function assignmentOptions({
   distance,
   append,
   keep,
+  'guard-formulas': guardFormulas,
 }: Interfaces.InferredFlags<typeof assignmentFlags>): AssignmentOptions {
-  return {distance, append, keep}
+  return {distance, append, keep, guardFormulas}
 }

@@ -69,6 +69,7 @@ export const carryFlags = {
     helpValue: 'LIST',
     summary: 'Put these cells in front. They are never features.',
   }),
+  'guard-formulas': guardFlag,
 }
 
 export const outputFlag = Flags.string({

@@ -15,6 +15,8 @@ export interface ColumnOptions {
 export interface CarryOptions {
   append?: boolean
   keep?: ColumnList
+  /** Put ' before each cell that a spreadsheet would run as a formula. */
+  guardFormulas?: boolean
 }
 
 export function quotedNames(names: readonly string[], most = 12): string {

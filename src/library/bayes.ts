@@ -15,7 +15,7 @@ import {
   collectBlocks,
   counting,
   type ReportOptions,
-  withTarget,
+  withCsvTarget,
   withReport,
 } from './outputs.ts'
 
@@ -80,7 +80,7 @@ export function predictBayes(
   const {proba = false} = options
   let counts: number[]
   const job = (): Promise<BayesPrediction> =>
-    withTarget(options.output, (write) =>
+    withCsvTarget(options.output, options, (write) =>
       prediction.withModelAndTable(modelOrPath, input, options, async (model, table, fleet, run) => {
         const stream = prediction.streamPredictions(model, table, options, fleet, run)
         counts = model.classes.map(() => 0)

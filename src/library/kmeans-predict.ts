@@ -5,7 +5,7 @@ import type {KMeansModel} from '../algorithms/kmeans/types.ts'
 import type {Input} from '../input/types.ts'
 import {type JobReport, jobReport, withFleet} from '../job.ts'
 import {type Assignments, assignmentsOf} from './kmeans.ts'
-import {collectBlocks, counting, type ReportOptions, type Target, withReport, withTarget} from './outputs.ts'
+import {collectBlocks, counting, type ReportOptions, type Target, withReport, withCsvTarget} from './outputs.ts'
 
 export interface KMeansPredictOptions extends prediction.KMeansPredictOptions, ReportOptions {
   /** Write CSV here, in bounded memory, in place of returning arrays. */
@@ -24,7 +24,7 @@ export function predictKMeans(
 ): Promise<KMeansPrediction> {
   let sizes: number[]
   const job = (): Promise<KMeansPrediction> =>
-    withTarget(options.output, (write) =>
+    withCsvTarget(options.output, options, (write) =>
       withFleet(options, async (fleet, run) => {
         const {model, layout, stream} = await openPrediction(fleet, run, modelOrPath, input, options)
         sizes = model.sizes.map(() => 0)

@@ -15,7 +15,7 @@ import {
   savingModel,
   type Target,
   withReport,
-  withTarget,
+  withCsvTarget,
 } from './outputs.ts'
 
 export interface KMeansOutputs extends ReportOptions {
@@ -59,7 +59,7 @@ export function deliverKMeans(train: () => Promise<training.Training>, options: 
   let blocks: MappedBlock<Nearest>[] = []
 
   const trainAndAssign = (): Promise<training.Training> =>
-    withTarget(assignments === true ? undefined : assignments, async (write) => {
+    withCsvTarget(assignments === true ? undefined : assignments, options, async (write) => {
       const trained = await savingModel(options.model, train)
       if (write) await trained.writeAssignments(write)
       else if (assignments) blocks = await collectBlocks(trained.nearest())
@@ -67,7 +67,7 @@ export function deliverKMeans(train: () => Promise<training.Training>, options: 
     })
 
   async function job(): Promise<KMeansResult> {
-    const {model, dataset, geometry, finish} = await withTarget(options.output, async (write) => {
+    const {model, dataset, geometry, finish} = await withCsvTarget(options.output, options, async (write) => {
       const trained = await trainAndAssign()
       await write?.(centroidsCsv(trained.model))
       return trained

@@ -1,6 +1,7 @@
 // Where the library's functions put what they make. Each file is opened before the job, so a wrong path costs no work.
 import {UserError} from '../errors.ts'
 import type {MappedBlock} from '../fleet/types.ts'
+import {guardingFormulas} from '../output/csv.ts'
 import {serializeDocument} from '../output/model-file.ts'
 import {type Write, withOptionalOutput} from '../output/sink.ts'
 
@@ -17,6 +18,14 @@ export function withTarget<Result>(
   produce: (write: Write | undefined) => Promise<Result>,
 ): Promise<Result> {
   return typeof target === 'function' ? produce(target) : withOptionalOutput(target, produce)
+}
+
+export function withCsvTarget<Result>(
+  target: Target | undefined,
+  {guardFormulas}: {guardFormulas?: boolean},
+  produce: (write: Write | undefined) => Promise<Result>,
+): Promise<Result> {
+  return withTarget(target, (write) => produce(write && guardingFormulas(write, guardFormulas)))
 }
 
 export function savingModel<Result extends {model: object}>(

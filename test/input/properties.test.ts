@@ -60,7 +60,14 @@ const table = fc
 
 const oracle = (text: string, delimiter: string): string[][] =>
   parse(text, {delimiter, trim: true, skip_empty_lines: true, record_delimiter: ['\r\n', '\n', '\r']})
-const formatOf = (delimiter: string, width: number) => ({delimiter, names: Array(width).fill(''), header: false, skip: 0, decimal: '.', na: []})
+const formatOf = (delimiter: string, width: number) => ({
+  delimiter,
+  names: Array(width).fill(''),
+  header: false,
+  skip: 0,
+  decimal: '.',
+  na: [],
+})
 const planOf = (width: number) => {
   const carry = [...Array(width).keys()]
   return {fields: carry.map((column) => (column === 1 ? numberField(1) : textField(column))), carry}

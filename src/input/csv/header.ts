@@ -109,7 +109,9 @@ function namesOf(cells: readonly string[], width: number, body: Body): string[] 
 /** Between blanks, the # of a comment is a cell of its own. */
 function withoutLoneHash(record: SampleRecord, width: number): SampleRecord {
   const {cells} = record
-  return cells[0] === '#' && cells.length === width + 1 ? {...record, cells: [`# ${cells[1]}`, ...cells.slice(2)]} : record
+  return cells[0] === '#' && cells.length === width + 1
+    ? {...record, cells: [`# ${cells[1]}`, ...cells.slice(2)]}
+    : record
 }
 
 export function findTop(sample: readonly SampleRecord[], rules: TopRules): TableTop {

@@ -62,5 +62,8 @@ export function usualWidth(records: readonly SampleRecord[], namedCount = 1): nu
   let [usual, most] = [1, 0]
   for (const [length, count] of tally)
     if (count > most || (count === most && usual <= 1)) [usual, most] = [length, count]
-  return records.reduce((width, {cells}) => (cells.length > usual ? width : Math.max(width, extentOf(cells))), Math.max(1, Math.min(usual, namedCount)))
+  return records.reduce(
+    (width, {cells}) => (cells.length > usual ? width : Math.max(width, extentOf(cells))),
+    Math.max(1, Math.min(usual, namedCount)),
+  )
 }
