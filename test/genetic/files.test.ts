@@ -148,6 +148,11 @@ describe('knapsacks', () => {
     await fc.assert(property, {seed: 1, numRuns: 60})
   })
 
+  it("warn of a spreadsheet's last row of totals", async () => {
+    const {warnings} = await pack('item,value,weight\na,1,2\nb,3,4\nTotal,4,6', {capacity: 6})
+    expect(warnings).toEqual([{code: 'total-row', message: expect.stringContaining(':4 looks like a row of totals')}])
+  })
+
   it('skip bad rows when told to', async () => {
     const packed = await pack('value,weight\n1,1\n2,heavy\n3\n4,1\n5,1', {capacity: 2, onBadRow: 'skip'})
     expect(packed).toMatchObject({

@@ -51,6 +51,8 @@ export async function readProblemText(file: string | undefined, format: FormatOp
   throw new UserError(`${file} matches ${1 + others.length} files.`, {code: 'bad-flag', cure: 'Name one problem.'})
 }
 
+const TOTAL_LABEL = /^\s*(grand )?(totals?|sum):?\s*$/i
+
 export class TextTable {
   readonly path: string
   readonly names: string[]
@@ -61,7 +63,13 @@ export class TextTable {
   private readonly run: Run
 
   static async of({path, text}: ProblemText, format: FormatOptions, run: Run): Promise<TextTable> {
-    return new TextTable(await parseRecords(text, path, format, run), format, run)
+    const records = await parseRecords(text, path, format, run)
+    const last = records.rows.at(-1)
+    if (last?.cells.some((cell) => TOTAL_LABEL.test(cell))) {
+      const place = `${displayName(path)}:${last.line}`
+      run.warn('total-row', `${place} looks like a row of totals, and is used like any other. If it is one, remove it.`)
+    }
+    return new TextTable(records, format, run)
   }
 
   private constructor(records: Records, format: FormatOptions, run: Run) {
