@@ -13,6 +13,11 @@ class ExamplesFirst extends CommandHelp {
     return argumentWord(argument)
   }
 
+  /** oclif would repeat the summary, or with `hideCommandSummaryInDescription` keep only the last line. */
+  protected override description(): string | undefined {
+    return this.command.description && this.wrap(this.command.description)
+  }
+
   protected override examples(examples: Command.Example[] | string | undefined): string | undefined {
     return super.examples(examples)?.replaceAll('\n\n', '\n')
   }
@@ -32,7 +37,6 @@ export class GpumineHelp extends Help {
       ...options,
       docopts: false,
       flagSortOrder: 'none',
-      hideCommandSummaryInDescription: true,
       stripAnsi: Boolean(process.env.NO_COLOR) || !process.stdout.isTTY,
     })
   }
