@@ -8,6 +8,7 @@ import {credits} from './credits.js'
 /** Each becomes dist/NAME.js. */
 const ENTRIES = {
   cli: 'commands/index.ts',
+  'bench/main': 'bench/main.ts',
   index: 'src/index.ts',
   'generate-thread': 'src/generate/thread-main.ts',
   'input-thread': 'src/input/thread-main.ts',

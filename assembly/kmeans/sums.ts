@@ -32,8 +32,8 @@ export function sumMoves(start: usize, end: usize, scales: usize, assignments: u
   const stride = pointBytes * 2 + 16
   let movedCount = 0
   for (let row = start; row < end; row++) {
-    const cluster = load<u32>(assignments + row * 4)
-    const before = load<u32>(summed + row * 4)
+    const cluster = usize(load<u32>(assignments + row * 4))
+    const before = usize(load<u32>(summed + row * 4))
     if (before == cluster + 1) continue
     store<u32>(summed + row * 4, cluster + 1)
     loadScaled(row, scales, points)

@@ -30,13 +30,16 @@ const REST_PASS_COUNT = 32
 /** By device, then by shader: the work done without it, and whether it has been compiled. */
 const ledgers = new WeakMap<Gpu, Map<string, {work: number; isReady: boolean}>>()
 
-/** GPUMINE_KMEANS_KERNEL names a kernel to use wherever it can run, for tests and benchmarks. */
+/**
+ * For tests and benchmarks, GPUMINE_KMEANS_KERNEL names a kernel to use wherever it can run. `eager` leaves the choice
+ * as it is, but compiles a filter at once.
+ */
 function chooseFilter(points: GpuPoints, k: number, forced?: string): Filter | undefined {
   if (forced === 'direct') return undefined
   if (forced === 'narrow') return narrowFilter(points, k)
   if (forced === 'tensor') return tensorFilter(points, k)
-  if (forced) {
-    const cure = 'Set it to direct, narrow or tensor, or unset it.'
+  if (forced && forced !== 'eager') {
+    const cure = 'Set it to direct, narrow, tensor or eager, or unset it.'
     throw new UserError(`GPUMINE_KMEANS_KERNEL is "${forced}".`, {code: 'bad-flag', cure})
   }
   const {featureCount, chunk} = points
@@ -86,7 +89,7 @@ export class Assigner {
     const {chunk} = this.points
     if (settledCount > 0) chunk.gpu.write(counters, new Uint8Array(2 * TOTAL_BYTES))
     const limit = (this.filter?.maxSettledPerRow ?? 0) * chunk.rowCount
-    if (distanceCount > limit && !this.forced) this.restCount = REST_PASS_COUNT
+    if (distanceCount > limit && (!this.forced || this.forced === 'eager')) this.restCount = REST_PASS_COUNT
     return {results, settledCount}
   }
 

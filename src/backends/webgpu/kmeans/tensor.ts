@@ -10,9 +10,10 @@ import {tuned} from './tuned.ts'
 
 /** Past this, the error bound would need wider margins than the shaders give it. */
 const MAX_FEATURES = 4096
-/** Rows with up to this many f16 columns stay in registers. */
-const MAX_PANEL_COLUMNS = 208
-const WIDE_PANEL_COLUMNS = 64
+/** Rows of up to this many matrices stay in registers. Wider ones pass in panels, against a larger tile. */
+const MAX_PANEL_FRAGMENTS = 13
+const WIDE_PANEL_FRAGMENTS = 4
+const WIDE_TILE_FRAGMENTS = 8
 const CENTRE_SAMPLE_COUNT = 63
 /** The farthest centroid gets about this norm. Rows may lie 64 times farther out before f16 loses them. */
 const CENTROID_NORM_BITS = 8
@@ -72,10 +73,10 @@ export function tensorFilter(points: GpuPoints, k: number): Filter | undefined {
   if (!unit || featureCount > MAX_FEATURES) return undefined
   const {subgroup, side} = unit
   const columnCount = 8 * Math.ceil(quadCount / 2) + 8
-  const isOnePanel = columnCount <= MAX_PANEL_COLUMNS
-  const panelFragments = Math.ceil((isOnePanel ? columnCount : WIDE_PANEL_COLUMNS) / side)
+  const isOnePanel = columnCount <= MAX_PANEL_FRAGMENTS * side
+  const panelFragments = isOnePanel ? Math.ceil(columnCount / side) : tuned('WIDE_PANEL', WIDE_PANEL_FRAGMENTS)
   const panels = Math.ceil(columnCount / (panelFragments * side))
-  const tile = isOnePanel ? tuned('TILE', 32) : tuned('WIDE_TILE', 128)
+  const tile = isOnePanel ? tuned('TILE', 32) : tuned('WIDE_TILE', WIDE_TILE_FRAGMENTS * side)
   const subgroups = tuned('SUBGROUPS', 4)
   const lanes = subgroups * subgroup
   const stageLength = tile * (((panelFragments * side) / 8) | 1)

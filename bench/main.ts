@@ -1,0 +1,42 @@
+// npm run bench -- [SUITE...] [--quick] [--only PATTERN] [--peers LIST]
+import {availableParallelism} from 'node:os'
+import {parseArgs} from 'node:util'
+import type {BenchOptions, Suite} from './harness.ts'
+import {kmeansOnCpu, kmeansSeeding} from './kmeans/fits.ts'
+import {kmeansIterations} from './kmeans/iterations.ts'
+import {kmeansStreaming} from './kmeans/streaming.ts'
+import {startUp} from './start-up.ts'
+
+// Imported statically, so that no suite's code lands among the files that are packed and sent to hosts.
+const SUITES: Record<string, Suite> = {
+  kmeans: kmeansIterations,
+  seeding: kmeansSeeding,
+  cpu: kmeansOnCpu,
+  streaming: kmeansStreaming,
+  'start-up': startUp,
+}
+
+const {values, positionals} = parseArgs({
+  allowPositionals: true,
+  options: {quick: {type: 'boolean', default: false}, only: {type: 'string', default: ''}, peers: {type: 'string'}},
+})
+const unknown = positionals.find((name) => !Object.hasOwn(SUITES, name))
+if (unknown) {
+  console.error(`There is no suite "${unknown}". Choose among ${Object.keys(SUITES).join(', ')}.`)
+  process.exit(2)
+}
+
+const options: BenchOptions = {
+  quick: values.quick,
+  wants: (name) => new RegExp(values.only).test(name),
+  wantsPeer: (name) => values.peers?.split(',').includes(name) ?? true,
+}
+console.log(`Node ${process.version}, ${availableParallelism()} cores. Beside a peer's time stands its ratio to gpumine's.`)
+for (const name of positionals.length > 0 ? positionals : Object.keys(SUITES)) {
+  try {
+    await SUITES[name](options)
+  } catch (error) {
+    console.error(`The ${name} suite failed:`, error)
+    process.exitCode = 1
+  }
+}
