@@ -20,7 +20,10 @@ export interface Bench {
 }
 
 /** Opens one backend, with its device in reach for profiles and floors. */
-export async function withBackend<Result>(options: BackendOptions, use: (bench: Bench) => Promise<Result>): Promise<Result> {
+export async function withBackend<Result>(
+  options: BackendOptions,
+  use: (bench: Bench) => Promise<Result>,
+): Promise<Result> {
   const backend: Backend & {gpu?: Gpu} = await openBackend(options)
   const member = new Member({host: 'local'}, new WorkerService(async () => backend), true)
   const fleet = fleetOf(options, async () => ({members: [member]}), 1)

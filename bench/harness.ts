@@ -19,7 +19,8 @@ export type Suite = (options: BenchOptions) => Promise<void>
 export const repositoryPath = (path: string): string => fileURLToPath(new URL(`../../${path}`, import.meta.url))
 
 /** The public data sets lie beside the checkout. */
-export const sharedPath = (path: string): string => join(process.env.GPUMINE_SHARED ?? repositoryPath('../shared'), path)
+export const sharedPath = (path: string): string =>
+  join(process.env.GPUMINE_SHARED ?? repositoryPath('../shared'), path)
 
 export function median(values: readonly number[]): number {
   const sorted = values.toSorted((left, right) => left - right)

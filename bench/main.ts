@@ -31,7 +31,9 @@ const options: BenchOptions = {
   wants: (name) => new RegExp(values.only).test(name),
   wantsPeer: (name) => values.peers?.split(',').includes(name) ?? true,
 }
-console.log(`Node ${process.version}, ${availableParallelism()} cores. Beside a peer's time stands its ratio to gpumine's.`)
+console.log(
+  `Node ${process.version}, ${availableParallelism()} cores. Beside a peer's time stands its ratio to gpumine's.`,
+)
 for (const name of positionals.length > 0 ? positionals : Object.keys(SUITES)) {
   try {
     await SUITES[name](options)

@@ -102,7 +102,11 @@ export const inflated = (rows: Rows, rowCount: number): Rows =>
   scatter(rowCount, rows, new Float32Array(rows.columnCount).fill(0.01), (row) => row % rowCountOf(rows))
 
 /** k distinct rows: row 0, then random ones among those that `accepts`. */
-export function startingRows(rows: Rows, k: number, accepts: (row: Float32Array) => boolean = () => true): Float32Array {
+export function startingRows(
+  rows: Rows,
+  k: number,
+  accepts: (row: Float32Array) => boolean = () => true,
+): Float32Array {
   const {values, columnCount} = rows
   const start = new Float32Array(k * columnCount)
   const seen = new Set<string>()

@@ -16,9 +16,18 @@ const SEEDS = [0, 1, 2]
 /** Rows × columns past which scikit-learn's seeding at k = 1,024 takes minutes. */
 const MAX_SEEDED_CELLS = 2e6
 
-async function defaultFit({dataset, geometry}: Loaded, k: number, seed: number): Promise<Solution & {seedMs: number; totalMs: number}> {
+async function defaultFit(
+  {dataset, geometry}: Loaded,
+  k: number,
+  seed: number,
+): Promise<Solution & {seedMs: number; totalMs: number}> {
   const run = new Run()
-  const solution = await fitKMeans(dataset, fresh(geometry), await fitSettings({k, seed}, geometry.features.names, run), run)
+  const solution = await fitKMeans(
+    dataset,
+    fresh(geometry),
+    await fitSettings({k, seed}, geometry.features.names, run),
+    run,
+  )
   const {seedMs, totalMs} = run.timings()
   return {...solution, seedMs, totalMs}
 }
@@ -59,7 +68,14 @@ export function kmeansSeeding({quick, wants, wantsPeer}: BenchOptions): Promise<
         })
         const of = (value: (fit: (typeof fits)[number]) => number): number => median(fits.map(value))
         const share = `${figure(100 * of(({seedMs, totalMs}) => seedMs / totalMs))}%`
-        print([name, of(({totalMs}) => totalMs), of(({seedMs}) => seedMs), share, of(({shifts}) => shifts.length), ratio])
+        print([
+          name,
+          of(({totalMs}) => totalMs),
+          of(({seedMs}) => seedMs),
+          share,
+          of(({shifts}) => shifts.length),
+          ratio,
+        ])
       }
     }),
   )
@@ -97,14 +113,15 @@ export function kmeansOnCpu({quick, wants, wantsPeer}: BenchOptions): Promise<vo
       })
       const [{inertia, shifts}, again] = solutions
       check(inertia === again.inertia, 'one start gave two fits')
-      const answer: {ms: number; iterations: number; inertia: number} | Absent = await withScratchFolder(async (folder) =>
-        wantsPeer('sklearn')
-          ? peers.ask('kmeans_sklearn.fit', {
-              rows: data.writeValues(join(folder, 'rows'), rows.values),
-              start: data.writeValues(join(folder, 'start'), start),
-              ...{width: rows.columnCount, k, iterations: maxIterations, runs: 2},
-            })
-          : {absent: 'not run'},
+      const answer: {ms: number; iterations: number; inertia: number} | Absent = await withScratchFolder(
+        async (folder) =>
+          wantsPeer('sklearn')
+            ? peers.ask('kmeans_sklearn.fit', {
+                rows: data.writeValues(join(folder, 'rows'), rows.values),
+                start: data.writeValues(join(folder, 'start'), start),
+                ...{width: rows.columnCount, k, iterations: maxIterations, runs: 2},
+              })
+            : {absent: 'not run'},
       )
       const agreement = isAbsent(answer) ? ['', ''] : [answer.iterations, (answer.inertia / inertia).toFixed(4)]
       print([name, String(k), shifts.length, fitMs, versus(answer, fitMs), ...agreement])

@@ -54,13 +54,20 @@ function tables(quick: boolean): Table[] {
     }),
   )
   const kdds: Table[] = [
-    {name: nameOf(long, 34, 'inflated KDD'), ks: [23], make: async () => data.inflated(data.standardized(await data.kdd()), long)},
+    {
+      name: nameOf(long, 34, 'inflated KDD'),
+      ks: [23],
+      make: async () => data.inflated(data.standardized(await data.kdd()), long),
+    },
     {name: 'raw KDD', ks: quick ? [23] : [23, 1024], make: data.kdd},
   ]
   return [...grid, ...skews, ...(data.hasKdd() ? kdds : [])]
 }
 
-async function assignmentsOf({dataset, geometry}: Loaded, centroids: Float32Array | Float64Array): Promise<Uint32Array> {
+async function assignmentsOf(
+  {dataset, geometry}: Loaded,
+  centroids: Float32Array | Float64Array,
+): Promise<Uint32Array> {
   const {space} = fresh(geometry)
   const all = new Uint32Array(dataset.rowCount)
   let end = 0
@@ -75,7 +82,9 @@ async function assignmentsOf({dataset, geometry}: Loaded, centroids: Float32Arra
 /** Every row's assignment against the direct kernel's, and a sample of those against f64. */
 async function checkAssignments(loaded: Loaded, rows: data.Rows, centroids: Float64Array): Promise<void> {
   const direct = await withKernel('direct', () => assignmentsOf(loaded, centroids))
-  for (const kernel of centroids.length > 32 * rows.columnCount && loaded.dataset.rowCount < 1e6 ? ['eager', 'tensor'] : ['eager']) {
+  for (const kernel of centroids.length > 32 * rows.columnCount && loaded.dataset.rowCount < 1e6
+    ? ['eager', 'tensor']
+    : ['eager']) {
     const filtered = await withKernel(kernel, () => assignmentsOf(loaded, centroids))
     check(Buffer.from(direct.buffer).equals(Buffer.from(filtered.buffer)), "a filter changed a row's cluster")
   }
@@ -96,7 +105,13 @@ async function checkAssignments(loaded: Loaded, rows: data.Rows, centroids: Floa
   }
 }
 
-async function timePeers(peers: Peers, files: object, work: number, ourMs: number, options: BenchOptions): Promise<string[]> {
+async function timePeers(
+  peers: Peers,
+  files: object,
+  work: number,
+  ourMs: number,
+  options: BenchOptions,
+): Promise<string[]> {
   const cells: string[] = []
   for (const [name, {target, more}] of Object.entries(PEERS)) {
     const answer: {ms: number; error: number} | Absent =
@@ -110,14 +125,21 @@ async function timePeers(peers: Peers, files: object, work: number, ourMs: numbe
 }
 
 /** The median of a few fits by their mean iteration, after one that compiles the shaders and gives the answer to check. */
-async function timeOurs(loaded: Loaded, rows: data.Rows, start: Float32Array, gpu: Gpu): Promise<Iterations & {shaders: string; expected: Float64Array}> {
+async function timeOurs(
+  loaded: Loaded,
+  rows: data.Rows,
+  start: Float32Array,
+  gpu: Gpu,
+): Promise<Iterations & {shaders: string; expected: Float64Array}> {
   const {centroids: expected, meanMs} = await timeIterations(loaded, start, 1)
   await checkAssignments(loaded, rows, expected)
   const runs = [await timeIterations(loaded, start, ITERATION_COUNT, BUDGET_MS)]
   const isShort = runs[0].meanMs * runs[0].count < BUDGET_MS / 4
   while (isShort && runs.length < 5) runs.push(await timeIterations(loaded, start, ITERATION_COUNT))
   const middle = runs.sort((left, right) => left.meanMs - right.meanMs)[runs.length >> 1]
-  const count = isShort ? middle.count : Math.max(1, Math.min(middle.count, Math.floor(200 / Math.min(meanMs, middle.meanMs))))
+  const count = isShort
+    ? middle.count
+    : Math.max(1, Math.min(middle.count, Math.floor(200 / Math.min(meanMs, middle.meanMs))))
   return {...middle, expected, shaders: await profile(gpu, count, () => timeIterations(loaded, start, count))}
 }
 
@@ -144,7 +166,9 @@ export function kmeansIterations(options: BenchOptions): Promise<void> {
             const loaded = await load(fleet, rows)
             for (const k of ks) {
               const start = data.startingRows(rows, k, acceptsStart)
-              const ours = await withKernel(process.env.GPUMINE_KMEANS_KERNEL ?? 'eager', () => timeOurs(loaded, rows, start, gpu as Gpu))
+              const ours = await withKernel(process.env.GPUMINE_KMEANS_KERNEL ?? 'eager', () =>
+                timeOurs(loaded, rows, start, gpu as Gpu),
+              )
               const files = {
                 rows: rowsPath,
                 width: rows.columnCount,
@@ -154,8 +178,20 @@ export function kmeansIterations(options: BenchOptions): Promise<void> {
               }
               const work = rows.values.length * k
               const floorMs = Math.max(rows.values.byteLength / bytesPerMs, work / productsPerMs)
-              const own = [ours.meanMs, ours.firstMs, ours.count, ours.meanMs / floorMs, `${figure(100 * ours.settledShare)}%`]
-              print([name, String(k), ...own, ...(await timePeers(peers, files, work, ours.meanMs, options)), ours.shaders])
+              const own = [
+                ours.meanMs,
+                ours.firstMs,
+                ours.count,
+                ours.meanMs / floorMs,
+                `${figure(100 * ours.settledShare)}%`,
+              ]
+              print([
+                name,
+                String(k),
+                ...own,
+                ...(await timePeers(peers, files, work, ours.meanMs, options)),
+                ours.shaders,
+              ])
             }
             await loaded.dataset.release()
           })

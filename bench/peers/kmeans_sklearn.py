@@ -16,6 +16,7 @@ def timed_fit(case, **settings):
 def iterate(**case):
     """The difference of two fits, so that checking and copying the rows do not count."""
     start = start_of(case)
+    KMeans(2, n_init=1, max_iter=1).fit(start)  # The first fit of a process starts its threads.
     first, first_ms = timed_fit(case, init=start, tol=0, max_iter=1)
     longer, longer_ms = timed_fit(case, init=start, tol=0, max_iter=case["iterations"])
     return {"ms": (longer_ms - first_ms) / (longer.n_iter_ - 1), "error": error_of(case, first.cluster_centers_)}

@@ -20,7 +20,10 @@ export function dawn(): GPU {
     const library = createRequire(import.meta.url)(
       existsSync(deployed) ? deployed : `webgpu/dist/${platform}/dawn.node`,
     ) as Dawn
-    const flags = [`enable-dawn-features=${[...TOGGLES, ...(process.env.GPUMINE_TUNE_UNCHECKED ? ['disable_robustness'] : [])].join(',')}`, 'disable-dawn-features=timestamp_quantization']
+    const flags = [
+      `enable-dawn-features=${[...TOGGLES, ...(process.env.GPUMINE_TUNE_UNCHECKED ? ['disable_robustness'] : [])].join(',')}`,
+      'disable-dawn-features=timestamp_quantization',
+    ]
     instance = library.create(process.platform === 'linux' ? [...flags, 'backend=vulkan'] : flags)
   }
   return instance
