@@ -56,8 +56,8 @@ const Rule = {
   size: 16,
 }
 const SUMMARY_BYTES = 48
-/** A batch stays in the first-level cache. */
-const BATCH_CELL_COUNT = 3072
+/** A batch stays in the second-level cache, and the JavaScript around it costs next to nothing. */
+const BATCH_CELL_COUNT = 16_384
 
 export class BlockBuilder {
   /** The address of the batch, f64[row][slot], for the format to fill. */

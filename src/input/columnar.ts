@@ -46,26 +46,28 @@ export function blockOfColumns(
   const {fields, carry = []} = job.plan
   const columns = fields.map(({column}) => columnAt(job.positions[column]))
   const carried = carry.map((column) => columnAt(job.positions[column]))
-  const batchRowCount = Math.max(64, BlockBuilder.batchRowCount(fields.length))
+  const batchRowCount = Math.max(256, BlockBuilder.batchRowCount(fields.length))
   const builder = new BlockBuilder(workspace, job, batchRowCount)
   const {values, strideBytes} = builder
+  const codes = fields.map(() => new Map<TypedCell, number>().set(Number.NaN, Number.NaN))
+  const codeAt = (slot: number, row: number): number => {
+    const cell = columns[slot].cell(row)
+    let code = codes[slot].get(cell)
+    if (code !== undefined) return code
+    code = builder.codeOf(slot, textAt(columns[slot], row))
+    // Distinct 64-bit integers can share one f64.
+    if (typeof cell === 'string' || Math.abs(cell) < 2 ** 53) codes[slot].set(cell, code)
+    return code
+  }
   for (let top = first; top < end && !builder.fault; top += batchRowCount) {
     const rowCount = Math.min(batchRowCount, end - top)
     for (const [slot, column] of columns.entries()) {
-      const isText = fields[slot].kind === 'text'
       const {doubles} = workspace
-      if (column.copy && !isText) {
-        column.copy(top, rowCount, doubles, values / 8 + slot, strideBytes / 8)
-        continue
-      }
-      for (let row = top, at = values / 8 + slot; row < top + rowCount; row++, at += strideBytes / 8) {
-        const cell = column.cell(row)
-        doubles[at] = !isText
-          ? numberOf(cell, builder)
-          : Number.isNaN(cell)
-            ? Number.NaN
-            : builder.codeOf(slot, textAt(column, row))
-      }
+      const [at, step] = [values / 8 + slot, strideBytes / 8]
+      if (fields[slot].kind === 'text') {
+        for (let row = 0; row < rowCount; row++) doubles[at + row * step] = codeAt(slot, top + row)
+      } else if (column.copy) column.copy(top, rowCount, doubles, at, step)
+      else for (let row = 0; row < rowCount; row++) doubles[at + row * step] = numberOf(column.cell(top + row), builder)
     }
     if (carried.length > 0) {
       const lines = Array.from({length: rowCount}, (_, row) =>

@@ -1,5 +1,5 @@
 import {availableParallelism} from 'node:os'
-import type {ThreadPool} from '../thread-pool.ts'
+import {ThreadPool} from '../thread-pool.ts'
 import type {ParsedBlock} from './block-builder.ts'
 import {parsePiece, type Task} from './pieces.ts'
 import type {SourceOptions} from './source.ts'
@@ -15,8 +15,9 @@ const MOST_THREADS = 32
 export class Parsers {
   private readonly threads?: number
   private readonly bytesPerThread: number
-  private pool?: Promise<ThreadPool<Task, ParsedBlock[]>>
-  private isClosed = false
+  private pool?: ThreadPool<Task, ParsedBlock[]>
+  private ending: Promise<unknown> = Promise.resolve()
+  private readCount = 0
   threadCount = 0
 
   constructor({threads, bytesPerThread = BYTES_PER_THREAD}: SourceOptions) {
@@ -24,32 +25,41 @@ export class Parsers {
     this.bytesPerThread = bytesPerThread
   }
 
-  /** Starts threads for an input of this size, unless some run already. */
+  /** Starts threads for an input of this size, unless their number is settled. */
   expect(sizeBytes: number, mostThreads = MOST_THREADS): void {
+    if (this.threadCount > 0) return
     const most = this.threads ?? Math.min(mostThreads, availableParallelism())
     const count = Math.min(most, Math.floor(sizeBytes / this.bytesPerThread))
-    if (count >= 2) this.start(count)
-  }
-
-  private start(count: number): void {
-    if (this.pool || this.isClosed) return
+    if (count < 2) return
     this.threadCount = count
-    this.pool = import('../thread-pool.ts').then(
-      ({ThreadPool}) => new ThreadPool('input-thread.js', count, scannerModule()),
-    )
+    this.startedPool()
   }
 
-  async parse(task: Task, isUrgent = false): Promise<ParsedBlock[]> {
+  beginRead(): void {
+    this.readCount++
+  }
+
+  /** Most jobs read once, so after a whole read the threads give their memory back while the job goes on. */
+  endRead(wasWhole: boolean): void {
+    if (--this.readCount === 0 && wasWhole) void this.close()
+  }
+
+  parse(task: Task, isUrgent = false): Promise<ParsedBlock[]> {
     const {piece} = task
     const isInMemory = piece.format === 'array' && piece.data instanceof Uint8Array
-    if (!this.pool || isUrgent || isInMemory) return parsePiece(task)
+    if (this.threadCount === 0 || isUrgent || isInMemory) return parsePiece(task)
     const transfer =
       piece.format === 'csv' && piece.text instanceof Uint8Array ? [piece.text.buffer as ArrayBuffer] : []
-    return (await this.pool).run(task, transfer)
+    return this.startedPool().run(task, transfer)
   }
 
   async close(): Promise<void> {
-    this.isClosed = true
-    await this.pool?.then((pool) => pool.close()).catch(() => {})
+    this.ending = Promise.allSettled([this.ending, this.pool?.close()])
+    this.pool = undefined
+    await this.ending
+  }
+
+  private startedPool(): ThreadPool<Task, ParsedBlock[]> {
+    return (this.pool ??= new ThreadPool('input-thread.js', this.threadCount, scannerModule()))
   }
 }

@@ -58,6 +58,7 @@ export class Reading implements AsyncIterable<SourceBlock> {
     this.plan = plan
     this.options = options
     this.run = run
+    source.parsers.beginRead()
     void this.issuePieces()
   }
 
@@ -94,6 +95,7 @@ export class Reading implements AsyncIterable<SourceBlock> {
     } finally {
       run.signal.removeEventListener('abort', this.stop)
       this.stop()
+      this.source.parsers.endRead(this.hasAllPieces && this.queue.length === 0)
       const free = (blocks: ParsedBlock[]): void => blocks.forEach(({cells}) => discard(cells.buffer))
       for (const {parsed} of this.queue.splice(0)) parsed.then(free, () => {})
     }
@@ -167,9 +169,11 @@ export class Reading implements AsyncIterable<SourceBlock> {
           const task = isWanted || skims ? {piece, job, skims} : undefined
           const sizeBytes = task ? sizeOf(piece) : 0
           issuedBytes += sizeBytes
-          if (issuedBytes > 1 << 24) parsers.expect(Infinity, STREAM_THREAD_COUNT)
           while (!this.hasRoom() && !this.isOver) await this.change()
           if (this.isOver) return
+          // Pipes and compressed formats show their size only now.
+          if (piece.format === 'parquet') parsers.expect(2 * totalBytes)
+          else if (piece.format === 'csv' && issuedBytes > 1 << 24) parsers.expect(Infinity, STREAM_THREAD_COUNT)
           this.enqueue({matched, firstId, sizeBytes, task, parsed: task ? parsers.parse(task) : Promise.resolve([])})
         }
       } catch (error) {

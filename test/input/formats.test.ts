@@ -2,6 +2,7 @@
 import {readFileSync} from 'node:fs'
 import {gzipSync} from 'node:zlib'
 import fc from 'fast-check'
+import {parquetWriteBuffer} from 'hyparquet-writer'
 import {describe, expect, it} from 'vitest'
 import {UserError} from '../../src/errors.ts'
 import {repositoryPath, scratchFolder} from '../support/cli.ts'
@@ -45,6 +46,14 @@ describe('Parquet', () => {
     expect(odd).toEqual(all.filter(({id}) => id % 2 === 1))
   })
 
+  it('shares a large row group out in pieces, with gaps and a dictionary', async () => {
+    const rows = Array.from({length: 300_000}, (_, row) => [row % 1000 === 7 ? null : row / 2, `t${row % 3}`])
+    const columnData = [0, 1].map((slot) => ({name: `c${slot}`, data: rows.map((row) => row[slot])}))
+    const bytes = parquetWriteBuffer({columnData, rowGroupSize: 290_000, pageSize: 1 << 16})
+    const table = await readTable(scratch.write('large.parquet', new Uint8Array(bytes)))
+    expect(JSON.stringify(table.rows) === JSON.stringify(rows)).toBe(true)
+  })
+
   it('copies cells through, and names the row of a bad one', async () => {
     await withSource(fixture('snappy.parquet'), {}, async (source) => {
       const blocks = await blocksOf(source, {fields: [textField(3)], carry: [2, 5, 8]})
@@ -67,6 +76,16 @@ describe('Parquet', () => {
       ['[]', 2.5],
       [null, 3.5],
     ])
+  })
+
+  it('answers a damaged file with rows or a message', async () => {
+    const damage = fc.tuple(fc.constantFrom('none', 'snappy', 'zstd', 'pages-v2'), fc.nat(), fc.nat(255))
+    const check = async ([name, at, byte]: [string, number, number]) => {
+      const bytes = readFileSync(fixture(`${name}.parquet`))
+      bytes[5 + (at % (bytes.length - 5))] = byte
+      await readTable(scratch.write('damaged.parquet', bytes)).catch((error) => expect(error).toBeInstanceOf(UserError))
+    }
+    await fc.assert(fc.asyncProperty(damage, check), {seed: 1, numRuns})
   })
 
   it('says that a cut-off file is one', async () => {

@@ -1,11 +1,12 @@
 // Decodes columns of one row group, through hyparquet.
 import {brotliDecompressSync, gunzipSync} from 'node:zlib'
-import {type AsyncBuffer, type Compressors, type FileMetaData, parquetRead} from 'hyparquet'
+import {type Compressors, type FileMetaData, parquetRead} from 'hyparquet'
 import {compressors as portable} from 'hyparquet-compressors'
 import {GpumineError, messageOf} from '../../errors.ts'
 import {float32Text, type TypedCell, type TypedColumn} from '../columnar.ts'
-import {type DiskFile, readBytes} from '../disk.ts'
+import type {DiskFile} from '../disk.ts'
 import {fileError} from '../faults.ts'
+import {bufferOf, type Range, unwantedBytes} from './pages.ts'
 
 /** Node's own are several times as fast as the portable ones. */
 const compressors: Compressors = {
@@ -13,11 +14,6 @@ const compressors: Compressors = {
   GZIP: (input, length) => gunzipSync(input, {maxOutputLength: length + 1, chunkSize: length + 64}),
   BROTLI: (input, length) => brotliDecompressSync(input, {maxOutputLength: length + 1, chunkSize: length + 64}),
 }
-
-export const bufferOf = (file: DiskFile): AsyncBuffer => ({
-  byteLength: file.sizeBytes,
-  slice: (start, end = file.sizeBytes) => readBytes(file, start, end - start).buffer,
-})
 
 export function parquetFailure({path}: DiskFile, cause: unknown): unknown {
   if (cause instanceof GpumineError) return cause
@@ -89,20 +85,30 @@ function copyNumbers(
   return at
 }
 
-/** `metadata` lists one row group. */
+/** `metadata` lists one row group, and `rows` counts within it. */
 export async function readColumns(
   file: DiskFile,
   metadata: FileMetaData,
   names: string[],
-  rowCount: number,
+  rows: Range,
 ): Promise<TypedColumn[]> {
   const pages = new Map(names.map((name) => [name, [] as Page[]]))
   try {
+    const repeated = new Set(
+      metadata.schema.filter((part) => part.repetition_type === 'REPEATED').map(({name}) => name),
+    )
+    const unwanted = metadata.row_groups[0].columns.flatMap(({meta_data: chunk}) => {
+      const [name = '', ...inner] = chunk?.path_in_schema ?? []
+      // Only in a flat column is a value a row.
+      const isFlat = inner.length === 0 && !repeated.has(name)
+      return chunk && pages.has(name) ? unwantedBytes(file, chunk, isFlat ? rows : [0, Infinity]) : []
+    })
     await parquetRead({
-      file: bufferOf(file),
+      file: bufferOf(file, unwanted),
       metadata,
       columns: names,
-      rowEnd: rowCount,
+      rowStart: rows[0],
+      rowEnd: rows[1],
       compressors,
       onChunk: ({columnName, columnData, rowStart}) =>
         pages.get(columnName)?.push({start: rowStart, cells: columnData}),
@@ -110,7 +116,8 @@ export async function readColumns(
     const floats = new Set(metadata.schema.filter(({type}) => type === 'FLOAT').map(({name}) => name))
     return names.map((name) => {
       const own = pages.get(name) ?? []
-      if (own.reduce((sum, {cells}) => sum + cells.length, 0) < rowCount) throw new Error('a column has too few cells')
+      const end = own.reduce((sum, {cells}) => sum + cells.length, own[0]?.start)
+      if (!(own[0]?.start <= rows[0] && end >= rows[1])) throw new Error('a column has too few cells')
       const isFloat32 = floats.has(name) && own.every(({cells}) => typeof (cells[0] ?? 0) === 'number')
       return columnOf(own, isFloat32)
     })

@@ -2,12 +2,16 @@ import {type FileMetaData, parquetMetadataAsync, parquetSchema, type RowGroup, t
 import {countOf} from '../../output/terminal-text.ts'
 import type {DiskFile} from '../disk.ts'
 import {fileError} from '../faults.ts'
-import {headRowCount, MAX_COLUMN_COUNT, MAX_ROW_GROUP_CELL_COUNT} from '../limits.ts'
+import {headRowCount, MAX_COLUMN_COUNT} from '../limits.ts'
 import {MissingCells} from '../missing.ts'
 import {blockBytesOf, type Cut, type FileContext, type HeadCell, type TableFile} from '../table-file.ts'
 import type {Column} from '../types.ts'
-import {bufferOf, parquetFailure, readColumns} from './columns.ts'
+import {parquetFailure, readColumns} from './columns.ts'
+import {bufferOf, type Range} from './pages.ts'
 import type {ParquetPiece} from './parse.ts'
+
+/** About what a page of doubles holds. A smaller piece would decode most of its pages for other pieces' rows. */
+const LEAST_PIECE_ROW_COUNT = 1 << 17
 
 function kindOf({element, children}: SchemaTree): Column['kind'] {
   const meaning = element.logical_type?.type ?? element.converted_type ?? ''
@@ -44,24 +48,25 @@ export async function openParquet(file: DiskFile, {format}: FileContext): Promis
   for (const group of groups) {
     const count = Math.min(Number(group.num_rows), headRowCount(names.length) - head.length)
     if (count === 0) break
-    const columns = await readColumns(file, only(group), names, count)
+    const columns = await readColumns(file, only(group), names, [0, count])
     for (let row = 0; row < count; row++) head.push(columns.map((column) => present(column.cell(row))))
   }
 
   const rowBytes = 4 * names.length
   function* pieces(cut: Cut): Generator<ParquetPiece> {
     const wanted = new Map(cut.columns.map((position) => [position, names[position]]))
-    let firstRow = 0
+    const blockRowCount = Math.ceil(blockBytesOf(cut) / rowBytes)
+    const pieceRowCount = Math.max(LEAST_PIECE_ROW_COUNT, blockRowCount)
+    let groupStart = 0
     for (const group of groups) {
-      const rowCount = Number(group.num_rows)
-      if (rowCount * wanted.size > MAX_ROW_GROUP_CELL_COUNT) {
-        const text = `has a row group of more than the limit of ${countOf(MAX_ROW_GROUP_CELL_COUNT, 'chosen cell')}.`
-        throw fileError(path, 'limit', text, 'Save it with a smaller row_group_size, or choose fewer columns.')
+      const groupRowCount = Number(group.num_rows)
+      for (let row = 0; row < groupRowCount; row += pieceRowCount) {
+        const rowCount = Math.min(pieceRowCount, groupRowCount - row)
+        const rows: Range = [row, row + rowCount]
+        const [blockCount, sizeBytes] = [Math.ceil(rowCount / blockRowCount), 8 * rowCount * wanted.size]
+        yield {format: 'parquet', blockCount, file, metadata: only(group), names: wanted, groupStart, rows, sizeBytes}
       }
-      const blockCount = Math.min(rowCount, Math.ceil((rowCount * rowBytes) / blockBytesOf(cut)))
-      const sizeBytes = 8 * rowCount * wanted.size
-      yield {format: 'parquet', blockCount, file, metadata: only(group), names: wanted, firstRow, rowCount, sizeBytes}
-      firstRow += rowCount
+      groupStart += groupRowCount
     }
   }
   const estimatedRowCount = groups.reduce((sum, group) => sum + Number(group.num_rows), 0)
