@@ -56,12 +56,16 @@ fn is_for_migrant(index: u32) -> bool {
   return first == index;
 }
 
+fn start_stream(stream: u32) {
+  start_draws(island.first_key, island.second_key, island.generation, stream);
+}
+
 // Writes the record at `index`, and returns its key.
 fn make_individual(index: u32) -> i32 {
   child_start = record_start(island_number, index);
   scratch_start = (island_number * CAPACITY + index) * SCRATCH_WORD_COUNT;
-  start_draws(island.first_key, island.second_key, island.generation, index);
   if (island.generation == 0u) {
+    start_stream(index);
     randomize();
   } else if (island.is_restoring == 1u || is_elite(index)) {
     for (var at = 0u; at < RECORD_WORD_COUNT; at++) {
@@ -74,12 +78,15 @@ fn make_individual(index: u32) -> i32 {
     }
     return i32(migrants[island_number].record[0]);
   } else {
-    let parent = select_parent();
+    start_stream(~(index / RUN_LENGTH));
+    let parent = select_parent(index % RUN_LENGTH);
+    let mate = select_parent(index % RUN_LENGTH);
+    start_stream(index);
     for (var at = 0u; at < WORD_COUNT; at++) {
       set_word(at, parents[parent + 1u + at]);
     }
     if (draw() < CROSSOVER_THRESHOLD) {
-      cross_with(select_parent());
+      cross_with(mate);
     }
     mutate();
   }

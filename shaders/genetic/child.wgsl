@@ -6,6 +6,8 @@
 //           every invocation that could be resident.
 
 const CODE_MASK = 0xffffffffu >> (32 - GENE_BITS);
+// The lowest bit of each code in a word.
+const LOWEST_BITS = (0xffffffffu >> (32 - GENES_PER_WORD * GENE_BITS)) / CODE_MASK;
 
 // In `children` and in `spare`.
 var<private> child_start: u32;

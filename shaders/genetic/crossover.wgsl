@@ -30,7 +30,6 @@ fn cross_with(mate: u32) {
   //#end
 
   //#if CROSSES_UNIFORM
-  const LOWEST_BITS = (0xffffffffu >> (32 - GENES_PER_WORD * GENE_BITS)) / CODE_MASK;
   for (var at = 0u; at < WORD_COUNT; at++) {
     take_bits(mate, at, (draw_bits() & LOWEST_BITS) * CODE_MASK);
   }

@@ -1,5 +1,15 @@
 import {describe, expect, it} from 'vitest'
-import {expectDistribution, integers, range, reals, tally, total, useIslands, weightedSumProblem} from './support.ts'
+import {
+  expectDistribution,
+  integers,
+  range,
+  reals,
+  shuffled,
+  tally,
+  total,
+  useIslands,
+  weightedSumProblem,
+} from './support.ts'
 
 const SIZE = 20_011
 
@@ -13,19 +23,22 @@ describe.each(['cpu', 'webgpu'])('on %s', (backend) => {
 
   describe('selection', () => {
     /** Fills an island with equal shares of these fitnesses, and counts each share's children. */
-    async function childCounts(fitnesses, tuning, direction = 'maximize') {
+    async function childCounts(fitnesses, tuning, direction = 'maximize', share = 4000) {
       const problem = await weightedSumProblem(integers(1, 0, 7), direction)
-      const size = 4000 * fitnesses.length
+      const size = share * fitnesses.length
       const parents = range(size).map((at) => ({
         codes: [at % fitnesses.length],
         fitness: fitnesses[at % fitnesses.length],
       }))
-      return tally((await breed(problem, tuning, parents)).flat(), fitnesses.length)
+      return tally((await breed(problem, tuning, shuffled(parents))).flat(), fitnesses.length)
     }
 
     it.each([1, 2, 5])('gives a tournament of %i to the best of that many', async (tournamentSize) => {
       const weights = range(5).map((rank) => (rank + 1) ** tournamentSize - rank ** tournamentSize)
-      expectDistribution(await childCounts([-9, -0.5, 0, 3, 1e9], {tournamentSize}), weights)
+      // Children draw in runs on the larger island only.
+      for (const share of [800, 4000]) {
+        expectDistribution(await childCounts([-9, -0.5, 0, 3, 1e9], {tournamentSize}, 'maximize', share), weights)
+      }
     })
 
     it.each([
@@ -165,7 +178,7 @@ describe.each(['cpu', 'webgpu'])('on %s', (backend) => {
   describe('crossover', () => {
     // Five bits a gene, so that 8 genes span two words.
     const genome = integers(8, 0, 31)
-    const twoKinds = (one, other) => range(SIZE).map((at) => ({codes: at % 2 ? one : other, fitness: 1}))
+    const twoKinds = (one, other) => shuffled(range(SIZE)).map((at) => ({codes: at % 2 ? one : other, fitness: 1}))
     const cutsOf = (genes) => range(8).filter((at) => at > 0 && genes[at] !== genes[at - 1])
     const cross = async (crossover, crossoverRate = 1) =>
       breed(await weightedSumProblem(genome), {crossover, crossoverRate}, twoKinds(range(8).fill(0), range(8).fill(31)))

@@ -4,12 +4,17 @@ import {evolvePass} from '../../src/algorithms/genetic/kernel.ts'
 import {keyOfMerit, signOf, UNREACHABLE_KEY} from '../../src/algorithms/genetic/ranking.ts'
 import {resolveSettings} from '../../src/algorithms/genetic/settings.ts'
 import {openBackend} from '../../src/backends/open.ts'
+import {hashKeys} from '../../src/random.ts'
 import {Run} from '../../src/run.ts'
 import {compileUserModule} from '../../src/user-code/load.ts'
 import {locateWgsl} from '../../src/user-code/wgsl.ts'
 import {needsBackend} from '../support/needs.ts'
 
 export const range = (count) => Array.from({length: count}, (_, index) => index)
+export const shuffled = (list) =>
+  range(list.length)
+    .sort((left, right) => hashKeys(left) - hashKeys(right))
+    .map((at) => list[at])
 export const total = (numbers) => numbers.reduce((sum, value) => sum + value, 0)
 
 export const integers = (length, min, max) => ({

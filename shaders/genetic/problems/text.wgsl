@@ -1,9 +1,14 @@
 // Counts the symbols that match the target. Reference: textScorer in src/algorithms/genetic/problems/.
+//
+// Shape     It compares a word at a time: adding ones below a code's top bit carries into it unless the rest is 0.
 
 fn fitness() -> f32 {
-  var match_count = 0u;
-  for (var at = 0u; at < GENE_COUNT; at++) {
-    match_count += u32(gene(at) == u32(data.wanted[at]));
+  const TOP_BITS = LOWEST_BITS << (GENE_BITS - 1);
+  const LOWER_BITS = TOP_BITS - LOWEST_BITS;
+  var miss_count = 0u;
+  for (var at = 0u; at < WORD_COUNT; at++) {
+    let difference = word(at) ^ u32(data.wanted[at]);
+    miss_count += countOneBits((((difference & LOWER_BITS) + LOWER_BITS) | difference) & TOP_BITS);
   }
-  return f32(match_count);
+  return f32(GENE_COUNT - miss_count);
 }

@@ -35,6 +35,14 @@ export interface Setup extends Breeding {
 export const islandSize = ({population, islands}: Breeding, island: number): number =>
   Math.floor(population / islands) + (island < population % islands ? 1 : 0)
 
+/**
+ * So many consecutive children share their tournaments' draws, each moved on by its place among them. Every child still
+ * has independent, evenly drawn entrants, and memory is read in stretches. A small island fits a cache, and is better
+ * served by more draws.
+ */
+export const runLengthOf = (breeding: Breeding): number =>
+  breeding.selection === 'tournament' && islandSize(breeding, 0) >= 4096 ? 32 : 1
+
 /** How many of an island's best may breed under truncation. */
 export const parentCount = ({truncationShare}: Pick<Breeding, 'truncationShare'>, size: number): number =>
   Math.min(size, Math.max(1, Math.round(size * truncationShare)))

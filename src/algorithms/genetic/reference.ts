@@ -2,7 +2,7 @@
 import {setImmediate as nextTurn} from 'node:timers/promises'
 import {Breeder} from './breeder.ts'
 import {Draws, islandKeys, thresholdOf} from './draws.ts'
-import {type IslandOutcome, islandSize, type Setup, type Snapshot, STATISTIC_COUNT} from './kernel.ts'
+import {type IslandOutcome, islandSize, runLengthOf, type Setup, type Snapshot, STATISTIC_COUNT} from './kernel.ts'
 import {INVALID_KEY, keyOfMerit, signOf} from './ranking.ts'
 import type {Scorer} from './scorer.ts'
 import {Standings} from './standings.ts'
@@ -74,9 +74,15 @@ class Island {
     const {recordWordCount} = layout
     const [firstKey, secondKey] = this.randomKeys
     const crossoverThreshold = thresholdOf(setup.crossoverRate)
+    const runLength = runLengthOf(setup)
     const sign = signOf(setup.direction)
     const unscored: number[] = []
     for (let index = 0, start = 0; start < children.length; index++, start += recordWordCount) {
+      const placeInRun = index & (runLength - 1)
+      if (standings && placeInRun === 0) {
+        draws.start(firstKey, secondKey, generation, ~(index / runLength))
+        standings.drawRun(draws)
+      }
       if (standings?.isElite(index)) {
         children.set(records.subarray(start, start + recordWordCount), start)
         continue
@@ -88,8 +94,8 @@ class Island {
       }
       draws.start(firstKey, secondKey, generation, index)
       if (standings) {
-        child.load(records, standings.select(draws) * recordWordCount)
-        if (draws.draw() < crossoverThreshold) breeder.cross(records, standings.select(draws) * recordWordCount)
+        child.load(records, standings.parent(0, placeInRun) * recordWordCount)
+        if (draws.draw() < crossoverThreshold) breeder.cross(records, standings.parent(1, placeInRun) * recordWordCount)
         breeder.mutate()
       } else breeder.randomize()
       scorer.improve?.(child, !standings)

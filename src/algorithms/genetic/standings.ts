@@ -12,6 +12,10 @@ interface Cutoff {
 
 type Rules = Pick<Breeding, 'selection' | 'tournamentSize' | 'truncationShare' | 'elite'>
 
+/** A quarter of the merit, so that differences stay within f32. */
+const quarterOf = (key: number): number =>
+  meritOfKey(key < 0 ? Math.min(0, key + (2 << 23)) : Math.max(0, key - (2 << 23)))
+
 export class Standings {
   readonly bestKey: number = INVALID_KEY
   readonly bestIndex: number = 0
@@ -20,12 +24,15 @@ export class Standings {
   private readonly worstKey: number = UNREACHABLE_KEY
   private readonly eliteCutoff: Cutoff
   private readonly parentCutoff: Cutoff
+  /** For each of the two parents: a tournament's entrants, or the one that was accepted. */
+  private readonly entrants: Int32Array
   private readonly keys: Int32Array
   private readonly rules: Rules
 
   constructor(keys: Int32Array, rules: Rules) {
     this.keys = keys
     this.rules = rules
+    this.entrants = new Int32Array(rules.selection === 'tournament' ? 2 * rules.tournamentSize : 2)
     let sum = 0
     for (let index = 0; index < keys.length; index++) {
       const key = keys[index]
@@ -51,18 +58,31 @@ export class Standings {
     return this.makes(this.eliteCutoff, index)
   }
 
-  /** The index of one parent. */
-  select(draws: Draws): number {
+  /** Makes the draws for the parents of a run of children. */
+  drawRun(draws: Draws): void {
+    const {entrants, keys} = this
+    const isTournament = this.rules.selection === 'tournament'
+    for (let at = 0; at < entrants.length; at++)
+      entrants[at] = isTournament ? draws.below(keys.length) : this.drawAccepted(draws)
+  }
+
+  /** The index of a child's parent 0 or 1. */
+  parent(which: number, placeInRun: number): number {
+    const {entrants, keys} = this
+    const count = entrants.length >> 1
+    let chosen = 0
+    for (let bout = 0; bout < count; bout++) {
+      let rival = entrants[which * count + bout] + placeInRun
+      if (rival >= keys.length) rival -= keys.length
+      // A branch on the keys would be mispredicted half the time.
+      chosen = bout === 0 ? rival : chosen ^ ((chosen ^ rival) & -Number(keys[rival] > keys[chosen]))
+    }
+    return chosen
+  }
+
+  private drawAccepted(draws: Draws): number {
     const {keys, rules} = this
     let chosen = draws.below(keys.length)
-    if (rules.selection === 'tournament') {
-      for (let round = 1; round < rules.tournamentSize; round++) {
-        const rival = draws.below(keys.length)
-        // A branch here would be mispredicted half the time.
-        chosen ^= (chosen ^ rival) & -Number(keys[rival] > keys[chosen])
-      }
-      return chosen
-    }
     if (this.bestKey === INVALID_KEY) return chosen
     for (let tries = 0; tries < MOST_SELECTION_TRIES; tries++, chosen = draws.below(keys.length)) {
       if (keys[chosen] === INVALID_KEY) continue
@@ -73,12 +93,12 @@ export class Standings {
     return this.bestIndex
   }
 
-  /** Accepts in proportion to the weight, which needs no running total. Quarters keep the differences within f32. */
+  /** Accepts in proportion to the weight, which needs no running total. */
   private spin(key: number, draws: Draws): boolean {
     const {fround} = Math
-    const worst = meritOfKey(this.worstKey) / 4
-    const range = fround(meritOfKey(this.bestKey) / 4 - worst)
-    const weight = fround(fround(meritOfKey(key) / 4 - worst) + range * ROULETTE_FLOOR)
+    const worst = quarterOf(this.worstKey)
+    const range = fround(quarterOf(this.bestKey) - worst)
+    const weight = fround(fround(quarterOf(key) - worst) + range * ROULETTE_FLOOR)
     return fround(draws.fraction() * fround(range + range * ROULETTE_FLOOR)) <= weight
   }
 

@@ -29,7 +29,7 @@ function bufferBytes({capacity, recordWordCount, scratchWordCount, isInPlace}: S
 }
 
 async function planFor(chunk: GpuChunk, setup: Setup): Promise<Plan> {
-  const problem = deviceProblem(setup.objective)
+  const problem = deviceProblem(setup)
   const shape = shapeOf(setup, problem)
   const islandBytes = Math.max(...bufferBytes(shape))
   const {maxBindingBytes} = chunk.gpu

@@ -2,7 +2,8 @@
 import knapsackWgsl from '../../../../shaders/genetic/problems/knapsack.wgsl'
 import textWgsl from '../../../../shaders/genetic/problems/text.wgsl'
 import tourWgsl from '../../../../shaders/genetic/problems/tour.wgsl'
-import type {Objective} from '../../../algorithms/genetic/objective.ts'
+import type {Setup} from '../../../algorithms/genetic/kernel.ts'
+import {packedTarget} from '../../../algorithms/genetic/problems/text-fitness.ts'
 import {
   LONGEST_STRETCH,
   SHIFT_BUDGET,
@@ -30,10 +31,10 @@ export interface DeviceProblem {
 const twoWords = (values: ArrayLike<number>): Uint32Array =>
   new Uint32Array(BigUint64Array.from(Array.from(values, BigInt)).buffer)
 
-export function deviceProblem(objective: Objective): DeviceProblem {
+export function deviceProblem({objective, genome}: Setup): DeviceProblem {
   switch (objective.kind) {
     case 'text':
-      return {wgsl: textWgsl, data: {wanted: objective.target}}
+      return {wgsl: textWgsl, data: {wanted: packedTarget(objective, genome)}}
     case 'knapsack': {
       const {values, unit, weights, capacity} = objective
       const data = {values, unit, weights: twoWords(weights), capacity: twoWords([capacity])}

@@ -11,7 +11,7 @@ import selectionWgsl from '../../../../shaders/genetic/selection.wgsl'
 import summarizeWgsl from '../../../../shaders/genetic/summarize.wgsl'
 import {thresholdOf} from '../../../algorithms/genetic/draws.ts'
 import {codeCount, type Layout, layoutOf} from '../../../algorithms/genetic/genome.ts'
-import {islandSize, type Setup} from '../../../algorithms/genetic/kernel.ts'
+import {islandSize, runLengthOf, type Setup} from '../../../algorithms/genetic/kernel.ts'
 import {
   CROSSOVERS,
   MOST_SELECTION_TRIES,
@@ -106,6 +106,7 @@ function breedConstants(setup: Setup, shape: Shape, problem: DeviceProblem): Con
     MAXIMIZES: setup.direction === 'maximize',
     IMPROVES: problem.improves ?? false,
     TOURNAMENT_SIZE: setup.tournamentSize,
+    RUN_LENGTH: runLengthOf(setup),
     ROULETTE_FLOOR,
     MOST_SELECTION_TRIES,
     CROSSOVER_THRESHOLD: thresholdOf(setup.crossoverRate),
