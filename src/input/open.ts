@@ -83,6 +83,7 @@ class Opening {
       stored ? [{path: String(stored.handle), sizeBytes: stored.sizeBytes}] : [],
     )
     return {
+      heads,
       schema,
       paths,
       formats,

@@ -1,6 +1,7 @@
 // An opened input, as the fleet sees it. `openSource` and `reopenSource` in open.ts make one.
 import {GpumineError} from '../errors.ts'
 import type {Run} from '../run.ts'
+import type {ColumnHead} from './schema.ts'
 import type {Block, FormatOptions, LoadPlan, Schema} from './types.ts'
 
 export interface SourceOptions {
@@ -71,6 +72,8 @@ export interface FileFormat {
 }
 
 export interface Source {
+  /** By column: the first rows of these files. Empty where they have none. */
+  heads: ColumnHead[]
   schema: Schema
   /** By `Block.fileIndex`, as the user named them. Stdin is `-`. */
   paths: string[]

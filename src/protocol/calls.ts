@@ -2,6 +2,7 @@
 import type {UnitParameters} from '../algorithms/kernel.ts'
 import type {BackendProbe} from '../backends/probe.ts'
 import type {BackendInfo, BackendOptions, ShardShape} from '../backends/types.ts'
+import type {ColumnHead} from '../input/schema.ts'
 import type {BlockTrace, CutOptions, SourceDescription} from '../input/source.ts'
 import type {BlockRows, CarriedCells, FormatOptions, LoadPlan, Schema, SlotSummary} from '../input/types.ts'
 import type {Notice} from '../run.ts'
@@ -101,6 +102,7 @@ export interface WorkerCalls {
     schema?: Schema
     threads?: number
   }): Promise<OpenedFiles>
+  readHeads(request: {sourceId: number}): Promise<ColumnHead[]>
   beginRead(request: {id: number} & ReadRequest): Promise<void>
   /** Calls may overlap, and get the blocks in order. */
   readNext(request: {readId: number}): Promise<ReadStep>

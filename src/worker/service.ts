@@ -1,4 +1,4 @@
-import {availableParallelism} from 'node:os'
+import {availableParallelism, homedir} from 'node:os'
 import {openBackend} from '../backends/open.ts'
 import type {Backend, BackendOptions, Shard, UnitSet} from '../backends/types.ts'
 import {openSource, reopenSource} from '../input/open.ts'
@@ -57,12 +57,15 @@ export class WorkerService implements WorkerHandle {
     openSharedFiles: async ({id, description, threads}) =>
       this.keep(id, await reopenSource(description, new Run(), {threads})),
     openOwnFiles: async ({id, patterns, format, schema, threads}) => {
+      await this.calls.release({id})
       const run = new Run()
-      const source = await openSource(patterns, format, run, {reads: 'many', threads, schema})
+      const paths = patterns.map((pattern) => pattern.replace(/^~(?=\/)/, homedir))
+      const source = await openSource(paths, format, run, {reads: 'many', threads, schema})
       this.keep(id, source)
       const identities = await Promise.all(source.paths.map(fileIdentity))
       return {schema: source.schema, paths: source.paths, identities, warnings: run.warnings, notes: run.notes}
     },
+    readHeads: async ({sourceId}) => this.find<Source>(sourceId).heads,
     beginRead: async ({id, ...request}) => this.keep(id, this.beginRead(request)),
     readNext: ({readId}) => this.find<Read>(readId).next(),
     release: async ({id}) => {

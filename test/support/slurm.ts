@@ -2,7 +2,7 @@
 import {type ChildProcess, execFile, spawn} from 'node:child_process'
 import {randomBytes} from 'node:crypto'
 import {lookup} from 'node:dns/promises'
-import {chmodSync, existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync} from 'node:fs'
+import {chmodSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync} from 'node:fs'
 import {hostname, tmpdir, userInfo} from 'node:os'
 import {join} from 'node:path'
 import {promisify} from 'node:util'
@@ -113,6 +113,14 @@ class Slurm {
     return this.processes().flatMap(({pid, title}) =>
       title === 'gpumine-worker' && (!onNode || onNode.includes(pid)) ? pid : [],
     )
+  }
+
+  /** As a power cut would: the node's daemon, its step daemon and its worker all go at once. */
+  killNode(node: string) {
+    const parentOf = (pid: number) => Number(/PPid:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1])
+    this.daemons.get(node).kill('SIGKILL')
+    for (const pid of this.workerPids(node).flatMap((worker) => [parentOf(worker), worker]))
+      signalProcess(pid, 'SIGKILL')
   }
 
   stop() {

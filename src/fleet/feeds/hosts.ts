@@ -1,17 +1,14 @@
-import {HostError, UserError} from '../../errors.ts'
+import {HostError} from '../../errors.ts'
 import type {FormatOptions, Input, LoadPlan, Schema} from '../../input/types.ts'
-import type {BlockRecord, OpenedFiles, ReadAction} from '../../protocol/calls.ts'
+import type {BlockRecord, ReadAction} from '../../protocol/calls.ts'
 import type {Run} from '../../run.ts'
 import {type Member, WorkerLostError} from '../member.ts'
 import type {Roster} from '../roster.ts'
 import type {Ownership} from '../shares.ts'
 import {abortable} from '../waiting.ts'
 import type {Feed, Loading, StreamedBlock, Streaming} from './feed.ts'
-import {RemoteRead, relayNotices} from './remote-read.ts'
-
-interface Holding extends OpenedFiles {
-  member: Member
-}
+import {type Holding, openHoldings} from './holdings.ts'
+import {RemoteRead} from './remote-read.ts'
 
 function asFinal(error: unknown): unknown {
   if (!(error instanceof WorkerLostError)) return error
@@ -22,54 +19,14 @@ function asFinal(error: unknown): unknown {
   })
 }
 
-function patternsOf({settings, host}: Member, input: Input): readonly string[] {
-  const given = typeof input === 'string' ? [input] : input
-  const patterns = settings.files ?? ('columnCount' in given ? [] : given)
-  if (patterns.length > 0 && !patterns.includes('-')) return patterns
-  throw new UserError(`With --data hosts each host reads its own files, but none is named for ${host}.`, {
-    code: 'bad-flag',
-    host,
-    cure: 'Give the paths that the files have on the hosts, or a "files" list for each host in the hosts file.',
-  })
-}
-
-function refuseSharedFiles(holdings: readonly Holding[]): void {
-  const holders = new Map<string, Member>()
-  for (const {member, paths, identities} of holdings) {
-    for (const [index, identity] of identities.entries()) {
-      const first = holders.get(identity) ?? member
-      holders.set(identity, first)
-      if (first === member) continue
-      throw new UserError(
-        `${first.host} and ${member.host} hold the same ${paths[index]}, so its rows would count twice.`,
-        {
-          code: 'same-shard',
-          file: paths[index],
-          host: member.host,
-          cure: 'For files that every host can see, use --data shared. Or give each host its own "files".',
-        },
-      )
-    }
-  }
-}
-
-/** The first host's head settles the columns, and the others follow it. */
 export async function openHostsFeed(input: Input, format: FormatOptions, roster: Roster, run: Run): Promise<Feed> {
   const members = await roster.members(run)
   const id = roster.newId()
-  const open = async (member: Member, schema?: Schema): Promise<Holding> => {
-    const threads = member.settings.threads ?? roster.options.threads
-    const opened = await member.call('openOwnFiles', {id, patterns: patternsOf(member, input), format, schema, threads})
-    relayNotices(schema ? {...opened, notes: []} : opened, member.host, run)
-    return {...opened, member}
-  }
   try {
     const [lostHost] = roster.report().lostHosts
     if (lostHost !== undefined) throw new WorkerLostError(lostHost, 'it is out of reach.')
-    const first = await abortable(open(members[0]), run.signal)
-    const rest = await abortable(Promise.all(members.slice(1).map((member) => open(member, first.schema))), run.signal)
-    refuseSharedFiles([first, ...rest])
-    return new HostsFeed([first, ...rest], id, roster, run)
+    const opening = openHoldings(members, {id, input, format, threads: roster.options.threads}, run)
+    return new HostsFeed(await abortable(opening, run.signal), id, roster, run)
   } catch (error) {
     for (const member of members) void member.release(id)
     throw asFinal(error)

@@ -1,0 +1,100 @@
+// Opens each host's own files as one table, with the columns that a single reader of all the files would find.
+import {GpumineError, UserError} from '../../errors.ts'
+import {headRowCount} from '../../input/limits.ts'
+import {type ColumnHead, describeColumn} from '../../input/schema.ts'
+import type {FormatOptions, Input, Schema} from '../../input/types.ts'
+import type {OpenedFiles} from '../../protocol/calls.ts'
+import type {Run} from '../../run.ts'
+import type {Member} from '../member.ts'
+import {relayNotices} from './remote-read.ts'
+
+export interface Holding extends OpenedFiles {
+  member: Member
+}
+
+interface Opening {
+  id: number
+  input: Input
+  format: FormatOptions
+  threads?: number
+}
+
+function patternsOf({settings, host}: Member, input: Input): readonly string[] {
+  const given = typeof input === 'string' ? [input] : input
+  const patterns = settings.files ?? ('columnCount' in given ? [] : given)
+  if (patterns.length > 0 && !patterns.includes('-')) return patterns
+  throw new UserError(`With --data hosts each host reads its own files, but none is named for ${host}.`, {
+    code: 'bad-flag',
+    host,
+    cure: 'Give the paths that the files have on the hosts, or a "files" list for each host in the hosts file.',
+  })
+}
+
+function refuseSharedFiles(holdings: readonly Holding[]): void {
+  const holders = new Map<string, Member>()
+  for (const {member, paths, identities} of holdings) {
+    for (const [index, identity] of identities.entries()) {
+      const first = holders.get(identity) ?? member
+      holders.set(identity, first)
+      if (first === member) continue
+      throw new UserError(
+        `${first.host} and ${member.host} hold the same ${paths[index]}, so its rows would count twice.`,
+        {
+          code: 'same-shard',
+          file: paths[index],
+          host: member.host,
+          cure: 'For files that every host can see, use --data shared. Or give each host its own "files".',
+        },
+      )
+    }
+  }
+}
+
+async function open(member: Member, {id, input, format, threads}: Opening, schema?: Schema): Promise<Holding> {
+  const request = {id, patterns: patternsOf(member, input), format, schema, threads: member.settings.threads ?? threads}
+  return {...(await member.call('openOwnFiles', request)), member}
+}
+
+async function firstWithRows([member, ...later]: readonly Member[], opening: Opening): Promise<Holding> {
+  try {
+    return await open(member, opening)
+  } catch (error) {
+    if (later.length > 0 && error instanceof GpumineError && error.code === 'no-rows')
+      return firstWithRows(later, opening)
+    throw error
+  }
+}
+
+/** Kinds and offsets follow from the dataset's first rows, which here span hosts. */
+async function schemaAcross(members: readonly Member[], {id}: Opening, first: Schema, run: Run): Promise<Schema> {
+  const rowCount = headRowCount(first.columns.length)
+  let heads: ColumnHead[] = []
+  for (const member of members) {
+    const more = await member.call('readHeads', {sourceId: id})
+    const extend = (head: ColumnHead, column: number): ColumnHead => ({
+      ...head,
+      cells: head.cells.concat(more[column]?.cells ?? []).slice(0, rowCount),
+    })
+    heads = heads.length === 0 ? more : heads.map(extend)
+    if (heads[0].cells.length === rowCount) break
+  }
+  return {...first, columns: heads.map((head) => describeColumn(head, run)), headRowCount: heads[0].cells.length}
+}
+
+export async function openHoldings(members: readonly Member[], opening: Opening, run: Run): Promise<Holding[]> {
+  const first = await firstWithRows(members, opening)
+  const {schema} = first
+  let holdings = await Promise.all(
+    members.map(async (member) => (member === first.member ? first : open(member, opening, schema))),
+  )
+  refuseSharedFiles(holdings)
+  if (schema.headRowCount < headRowCount(schema.columns.length) && members.length > 1) {
+    const whole = await schemaAcross(members.slice(members.indexOf(first.member)), opening, schema, run)
+    holdings = await Promise.all(members.map((member) => open(member, opening, whole)))
+  }
+  // The notes tell of the format, which is the same everywhere.
+  for (const holding of holdings) {
+    relayNotices(holding.member === first.member ? holding : {...holding, notes: []}, holding.member.host, run)
+  }
+  return holdings
+}
