@@ -1,6 +1,7 @@
 // npm run bench -- [SUITE...] [--quick] [--only PATTERN] [--peers LIST]
 import {availableParallelism} from 'node:os'
 import {parseArgs} from 'node:util'
+import {fleetBenchmarks} from './fleet.ts'
 import type {BenchOptions, Suite} from './harness.ts'
 import {kmeansOnCpu, kmeansSeeding} from './kmeans/fits.ts'
 import {kmeansIterations} from './kmeans/iterations.ts'
@@ -13,6 +14,7 @@ const SUITES: Record<string, Suite> = {
   seeding: kmeansSeeding,
   cpu: kmeansOnCpu,
   streaming: kmeansStreaming,
+  fleet: fleetBenchmarks,
   'start-up': startUp,
 }
 

@@ -124,7 +124,7 @@ export class LoadedRows {
       if (!isSame) throw inputChanged()
       awaited.delete(id)
     })
-    if (awaited.size > 0) throw inputChanged()
+    if (awaited.size > 0 || this.feed.hasChanged?.()) throw inputChanged()
     this.repair = undefined
   }
 
@@ -173,6 +173,7 @@ export class LoadedRows {
         if (cells && (carried?.ends.length ?? 0) !== block.rowCount + block.dropped.length) throw inputChanged()
         yield {...block, carried}
       }
+      if (cells && this.feed.hasChanged?.()) throw inputChanged()
     } finally {
       void cells?.return?.().catch(() => {})
     }

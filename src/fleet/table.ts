@@ -20,11 +20,21 @@ export interface TableRequest {
   workerCount: number
 }
 
+/** Callers pass all their options, callbacks too, and only these may travel to a worker. */
+function formatOf(options: FormatOptions): FormatOptions {
+  const {delimiter, header, skip, decimal, encoding, onBadRow, na, names} = options
+  return {delimiter, header, skip, decimal, encoding, onBadRow, na, names} satisfies Record<
+    keyof FormatOptions,
+    unknown
+  >
+}
+
 export async function openFeed(
-  {input, format, reads, workerCount}: TableRequest,
+  {input, format: options, reads, workerCount}: TableRequest,
   roster: Roster,
   run: Run,
 ): Promise<Feed> {
+  const format = formatOf(options)
   const {data, slurm, threads} = roster.options
   if (data === 'hosts') return openHostsFeed(input, format, roster, run)
   const source = await openSource(input, format, run, {reads, threads})

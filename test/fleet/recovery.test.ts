@@ -190,6 +190,8 @@ describe('under Slurm', () => {
           .processes()
           .some(({title}) => title.startsWith('srun')),
     )
-    await until('an empty queue', async () => (await slurm().jobs()).length === 0)
+    // Slurm keeps a cancelled job as COMPLETING until it has given up on the dead node.
+    const isOver = (job: string) => lost === 'node' && job.endsWith('COMPLETING')
+    await until('the end of the job', async () => (await slurm().jobs()).every(isOver))
   })
 })

@@ -8,6 +8,9 @@ import {delimiter, dirname, join} from 'node:path'
 import {unpackDebianPackages} from './debian.ts'
 import {processesWith, signalProcess} from './processes.ts'
 
+/** A login inherits these, so that it finds the same Vulkan driver as this process. */
+const DRIVER_VARIABLES = /^(VK_|__EGL_|LD_LIBRARY_PATH$|XDG_DATA_DIRS$)/
+
 export function findProgram(name: string): string | undefined {
   const folders = [...(process.env.PATH ?? '').split(delimiter), '/usr/sbin', '/sbin']
   return folders.map((folder) => join(folder, name)).find((path) => path.startsWith('/') && existsSync(path))
@@ -67,12 +70,9 @@ export class SshHosts {
   readonly knownHostsFile = join(this.folder, 'known_hosts')
   readonly sshConfigFile = join(this.folder, 'ssh_config')
   private readonly servers: ChildProcess[] = []
-  private readonly env: Record<string, string>
   private fileCount = 0
 
-  /** `env` is for every login, such as the variables that name a Vulkan driver. */
-  constructor(env: Record<string, string> = {}) {
-    this.env = env
+  constructor() {
     writeFileSync(this.authorizedKeysFile, `${makeKey(this.identityFile)}\n`)
     writeFileSync(this.sshConfigFile, this.clientConfig(), {mode: 0o600})
   }
@@ -96,7 +96,7 @@ export class SshHosts {
     const publicKey = makeKey(keyFile)
     const variables = {
       PATH: `${dirname(process.execPath)}:/usr/bin:/bin`,
-      ...this.env,
+      ...Object.fromEntries(Object.entries(process.env).filter(([variable]) => DRIVER_VARIABLES.test(variable))),
       HOME: home,
       GPUMINE_TEST_HOST: home,
       ...env,
@@ -153,8 +153,8 @@ export class SshHosts {
   }
 }
 
-export async function startSshHosts(count: number, env?: Record<string, string>): Promise<SshHosts> {
-  const ssh = new SshHosts(env)
+export async function startSshHosts(count: number): Promise<SshHosts> {
+  const ssh = new SshHosts()
   try {
     for (let index = 0; index < count; index++) await ssh.add()
   } catch (error) {

@@ -41,6 +41,8 @@ export interface Feed {
   load(loading: Loading, slots?: number[]): Promise<void>
   /** Judges a complete load, given its records in order. */
   settle?(records: readonly BlockRecord[]): void
+  /** Whether a file has been written to since it was opened, as far as this machine can see. */
+  hasChanged?(): boolean
   stream(streaming: Streaming): AsyncIterable<StreamedBlock>
   /** Reads the table again for `plan.carry`: one item for each block. */
   carried(plan: LoadPlan): AsyncIterable<{carried?: CarriedCells}>

@@ -1,3 +1,4 @@
+import {statSync} from 'node:fs'
 import type {CutOptions, Source, SourceBlock} from '../../input/source.ts'
 import type {LoadPlan, Schema} from '../../input/types.ts'
 import {recordOf, rowsOf} from '../../protocol/block-record.ts'
@@ -16,6 +17,11 @@ const SLOTS_PER_WORKER = 64
 /** About what the threads parse while a device opens. */
 const LOAD_READ_AHEAD_BYTES = 256 << 20
 
+function stampOf({description}: Source): string {
+  const stats = description?.files.map(({path}) => statSync(path, {throwIfNoEntry: false}))
+  return stats?.map((found) => `${found?.size} ${found?.mtimeMs}`).join() ?? ''
+}
+
 /** The table is read on this machine, and its blocks are sent. */
 export class LocalFeed implements Feed {
   readonly schema: Schema
@@ -24,6 +30,7 @@ export class LocalFeed implements Feed {
   protected readonly run: Run
   protected readonly cut: CutOptions
   private readonly depth: number
+  private readonly stamp: string
 
   constructor(source: Source, workerCount: number, run: Run) {
     this.source = source
@@ -32,6 +39,11 @@ export class LocalFeed implements Feed {
     this.files = source.paths.map((path) => ({host: 'local', path}))
     this.cut = workerCount > 1 ? {minBlockCount: workerCount * BLOCKS_PER_WORKER} : {}
     this.depth = Math.min(64, 2 + 2 * workerCount)
+    this.stamp = stampOf(source)
+  }
+
+  hasChanged(): boolean {
+    return stampOf(this.source) !== this.stamp
   }
 
   share({weights}: Crew): Ownership {
