@@ -1,0 +1,55 @@
+import {execFileSync, spawnSync} from 'node:child_process'
+import {closeSync, openSync} from 'node:fs'
+import {repositoryPath, sharedPath} from '../harness.ts'
+import type {Absent} from '../peer.ts'
+
+const COMMAND = repositoryPath('bin/run.js')
+const PRINT_PEAK = 'data:text/javascript,process.on("exit",()=>console.log(process.resourceUsage().maxRSS))'
+
+export interface Timed<Answer> {
+  ms: number
+  answer: Answer
+}
+
+/** A whole gpumine process with --json: its time, its report and its peak resident memory. */
+export function timeGpumine<Report>(...args: string[]): Timed<Report> & {peakBytes: number} {
+  const startedMs = performance.now()
+  const words = ['--import', PRINT_PEAK, COMMAND, ...args, '--json']
+  const lines = execFileSync(process.execPath, words, {encoding: 'utf8', stdio: 'pipe', maxBuffer: 1 << 28}).trim().split('\n')
+  const ms = performance.now() - startedMs
+  return {ms, answer: JSON.parse(lines[0]) as Report, peakBytes: 1024 * Number(lines.at(-1))}
+}
+
+/** A whole Python process that makes one call of bench/peers/, imports included. */
+export function timePeer<Answer extends object>(target: string, parameters: object): Timed<Answer> | Absent {
+  const startedMs = performance.now()
+  const {stdout} = spawnSync(process.env.GPUMINE_PYTHON ?? 'python3', ['-B', repositoryPath('bench/peers/serve.py')], {
+    input: `${JSON.stringify({target, parameters})}\n`,
+    encoding: 'utf8',
+    stdio: ['pipe', 'pipe', 'inherit'],
+  })
+  const ms = performance.now() - startedMs
+  const answer = stdout ? (JSON.parse(stdout) as Answer | Absent) : {absent: 'absent: no Python'}
+  return 'absent' in answer ? (answer as Absent) : {ms, answer}
+}
+
+/** Through stdout, which does not wait for the disk as --output does. */
+function generate(path: string, ...args: string[]): string {
+  const descriptor = openSync(path, 'w')
+  try {
+    execFileSync(process.execPath, [COMMAND, 'generate', ...args], {stdio: ['ignore', descriptor, 'inherit']})
+  } finally {
+    closeSync(descriptor)
+  }
+  return path
+}
+
+export const writeBlobs = (path: string, sizeBytes: number, k = 23): string =>
+  generate(path, 'blobs', '--features', '32', '-k', String(k), '--size', String(sizeBytes))
+
+export const KDD_PATH = sharedPath('data/kdd99/kddcup.data_10_percent.gz')
+/** The symbolic columns that hold 0 and 1. */
+export const KDD_FLAG_COLUMNS = '7,12,21,22'
+
+export const writeKdd = (path: string, sizeBytes: number): string =>
+  generate(path, 'inflate', KDD_PATH, '--exclude', KDD_FLAG_COLUMNS, '--size', String(sizeBytes))

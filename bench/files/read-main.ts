@@ -1,0 +1,23 @@
+// Reads every column of one file into blocks, in a fresh process, so that starting threads and compiling count.
+import {openSource} from '../../src/input/open.ts'
+import type {SourceBlock} from '../../src/input/source.ts'
+import type {Field} from '../../src/input/types.ts'
+import {Run} from '../../src/run.ts'
+
+const startedMs = performance.now()
+const source = await openSource(process.argv[2], {}, new Run(), {reads: 'many'})
+const fields = source.schema.columns.map(
+  ({kind}, column): Field =>
+    kind === 'number' ? {kind, column, missing: 'error', offset: 0, scale: 1} : {kind: 'text', column, missing: 'error'},
+)
+const blocks: SourceBlock[] = []
+for await (const block of source.read({fields}, {readAheadBytes: 256 << 20})) blocks.push(block)
+const ms = performance.now() - startedMs
+await source.close()
+
+let [rows, sum] = [0, 0]
+for (const {rowCount, cells} of blocks) {
+  rows += rowCount
+  for (let at = 0; at < cells.length; at += fields.length) sum += Math.abs(cells[at])
+}
+console.log(JSON.stringify({ms, rows, sum}))
