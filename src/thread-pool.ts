@@ -29,7 +29,8 @@ export class ThreadPool<Task, Result> {
       worker.on('message', ({id, result, error}: Answer<Result>) => {
         const caller = thread.waiting.get(id)
         thread.waiting.delete(id)
-        if (thread.waiting.size === 0) worker.unref()
+        // A late answer must not let the process end while `close` waits for the thread.
+        if (thread.waiting.size === 0 && !this.failure) worker.unref()
         if (error) caller?.reject(unpackError(error))
         else caller?.resolve(result)
       })

@@ -197,6 +197,13 @@ describe('generate', () => {
     expect(text.lastIndexOf('\n', text.length - 2) + 1).toBeLessThan(20e6)
   })
 
+  it('ends well when it stops threads that still have rows to give', async () => {
+    for (let attempt = 0; attempt < 3; attempt++) {
+      const args = ['generate', 'blobs', '--size', '20MB', '--features', 32, '--threads', 2, '--output', output]
+      expect(await gpumine(args)).toMatchObject({status: 0, stderr: ''})
+    }
+  })
+
   it("repeats a table's rows with noise of 1% of each column's deviation", async () => {
     const source = parse(readFileSync(iris))
     await gpumine(['generate', 'inflate', iris, '--rows', 15_007, '--exclude', '2', '--output', `${output}.gz`])
