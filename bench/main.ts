@@ -2,6 +2,8 @@
 import {availableParallelism} from 'node:os'
 import {parseArgs} from 'node:util'
 import {fleetBenchmarks} from './fleet.ts'
+import {reading} from './files/reading.ts'
+import {fileToModel, kddGrowth} from './files/to-model.ts'
 import type {BenchOptions, Suite} from './harness.ts'
 import {kmeansOnCpu, kmeansSeeding} from './kmeans/fits.ts'
 import {kmeansIterations} from './kmeans/iterations.ts'
@@ -15,6 +17,9 @@ const SUITES: Record<string, Suite> = {
   cpu: kmeansOnCpu,
   streaming: kmeansStreaming,
   fleet: fleetBenchmarks,
+  reading,
+  'file-to-model': fileToModel,
+  'kdd-growth': kddGrowth,
   'start-up': startUp,
 }
 

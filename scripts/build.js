@@ -9,6 +9,7 @@ import {credits} from './credits.js'
 const ENTRIES = {
   cli: 'commands/index.ts',
   'bench/main': 'bench/main.ts',
+  'bench/read': 'bench/files/read-main.ts',
   index: 'src/index.ts',
   'generate-thread': 'src/generate/thread-main.ts',
   'input-thread': 'src/input/thread-main.ts',

@@ -15,7 +15,9 @@ export interface Timed<Answer> {
 export function timeGpumine<Report>(...args: string[]): Timed<Report> & {peakBytes: number} {
   const startedMs = performance.now()
   const words = ['--import', PRINT_PEAK, COMMAND, ...args, '--json']
-  const lines = execFileSync(process.execPath, words, {encoding: 'utf8', stdio: 'pipe', maxBuffer: 1 << 28}).trim().split('\n')
+  const lines = execFileSync(process.execPath, words, {encoding: 'utf8', stdio: 'pipe', maxBuffer: 1 << 28})
+    .trim()
+    .split('\n')
   const ms = performance.now() - startedMs
   return {ms, answer: JSON.parse(lines[0]) as Report, peakBytes: 1024 * Number(lines.at(-1))}
 }

@@ -8,7 +8,9 @@ const startedMs = performance.now()
 const source = await openSource(process.argv[2], {}, new Run(), {reads: 'many'})
 const fields = source.schema.columns.map(
   ({kind}, column): Field =>
-    kind === 'number' ? {kind, column, missing: 'error', offset: 0, scale: 1} : {kind: 'text', column, missing: 'error'},
+    kind === 'number'
+      ? {kind, column, missing: 'error', offset: 0, scale: 1}
+      : {kind: 'text', column, missing: 'error'},
 )
 const blocks: SourceBlock[] = []
 for await (const block of source.read({fields}, {readAheadBytes: 256 << 20})) blocks.push(block)

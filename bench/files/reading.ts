@@ -36,7 +36,12 @@ function casesOf(blobs: string, sizeBytes: number, peers: Peers): ReadCase[] {
   const hasKdd = existsSync(KDD_PATH)
   return [
     {name: 'Numeric CSV, 32 columns', file: 'blobs.csv', make: () => true, peer: csv, hasHeader: true},
-    {name: 'KDD CSV, repeated: short cells and text', file: 'kdd.csv', make: (path) => hasKdd && repeatKdd(path), peer: csv},
+    {
+      name: 'KDD CSV, repeated: short cells and text',
+      file: 'kdd.csv',
+      make: (path) => hasKdd && repeatKdd(path),
+      peer: csv,
+    },
     {name: 'KDD CSV, inflated', file: 'inflated.csv', make: (path) => hasKdd && writeKdd(path, sizeBytes), peer: csv},
     {
       name: 'gzip of a fifth of the numeric CSV',
@@ -52,7 +57,12 @@ function casesOf(blobs: string, sizeBytes: number, peers: Peers): ReadCase[] {
       peer: 'files_pyarrow.read_parquet',
     },
     {name: '.npy of f64 (peer: NumPy)', file: 'f64.npy', make: converted, peer: 'files_pyarrow.read_npy'},
-    {name: '.npy of f32 (peer: NumPy)', file: 'f32.npy', make: (path) => converted(path, true), peer: 'files_pyarrow.read_npy'},
+    {
+      name: '.npy of f32 (peer: NumPy)',
+      file: 'f32.npy',
+      make: (path) => converted(path, true),
+      peer: 'files_pyarrow.read_npy',
+    },
   ]
 }
 

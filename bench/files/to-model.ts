@@ -35,16 +35,30 @@ export function fileToModel({quick, wantsPeer}: BenchOptions): Promise<void> {
       const run = medianRun(quick ? 1 : 3, () => timeGpumine<KMeansReport>(...args))
       const {rows, columns, workers, iterations} = run.answer
       check(iterations === ITERATIONS, `the fit stopped after ${iterations} iterations`)
-      row([`gpumine on ${workers[0].device}`, run.ms, stagesOf(run.answer), run.peakBytes / 1e6, (4 * rows * columns.length) / 1e6])
+      row([
+        `gpumine on ${workers[0].device}`,
+        run.ms,
+        stagesOf(run.answer),
+        run.peakBytes / 1e6,
+        (4 * rows * columns.length) / 1e6,
+      ])
       return run
     }
     const ours = fit()
     if (ours.answer.workers[0].backend !== 'cpu') fit('--backend', 'cpu')
-    for (const [peer, name] of [['sklearn', 'pandas and scikit-learn'], ['torch', 'pyarrow and PyTorch']]) {
+    for (const [peer, name] of [
+      ['sklearn', 'pandas and scikit-learn'],
+      ['torch', 'pyarrow and PyTorch'],
+    ]) {
       if (!wantsPeer(peer)) continue
-      const theirs = timePeer<{inertia: number; stages: string}>(`files_${peer}.fit`, {path, start, iterations: ITERATIONS})
+      const theirs = timePeer<{inertia: number; stages: string}>(`files_${peer}.fit`, {
+        path,
+        start,
+        iterations: ITERATIONS,
+      })
       // The peers add up their inertia in f32.
-      if (!isAbsent(theirs)) check(Math.abs(theirs.answer.inertia / ours.answer.inertia - 1) < 2e-3, `${name} has another inertia`)
+      if (!isAbsent(theirs))
+        check(Math.abs(theirs.answer.inertia / ours.answer.inertia - 1) < 2e-3, `${name} has another inertia`)
       row([name, versus(theirs, ours.ms), isAbsent(theirs) ? '' : theirs.answer.stages, '', ''])
     }
   })
@@ -58,11 +72,23 @@ export function kddGrowth({quick, wants}: BenchOptions): Promise<void> {
     const model = join(folder, 'model.json')
     for (const sizeBytes of quick ? [3e6, 3e7] : [0.72e9, 7.2e9]) {
       const path = writeKdd(join(folder, 'kdd.csv'), sizeBytes)
-      const timeJob = <Report extends JobReport>(name: string, args: string[], countsOf: (report: Report) => number[]): void => {
+      const timeJob = <Report extends JobReport>(
+        name: string,
+        args: string[],
+        countsOf: (report: Report) => number[],
+      ): void => {
         if (!wants(name)) return
         const {ms, answer, peakBytes} = timeGpumine<Report>(...args, path)
         check(countsOf(answer).reduce((sum, count) => sum + count) === answer.rows, `${name} lost rows`)
-        row([name, sizeBytes / 1e9, String(answer.rows), answer.workers[0].device, ms, stagesOf(answer), peakBytes / 1e6])
+        row([
+          name,
+          sizeBytes / 1e9,
+          String(answer.rows),
+          answer.workers[0].device,
+          ms,
+          stagesOf(answer),
+          peakBytes / 1e6,
+        ])
       }
       timeJob<KMeansReport>('kmeans', ['kmeans', '-k', String(K), '--max-iter', String(ITERATIONS)], ({sizes}) => sizes)
       const training = ['bayes', 'train', '--categorical', KDD_FLAG_COLUMNS, '--model', model]
