@@ -8,7 +8,7 @@
 // Bindings  0 params  uniform  as below
 //           1 rows    read     the chunk
 //           2 quads   read     Quad[group_count][GROUP_QUADS]
-//           3 totals  atomic   [class][column][limb], as in shared/totals.wgsl
+//           3 totals  atomic   as in shared/totals.wgsl
 
 struct Params {
   row_count: u32,

@@ -1,7 +1,8 @@
 // Σw, Σwv and Σwv² of each class and column, exactly, for values of 60 bits and weights of 45.
 // Reference: sumFineMoments in src/algorithms/bayes/reference.ts.
 //
-// Bindings  0 to 3  as in moment-lanes.wgsl. The limbs are 16 bits apart: Σw, Σwv from SUM_LIMB, Σwv² from SQUARE_LIMB
+// Bindings  0 to 3  as in moment-lanes.wgsl. The totals are [class][column][LIMBS], and limbs are 16 bits apart:
+//                   Σw, then Σwv from SUM_LIMB, then Σwv² from SQUARE_LIMB
 // Shape     A float has only 24 digits, so a product touches few of its limbs, and limbs that are 0 cost no add.
 //           A stripe has at most 2^15 rows, so that a signed word holds a limb's sum.
 

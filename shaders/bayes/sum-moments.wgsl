@@ -1,20 +1,25 @@
 // Counts the cells of each class and column, and sums their fixed-point values v (29 bits and a sign) and v², exactly.
 // Reference: sumMoments in src/algorithms/bayes/reference.ts.
 //
-// Bindings  0 to 3     as in moment-lanes.wgsl. The limbs are the count, Σv, and Σv² below and from bit 42
+// Bindings  0 to 3     as in moment-lanes.wgsl. The totals are [count, Σv, Σv²][class][column]
 //           4 rounded  atomic  u32[column]: 1 where fixed point changed a value
-// Shape     A cell costs five adds in workgroup memory, with no conflict and no carry. A batch of 2^11 rows leaves each
-//           word 21 bits to sum. The lower words hold more than that and wrap around, which is undone afterwards, since
-//           the word above tells what their upper bits added. Between batches, sums move on to the lane that owns them.
+// Shape     A cell costs five adds in workgroup memory, with no conflict and no carry. The upper words sum estimates.
+//           The lower ones sum the exact value and wrap around. Over a batch of 2^11 rows the error of each estimate fits
+//           in the word below it, so the exact sums can be recovered. They then move on to the lane that owns them.
 
 @group(0) @binding(4) var<storage, read_write> rounded: array<atomic<u32>>;
 
 const BATCH_ROWS = 2048u;
-const LIMB_BITS = 21u;
-// Makes v positive.
-const BIAS = 1u << 29u;
-// The upper word of v + BIAS sums to less than this, and the count lies above it.
+const OWNED = (WINDOW_CLASSES * 32 + THREADS - 1) / THREADS;
+const TURN_ROWS = STEP_ROWS * LOADS;
+// The upper word of v holds (v >> VALUE_SHIFT) + VALUE_BIAS, which is positive, and counts the cells from COUNT_BIT on.
+const VALUE_SHIFT = 21u;
+const VALUE_BIAS = 256u;
 const COUNT_BIT = 20u;
+const MIDDLE_SHIFT = 20u;
+const HIGH_SHIFT = 39u;
+// A small number that is added to this lands in its low bits, as an integer.
+const CARRIER = 0x1.8p23f;
 
 struct ClassSums {
   value_low: array<atomic<u32>, 32>,
@@ -26,30 +31,28 @@ struct ClassSums {
 
 var<workgroup> batch: array<ClassSums, WINDOW_CLASSES>;
 
-// Good for 16 batches.
 struct Moments {
   count: u32,
-  square_high: u32,
   sum: Wide,
   square_low: Wide,
+  // In units of 2^32.
+  square_high: Wide,
 }
 
-fn add_cell(label: u32, bank: u32, value: i32, is_present: bool) {
-  let size = u32(abs(value));
-  let high = size >> 15u;
-  let low = size & 0x7fffu;
-  // size² >> 15 is (high² << 15) + middle.
-  let middle = 2u * high * low + ((low * low) >> 15u);
-  let upper_value = u32(value >> LIMB_BITS) + (BIAS >> LIMB_BITS) + (1u << COUNT_BIT);
+fn add_cell(label: u32, bank: u32, whole: f32) {
+  let value = i32(whole);
+  let high = value >> 10u;
   atomicAdd(&batch[label].value_low[bank], u32(value));
-  atomicAdd(&batch[label].value_high[bank], select(0u, upper_value, is_present));
-  atomicAdd(&batch[label].square_low[bank], size * size);
-  atomicAdd(&batch[label].square_middle[bank], ((high * high) << 9u) + (middle >> 6u));
-  atomicAdd(&batch[label].square_high[bank], (high * high + (middle >> 15u)) >> 12u);
+  atomicAdd(&batch[label].value_high[bank], u32(value >> VALUE_SHIFT) + (VALUE_BIAS + (1u << COUNT_BIT)));
+  atomicAdd(&batch[label].square_low[bank], u32(value * value));
+  // v² / 2^20, too small by less than 2.
+  atomicAdd(&batch[label].square_middle[bank], u32(high * high + ((high * (value & 1023)) >> 9u)));
+  // v² / 2^39 to within 1.1, however the device rounds.
+  atomicAdd(&batch[label].square_high[bank], bitcast<u32>(fma(whole * 0x1p-39f, whole, CARRIER)));
 }
 
-fn shifted_by_limb(value: u32) -> Wide {
-  return Wide(value << LIMB_BITS, value >> (32u - LIMB_BITS));
+fn shifted(value: i32, shift: u32) -> Wide {
+  return Wide(u32(value) << shift, u32(value >> (32u - shift)));
 }
 
 // Moves one class and bank of the batch on into `so_far`.
@@ -58,30 +61,42 @@ fn drain(so_far: Moments, place: u32) -> Moments {
   let bank = place % 32u;
   let counted = atomicExchange(&(*sums).value_high[bank], 0u);
   let count = counted >> COUNT_BIT;
-  let value_high = i32(counted % (1u << COUNT_BIT)) - i32(count * (BIAS >> LIMB_BITS));
-  let upper_sum = Wide(u32(value_high) << LIMB_BITS, u32(value_high >> (32u - LIMB_BITS)));
-  let lower_sum = atomicExchange(&(*sums).value_low[bank], 0u) - upper_sum.x;
+  let value_high = shifted(i32(counted % (1u << COUNT_BIT) - count * VALUE_BIAS), VALUE_SHIFT);
+  let value_rest = atomicExchange(&(*sums).value_low[bank], 0u) - value_high.x;
 
-  let square_high = atomicExchange(&(*sums).square_high[bank], 0u);
-  let square_middle = atomicExchange(&(*sums).square_middle[bank], 0u);
-  let square_low = atomicExchange(&(*sums).square_low[bank], 0u) - (square_middle << LIMB_BITS);
-  let lower_square = add_wide(shifted_by_limb(square_middle - (square_high << LIMB_BITS)), Wide(square_low, 0u));
+  let high = i32(atomicExchange(&(*sums).square_high[bank], 0u) - count * bitcast<u32>(CARRIER));
+  let middle = atomicExchange(&(*sums).square_middle[bank], 0u);
+  let middle_rest = i32(middle) - (high << (HIGH_SHIFT - MIDDLE_SHIFT));
+  let low_rest = atomicExchange(&(*sums).square_low[bank], 0u) - (middle << MIDDLE_SHIFT);
   return Moments(
     so_far.count + count,
-    so_far.square_high + square_high,
-    add_wide(so_far.sum, add_wide(upper_sum, Wide(lower_sum, 0u))),
-    add_wide(so_far.square_low, lower_square),
+    add_wide(so_far.sum, add_wide(value_high, Wide(value_rest, 0u))),
+    add_wide(so_far.square_low, add_wide(shifted(middle_rest, MIDDLE_SHIFT), Wide(low_rest, 0u))),
+    add_wide(so_far.square_high, shifted(high, HIGH_SHIFT - 32u)),
   );
 }
 
 fn publish(moments: Moments, task: Task, place: u32) {
   let column = quad_of(task, place).columns[place % 4u];
   if moments.count == 0u || column == NO_COLUMN { return; }
-  let first = ((task.first_class + place / 32u) * params.column_count + column) * 4u;
-  add_to_total(first, Wide(moments.count, 0u));
-  add_to_total(first + 1u, moments.sum);
-  add_to_total(first + 2u, moments.square_low);
-  add_to_total(first + 3u, Wide(moments.square_high, 0u));
+  let cell = (task.first_class + place / 32u) * params.column_count + column;
+  let cell_count = params.class_count * params.column_count;
+  add_to_total(cell, Wide(moments.count, 0u));
+  add_to_total(cell_count + cell, moments.sum);
+  let square = 2u * cell_count + cell;
+  add_to_total(square, moments.square_low);
+  let high = moments.square_high;
+  atomicAdd(&totals[3u * square + 2u], high.y + carry_of(atomicAdd(&totals[3u * square + 1u], high.x), high.x));
+}
+
+struct Loaded {
+  cells: vec4u,
+  label: u32,
+}
+
+fn load_row(wanted: u32, quad: u32) -> Loaded {
+  let row = min(wanted, params.row_count - 1u);
+  return Loaded(rows[quad_index(row, quad)], cell_bits(row, params.label_slot));
 }
 
 fn power_of_two(exponents: vec4i) -> vec4f {
@@ -102,29 +117,31 @@ fn main(
   var changes = vec4f();
   var owned = array<Moments, OWNED>();
 
+  // Each turn's rows are loaded a turn ahead.
+  var row = task.first_row + row_in_step(lane);
+  //#unroll load LOADS
+  var next_$load = load_row(row + $load * STEP_ROWS, quad.index);
+  //#end
   for (var first = task.first_row; first < task.end_row; first += BATCH_ROWS) {
-    for (var turn = 0u; turn < BATCH_ROWS / (STEP_ROWS * LOADS); turn++) {
-      // All loads come first, so that they are in flight together.
+    for (var turn = 0u; turn < BATCH_ROWS / TURN_ROWS; turn++) {
       //#unroll load LOADS
-      let row_$load = first + (turn * LOADS + $load) * STEP_ROWS + row_in_step(lane);
-      let label_bits_$load = cell_bits(min(row_$load, task.end_row - 1u), params.label_slot);
-      let quad_bits_$load = rows[quad_index(min(row_$load, task.end_row - 1u), quad.index)];
+      let label_$load = code_of(next_$load.label) - task.first_class;
+      let bits_$load = in_lane_order(next_$load.cells, lane);
+      next_$load = load_row(row + (LOADS + $load) * STEP_ROWS, quad.index);
       //#end
       //#unroll load LOADS
-      let label_$load = code_of(label_bits_$load) - task.first_class;
-      if row_$load < task.end_row && label_$load < task.class_count {
-        let bits = in_lane_order(quad_bits_$load, lane);
+      if row + $load * STEP_ROWS < task.end_row && label_$load < task.class_count {
         //#unroll step 4
-        {
-          let is_present = !is_missing(bits[$step]);
-          let cell = bitcast<f32>(select(0u, bits[$step], is_present));
+        if IS_COMPLETE || !is_missing(bits_$load[$step]) {
+          let cell = bitcast<f32>(bits_$load[$step]);
           let whole = round(cell * scales[$step]);
           changes[$step] += abs(fma(whole, units[$step], -cell));
-          add_cell(label_$load, bank_of(lane, $step), i32(whole), is_present);
+          add_cell(label_$load, bank_of(lane, $step), whole);
         }
         //#end
       }
       //#end
+      row += TURN_ROWS;
     }
     workgroupBarrier();
     for (var place = lane; place < task.class_count * 32u; place += THREADS) {

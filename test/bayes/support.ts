@@ -1,15 +1,16 @@
 import {parse} from 'csv-parse/sync'
 import {expect} from 'vitest'
 import type {BayesModel} from '../../src/algorithms/bayes/model.ts'
-import {type BayesPredictOptions, predictBayes} from '../../src/algorithms/bayes/predict.ts'
-import {type BayesTrainOptions, trainBayes} from '../../src/algorithms/bayes/train.ts'
+import {type BayesPredictOptions, predictBayes} from '../../src/library/bayes.ts'
+import {type BayesTrainOptions, trainBayes} from '../../src/library/bayes.ts'
 import {scratchFolder} from '../support/cli.ts'
 
 export async function predictFile(model: BayesModel, path: string, options: BayesPredictOptions = {}) {
   let csv = ''
-  const report = await predictBayes(model, path, options, async (data) => {
-    csv += data
-  })
+  const output = async (data: string | Uint8Array) => {
+    csv += Buffer.from(data).toString()
+  }
+  const {report} = await predictBayes(model, path, {...options, output})
   const [header, ...rows]: string[][] = parse(csv)
   return {
     header,

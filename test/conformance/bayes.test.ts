@@ -86,7 +86,7 @@ describeBackends('naive Bayes training', (withRows) => {
     const [weights] = fixed(WEIGHT_BITS)
     const size = (bits: number) => BigInt(largest) << BigInt(bits - 24)
     await withRows(rows, {}, async ({pass}) => {
-      const coarse = await pass(SUM_MOMENTS, {labels, columns: fixed(COARSE_BITS)})
+      const coarse = await pass(SUM_MOMENTS, {labels, columns: fixed(COARSE_BITS), isComplete: true})
       const fine = await pass(SUM_FINE_MOMENTS, {labels, columns: fixed(FINE_BITS), weights})
       const totalWeight = BigInt(rowCount) * size(WEIGHT_BITS)
       for (const [partial, weight, value] of [
@@ -101,6 +101,23 @@ describeBackends('naive Bayes training', (withRows) => {
       const [counts] = await pass(COUNT_VALUES, {labels, columns: [labels], weights})
       expect(totalAsBigInt(counts, 0)).toBe(totalWeight)
     })
+  })
+
+  it('stays exact when one class repeats any one value, so that the errors of estimates add up', async () => {
+    const random = seeded(4)
+    const values = Array.from({length: 255}, (_, column) => {
+      const size = Math.floor(2 ** (10 + 19 * random()))
+      return Math.fround((column % 2 ? size : -size) | (column % 3 ? 1023 : 0)) % 2 ** COARSE_BITS
+    })
+    const rows = rowsFrom(4096, [['only'], ...values.map(() => null)], (_, slot) => values[slot - 1] ?? 0)
+    const parameters = {
+      labels: {slot: 0, texts: ['only']},
+      columns: values.map((_, column) => ({slot: column + 1, exponent: 0})),
+    }
+    const {sums, squares} = await withRows(rows, {}, ({pass}) => pass(SUM_MOMENTS, parameters))
+    expect(values.map((_, column) => [totalAsBigInt(sums, column), totalAsBigInt(squares, column)])).toEqual(
+      values.map((value) => [4096n * BigInt(value), 4096n * BigInt(value) ** 2n]),
+    )
   })
 
   it.each([false, true])('counts categories and bins (weighted: %s)', async (isWeighted) => {

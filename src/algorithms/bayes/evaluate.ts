@@ -1,12 +1,12 @@
 import {UserError} from '../../errors.ts'
 import type {Fleet, Table} from '../../fleet/types.ts'
 import {matchColumns, quotedNames, resolveColumn} from '../../input/columns.ts'
-import type {FormatOptions, Input} from '../../input/types.ts'
+import type {FormatOptions} from '../../input/types.ts'
 import type {JobOptions} from '../../job.ts'
 import {countOf} from '../../output/terminal-text.ts'
 import type {Run} from '../../run.ts'
 import type {BayesModel} from './model.ts'
-import {type BayesPredictReport, streamPredictions, withModelAndTable} from './predict.ts'
+import {type BayesPredictReport, streamPredictions} from './predict.ts'
 
 export interface BayesEvaluateOptions extends JobOptions, FormatOptions {
   /** The column of true classes, where it is not named as in training. */
@@ -139,14 +139,4 @@ export async function evaluateBayesOn(
   const correct = sumOf(confusion.map((line, place) => line[place]))
   const accuracy = correct / rowCount
   return {correct, accuracy, perClass, confusion, unseenClassRows, unseenClassPredictions, ...stream.report()}
-}
-
-export function evaluateBayes(
-  modelOrPath: string | BayesModel,
-  input: Input,
-  options: BayesEvaluateOptions = {},
-): Promise<BayesEvaluation> {
-  return withModelAndTable(modelOrPath, input, options, (model, table, fleet, run) =>
-    evaluateBayesOn(model, table, options, fleet, run),
-  )
 }

@@ -1,5 +1,6 @@
 // The work that naive Bayes asks of a backend. reference.ts defines each result. Passes skip rows that have no label.
 import type {Chunk} from '../../backends/types.ts'
+import {TOTAL_WORDS} from '../fixed-point.ts'
 import type {Pass, RowMap} from '../kernel.ts'
 import type {Scorer} from './scorer.ts'
 import {addTotals, emptyTotals, type Totals} from './totals.ts'
@@ -48,6 +49,11 @@ export interface MomentsParameters {
   columns: FixedSlot[]
 }
 
+export interface CoarseMomentsParameters extends MomentsParameters {
+  /** A promise that no cell of these columns is missing, which spares a kernel the test. */
+  isComplete?: boolean
+}
+
 export interface FineMomentsParameters extends MomentsParameters {
   /** Every row weighs 1 without it. */
   weights?: FixedSlot
@@ -65,16 +71,16 @@ export interface CoarseMomentsPartial extends MomentsPartial {
   rounded: Uint8Array
 }
 
-function emptyMoments({labels, columns}: MomentsParameters, digitCount: number): MomentsPartial {
-  const totals = (): Totals => emptyTotals(labels.texts.length * columns.length, digitCount)
+function emptyMoments({labels, columns}: MomentsParameters, wordCount: number): MomentsPartial {
+  const totals = (): Totals => emptyTotals(labels.texts.length * columns.length, wordCount)
   return {weights: totals(), sums: totals(), squares: totals()}
 }
 
-// Enough digits for 2^37 rows.
-export const emptyFineMoments = (parameters: MomentsParameters): MomentsPartial => emptyMoments(parameters, 5)
+// Enough words for 2^37 rows.
+export const emptyFineMoments = (parameters: MomentsParameters): MomentsPartial => emptyMoments(parameters, 7)
 
 export const emptyCoarseMoments = (parameters: MomentsParameters): CoarseMomentsPartial => ({
-  ...emptyMoments(parameters, 2),
+  ...emptyMoments(parameters, TOTAL_WORDS),
   rounded: new Uint8Array(parameters.columns.length),
 })
 
@@ -85,7 +91,7 @@ const addMoments = (left: MomentsPartial, right: MomentsPartial): MomentsPartial
 })
 
 /** The fast path: values of COARSE_BITS, no weights. */
-export const SUM_MOMENTS: Pass<MomentsParameters, CoarseMomentsPartial> = {
+export const SUM_MOMENTS: Pass<CoarseMomentsParameters, CoarseMomentsPartial> = {
   name: 'bayes.sumMoments',
   combine: (left, right) => ({
     ...addMoments(left, right),
@@ -117,7 +123,7 @@ export const valueCountOf = (column: CountedSlot): number =>
   'texts' in column ? column.texts.length : column.edges.length + 1
 
 export const emptyCounts = ({labels, columns}: CountParameters): Totals[] =>
-  columns.map((column) => emptyTotals(labels.texts.length * valueCountOf(column), 2))
+  columns.map((column) => emptyTotals(labels.texts.length * valueCountOf(column), TOTAL_WORDS))
 
 /** By column, the weight of the rows as [class][value]. */
 export const COUNT_VALUES: Pass<CountParameters, Totals[]> = {

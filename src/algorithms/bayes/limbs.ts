@@ -10,12 +10,6 @@ import {
 } from './kernels.ts'
 import {addToTotal, type Totals} from './totals.ts'
 
-/** A kernel's sums: two's complement integers of `wordCount` words each, low word first. */
-export interface LimbSums {
-  words: Uint32Array
-  wordCount: number
-}
-
 /** A limb counts 2^shift towards one moment. */
 export interface Limb {
   moment: keyof MomentsPartial
@@ -40,7 +34,8 @@ export const fineLimbs = (isWeighted: boolean): Limb[] => [
 export const firstLimbOf = (limbs: Limb[], wanted: Limb['moment']): number =>
   limbs.findIndex(({moment}) => moment === wanted)
 
-function addLimb(totals: Totals, index: number, {words, wordCount}: LimbSums, limb: number, shift: number): void {
+/** The kernel's sums have two or three words. */
+function addLimb(totals: Totals, index: number, {words, wordCount}: Totals, limb: number, shift: number): void {
   const at = limb * wordCount
   const high = wordCount === 2 ? words[at + 1] | 0 : (words[at + 2] | 0) * 2 ** 32 + words[at + 1]
   if (Math.abs(high) < 2 ** 19) {
@@ -57,7 +52,7 @@ export function addMomentLimbs(
   chunk: Chunk,
   {labels, columns}: MomentsParameters,
   limbs: Limb[],
-  sums: LimbSums,
+  sums: Totals,
 ): void {
   const places = placesOfCodes(chunk, labels)
   for (const [limb, {moment, shift}] of limbs.entries()) {
@@ -87,7 +82,7 @@ export interface CountPlan {
   classCount: number
   limbsPerCount: number
   limbCount: number
-  collect(sums: LimbSums): Totals[]
+  collect(sums: Totals): Totals[]
 }
 
 export function planCounts(chunk: Chunk, parameters: CountParameters): CountPlan {
@@ -108,7 +103,7 @@ export function planCounts(chunk: Chunk, parameters: CountParameters): CountPlan
     return table
   })
 
-  const collect = (sums: LimbSums): Totals[] =>
+  const collect = (sums: Totals): Totals[] =>
     emptyCounts(parameters).map((totals, index) => {
       const valueCount = valueCountOf(columns[index])
       let source = tables[index].firstLimb

@@ -90,7 +90,8 @@ function unpack(partial: MomentsPartial, labels: TextSlot, columns: FixedSlot[],
 export async function coarseMoments(dataset: Dataset, labels: TextSlot, slots: number[]): Promise<ColumnMoments[]> {
   if (slots.length === 0) return []
   const columns = slots.map((slot) => fixedSlot(dataset, slot, COARSE_BITS))
-  const partial = await dataset.pass(SUM_MOMENTS, {labels, columns})
+  const isComplete = slots.every((slot) => dataset.summaries[slot].missingCount === 0)
+  const partial = await dataset.pass(SUM_MOMENTS, {labels, columns, isComplete})
   const moments = unpack(partial, labels, columns)
   for (const [column, each] of moments.entries()) if (!partial.rounded[column]) each.step = 0
   return moments

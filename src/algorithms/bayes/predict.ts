@@ -129,17 +129,3 @@ export function writePredictions(
       : cells[classes[row]]
   return writeByRow(stream, {carriedNames: stream.carriedNames, resultNames, formatRow}, write)
 }
-
-/** Writes CSV with one line for each input record. */
-export function predictBayes(
-  modelOrPath: string | BayesModel,
-  input: Input,
-  options: BayesPredictOptions,
-  write: Write,
-): Promise<BayesPredictReport> {
-  return withModelAndTable(modelOrPath, input, options, async (model, table, fleet, run) => {
-    const stream = streamPredictions(model, table, options, fleet, run)
-    await run.stage('predict', () => writePredictions(model, stream, options.proba ?? false, write))
-    return stream.report()
-  })
-}

@@ -37,7 +37,7 @@ function placeOf(rows: Rows, row: Float32Array, {slot, texts}: TextSlot): number
 
 const zeros = (length: number): bigint[] => Array.from({length}, () => 0n)
 
-function moments(rows: Rows, {labels, columns, weights}: FineMomentsParameters, digitCount: number): MomentsPartial {
+function moments(rows: Rows, {labels, columns, weights}: FineMomentsParameters, wordCount: number): MomentsPartial {
   const byPower = [0, 1, 2].map(() => zeros(labels.texts.length * columns.length))
   for (const row of rowsOf(rows)) {
     const label = placeOf(rows, row, labels)
@@ -49,7 +49,7 @@ function moments(rows: Rows, {labels, columns, weights}: FineMomentsParameters, 
       }
     }
   }
-  const [zeroth, sums, squares] = byPower.map((totals) => totalsOf(totals, digitCount))
+  const [zeroth, sums, squares] = byPower.map((totals) => totalsOf(totals, wordCount))
   return {weights: zeroth, sums, squares}
 }
 
@@ -58,16 +58,16 @@ export function sumMoments(rows: Rows, parameters: MomentsParameters): CoarseMom
   const rounded = Uint8Array.from(parameters.columns, ({slot, exponent}) =>
     Number(labelled.some((row) => Math.abs((row[slot] * 2 ** exponent) % 1) > 0)),
   )
-  return {...moments(rows, parameters, emptyCoarseMoments(parameters).sums.digitCount), rounded}
+  return {...moments(rows, parameters, emptyCoarseMoments(parameters).sums.wordCount), rounded}
 }
 
 export function sumFineMoments(rows: Rows, parameters: FineMomentsParameters): MomentsPartial {
-  return moments(rows, parameters, emptyFineMoments(parameters).sums.digitCount)
+  return moments(rows, parameters, emptyFineMoments(parameters).sums.wordCount)
 }
 
 export function countValues(rows: Rows, parameters: CountParameters): Totals[] {
   const {labels, columns, weights} = parameters
-  return emptyCounts(parameters).map(({digitCount}, index) => {
+  return emptyCounts(parameters).map(({wordCount}, index) => {
     const column = columns[index]
     const totals = zeros(labels.texts.length * valueCountOf(column))
     for (const row of rowsOf(rows)) {
@@ -79,7 +79,7 @@ export function countValues(rows: Rows, parameters: CountParameters): Totals[] {
           : column.edges.filter((edge) => edge < keyOf(row[column.slot])).length
       totals[label * valueCountOf(column) + value] += weights ? fixed(row, weights) : 1n
     }
-    return totalsOf(totals, digitCount)
+    return totalsOf(totals, wordCount)
   })
 }
 

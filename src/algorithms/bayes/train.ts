@@ -1,9 +1,9 @@
 import type {Fleet, Table} from '../../fleet/types.ts'
 import type {FormatOptions, Input} from '../../input/types.ts'
-import {type JobOptions, type JobReport, jobReport, withFleet} from '../../job.ts'
+import {type JobOptions, type JobReport, jobReport} from '../../job.ts'
 import {countOf} from '../../output/terminal-text.ts'
 import type {Run} from '../../run.ts'
-import {checkFitOptions, type FitOptions, fitBayes} from './fit.ts'
+import {type FitOptions, fitBayes} from './fit.ts'
 import {type LayoutOptions, planTraining} from './layout.ts'
 import type {BayesModel} from './model.ts'
 
@@ -83,9 +83,4 @@ export async function trainBayesOn(
   } finally {
     await table.close()
   }
-}
-
-export async function trainBayes(input: Input, options: BayesTrainOptions = {}): Promise<BayesTraining> {
-  checkFitOptions(options)
-  return withFleet(options, (fleet, run) => trainBayesOn(fleet, input, options, run))
 }
