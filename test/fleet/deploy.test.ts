@@ -62,8 +62,8 @@ describe('deployment', () => {
     expect(existsSync(cacheOf(host))).toBe(false)
   })
 
-  it('works for two runs that deploy to one host at once', async () => {
-    const host = await ssh().add()
+  it('works for two runs that deploy to one host at once, while sshd renews its keys', async () => {
+    const host = await ssh().add({config: ['RekeyLimit 2M']})
     const reports = await Promise.all([
       run(host.name, host.name),
       run(host.name, {host: host.name, transport: 'openssh'}),

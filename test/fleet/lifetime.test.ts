@@ -1,6 +1,9 @@
+import {exec} from 'node:child_process'
 import {existsSync, mkdirSync, readdirSync, readFileSync} from 'node:fs'
+import {promisify} from 'node:util'
 import {afterEach, describe, expect, it, onTestFinished} from 'vitest'
-import {gpumine, gpumineJson, scratchFolder, startGpumine} from '../support/cli.ts'
+import {quoteWord} from '../../src/fleet/shell-words.ts'
+import {gpumine, gpumineJson, repositoryPath, scratchFolder, startGpumine} from '../support/cli.ts'
 import {processesWith, until} from '../support/processes.ts'
 import {startRelay} from '../support/relay.ts'
 import {useSshHosts} from '../support/ssh-hosts.ts'
@@ -75,6 +78,15 @@ describe('nothing outlives the combiner', () => {
     )
     child.stdout.once('data', () => child.stdout.destroy())
     expect(await ended).toMatchObject({status: 0, stderr: ''})
+  })
+
+  it('and a reader that pauses for longer than the timeout loses no worker and no row', async () => {
+    const words = [process.execPath, repositoryPath('bin/run.js'), ...KMEANS, table, '--assignments', '-', '--append']
+    const command = [...words, ...hosts('host1'), '--host-timeout', 2, '--quiet']
+      .map((word) => quoteWord(`${word}`))
+      .join(' ')
+    const {stdout, stderr} = await promisify(exec)(`${command} | { read header; sleep 4; wc -l; }`)
+    expect({lineCount: Number(stdout), stderr}).toEqual({lineCount: rows.split('\n').length - 2, stderr: ''})
   })
 
   it("even if a worker is stuck in the user's code", async () => {

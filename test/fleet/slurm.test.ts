@@ -1,5 +1,14 @@
 import {once} from 'node:events'
-import {existsSync, readdirSync, readFileSync, rmSync} from 'node:fs'
+import {
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs'
 import {connect} from 'node:net'
 import {join} from 'node:path'
 import {afterEach, describe, expect, it} from 'vitest'
@@ -8,7 +17,7 @@ import {dial} from '../../src/protocol/dial-back.ts'
 import {gpumine, gpumineJson, repositoryPath, startGpumine} from '../support/cli.ts'
 import {signalProcess, until} from '../support/processes.ts'
 import {useSlurm} from '../support/slurm.ts'
-import {freePort} from '../support/sshd.ts'
+import {findProgram, freePort} from '../support/sshd.ts'
 import {ENDLESS_JOB, SMALL_JOB, smallJob} from './small-job.ts'
 
 const THREE_NODES = ['--slurm', 3, '--slurm-args', '-N 3']
@@ -71,6 +80,39 @@ describe('under Slurm', () => {
     expect(JSON.parse(readFileSync(report, 'utf8')).workers).toHaveLength(3)
     expect(existsSync(after)).toBe(true)
     expect(await lastJob()).toContain(`JobId=${id} `)
+  })
+
+  it("cancels its step, but not the user's allocation, when it is killed", async () => {
+    await slurm().command('salloc', '--no-shell', '-N', '2')
+    const [job] = await slurm().jobs()
+    const [id] = job.split(' ')
+    const checkpoint = join(slurm().folder, 'in-allocation')
+    const {child} = startGpumine([...ENDLESS_JOB, '--slurm', 2, '--checkpoint', checkpoint], {
+      env: {...slurm().env, SLURM_JOB_ID: id},
+    })
+    await until('the first save', () => existsSync(checkpoint))
+    signalProcess(slurm().workerPids()[0], 'SIGSTOP')
+    child.kill('SIGKILL')
+    await until('the end of the step', async () => (await slurm().command('squeue', '-hs')) === '')
+    expect(await slurm().jobs()).toEqual([`${id} RUNNING`])
+    await slurm().command('scancel', id)
+  })
+
+  it('broadcasts Node to nodes that have none', async () => {
+    const before = parcels()
+    const [tools, node] = [join(slurm().folder, 'tools'), join(slurm().folder, 'node')]
+    mkdirSync(tools)
+    for (const name of 'uname id mkdir chmod cat mv rm sha256sum'.split(' '))
+      symlinkSync(findProgram(name), join(tools, name))
+    copyFileSync(process.execPath, node)
+    // The combiner runs from a copy of Node, which can no longer be started by the time that the tasks look for it.
+    const prolog = join(slurm().folder, 'prolog')
+    const exports = [`PATH=${tools}`, `HOME=${tools}`, `NVM_DIR=${tools}`].map((setting) => `echo export ${setting}\n`)
+    writeFileSync(prolog, `#!/bin/sh\nchmod a-x ${node}\n${exports.join('')}`, {mode: 0o755})
+    const flags = ['--slurm', '2', '--slurm-args', `-N 2 --task-prolog=${prolog}`, '--json']
+    const report = JSON.parse(await slurm().command(node, repositoryPath('bin/run.js'), ...SMALL_JOB, ...flags))
+    expect(copies(report)[0].message).toContain('Copied Node to 2 tasks')
+    await until('the removal of the parcel', () => parcels().every((name) => before.includes(name)))
   })
 
   it('says what Slurm refuses, and runs nothing in --slurm-args', async () => {

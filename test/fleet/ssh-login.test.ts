@@ -1,7 +1,7 @@
 import {execFileSync, spawn} from 'node:child_process'
 import {once} from 'node:events'
 import {appendFileSync, existsSync, readdirSync, readFileSync, writeFileSync} from 'node:fs'
-import {connect} from 'node:net'
+import {connect, createServer} from 'node:net'
 import {join} from 'node:path'
 import {describe, expect, it, onTestFinished} from 'vitest'
 import {quoteWord} from '../../src/fleet/shell-words.ts'
@@ -199,5 +199,26 @@ describe('the choice of transport', () => {
     const {status, stderr} = await gpumine([...SMALL_JOB, '--hosts', ssh().hostsFile([name], {sshConfigFile})])
     expect(status, stderr).toBe(0)
     expect(log()).toContain('ED25519-CERT')
+  })
+
+  it('checks a host certificate with the system’s ssh', async () => {
+    const [authority, key, knownHostsFile] = ['host-authority', 'host-key', 'authorities'].map((name) =>
+      join(ssh().folder, name),
+    )
+    writeFileSync(knownHostsFile, `@cert-authority * ${makeKey(authority)}\n`)
+    makeKey(key)
+    execFileSync('ssh-keygen', ['-q', '-h', '-s', authority, '-I', 'test', '-n', '127.0.0.1', `${key}.pub`])
+    const {name} = await ssh().add({config: [`HostKey ${key}`, `HostCertificate ${key}-cert.pub`]})
+    expect((await smallJob(['--hosts', ssh().hostsFile([name], {knownHostsFile})])).status).toBe(0)
+  })
+
+  it('gives up on a server that never answers, over either', async () => {
+    const mute = createServer((socket) => socket.on('error', () => {}).resume()).listen(0, '127.0.0.1')
+    onTestFinished(() => void mute.close())
+    await once(mute, 'listening')
+    const entries = ['ssh2', 'openssh'].map((transport) => ({host: '127.0.0.1', port: mute.address().port, transport}))
+    const {status, stdout} = await gpumine(['doctor', '--hosts', ssh().hostsFile(entries), '--host-timeout', 1])
+    expect(status).toBe(75)
+    expect(stdout).toMatch(/Cannot reach.*no answer.*Cannot reach.*timed out/s)
   })
 })

@@ -24,7 +24,7 @@ export interface Endpoint {
   hashesKnownHosts: boolean
   acceptsNewKeys: boolean
   /** The config asks for something that only OpenSSH can do. */
-  needsOpenSsh: boolean
+  asksForOpenSsh: boolean
   /** The jump host before this one. */
   via?: Endpoint
 }
@@ -109,9 +109,7 @@ export async function resolveEndpoint(
     globalKnownHostsFiles: paths('globalknownhostsfile', '/etc/ssh/ssh_known_hosts'),
     hashesKnownHosts: value('hashknownhosts') === 'yes',
     acceptsNewKeys: ['accept-new', 'false'].includes(value('stricthostkeychecking') ?? ''),
-    needsOpenSsh:
-      Boolean(via?.needsOpenSsh) ||
-      ['proxycommand', 'certificatefile', 'knownhostscommand', 'revokedhostkeys'].some(value),
+    asksForOpenSsh: ['proxycommand', 'certificatefile', 'knownhostscommand', 'revokedhostkeys'].some(value),
     via,
   }
 }

@@ -2,7 +2,8 @@ import type {Run} from '../../run.ts'
 import type {HostEntry} from '../hosts-file.ts'
 import {hostTimeoutOf, type Transport} from '../transport.ts'
 import type {FleetOptions} from '../types.ts'
-import {resolveEndpoint} from './config.ts'
+import {type Endpoint, resolveEndpoint} from './config.ts'
+import {knownKeysOf} from './known-hosts.ts'
 import type {LoginSettings} from './login-settings.ts'
 import {loginWithOpenSsh} from './openssh.ts'
 import {Pacer} from './pacer.ts'
@@ -10,6 +11,12 @@ import type {Ssh2Logins} from './ssh2.ts'
 
 /** A handshake on a busy machine can outlast a timeout that was chosen for heartbeats. */
 const MIN_CONNECT_MS = 5000
+
+/** ssh2 cannot check a host's certificate either. */
+function needsOpenSsh(endpoint: Endpoint): boolean {
+  if (endpoint.asksForOpenSsh || knownKeysOf(endpoint).some(({marker}) => marker === '@cert-authority')) return true
+  return endpoint.via !== undefined && needsOpenSsh(endpoint.via)
+}
 
 /** The SSH logins of one run, over either transport. */
 export class Logins {
@@ -27,7 +34,7 @@ export class Logins {
     const load = (): Promise<Ssh2Logins> =>
       (this.ssh2 ??= import('./ssh2.ts').then(({Ssh2Logins}) => new Ssh2Logins(this.settings)))
     const [endpoint] = await Promise.all([resolving, entry.transport === 'openssh' || load()])
-    const transport = entry.transport ?? (endpoint.needsOpenSsh ? 'openssh' : 'ssh2')
+    const transport = entry.transport ?? (needsOpenSsh(endpoint) ? 'openssh' : 'ssh2')
     if (transport === 'openssh') return loginWithOpenSsh(entry, endpoint, this.settings, signal)
     return (await load()).openShell(endpoint, signal)
   }
