@@ -86,6 +86,13 @@ describe.each(['cpu', 'webgpu', 'gpujs'])('a job on %s', (backend) => {
     ])
   })
 
+  it('keeps the deviation of a column with one far low value', async () => {
+    const stdin = `x\n0\n${'1000.125\n'.repeat(99_999)}`
+    const {result} = await gpumineJson(['run', STATISTICS, '--backend', backend], {stdin})
+    expect(result[0].std / ((1000.125 * Math.sqrt(99_999)) / 1e5)).toBeCloseTo(1, 6)
+    expect(result[0].histogram).toEqual([1, 0, 0, 0, 0, 0, 0, 0, 0, 99_999])
+  })
+
   it('has no class that only dropped rows held', async () => {
     const lines = counting({run: 'return table.classes'}).toSpliced(1, 0, 'label: true,')
     expect((await runSource(lines, ['--backend', backend])).stdout).toBe('["a","b"]\n')

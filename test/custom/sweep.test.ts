@@ -36,7 +36,7 @@ describe.each(['cpu', 'webgpu'])('a row kernel on %s', (name) => {
     const dataset = {
       rowCount,
       plan: {fields: range(width).map(() => ({offset: 0, scale: 1}))},
-      summaries: range(width).map(() => ({min: -20, max: 21, missingCount: 0})),
+      summaries: range(width).map(() => ({min: -20, max: 21, missingCount: Number(cell !== cellAt)})),
       pass: (step, parameters) => shard.pass(step.name, parameters),
     }
     try {
