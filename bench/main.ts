@@ -8,6 +8,7 @@ import type {BenchOptions, Suite} from './harness.ts'
 import {kmeansOnCpu, kmeansSeeding} from './kmeans/fits.ts'
 import {kmeansIterations} from './kmeans/iterations.ts'
 import {kmeansStreaming} from './kmeans/streaming.ts'
+import {ownJobs} from './own-jobs.ts'
 import {startUp} from './start-up.ts'
 
 // Imported statically, so that no suite's code lands among the files that are packed and sent to hosts.
@@ -20,6 +21,7 @@ const SUITES: Record<string, Suite> = {
   reading,
   'file-to-model': fileToModel,
   'kdd-growth': kddGrowth,
+  'own-jobs': ownJobs,
   'start-up': startUp,
 }
 

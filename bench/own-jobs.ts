@@ -1,0 +1,68 @@
+// The example jobs of `gpumine run` on rows that lie on the GPU, against one read of those rows.
+import {type Dataset, loadDataset} from '../src/library/dataset.ts'
+import {readRate, withBackend} from './device.ts'
+import {type BenchOptions, check, median, repositoryPath, table} from './harness.ts'
+import {type Rows, rowCountOf, uniform} from './kmeans/data.ts'
+
+const COLUMN_COUNT = 32
+const CHECKED_COLUMN = 29
+const BIN_COUNT = 10
+/** Rows are f32, and so are the squares. */
+const TOLERANCE = 1e-6
+
+interface Moments {
+  mean: number
+  std: number
+}
+
+/** Of one column, in f64. */
+function momentsOf(rows: Rows): Moments {
+  let [sum, squares] = [0, 0]
+  for (let at = CHECKED_COLUMN; at < rows.values.length; at += COLUMN_COUNT) {
+    sum += rows.values[at]
+    squares += rows.values[at] ** 2
+  }
+  const mean = sum / rowCountOf(rows)
+  return {mean, std: Math.sqrt(squares / rowCountOf(rows) - mean ** 2)}
+}
+
+/** The first run compiles the shaders. Neither figure counts reading the job file. */
+async function timeJob<Result>(
+  dataset: Dataset,
+  name: string,
+  runCount: number,
+  isRight: (result: Result) => boolean,
+): Promise<{firstMs: number; warmMs: number; passes: number}> {
+  const run = () => dataset.runJob<Result>(repositoryPath(`examples/jobs/${name}.ts`))
+  const {result, timings, passes} = await run()
+  check(isRight(result), `the ${name} job`)
+  const times: number[] = []
+  while (times.length < runCount) times.push((await run()).timings.runMs)
+  return {firstMs: timings.runMs, warmMs: median(times), passes}
+}
+
+export function ownJobs({quick}: BenchOptions): Promise<void> {
+  return withBackend({backend: 'webgpu'}, async ({fleet, backend, gpu}) => {
+    const rowCount = quick ? 16_000 : 16e6
+    const rows = uniform(rowCount, COLUMN_COUNT)
+    const {mean, std} = momentsOf(rows)
+    const isNear = (found: number, expected: number): boolean => Math.abs(found - expected) < TOLERANCE * std
+    const dataset = await loadDataset(fleet, new AbortController().signal, rows, {})
+    const readMs = gpu ? rows.values.byteLength / (await readRate(gpu)) : Number.NaN
+
+    const title = `Own jobs on ${rowCount / 1e6}M × ${COLUMN_COUNT}, ${backend.info.device}`
+    const print = table(title, ['job', 'passes', 'first run, ms', 'later runs, ms', 'one read, ms', 'reads'])
+    const statistics = await timeJob<(Moments & {histogram: number[]})[]>(dataset, 'statistics', 100, (columns) => {
+      const found = columns[CHECKED_COLUMN]
+      const isEven = (count: number): boolean => Math.abs(count - rowCount / BIN_COUNT) < 2 * Math.sqrt(rowCount)
+      const isWhole = found.histogram.reduce((sum, count) => sum + count) === rowCount
+      return isNear(found.mean, mean) && isNear(found.std, std) && isWhole && found.histogram.every(isEven)
+    })
+    const pca = await timeJob<{covariance: number[][]}>(dataset, 'pca', 5, ({covariance}) =>
+      isNear(Math.sqrt((covariance[CHECKED_COLUMN][CHECKED_COLUMN] * (rowCount - 1)) / rowCount), std),
+    )
+    for (const [name, {passes, firstMs, warmMs}] of Object.entries({statistics, pca})) {
+      print([name, passes, firstMs, warmMs, readMs, warmMs / readMs])
+    }
+  })
+}
