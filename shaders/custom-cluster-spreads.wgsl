@@ -1,7 +1,7 @@
 // Totals how far each cluster's rows lie from their mean. A row function for custom-sweep.wgsl.
 // Reference: clusterSpreads in src/algorithms/custom/built-in.ts.
 //
-// Model     centroids  f32[k][COLUMNS], in the units of the cells. A row belongs to the nearest
+// Model     centroids  f32[k or more][COLUMNS], in the units of the cells. A row belongs to the nearest
 //           means      the same for the clusters' means, which differ until k-means has converged
 //           shape      k
 

@@ -10,7 +10,7 @@
 //           5 peaks      write    u32[PEAKS]
 //           6 slots      read     u32[COLUMNS], not needed where the columns are the first slots IN_ORDER
 //           7 model      read     declared with the job's own names
-// Shape     An invocation keeps one part and walks down the rows, so that a single sum stays in two registers. Four
+// Shape     An invocation keeps one part and walks down the rows, so that a single sum stays in registers. Four
 //           neighbouring lanes take four parts: where a part is a column, a subgroup reads whole cache lines, and AHEAD
 //           loads are in flight before the first is used. Everything else is added in workgroup memory, in COPIES copies
 //           so that lanes do not meet in a bank, and reaches the totals once a workgroup. A partial too large for
@@ -39,15 +39,20 @@ var<workgroup> staged: array<atomic<u32>, select(1, (TOTALS + SUMS) * OWNERS, ST
 var<workgroup> group_peaks: array<atomic<u32>, PEAKS>;
 
 var<private> own_part: u32;
-var<private> own_row: u32;
+var<private> own_start: u32;
+var<private> own_step: u32;
 var<private> own_bits: u32;
 var<private> own_transform: vec2f;
 var<private> own_owner: u32;
 var<private> own_peaks: array<u32, PEAKS>;
 var<private> held: array<Wide, max(1, HELD)>;
+// What the last AHEAD rows added to each single sum, as x × 2^25 + y, and in how many additions.
+var<private> limbs: array<vec2i, max(1, HELD)>;
+var<private> limb_adds: array<u32, max(1, HELD)>;
 
-fn slot_bits(at_row: u32, slot: u32) -> u32 {
-  return rows[quad_index(at_row, slot / 4u) * 4u + slot % 4u];
+// The batch's rows are `own_start` words into the chunk and the current one `own_step` more, which is a constant.
+fn slot_bits(step: u32, slot: u32) -> u32 {
+  return rows[own_start + quad_index(0u, slot / 4u) * 4u + slot % 4u + step];
 }
 
 fn slot_of(column: u32) -> u32 {
@@ -63,23 +68,23 @@ fn checked(peak: u32, index: u32, count: u32) -> u32 {
 
 fn cell_bits(column: u32) -> u32 {
   if BY_COLUMN && column == own_part { return own_bits; }
-  return slot_bits(own_row, slot_of(checked(0u, column, COLUMNS)));
+  return slot_bits(own_step, slot_of(checked(0u, column, COLUMNS)));
 }
 
 fn cell_value(column: u32) -> f32 {
   let bits = cell_bits(column);
   var change = own_transform;
   if !BY_COLUMN || column != own_part { change = transform[min(column, COLUMNS - 1u)]; }
-  return select((bitcast<f32>(bits) - change.x) * change.y, 0.0, is_missing(bits));
+  return select((bitcast<f32>(bits) - change.x) * change.y, 0.0, HAS_GAPS && is_missing(bits));
 }
 
 fn row_class() -> u32 {
-  return class_of[u32(bitcast<f32>(slot_bits(own_row, LABEL_SLOT)))];
+  return class_of[u32(bitcast<f32>(slot_bits(own_step, LABEL_SLOT)))];
 }
 
-fn fixed(field: u32, peak: u32, value: f32) -> Wide {
+fn scaled(field: u32, peak: u32, value: f32) -> f32 {
   own_peaks[peak] = max(own_peaks[peak], bitcast<u32>(value) & 0x7fffffffu);
-  return to_wide(value * params.scales[field].x);
+  return value * params.scales[field].x;
 }
 
 // Far enough from 2^31 that the additions under way cannot wrap before it is emptied.
@@ -99,8 +104,27 @@ fn add_sum(total: u32, value: Wide) {
   //#end
 }
 
-fn hold_sum(total: u32, value: Wide) {
-  held[total] = add_wide(held[total], value);
+// The same integer as to_wide gives, in a third of the instructions and with no carry. Adding 1.5 × 2^23 leaves the upper
+// limb in a float's low bits. The lower limb is at most 2^24 in size, so 127 of them fit an i32.
+fn hold_sum(total: u32, value: f32) {
+  if limb_adds[total] < 127u {
+    let upper = bitcast<i32>(value * 0x1p-25f + 0x1.8p23f) - 0x4b400000;
+    limbs[total] += vec2i(upper, i32(round(value - f32(upper) * 0x1p25f)));
+    limb_adds[total]++;
+  } else {
+    add_sum(total, to_wide(value));
+  }
+}
+
+fn fold_limbs(total: u32) {
+  let upper = Wide(u32(limbs[total].x) << 25u, u32(limbs[total].x >> 7u));
+  held[total] = add_wide(held[total], add_wide(upper, Wide(u32(limbs[total].y), u32(limbs[total].y >> 31u))));
+  limbs[total] = vec2i();
+  limb_adds[total] = 0u;
+  if is_filling(held[total].y, 1u << 21u) {
+    add_to_total(own_part * TOTALS + total, held[total]);
+    held[total] = Wide();
+  }
 }
 
 fn add_one(total: u32) {
@@ -118,23 +142,21 @@ fn owner_of(group_part: u32, copy: u32) -> u32 {
 fn walk_rows(first: u32, end: u32) {
   own_transform = transform[min(own_part, COLUMNS - 1u)];
   for (var start = first; start < end; start += AHEAD * ROW_LANES) {
+    own_start = quad_index(start, 0u) * 4u;
     //#if BY_COLUMN
     //#unroll a AHEAD
-    let bits_$a = slot_bits(start + $a * ROW_LANES, slot_of(own_part));
+    let bits_$a = slot_bits(quad_index($a * ROW_LANES, 0u) * 4u, slot_of(own_part));
     //#end
     //#end
     //#unroll a AHEAD
-    own_row = start + $a * ROW_LANES;
+    own_step = quad_index($a * ROW_LANES, 0u) * 4u;
     //#if BY_COLUMN
     own_bits = bits_$a;
     //#end
-    if own_row < end { row(own_part); }
+    if start + $a * ROW_LANES < end { row(own_part); }
     //#end
     //#unroll h HELD
-    if is_filling(held[$h].y, 1u << 22u) {
-      add_to_total(own_part * TOTALS + $h, held[$h]);
-      held[$h] = Wide();
-    }
+    fold_limbs($h);
     //#end
   }
   //#unroll h HELD

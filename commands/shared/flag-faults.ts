@@ -4,7 +4,7 @@ import {didYouMean} from '../../src/suggest.ts'
 /** What oclif's parser attaches to its errors. */
 interface ParserFault extends Error {
   flags?: unknown
-  parse?: {input?: {flags?: Record<string, {allowNo?: boolean}>}}
+  parse?: {input?: {flags?: Record<string, {allowNo?: boolean; char?: string}>}}
 }
 
 /** One line for a fault that the parser found, with a suggestion where a flag or its value looks mistyped. */
@@ -14,7 +14,9 @@ export function explainFlagFault({message, flags, parse}: ParserFault): string {
       allowNo ? [`--${name}`, `--no-${name}`] : [`--${name}`],
     )
     const [typed] = String(flags[0]).split('=')
-    return `This command has no flag ${typed}.${didYouMean(typed.replace(/^-+/, '--'), known)}`
+    const isLetter = Object.values(parse?.input?.flags ?? {}).some(({char}) => char && typed === `--${char}`)
+    const suggestion = isLetter ? ` Did you mean "${typed.slice(1)}"?` : didYouMean(typed.replace(/^-+/, '--'), known)
+    return `This command has no flag ${typed}.${suggestion}`
   }
   const line = stripVTControlCharacters(message)
     .replace(/\s*See more help with --help/, '')

@@ -7,32 +7,24 @@ export default {
   missing: 'keep',
   settings: {bins: 10},
 
-  // Each part of a pass is one column.
   kernels: {
-    // Cells run from 0 to 1 here. The nudge puts a value on the edge of two bins in the upper one, despite rounding.
-    histogram: {
+    // Each part is one column, whose cells run from 0 to 1. The nudge puts a value on the edge of two bins in the upper
+    // one, despite rounding.
+    tally: {
       wgsl: `
         fn row(column: u32) {
           if is_missing(column) { return; }
-          add_total(cell(column));
-          count_bins(u32(min(cell(column) * model.bins[0] + 1e-5, model.bins[0] - 1.0)));
+          let x = cell(column);
+          add_total(x);
+          add_squares(x * x);
+          count_bins(u32(clamp(x * model.bins[0] + 1e-5, 0.0, model.bins[0] - 1.0)));
         }`,
       row({part: column, cell, isMissing, model, add, count}) {
         if (isMissing(column)) return
-        add.total(cell(column))
-        count.bins(Math.floor(Math.min(cell(column) * model.bins[0] + 1e-5, model.bins[0] - 1)))
-      },
-    },
-    // Squares are taken around the mean, where they lose no digits. A missing cell reads as 0.
-    spread: {
-      wgsl: `
-        fn row(column: u32) {
-          add_deviations(cell(column));
-          add_squares(cell(column) * cell(column));
-        }`,
-      row({part: column, cell, add}) {
-        add.deviations(cell(column))
-        add.squares(cell(column) ** 2)
+        const x = cell(column)
+        add.total(x)
+        add.squares(x * x)
+        count.bins(Math.floor(Math.max(0, Math.min(x * model.bins[0] + 1e-5, model.bins[0] - 1))))
       },
     },
   },
@@ -41,34 +33,32 @@ export default {
     const {columns, rowCount, settings} = table
     const counts = columns.map(({missingCount}) => rowCount - missingCount)
     const lows = columns.map(({min}) => min || 0)
-    const ranges = columns.map(({min, max}) => max - min || 0)
-    const byColumn = {parts: columns.length, unit: ranges}
+    const unit = columns.map(({min, max}) => max - min || 0)
 
-    const {total, bins} = await table.pass('histogram', {
-      ...byColumn,
-      origin: lows,
-      model: {bins: [settings.bins]},
-      sums: {total: {bound: 1}},
-      counts: {bins: {length: settings.bins}},
-    })
-    const centres = lows.map((low, c) => low + (ranges[c] * total[c]) / (counts[c] || 1))
-    const {deviations, squares} = await table.pass('spread', {
-      ...byColumn,
-      origin: centres,
-      sums: {deviations: {bound: 1}, squares: {bound: 1}},
-    })
+    async function tallyFrom(origin: number[]): Promise<{means: number[]; stds: number[]; bins: number[]}> {
+      const {total, squares, bins} = await table.pass('tally', {
+        parts: columns.length,
+        origin,
+        unit,
+        model: {bins: [settings.bins]},
+        sums: {total: {bound: 1}, squares: {bound: 1}},
+        counts: {bins: {length: settings.bins}},
+      })
+      const means = counts.map((count, c) => origin[c] + (unit[c] * total[c]) / count)
+      const stds = counts.map(
+        (count, c) => unit[c] * Math.sqrt(Math.max(0, squares[c] / count - (total[c] / count) ** 2)),
+      )
+      return {means, stds, bins}
+    }
+
+    // f32 squares lose digits where the mean is many deviations from the origin. Then a second pass starts at the means.
+    const first = await tallyFrom(lows)
+    const losesDigits = lows.some((low, c) => first.means[c] - low > 8 * first.stds[c])
+    const {means, stds} = losesDigits ? await tallyFrom(first.means.map((mean) => mean || 0)) : first
 
     return columns.map(({name, min, max}, c) => {
-      const shift = deviations[c] / counts[c]
-      return {
-        column: name,
-        count: counts[c],
-        mean: centres[c] + ranges[c] * shift,
-        std: ranges[c] * Math.sqrt(Math.max(0, squares[c] / counts[c] - shift ** 2)),
-        min,
-        max,
-        histogram: bins.slice(c * settings.bins, (c + 1) * settings.bins),
-      }
+      const histogram = first.bins.slice(c * settings.bins, (c + 1) * settings.bins)
+      return {column: name, count: counts[c], mean: means[c], std: stds[c], min, max, histogram}
     })
   },
 } satisfies Job<{bins: number}>

@@ -2,9 +2,8 @@ import type {BayesEvaluation} from '../algorithms/bayes/evaluate.ts'
 import {informationBits} from '../algorithms/bayes/information.ts'
 import type {BayesModel} from '../algorithms/bayes/model.ts'
 import type {JobReport} from '../job.ts'
-import {abbreviated} from '../output/terminal-text.ts'
 import {barChart, heatMap} from './charts.ts'
-import {largestPlaces, number, percent} from './format.ts'
+import {compact, largestPlaces, number, percent} from './format.ts'
 import type {Html} from './html.ts'
 import {page, section, table} from './page.ts'
 
@@ -19,7 +18,7 @@ function confusionSection(classes: string[], scores: BayesEvaluation): Html {
   )
   const names = shown.map((place) => classes[place])
   const lines = [...shown.map((place) => confusion[place]), ...(unseenClassRows > 0 ? [unseenClassPredictions] : [])]
-  const countOf = names.length > 12 ? abbreviated : number
+  const countOf = names.length > 12 ? compact : number
   const chart = heatMap({
     title: 'Confusion matrix',
     rowNames: unseenClassRows > 0 ? [...names, '(unseen)'] : names,
@@ -38,7 +37,7 @@ function confusionSection(classes: string[], scores: BayesEvaluation): Html {
 function scoreSection({perClass}: BayesEvaluation): Html {
   const rows = perClass.map((score) => [
     score.class,
-    ...[score.rows, score.precision, score.recall, score.f1].map((value) => number(value)),
+    ...[score.rows, score.precision, score.recall, score.f1].map(number),
   ])
   const about =
     'Precision is the share of its predictions that are right; recall, the share of its rows that are found.'

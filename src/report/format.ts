@@ -1,14 +1,18 @@
 import {printable} from '../output/terminal-text.ts'
 
-/** For reading, not for computing: a few digits, but every digit of a whole number up to 10^12. */
-export function number(value: number | null, digits = 4): string {
+/** For reading, not for computing: four digits, but every digit of a whole number up to 10^12. */
+export function number(value: number | null): string {
   if (value === null || Number.isNaN(value)) return '–'
   const size = Math.abs(value)
-  if (size >= 1e12 || (size > 0 && size < 1e-4)) return value.toExponential(digits - 1)
-  return value.toLocaleString(
-    'en-US',
-    size >= 10 ** (digits - 1) ? {maximumFractionDigits: 0} : {maximumSignificantDigits: digits},
-  )
+  if (size >= 1e12 || (size > 0 && size < 1e-4)) return value.toExponential(3)
+  return value.toLocaleString('en-US', size >= 1000 ? {maximumFractionDigits: 0} : {maximumSignificantDigits: 4})
+}
+
+/** At most six letters, for a crowded chart. */
+export function compact(value: number): string {
+  const size = Math.abs(value)
+  if (size >= 1e15 || (size > 0 && size < 1e-3)) return value.toExponential(0)
+  return value.toLocaleString('en-US', {notation: 'compact', maximumSignificantDigits: size < 0.1 ? 2 : 3})
 }
 
 export const percent = (share: number): string => `${Number((100 * share).toPrecision(3))}%`

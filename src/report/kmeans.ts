@@ -2,7 +2,7 @@ import type {Picture} from '../algorithms/kmeans/picture.ts'
 import type {KRangeReport, KScores} from '../algorithms/kmeans/range.ts'
 import type {KMeansModel, KMeansReport} from '../algorithms/kmeans/types.ts'
 import {heatMap, lineChart, scatterChart} from './charts.ts'
-import {largestPlaces, number, percent} from './format.ts'
+import {compact, largestPlaces, number, percent} from './format.ts'
 import {sizeSection} from './groups.ts'
 import type {Html} from './html.ts'
 import {page, section, table} from './page.ts'
@@ -38,7 +38,7 @@ function profileSection({columns, centroids, sizes}: KMeansModel, {means, deviat
     columnNames: clusters.map(String),
     shades: shown.map((column) => clusters.map((cluster) => standing(cluster, column) / FULL_SHADE)),
     isSigned: true,
-    text: (row, place) => number(centroids[clusters[place]][shown[row]], 3),
+    text: (row, place) => (clusters.length > 12 ? compact : number)(centroids[clusters[place]][shown[row]]),
   })
   const about = [
     "Each cluster's centroid. Red lies above the column's mean and blue below it.",
@@ -85,8 +85,7 @@ export function rangePage(report: KRangeReport, model: KMeansModel, picture: Pic
     const series = {[title]: scores.map((score) => score[name])}
     return section(title, about, lineChart({title, xLabel: 'k', firstX: scores[0].k, series, markedX: suggestion.k}))
   })
-  const cellsOf = (score: KScores): string[] =>
-    [score.k, ...CURVES.map(([name]) => score[name])].map((value) => number(value))
+  const cellsOf = (score: KScores): string[] => [score.k, ...CURVES.map(([name]) => score[name])].map(number)
   const numbers = table(['k', ...CURVES.map(([, title]) => title)], scores.map(cellsOf))
   return page({
     title: `k-means with k from ${scores[0].k} to ${scores.at(-1)?.k}`,

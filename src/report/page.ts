@@ -10,7 +10,7 @@ const MOST_TABLE_COLUMNS = 40
 
 const STYLE = new Html(`
 body{margin:0;background:#f4f5f7;color:#1c2330;font:15px/1.45 system-ui,sans-serif}
-main{max-width:1140px;margin:auto;padding:28px 16px;display:grid;gap:16px;grid-template-columns:repeat(2,minmax(0,1fr))}
+main{max-width:1140px;margin:auto;padding:28px 16px;display:grid;grid-auto-flow:dense;gap:16px;grid-template-columns:repeat(2,minmax(0,1fr))}
 header,.wide{grid-column:1/-1}
 h1{margin:0;font-size:26px}h2{margin:0;font-size:17px}p{margin:4px 0 10px}
 .about,dt{color:#5a6373;font-size:13px}.about,h1,dd,li,pre{overflow-wrap:anywhere}

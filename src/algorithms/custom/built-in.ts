@@ -8,9 +8,13 @@ function classRows({count, label}: JobRow): void {
 }
 
 /** The position of the centroid nearest to a point, among f32[k][point.length]. Ties go to the lower. */
-export function nearestTo(point: ArrayLike<number>, centroids: ArrayLike<number>): number {
+export function nearestTo(
+  point: ArrayLike<number>,
+  centroids: ArrayLike<number>,
+  k = centroids.length / point.length,
+): number {
   let nearest = 0
-  for (let start = 0, least = Infinity; start < centroids.length; start += point.length) {
+  for (let start = 0, least = Infinity; start < k * point.length; start += point.length) {
     let squares = 0
     for (let column = 0; column < point.length && squares < least; column++) {
       const difference = point[column] - centroids[start + column]
@@ -28,7 +32,7 @@ let point = new Float64Array()
 function clusterSpreads({columnCount, cell, model, add}: JobRow): void {
   if (point.length !== columnCount) point = new Float64Array(columnCount)
   for (let column = 0; column < columnCount; column++) point[column] = cell(column)
-  const nearest = nearestTo(point, model.centroids)
+  const nearest = nearestTo(point, model.centroids, model.shape[0])
   let squares = 0
   for (let column = 0; column < columnCount; column++) {
     squares += (point[column] - model.means[nearest * columnCount + column]) ** 2

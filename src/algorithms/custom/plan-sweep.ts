@@ -57,6 +57,7 @@ function layOutFields({sums = {}, counts = {}}: JobPass): SweepField[] {
 
 export interface StoredColumn extends Narrowing {
   slot: number
+  missingCount?: number
 }
 
 export function planSweep(pass: JobPass, columns: readonly StoredColumn[], label?: Sweep['label']): Sweep {
@@ -84,6 +85,7 @@ export function planSweep(pass: JobPass, columns: readonly StoredColumn[], label
     totalCount,
     fields,
     slots: Uint32Array.from(columns, ({slot}) => slot),
+    hasGaps: columns.some(({missingCount}) => missingCount),
     transform: Float32Array.from(transform),
     label,
     model: Object.fromEntries(Object.entries(model).map(([name, values]) => [name, Float32Array.from(values)])),

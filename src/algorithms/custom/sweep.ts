@@ -25,6 +25,8 @@ export interface Sweep {
   fields: SweepField[]
   /** By column. */
   slots: Uint32Array
+  /** Whether any of them has a missing cell. */
+  hasGaps: boolean
   /** f32[column][2]. A cell is (stored − first) × second. */
   transform: Float32Array
   label?: {slot: number; classes: readonly string[]}

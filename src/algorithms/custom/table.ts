@@ -19,7 +19,7 @@ export interface JobLayout {
 function cellOf(stored: number, {offset, scale}: Narrowing): number {
   if (!Number.isFinite(stored)) return Number.NaN
   const value = stored / scale + offset
-  for (let digits = 1; digits < 17; digits++) {
+  for (let digits = 6; digits < 17; digits++) {
     const short = Number(value.toPrecision(digits))
     if (Math.fround((short - offset) * scale) === stored) return short
   }
@@ -49,10 +49,14 @@ export async function openJobTable(
   {names, slots, labelSlot}: JobLayout,
   run: Run,
 ): Promise<OpenJobTable> {
-  const fields = slots.map((slot) => ({...(dataset.plan.fields[slot] as NumberField), slot}))
+  const fields = slots.map((slot) => ({
+    ...(dataset.plan.fields[slot] as NumberField),
+    ...dataset.summaries[slot],
+    slot,
+  }))
   const label = labelSlot === undefined ? undefined : {slot: labelSlot, classes: await listClasses(dataset, labelSlot)}
   const columns = fields.map((field, column): JobColumn => {
-    const {min, max, missingCount} = dataset.summaries[field.slot]
+    const {min, max, missingCount} = field
     return {name: names[column], min: cellOf(min, field), max: cellOf(max, field), missingCount}
   })
   const foreignErrors = new Set<unknown>()
@@ -64,7 +68,7 @@ export async function openJobTable(
       throw new TypeError(`the job has no kernel "${kernel}".${didYouMean(String(kernel), [...wgsl.keys()])}`)
     const sweep = planSweep(shape ?? {}, fields, label)
     // Once the pass is back, the job's line may be gone from the stack.
-    const {stack} = new Error()
+    const callSite = new Error()
     const partial = await dataset.pass(USER_SWEEP, {...sweep, module, kernel, wgsl: source}).catch((error) => {
       foreignErrors.add(error)
       throw error
@@ -73,7 +77,7 @@ export async function openJobTable(
     try {
       return readSweep(sweep, partial)
     } catch (error) {
-      throw Object.assign(error as Error, {stack})
+      throw Object.assign(error as Error, {stack: callSite.stack})
     }
   }
 

@@ -78,7 +78,9 @@ export function suggestK(scores: readonly KScores[]): KSuggestion {
   const opinions = others.map((other) => `${other.name} ${other.k === k ? 'agrees' : `prefers ${other.k}`}`)
   const sentences = [
     `It has the highest silhouette, ${silhouette?.toFixed(3)}.`,
-    `${opinions.join(', and ')}.`,
+    others.length === 2 && others.every((other) => other.k === k)
+      ? 'Calinski–Harabasz and Davies–Bouldin agree.'
+      : `${opinions.join(', and ')}.`,
     Number(silhouette) < WEAK_SILHOUETTE && 'That silhouette is low, so the rows may have no clear groups.',
     k === scores.at(-1)?.k && 'It is the end of the range, so a larger k may be better still.',
   ]

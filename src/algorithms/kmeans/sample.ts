@@ -6,6 +6,12 @@ import {type Space, toPoints} from './space.ts'
 
 export const SAMPLE_SIZE = 3000
 
+function sumAt(values: Float32Array, places: Uint32Array): number {
+  let sum = 0
+  for (let at = 0; at < places.length; at++) sum += values[places[at]]
+  return sum
+}
+
 export class Sample {
   readonly points: Float32Array[]
   /** f32[point][point] */
@@ -31,24 +37,23 @@ export class Sample {
   /** How much nearer a row lies to its own cluster than to the next, from −1 to 1, on average. Null with one cluster. */
   silhouette(centroids: Float32Array): number | null {
     const count = this.points.length
-    const assigned = this.assign(centroids)
-    const present = new Map([...new Set(assigned)].map((cluster, place) => [cluster, place]))
-    if (present.size < 2 || present.size === count) return null
-    const clusters = Uint32Array.from(assigned, (cluster) => present.get(cluster) ?? 0)
-    const sizes = new Float64Array(present.size)
-    for (const cluster of clusters) sizes[cluster]++
+    const members = new Map<number, number[]>()
+    for (const [row, cluster] of this.assign(centroids).entries()) {
+      if (!members.get(cluster)?.push(row)) members.set(cluster, [row])
+    }
+    if (members.size < 2 || members.size === count) return null
+    const groups = [...members.values()].map((rows) => Uint32Array.from(rows))
 
     this.distances ??= this.measure()
-    const {distances} = this
-    const sums = new Float64Array(present.size)
     let total = 0
-    for (const [row, own] of clusters.entries()) {
-      if (sizes[own] === 1) continue
-      sums.fill(0)
-      for (let other = 0; other < count; other++) sums[clusters[other]] += distances[row * count + other]
-      const within = sums[own] / (sizes[own] - 1)
-      const next = sums.reduce((least, sum, at) => (at === own ? least : Math.min(least, sum / sizes[at])), Infinity)
-      total += (next - within) / Math.max(next, within) || 0
+    for (const own of groups.filter(({length}) => length > 1)) {
+      for (const row of own) {
+        const distances = this.distances.subarray(row * count, (row + 1) * count)
+        const within = sumAt(distances, own) / (own.length - 1)
+        let next = Infinity
+        for (const other of groups) if (other !== own) next = Math.min(next, sumAt(distances, other) / other.length)
+        total += (next - within) / Math.max(next, within) || 0
+      }
     }
     return total / count
   }

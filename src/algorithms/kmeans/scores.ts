@@ -42,9 +42,16 @@ export async function separationScores(
   )
 
   const {maxDistance} = geometry
+  // With room to spare, neighbouring k share one compiled shader.
+  const room = Math.ceil(sizes.length / 32) * 32
+  const padded = (points: Float32Array): Float32Array => {
+    const all = new Float32Array(room * slots.length)
+    all.set(points)
+    return all
+  }
   const pass = {
-    model: {centroids, means: toPoints(space, means), shape: [sizes.length]},
-    sums: {distances: {bound: Math.sqrt(maxDistance), length: sizes.length}, squares: {bound: maxDistance}},
+    model: {centroids: padded(centroids), means: padded(toPoints(space, means)), shape: [sizes.length]},
+    sums: {distances: {bound: Math.sqrt(maxDistance), length: room}, squares: {bound: maxDistance}},
   }
   const columns = Array.from(slots, (slot) => ({slot, offset: 0, scale: 1}))
   const sweep = {

@@ -24,6 +24,8 @@ const MAX_WORDS = 7680
 const WORKGROUP_COUNT = 4096
 const MIN_GROUP_ROWS = 1024
 const LOADS_AHEAD = 8
+/** A software driver gains nothing by more, and takes seconds to compile them. */
+const SOFTWARE_LOADS_AHEAD = 2
 
 /** How many parts a workgroup takes, and how many copies of their totals it keeps. */
 export function groupShape(partCount: number, wordCount: number): {groupParts: number; copies: number} {
@@ -36,14 +38,14 @@ export function groupShape(partCount: number, wordCount: number): {groupParts: n
 
 function fieldFunction({name, kind, length, offset}: SweepField, field: number): string {
   const total = `${offset}u + gpumine_checked(${indexPeak(field)}u, index, ${length}u)`
-  const value = `gpumine_fixed(${field}u, ${valuePeak(field)}u, value)`
+  const value = `gpumine_scaled(${field}u, ${valuePeak(field)}u, value)`
   if (kind === 'count') {
     return length
       ? `fn count_${name}(index: u32) { gpumine_add_one(${total}); }`
       : `fn count_${name}() { gpumine_add_one(${offset}u); }`
   }
   return length
-    ? `fn add_${name}(index: u32, value: f32) { gpumine_add_sum(${total}, ${value}); }`
+    ? `fn add_${name}(index: u32, value: f32) { gpumine_add_sum(${total}, gpumine_to_wide(${value})); }`
     : `fn add_${name}(value: f32) { gpumine_hold_sum(${offset}u, ${value}); }`
 }
 
@@ -56,17 +58,22 @@ function vocabulary({fields, label, model, slots}: Sweep): string {
     `struct gpumine_Model { ${members.join(', ') || 'nothing: f32'} }`,
     '@group(0) @binding(7) var<storage, read> model: gpumine_Model;',
     'fn cell(column: u32) -> f32 { return gpumine_cell_value(column); }',
-    'fn is_missing(column: u32) -> bool { return gpumine_is_missing(gpumine_cell_bits(column)); }',
+    'fn is_missing(column: u32) -> bool { return gpumine_is_missing(gpumine_cell_bits(column)) && gpumine_HAS_GAPS; }',
     label ? 'fn label() -> u32 { return gpumine_row_class(); }' : '',
     ...fields.map(fieldFunction),
   ].join('\n')
 }
 
-function shaderFor(sweep: Sweep, rowSource: string, quadCount: number): {source: string; partGroupCount: number} {
+function shaderFor(
+  sweep: Sweep,
+  rowSource: string,
+  {quadCount, gpu}: GpuChunk,
+): {source: string; partGroupCount: number} {
   const {fields, partCount, totalCount} = sweep
   const sumCount = fields.find(({kind}) => kind === 'count')?.offset ?? totalCount
   const {groupParts, copies} = groupShape(partCount, totalCount + sumCount)
   const byColumn = partCount > 1 && partCount === sweep.slots.length
+  const loadsAhead = gpu.isSoftware ? SOFTWARE_LOADS_AHEAD : LOADS_AHEAD
   const constants = {
     QUADS: quadCount,
     LABEL_SLOT: sweep.label?.slot ?? 0,
@@ -81,18 +88,20 @@ function shaderFor(sweep: Sweep, rowSource: string, quadCount: number): {source:
     COPIES: copies,
     STAGED: totalCount + sumCount <= MAX_WORDS,
     IN_ORDER: sweep.slots.every((slot, column) => slot === column),
+    HAS_GAPS: sweep.hasGaps,
     BY_COLUMN: byColumn,
-    AHEAD: byColumn ? LOADS_AHEAD : 1,
+    // Parts are small functions as a rule, which can be repeated in the source.
+    AHEAD: partCount > 1 ? loadsAhead : 1,
   }
   const kernel = specialize(constants, gridSource, rowsSource, totalsSource, sweepSource)
   return {source: joinWgsl(`${rowSource}\n${vocabulary(sweep)}`, kernel, []), partGroupCount: constants.PART_GROUPS}
 }
 
 /** All that the shader and the buffers' sizes depend on. */
-function shapeKey({partCount, fields, slots, label, model}: Sweep): string {
+function shapeKey({partCount, fields, slots, hasGaps, label, model}: Sweep): string {
   const fieldShapes = fields.map(({name, kind, length}) => [name, kind, length])
   const modelShapes = Object.entries(model).map(([name, {length}]) => [name, length])
-  return JSON.stringify([partCount, fieldShapes, [...slots], label, modelShapes])
+  return JSON.stringify([partCount, fieldShapes, [...slots], hasGaps, label, modelShapes])
 }
 
 /** Everything but the values that change from pass to pass. */
@@ -105,7 +114,7 @@ interface Prepared {
 
 function prepare(chunk: GpuChunk, sweep: Sweep, rowSource: string): Prepared {
   const {gpu, rowCount} = chunk
-  const {source, partGroupCount} = shaderFor(sweep, rowSource, chunk.quadCount)
+  const {source, partGroupCount} = shaderFor(sweep, rowSource, chunk)
   const groupRowCount = paddedRowCount(Math.max(MIN_GROUP_ROWS, (rowCount * partGroupCount) / WORKGROUP_COUNT))
   const params = new Float32Array(4 + 4 * sweep.fields.length)
   new Uint32Array(params.buffer).set([rowCount, groupRowCount])
