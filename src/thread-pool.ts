@@ -1,7 +1,7 @@
 // Threads that each take any task: for reading and for writing big files.
-import {parentPort, Worker} from 'node:worker_threads'
-import {builtFile} from './built-files.ts'
+import {parentPort, type Worker} from 'node:worker_threads'
 import {type PackedError, packError, unpackError} from './errors.ts'
+import {startThread} from './start-thread.ts'
 
 interface Answer<Result> {
   id: number
@@ -11,7 +11,7 @@ interface Answer<Result> {
 
 interface Thread<Result> {
   worker: Worker
-  waiting: Map<number, {resolve(result: Result): void; reject(error: Error): void}>
+  waiting: Map<number, {resolve: (result: Result) => void; reject: (error: Error) => void}>
 }
 
 export class ThreadPool<Task, Result> {
@@ -24,7 +24,7 @@ export class ThreadPool<Task, Result> {
     this.threads = Array.from({length: size}, () => {
       // Tasks make little garbage, so a small young generation saves memory at no cost.
       const resourceLimits = {maxYoungGenerationSizeMb: 8}
-      const worker = new Worker(builtFile(entry), {execArgv: [], workerData, resourceLimits, trackUnmanagedFds: false})
+      const worker = startThread(entry, {workerData, resourceLimits, trackUnmanagedFds: false})
       const thread: Thread<Result> = {worker, waiting: new Map()}
       worker.on('message', ({id, result, error}: Answer<Result>) => {
         const caller = thread.waiting.get(id)

@@ -18,7 +18,7 @@ interface ReadCase {
   name: string
   file: string
   /** False where the file cannot be made on this machine. */
-  make(path: string): unknown
+  make(this: void, path: string): unknown
   peer: string
   hasHeader?: boolean
 }

@@ -191,7 +191,7 @@ export class BlockBuilder {
       carried: job.plan.carry?.length
         ? {bytes: new Uint8Array(Buffer.concat(parts)), ends: Uint32Array.from(ends)}
         : undefined,
-      ...{start, end, lineCount, skippedCount, firstSkipped, fault},
+      start, end, lineCount, skippedCount, firstSkipped, fault,
       betterNarrowings: this.betterNarrowings(),
     }
   }

@@ -18,7 +18,7 @@ const property = (name: string, numRuns: number, arbitrary, check) =>
 
 const textOf = (units: string[], maxLength: number, minLength = 0) =>
   fc.array(fc.constantFrom(...units), {minLength, maxLength, size: 'max'}).map((parts) => parts.join(''))
-const digits = (most: number, least = 0) => textOf([...'01234567890099'], most, least)
+const digits = (most: number, least = 0) => textOf('01234567890099'.split(''), most, least)
 const sign = fc.constantFrom('', '', '-', '+')
 const double = fc.double({noNaN: true, noDefaultInfinity: true})
 const numberText = fc
@@ -163,7 +163,7 @@ property(
 )
 
 const junk = textOf(
-  [...'0123,,,;;\t|  ""\n\n\n\r.-e#', 'a', 'NA', '\xff', '\0', '\xef\xbb\xbf', '1,2\n', '3,4\n', 'sep=;\n', '1e999'],
+  [...'0123,,,;;\t|  ""\n\n\n\r.-e#'.split(''), 'a', 'NA', '\xff', '\0', '\xef\xbb\xbf', '1,2\n', '3,4\n', 'sep=;\n', '1e999'],
   60,
 )
 const anyFormat = fc.record(

@@ -1,7 +1,6 @@
-import {Worker} from 'node:worker_threads'
-import {builtFile} from '../../built-files.ts'
 import {type PackedError, unpackError} from '../../errors.ts'
 import type {BlockRows} from '../../input/types.ts'
+import {startThread} from '../../start-thread.ts'
 import type {ChunkHandle} from '../chunk.ts'
 
 export type ChunkCall =
@@ -24,7 +23,7 @@ export interface ThreadAnswer {
 
 /** A compute thread, seen from the thread that started it. */
 export class ComputeThread {
-  private readonly worker = new Worker(builtFile('cpu-thread.js'), {execArgv: []})
+  private readonly worker = startThread('cpu-thread.js')
   private readonly waiting = new Map<number, {resolve: (result: unknown) => void; reject: (error: Error) => void}>()
   private nextId = 0
   private failure?: Error
