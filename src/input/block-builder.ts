@@ -3,8 +3,9 @@ import {complaintOf} from './cell-faults.ts'
 import type {NumberStyle} from './csv/numbers.ts'
 import {Dictionary} from './dictionary.ts'
 import type {Fault} from './faults.ts'
-import {MAX_FLOAT32, MAX_TEXT_LENGTH} from './limits.ts'
+import {MAX_TEXT_LENGTH} from './limits.ts'
 import {MissingCells} from './missing.ts'
+import {SlotRules} from './slot-rules.ts'
 import type {ReadOptions} from './source.ts'
 import type {Block, Field, LoadPlan, Narrowing, SlotSummary} from './types.ts'
 import type {Workspace} from './workspace.ts'
@@ -43,18 +44,6 @@ export interface BatchOrigin {
   style?: NumberStyle
 }
 
-/** In f64, as assembly/csv/narrow.ts lays out the rules of a pair of slots. */
-const Rule = {
-  lowest: 0,
-  highest: 2,
-  allowsNaN: 4,
-  offset: 6,
-  scale: 8,
-  inverse: 10,
-  isLossy: 12,
-  overflows: 14,
-  size: 16,
-}
 const SUMMARY_BYTES = 48
 /** A batch stays in the second-level cache, and the JavaScript around it costs next to nothing. */
 const BATCH_CELL_COUNT = 16_384
@@ -69,7 +58,7 @@ export class BlockBuilder {
   private readonly job: ParseJob
   private readonly fields: Field[]
   private readonly dictionaries: (Dictionary | null)[]
-  private readonly rules: number
+  private readonly rules: SlotRules
   private readonly summaries: number
   private readonly cells: number
   private readonly rowBytes: number
@@ -94,12 +83,11 @@ export class BlockBuilder {
     this.dictionaries = fields.map((field) => (field.kind === 'text' ? new Dictionary(field) : null))
     this.strideBytes = 16 * pairCount
     this.rowBytes = fields.length * (job.exact ? 8 : 4)
+    this.rules = new SlotRules(workspace, job.plan, job.exact)
     this.values = workspace.allocate(this.strideBytes * batchRowCount)
-    this.rules = workspace.allocate(8 * Rule.size * pairCount)
     this.summaries = workspace.allocate(SUMMARY_BYTES * Math.ceil(fields.length / 4))
     this.cells = workspace.allocate(0)
     workspace.bytes.fill(0, this.values, this.cells)
-    for (let slot = 0; slot < 2 * pairCount; slot++) this.writeRule(slot)
     for (let slot = 0; slot < fields.length; slot++) {
       workspace.floats[this.summaryIndex(slot)] = Infinity
       workspace.floats[this.summaryIndex(slot) + 4] = -Infinity
@@ -119,7 +107,12 @@ export class BlockBuilder {
     if (this.missing.numbers.length > 0) this.blankMissingNumbers(rowCount)
     workspace.extendTo(this.cells + (this.rowCount + rowCount) * this.rowBytes)
     for (let first = 0, row = 0; first < rowCount && !this.fault; row++) {
-      row += workspace.scanner.firstIrregularRow(values + row * strideBytes, rowCount - row, fields.length, this.rules)
+      row += workspace.scanner.firstIrregularRow(
+        values + row * strideBytes,
+        rowCount - row,
+        fields.length,
+        this.rules.address,
+      )
       const verdict = row < rowCount ? this.judge(row, origin) : 'end'
       if (verdict === 'keep') continue
       this.keepRows(first, row - first)
@@ -157,8 +150,7 @@ export class BlockBuilder {
     }
     const block = this.finish(start, end, rowCount)
     const isRegular = ({min, max, missingCount}: SlotSummary, slot: number): boolean =>
-      min >= this.rule(slot, Rule.lowest) &&
-      max <= MAX_FLOAT32 &&
+      ![min, max].some((value) => this.rules.isOutOfBounds(slot, value)) &&
       (missingCount === 0 || fields[slot].missing === 'keep')
     return block.summaries.every(isRegular) ? {...block, rowCount, cells} : undefined
   }
@@ -191,37 +183,18 @@ export class BlockBuilder {
       carried: job.plan.carry?.length
         ? {bytes: new Uint8Array(Buffer.concat(parts)), ends: Uint32Array.from(ends)}
         : undefined,
-      start, end, lineCount, skippedCount, firstSkipped, fault,
-      betterNarrowings: this.betterNarrowings(),
+      start,
+      end,
+      lineCount,
+      skippedCount,
+      firstSkipped,
+      fault,
+      betterNarrowings: this.rules.betterNarrowings(),
     }
-  }
-
-  private ruleIndex(slot: number): number {
-    return this.rules / 8 + (slot >> 1) * Rule.size + (slot & 1)
-  }
-
-  private rule(slot: number, part: number): number {
-    return this.workspace.doubles[this.ruleIndex(slot) + part]
   }
 
   private summaryIndex(slot: number): number {
     return (this.summaries + (slot >> 2) * SUMMARY_BYTES) / 4 + (slot & 3)
-  }
-
-  private writeRule(slot: number): void {
-    const {doubles, words} = this.workspace
-    const {exact, plan} = this.job
-    const field: Field | undefined = this.fields[slot]
-    const {offset = 0, scale = 1, nonNegative = false} = field?.kind === 'number' ? field : {}
-    const at = this.ruleIndex(slot)
-    const [centre, reach] = plan.fixedNarrowing ? [offset, MAX_FLOAT32 / scale] : [0, MAX_FLOAT32]
-    const exactReach = exact === 'lenient' ? Infinity : Number.MAX_VALUE
-    doubles[at + Rule.lowest] = nonNegative ? 0 : exact ? -exactReach : centre - reach
-    doubles[at + Rule.highest] = exact ? exactReach : centre + reach
-    doubles[at + Rule.offset] = offset
-    doubles[at + Rule.scale] = scale
-    doubles[at + Rule.inverse] = 1 / scale
-    if (field?.missing === 'keep') words.fill(0xffffffff, 2 * (at + Rule.allowsNaN), 2 * (at + Rule.allowsNaN) + 2)
   }
 
   private blankMissingNumbers(rowCount: number): void {
@@ -242,8 +215,7 @@ export class BlockBuilder {
     for (let slot = 0; slot < this.fields.length; slot++) {
       const value = doubles[first + slot]
       const {missing} = this.fields[slot]
-      if (value < this.rule(slot, Rule.lowest) || value > this.rule(slot, Rule.highest))
-        return this.faultAt(row, slot, origin)
+      if (this.rules.isOutOfBounds(slot, value)) return this.faultAt(row, slot, origin)
       if (!Number.isNaN(value)) continue
       if (typeof missing === 'number') doubles[first + slot] = missing
       else if (missing === 'drop') verdict = 'drop'
@@ -281,18 +253,7 @@ export class BlockBuilder {
     }
     const {normalizedSlotCount} = this.job.plan
     if (normalizedSlotCount) scanner.normalizeRows(from, rowCount, width, normalizedSlotCount)
-    scanner.narrowRows(from, rowCount, width, this.rules, to)
+    scanner.narrowRows(from, rowCount, width, this.rules.address, to)
     scanner.summarizeRows(to, rowCount, width, this.summaries)
-  }
-
-  private betterNarrowings(): Map<number, Narrowing> {
-    const better = new Map<number, Narrowing>()
-    for (const [slot, field] of this.fields.entries()) {
-      if (field.kind !== 'number' || this.job.plan.fixedNarrowing || this.rule(slot, Rule.isLossy) === 0) continue
-      const overflows = this.rule(slot, Rule.overflows) !== 0
-      if (field.offset !== 0 || (overflows && field.scale !== 1))
-        better.set(slot, {offset: 0, scale: overflows ? 1 : field.scale})
-    }
-    return better
   }
 }

@@ -46,7 +46,7 @@ export function blockOfColumns(
   const {fields, carry = []} = job.plan
   const columns = fields.map(({column}) => columnAt(job.positions[column]))
   const carried = carry.map((column) => columnAt(job.positions[column]))
-  const batchRowCount = Math.max(256, BlockBuilder.batchRowCount(fields.length))
+  const batchRowCount = Math.max(Math.min(256, end - first), BlockBuilder.batchRowCount(fields.length))
   const builder = new BlockBuilder(workspace, job, batchRowCount)
   const {values, strideBytes} = builder
   const codes = fields.map(() => new Map<TypedCell, number>().set(Number.NaN, Number.NaN))

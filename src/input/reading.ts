@@ -47,6 +47,7 @@ export class Reading implements AsyncIterable<SourceBlock> {
   private readonly options: ReadOptions
   private readonly run: Run
   private readonly queue: Pending[] = []
+  private queuedTaskCount = 0
   private queuedBytes = 0
   private hasAllPieces = false
   private isOver = false
@@ -112,15 +113,16 @@ export class Reading implements AsyncIterable<SourceBlock> {
   private hasRoom(): boolean {
     const {threadCount} = this.source.parsers
     if (threadCount === 0) return this.queue.length === 0
-    const {length} = this.queue
-    // Two pieces a thread keep it busy, unless they are as large as row groups can be.
-    if (length < threadCount || (length < 2 * threadCount + 2 && this.queuedBytes < 1 << 28)) return true
-    return length < 1024 && this.queuedBytes < (this.options.readAheadBytes ?? 0)
+    const {queuedTaskCount: count, queuedBytes} = this
+    // Two pieces a thread keep it busy, unless they are as large as those of a wide Parquet file.
+    if (count < 2 * threadCount + 2 && queuedBytes < (count < threadCount ? 2 ** 31 : 2 ** 28)) return true
+    return count < 1024 && queuedBytes < (this.options.readAheadBytes ?? 0)
   }
 
   private enqueue(pending: Pending): void {
     pending.parsed.catch(() => {})
     this.queue.push(pending)
+    if (pending.task) this.queuedTaskCount++
     this.queuedBytes += pending.sizeBytes
     this.notify()
   }
@@ -130,6 +132,7 @@ export class Reading implements AsyncIterable<SourceBlock> {
     this.run.signal.throwIfAborted()
     if (this.isOver) throw new Error('The input was closed while it was read.')
     const pending = this.queue.shift()
+    if (pending?.task) this.queuedTaskCount--
     this.queuedBytes -= pending?.sizeBytes ?? 0
     this.notify()
     return pending

@@ -127,6 +127,18 @@ describe('headers', () => {
     expect((await read('x,p\nb,p\nx,n\n')).names).toEqual(['1', '2'])
   })
 
+  it('takes no row for a title', async () => {
+    expect((await read('x,NA\ny,NA\nz,1\nw,2\n')).rows.map(([name]) => name)).toEqual(['x', 'y', 'z', 'w'])
+    expect(await read('#colour,name\n#f00,red\n#0f0,green\n')).toMatchObject({
+      names: ['#colour', 'name'],
+      schema: {headRowCount: 2},
+    })
+    expect(await read('#colour,name\nf00,red\n0f0,green\n')).toMatchObject({
+      names: ['#colour', 'name'],
+      schema: {headRowCount: 2},
+    })
+  })
+
   it('warns when a stray cell makes the first row look like names', async () => {
     const {warnings} = await read('1.5,oops,3.5\n4,5,6\n7,8,9\n')
     expect(warnings[0].message).toContain('--no-header')

@@ -163,7 +163,18 @@ property(
 )
 
 const junk = textOf(
-  [...'0123,,,;;\t|  ""\n\n\n\r.-e#'.split(''), 'a', 'NA', '\xff', '\0', '\xef\xbb\xbf', '1,2\n', '3,4\n', 'sep=;\n', '1e999'],
+  [
+    ...'0123,,,;;\t|  ""\n\n\n\r.-e#'.split(''),
+    'a',
+    'NA',
+    '\xff',
+    '\0',
+    '\xef\xbb\xbf',
+    '1,2\n',
+    '3,4\n',
+    'sep=;\n',
+    '1e999',
+  ],
   60,
 )
 const anyFormat = fc.record(

@@ -68,7 +68,8 @@ function countTitles(records: readonly SampleRecord[], width: number, body: Body
   const isRow = (record: SampleRecord): boolean => fits(record.cells, width) && !isLabel(record)
   const candidates = records.slice(0, MAX_TITLE_COUNT)
   const isFirstRow = (record: SampleRecord): boolean =>
-    isRow(record) && (body.numericColumns.length > 0 ? body.isData(record.cells) : !isComment(record))
+    isRow(record) &&
+    (body.numericColumns.length > 0 ? body.isData(record.cells) : !isComment(record) || /^#\w/.test(record.cells[0]))
   const firstRow = candidates.findIndex(isFirstRow)
   if (firstRow <= 0) return 0
   const above = candidates.slice(0, firstRow)
@@ -87,6 +88,9 @@ function countTitles(records: readonly SampleRecord[], width: number, body: Body
     if (score > bestScore) [header, bestScore] = [index, score]
   }
   if (header >= 0) return header
+  // Rows whose numbers are all missing are rows still.
+  const firstGap = titles.findIndex((record) => isRow(record) && !isComment(record))
+  if (firstGap >= 0) return firstGap
   // With no header below it, a line of several cells may be a header of the wrong width.
   const last = titles.at(-1)
   const mayBeHeader = last && !isLabel(last) && !isComment(last) && !last.isSetApart

@@ -11,7 +11,8 @@ import {bufferOf, type Range} from './pages.ts'
 import type {ParquetPiece} from './parse.ts'
 
 /** About what a page of doubles holds. A smaller piece would decode most of its pages for other pieces' rows. */
-const LEAST_PIECE_ROW_COUNT = 1 << 17
+const PAGE_ROW_COUNT = 1 << 17
+const MOST_PIECE_CELL_COUNT = 1 << 24
 
 function kindOf({element, children}: SchemaTree): Column['kind'] {
   const meaning = element.logical_type?.type ?? element.converted_type ?? ''
@@ -56,7 +57,10 @@ export async function openParquet(file: DiskFile, {format}: FileContext): Promis
   function* pieces(cut: Cut): Generator<ParquetPiece> {
     const wanted = new Map(cut.columns.map((position) => [position, names[position]]))
     const blockRowCount = Math.ceil(blockBytesOf(cut) / rowBytes)
-    const pieceRowCount = Math.max(LEAST_PIECE_ROW_COUNT, blockRowCount)
+    const pieceRowCount = Math.max(
+      Math.min(PAGE_ROW_COUNT, Math.ceil(MOST_PIECE_CELL_COUNT / names.length)),
+      blockRowCount,
+    )
     let groupStart = 0
     for (const group of groups) {
       const groupRowCount = Number(group.num_rows)
