@@ -101,6 +101,22 @@ export function chooseFeatures(schema: Schema, options: ColumnOptions, rules: Fe
   })
 }
 
+const folded = (name: string): string => name.toLowerCase().replace(/[\s_]+/g, '')
+
+/** Where each wanted name stands, or −1. Case, blanks and underscores count only where they tell columns apart. */
+export function positionsOfNames(wanted: readonly string[], names: readonly string[]): number[] {
+  const exact = new Map(names.map((name, position) => [name, position]))
+  const onlyOnes = (list: readonly string[]): Map<string, number> => {
+    const positions = new Map<string, number>()
+    for (const [position, name] of list.map(folded).entries()) positions.set(name, positions.has(name) ? -1 : position)
+    return positions
+  }
+  const [loose, looseWanted] = [onlyOnes(names), onlyOnes(wanted)]
+  return wanted.map(
+    (name) => exact.get(name) ?? (looseWanted.get(folded(name)) === -1 ? -1 : (loose.get(folded(name)) ?? -1)),
+  )
+}
+
 /** What a model remembers of the table that it was trained on. */
 export interface TrainedLayout {
   /** Every column of that table, used or not. */
@@ -131,8 +147,12 @@ export function matchColumns(wanted: readonly string[], trained: TrainedLayout, 
     }
     names = layout
   }
-  const absent = wanted.filter((name) => !names.includes(name))
-  if (absent.length === 0) return wanted.map((name) => names.indexOf(name))
+  // Among all the training columns, so that "x" is not taken for an "X" that was there too.
+  const known = [...new Set([...wanted, ...trained.inputColumns])]
+  const positions = positionsOfNames(known, names)
+  const places = new Map(known.map((name, index) => [name, positions[index]]))
+  const absent = wanted.filter((name) => places.get(name) === -1)
+  if (absent.length === 0) return wanted.map((name) => places.get(name) as number)
   throw new UserError(`The input lacks ${quotedNames(absent)}, which the model needs.`, {
     code: 'missing-column',
     column: absent[0],

@@ -2,7 +2,7 @@
 import {UserError} from '../errors.ts'
 import {countOf} from '../output/terminal-text.ts'
 import type {Run} from '../run.ts'
-import {quotedNames} from './columns.ts'
+import {positionsOfNames, quotedNames} from './columns.ts'
 import {displayName, fileError} from './faults.ts'
 import {headRowCount} from './limits.ts'
 import type {MatchedFile} from './reading.ts'
@@ -19,18 +19,19 @@ export interface Layout {
 export function positionsIn(file: TableFile, {names, columnCount}: Layout, run: Run): number[] {
   const {path} = file
   if (names && file.names) {
-    const own = new Map(distinctNames(file.names).map((name, position) => [name, position]))
-    const lacking = names.filter((name) => !own.has(name))
+    const own = distinctNames(file.names)
+    const positions = positionsOfNames(names, own)
+    const lacking = names.filter((_, column) => positions[column] < 0)
     if (lacking.length > 0) {
-      const cure = `Its columns are ${quotedNames([...own.keys()])}. Give every file the first one's columns, in any order.`
+      const cure = `Its columns are ${quotedNames(own)}. Give every file the first one's columns, in any order.`
       throw fileError(path, 'missing-column', `lacks ${quotedNames(lacking)}, which the first file has.`, cure)
     }
-    const wanted = new Set(names)
-    const extra = [...own.keys()].filter((name) => !wanted.has(name))
+    const used = new Set(positions)
+    const extra = own.filter((_, position) => !used.has(position))
     if (extra.length > 0) {
       run.warn('columns-ignored', `${displayName(path)}: ignored ${quotedNames(extra)}, which the first file lacks.`)
     }
-    return names.map((name) => own.get(name) as number)
+    return positions
   }
   if (file.columnCount !== columnCount) {
     const text = `has ${countOf(file.columnCount, 'column')}, but the first file has ${columnCount}.`

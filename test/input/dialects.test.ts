@@ -257,6 +257,13 @@ describe('several files', () => {
     ])
   })
 
+  it('overlooks case and blanks in names, unless they tell columns apart', async () => {
+    const files = (first: string, second: string) =>
+      readTable([scratch.write('one.csv', first), scratch.write('two.csv', second)])
+    expect((await files('a_b,c\n1,2\n', 'C,A B\n4,3\n')).rows.join(' ')).toBe('1,2 3,4')
+    expect((await failureOf(files('x,X\n1,2\n', 'x,y\n3,4\n'))).message).toContain('lacks "X"')
+  })
+
   it('names a column that a later file lacks, and warns of one that it adds', async () => {
     const first = scratch.write('first.csv', 'a,b\n1,2\n')
     const {message} = await failureOf(readTable([first, scratch.write('lacks.csv', 'a,c\n1,2\n')]))
