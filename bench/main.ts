@@ -1,6 +1,7 @@
 // npm run bench -- [SUITE...] [--quick] [--only PATTERN] [--peers LIST]
 import {availableParallelism} from 'node:os'
 import {parseArgs} from 'node:util'
+import {naiveBayes} from './bayes.ts'
 import {fleetBenchmarks} from './fleet.ts'
 import {reading} from './files/reading.ts'
 import {fileToModel, kddGrowth} from './files/to-model.ts'
@@ -17,6 +18,7 @@ const SUITES: Record<string, Suite> = {
   seeding: kmeansSeeding,
   cpu: kmeansOnCpu,
   streaming: kmeansStreaming,
+  bayes: naiveBayes,
   fleet: fleetBenchmarks,
   reading,
   'file-to-model': fileToModel,
