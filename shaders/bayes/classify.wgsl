@@ -1,12 +1,13 @@
-// The cheapest class of each row of one block, or UNSURE where f32 cannot tell.
+// The cheapest class of each row of some neighbouring blocks, or UNSURE where f32 cannot tell.
 // Reference: logJoint in src/algorithms/bayes/reference.ts. scorer.ts beside it defines the table and the bound.
 //
 // Bindings  0 params   uniform  as below
 //           1 rows     read     the chunk
 //           2 terms    read     Term[term_count]
-//           3 edges    read     the keys of the binned terms
+//           3 edges    read     the keys of the binned terms, then from `first_end` on the last row of each block
 //           4 costs    read     vec4f[line][line_length]
-//           5 results  write    the skipped cells, u32[row_count] classes, and with HAS_LABELS u32[row_count] labels
+//           5 results  write    u32[row_count] classes, and with HAS_LABELS u32[row_count] labels
+//           6 skipped  atomic   u32[block_count][missing, unseen] cells
 // Shape     One invocation a row. It keeps the costs of 4 × VECTORS classes in registers, and reads the row again for
 //           each further such tile. All lanes read the same line of a Gaussian term, which is one fetch.
 
@@ -16,6 +17,8 @@ struct Params {
   term_count: u32,
   line_length: u32,
   label_slot: u32,
+  first_end: u32,
+  block_count: u32,
   factor: f32,
   slack: f32,
 }
@@ -28,18 +31,13 @@ struct Term {
   first_edge: u32,
 }
 
-struct Results {
-  missing_count: atomic<u32>,
-  unseen_count: atomic<u32>,
-  by_row: array<u32>,
-}
-
 @group(0) @binding(0) var<uniform> params: Params;
 @group(0) @binding(1) var<storage, read> rows: array<vec4u>;
 @group(0) @binding(2) var<storage, read> terms: array<Term>;
 @group(0) @binding(3) var<storage, read> edges: array<u32>;
 @group(0) @binding(4) var<storage, read> costs: array<vec4f>;
-@group(0) @binding(5) var<storage, read_write> results: Results;
+@group(0) @binding(5) var<storage, read_write> results: array<u32>;
+@group(0) @binding(6) var<storage, read_write> skipped_by_block: array<atomic<u32>>;
 
 // Costs are not negative, so their bits sort as they do, also after an overflow.
 struct Ranking {
@@ -109,10 +107,12 @@ fn main(
 
   let best = bitcast<f32>(ranking.best);
   let is_sure = best < COST_LIMIT && sqrt(bitcast<f32>(ranking.second)) > sqrt(best) * params.factor + params.slack;
-  results.by_row[index] = select(UNSURE, ranking.winner, is_sure);
+  results[index] = select(UNSURE, ranking.winner, is_sure);
   //#if HAS_LABELS
-  results.by_row[params.row_count + index] = code_of(cell_bits(row, params.label_slot));
+  results[params.row_count + index] = code_of(cell_bits(row, params.label_slot));
   //#end
-  if skipped.x != 0u { atomicAdd(&results.missing_count, skipped.x); }
-  if skipped.y != 0u { atomicAdd(&results.unseen_count, skipped.y); }
+  if all(skipped == vec2u()) { return; }
+  let block = bin_of(row, params.first_end, params.block_count - 1u);
+  atomicAdd(&skipped_by_block[2u * block], skipped.x);
+  atomicAdd(&skipped_by_block[2u * block + 1u], skipped.y);
 }

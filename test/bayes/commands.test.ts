@@ -78,6 +78,18 @@ describe('bayes train', () => {
     })
   })
 
+  it('passes over an empty last column for the label', async () => {
+    const {report} = await train(SMALL.replaceAll('\n', ',\n'))
+    expect([report.label, report.classes]).toEqual(['y', ['a', 'b']])
+  })
+
+  it('warns once of texts that differ in spelling alone, and keeps them apart', async () => {
+    const {report} = await train('code,n,y\nb,1,yes\nB,1.0,YES.\nb,1,no\nB,2,no\n', {categorical: 'n'})
+    expect(report.classes).toEqual(['YES.', 'no', 'yes'])
+    const message = expect.stringMatching(/: "YES\.", "yes" in column "y"; "1", "1\.0" in column "n"\.$/)
+    expect(report.warnings).toEqual([{code: 'alike-texts', message}])
+  })
+
   it('drops rows with no label, and forgets their categories', async () => {
     const {model, report} = await train(`${SMALL}99,pink,\n`)
     expect([report.rows, report.rowsDropped]).toEqual([4, 1])

@@ -1,9 +1,9 @@
 // One table and one job of each kind, each giving all its results as text, for tests that compare bytes.
-import {predictBayes} from '../../src/algorithms/bayes/predict.ts'
 import {trainBayesOn} from '../../src/algorithms/bayes/train.ts'
 import {evolveText} from '../../src/algorithms/genetic/problems/text.ts'
 import {trainKMeans} from '../../src/algorithms/kmeans/train.ts'
 import {withFleet} from '../../src/job.ts'
+import {predictBayes} from '../../src/library/bayes.ts'
 import {seeded} from '../conformance/backends.ts'
 
 export const HEADER = 'x,y,time,colour,note,kind\n'
@@ -52,7 +52,7 @@ export const bayes = (input, options) => withFleet(options, (fleet, run) => baye
 
 export async function predictions(model, input, options) {
   const {write, text} = collector()
-  const report = await predictBayes(model, input, {proba: true, keep: ['note'], ...options}, write)
+  const {report} = await predictBayes(model, input, {proba: true, keep: ['note'], ...options, output: write})
   return {bytes: text(), report}
 }
 

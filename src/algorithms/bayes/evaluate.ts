@@ -7,6 +7,7 @@ import {countOf} from '../../output/terminal-text.ts'
 import type {Run} from '../../run.ts'
 import type {BayesModel} from './model.ts'
 import {type BayesPredictReport, streamPredictions} from './predict.ts'
+import {foldedName} from './spellings.ts'
 
 export interface BayesEvaluateOptions extends JobOptions, FormatOptions {
   /** The column of true classes, where it is not named as in training. */
@@ -68,10 +69,10 @@ function placesOfLabels(model: BayesModel, labelMap: BayesEvaluateOptions['label
 }
 
 function noKnownLabel(labels: string[], classes: string[]): UserError {
-  const core = (text: string): string => text.toLowerCase().replace(/^[\s"']+|(\.0*|[\s"'])+$/g, '')
   const quoted = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`
+  const byFoldedName = new Map(classes.map((name) => [foldedName(name), name]))
   const pairs = labels.flatMap((label) => {
-    const match = classes.find((name) => core(name) === core(label))
+    const match = byFoldedName.get(foldedName(label))
     return match === undefined ? [] : [`--label-map ${quoted(`${label}=${match}`)}`]
   })
   return new UserError(

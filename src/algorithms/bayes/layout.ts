@@ -71,6 +71,12 @@ function checkTextsRecur(schema: Schema, label: number, unlistedTexts: number[])
   if (unique !== undefined) throw uniqueTextError(columns[unique].name, headRowCount)
 }
 
+/** Lines that end in a delimiter give an empty last column. */
+function defaultLabel({columns}: Schema): number {
+  const last = columns.findLastIndex(({distinctShare}) => distinctShare > 0)
+  return last > 0 ? last : columns.length - 1
+}
+
 function refuse(message: string, cure: string): never {
   throw new UserError(message, {code: 'bad-flag', cure})
 }
@@ -78,14 +84,15 @@ function refuse(message: string, cure: string): never {
 /** The plan puts the features first, then the label, then the weights. */
 export function planTraining(schema: Schema, options: LayoutOptions, run: Run): {plan: LoadPlan; layout: BayesLayout} {
   const {columns} = schema
-  const label = options.label === undefined ? columns.length - 1 : resolveColumn(options.label, schema, '--label')
+  const label = options.label === undefined ? defaultLabel(schema) : resolveColumn(options.label, schema, '--label')
   const weights = options.weights === undefined ? undefined : resolveColumn(options.weights, schema, '--weights')
   const labelName = columns[label].name
   if (weights === label) {
     refuse(`Column "${labelName}" cannot be both the label and the weights.`, 'Name the class column with --label.')
   }
   if (options.label === undefined) {
-    run.note('default-label', `The label is the last column, "${labelName}". Choose another with --label.`)
+    const place = label === columns.length - 1 ? 'last column' : 'last column that is not empty'
+    run.note('default-label', `The label is the ${place}, "${labelName}". Choose another with --label.`)
   }
 
   const listed = (list: ColumnList | undefined, flag: string): Set<number> =>

@@ -3,6 +3,7 @@ import type {Fleet, MappedBlock, Table} from '../../fleet/types.ts'
 import {type CarryOptions, carriedColumns, matchColumns, namesAt} from '../../input/columns.ts'
 import type {Field, FormatOptions, Input, Schema} from '../../input/types.ts'
 import {type JobOptions, type JobReport, jobReport, withFleet} from '../../job.ts'
+import {writeChoices} from '../../output/choices.ts'
 import {csvCell, writeByRow} from '../../output/csv.ts'
 import type {Write} from '../../output/sink.ts'
 import {countOf} from '../../output/terminal-text.ts'
@@ -120,12 +121,15 @@ export function writePredictions(
   proba: boolean,
   write: Write,
 ): Promise<void> {
+  const {carriedNames} = stream
+  if (!proba) {
+    const choicesOf = ({classes}: Predictions): Uint32Array => classes
+    return writeChoices(stream, {carriedNames, resultName: 'prediction', texts: model.classes, choicesOf}, write)
+  }
   const classCount = model.classes.length
-  const cells = model.classes.map((name) => csvCell(name) || '""')
-  const resultNames = ['prediction', ...(proba ? model.classes.map((name) => `proba_${name}`) : [])]
+  const cells = model.classes.map(csvCell)
+  const resultNames = ['prediction', ...model.classes.map((name) => `proba_${name}`)]
   const formatRow = ({classes, probabilities}: Predictions, row: number): string =>
-    probabilities
-      ? `${cells[classes[row]]},${probabilities.subarray(row * classCount, (row + 1) * classCount).join()}`
-      : cells[classes[row]]
-  return writeByRow(stream, {carriedNames: stream.carriedNames, resultNames, formatRow}, write)
+    `${cells[classes[row]]},${probabilities?.subarray(row * classCount, (row + 1) * classCount).join()}`
+  return writeByRow(stream, {carriedNames, resultNames, formatRow}, write)
 }

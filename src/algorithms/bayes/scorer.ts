@@ -4,6 +4,7 @@
 // n terms is within n roundings of itself. The Gaussian terms are the squared length of ((x − mean) × sharpness) over
 // the columns, so rounding the means moves √cost by at most the length of (that rounding × sharpness). Hence a row whose
 // two lowest f32 costs have √second > √best × factor + slack has the same winner in f64. Any other row is UNSURE.
+import {createHash} from 'node:crypto'
 import {keyOf} from './keys.ts'
 import type {BayesModel, Feature, GaussianFeature} from './model.ts'
 
@@ -16,6 +17,8 @@ export const UNSURE = 0xffffff
 export const COST_LIMIT = 1e30
 
 export interface Scorer {
+  /** Equal for equal scorers, so that caches can be kept by it. */
+  key: string
   classCount: number
   /** `classCount` rounded up to a multiple of 8. The spare classes never win. */
   stride: number
@@ -113,7 +116,12 @@ export function scorerOf(model: BayesModel, slots = model.features.map((_, slot)
   for (const [index, line] of lines.entries()) costs.set(line, index * stride)
   // Two additions and at most ten other roundings a term, each of a whole ulp as some devices truncate; and the roots.
   const factor = 1 + (2 * model.features.length + 32) * 2 ** -23
+  const key = createHash('sha1')
+    .update(costs)
+    .update(JSON.stringify([classCount, terms, edges]))
+    .digest('base64')
   return {
+    key,
     classCount,
     stride,
     terms: Uint32Array.from(terms),

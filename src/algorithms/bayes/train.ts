@@ -6,6 +6,7 @@ import type {Run} from '../../run.ts'
 import {type FitOptions, fitBayes} from './fit.ts'
 import {type LayoutOptions, planTraining} from './layout.ts'
 import type {BayesModel} from './model.ts'
+import {warnOfSpellings} from './spellings.ts'
 
 export interface BayesTrainOptions extends JobOptions, FormatOptions, LayoutOptions, FitOptions {}
 
@@ -74,6 +75,7 @@ export async function trainBayesOn(
         )
       }
       const model = await run.stage('train', () => fitBayes(dataset, layout, options, run))
+      warnOfSpellings(model, run)
       const report = {...summarizeBayes(model), ...jobReport(fleet, run, dataset)}
       await whileOpen?.(model, table)
       return {model, report}

@@ -9,7 +9,8 @@ import type {GpuChunk} from '../chunk.ts'
 import {bayesPipeline} from './shader.ts'
 
 const WORKGROUP_ROWS = 128
-const SKIPPED_WORDS = 2
+/** A trip to the device costs more than scoring a block does, so the blocks that follow it are scored with it. */
+const LOOK_AHEAD_ROWS = 2 ** 21
 
 /** These rows of the chunk, as f32[row][4 × quadCount]. */
 async function gatherRows(chunk: GpuChunk, rows: Uint32Array): Promise<Float32Array> {
@@ -26,11 +27,14 @@ async function gatherRows(chunk: GpuChunk, rows: Uint32Array): Promise<Float32Ar
   return new Float32Array(cells)
 }
 
-export async function classify(
+/** For blocks that lie end to end in the chunk. */
+async function classifyBlocks(
   chunk: GpuChunk,
   {scorer, labelSlot}: ClassifyParameters,
-  {start, rowCount}: BlockSpan,
-): Promise<Predictions> {
+  blocks: BlockSpan[],
+): Promise<Predictions[]> {
+  const [{start}] = blocks
+  const rowCount = blocks.reduce((total, block) => total + block.rowCount, 0)
   const {terms, edges, roundedCosts, stride, factor, slack} = scorer
   const lineLength = stride / 4
   const constants = {
@@ -44,22 +48,17 @@ export async function classify(
     HAS_LABELS: labelSlot !== undefined,
   }
   const pipeline = await bayesPipeline(chunk, 'classify', constants, binsSource, classifySource)
-  const params = Uint32Array.of(start, rowCount, terms.length / TERM_WORDS, lineLength, labelSlot ?? 0, 0, 0)
-  new Float32Array(params.buffer).set([factor, slack], 5)
-  const bytes = 4 * (SKIPPED_WORDS + rowCount * (constants.HAS_LABELS ? 2 : 1))
-  const buffer = chunk.buffer('predictions', bytes)
-  const model = [terms, edges, roundedCosts].map((table) => chunk.buffer('model', table))
-  const [results] = await chunk
-    .commands()
-    .dispatch(
-      chunk.gpu.bind(pipeline, [chunk.buffer('parameters', params), chunk.rows, ...model, buffer]),
-      Math.ceil(rowCount / WORKGROUP_ROWS),
-    )
-    .finish({buffer, bytes})
+  const shape = [start, rowCount, terms.length / TERM_WORDS, lineLength, labelSlot ?? 0, edges.length, blocks.length]
+  const params = Uint32Array.of(...shape, ...new Uint32Array(Float32Array.of(factor, slack).buffer))
+  const edgesAndEnds = Uint32Array.from([...edges, ...blocks.map((block) => block.start + block.rowCount - 1)])
+  const model = [terms, edgesAndEnds, roundedCosts].map((table) => chunk.buffer('model', table))
+  const sizes = [4 * rowCount * (constants.HAS_LABELS ? 2 : 1), 8 * blocks.length]
+  const reads = sizes.map((bytes) => ({buffer: chunk.buffer('predictions', bytes), bytes}))
+  const buffers = [chunk.buffer('parameters', params), chunk.rows, ...model, ...reads.map(({buffer}) => buffer)]
+  const commands = chunk.commands().dispatch(chunk.gpu.bind(pipeline, buffers), Math.ceil(rowCount / WORKGROUP_ROWS))
+  const [results, skipped] = (await commands.finish(...reads)).map((bytes) => new Uint32Array(bytes))
 
-  const words = new Uint32Array(results)
-  const [missingCount, unseenCount] = words
-  const classes = words.subarray(SKIPPED_WORDS, SKIPPED_WORDS + rowCount)
+  const classes = results.subarray(0, rowCount)
   const unsure = unsureRows(classes)
   if (unsure.length > 0) {
     const cells = await gatherRows(
@@ -68,9 +67,35 @@ export async function classify(
     )
     settleRows(scorer, classes, unsure, cells, (index) => index * 4 * chunk.quadCount)
   }
-  if (labelSlot === undefined) return {classes, missingCount, unseenCount}
-  const labels = {codes: words.subarray(SKIPPED_WORDS + rowCount), texts: chunk.dictionaries[labelSlot] ?? []}
-  return {classes, missingCount, unseenCount, labels}
+  return blocks.map((block, index) => {
+    const part = (first: number): Uint32Array =>
+      results.subarray(first + block.start - start).subarray(0, block.rowCount)
+    const labels =
+      labelSlot === undefined ? undefined : {codes: part(rowCount), texts: chunk.dictionaries[labelSlot] ?? []}
+    return {classes: part(0), labels, missingCount: skipped[2 * index], unseenCount: skipped[2 * index + 1]}
+  })
+}
+
+export async function classify(
+  chunk: GpuChunk,
+  parameters: ClassifyParameters,
+  block: BlockSpan,
+): Promise<Predictions> {
+  const key = `${parameters.scorer.key} ${parameters.labelSlot}`
+  const ready = chunk.cached('bayes.predictions', key, () => new Map<number, Predictions>())
+  if (!ready.has(block.id)) {
+    const blocks = [block]
+    for (const next of chunk.blocks.slice(chunk.blocks.indexOf(block) + 1)) {
+      if (ready.has(next.id) || next.start + next.rowCount - block.start > LOOK_AHEAD_ROWS) break
+      blocks.push(next)
+    }
+    for (const [index, predictions] of (await classifyBlocks(chunk, parameters, blocks)).entries()) {
+      ready.set(blocks[index].id, predictions)
+    }
+  }
+  const predictions = ready.get(block.id) as Predictions
+  ready.delete(block.id)
+  return predictions
 }
 
 export async function probabilities(
