@@ -120,7 +120,7 @@ export class LoadedRows {
     await this.fill(ownership, ({id, rowCount, rowHash, trace}) => {
       const known = this.records.get(id)
       const isSame =
-        known?.rowCount === rowCount && known.trace.end === trace.end && `${known.rowHash}` === `${rowHash}`
+        known?.rowCount === rowCount && known.trace.end === trace.end && known.rowHash?.join() === rowHash?.join()
       if (!isSame) throw inputChanged()
       awaited.delete(id)
     })

@@ -10,7 +10,7 @@ export interface Relay {
   byteCount: number
   /** From now on the open connections carry nothing, not even their end, as when a cable is pulled. */
   cut(): void
-  close(): void
+  close: () => void
 }
 
 export async function startRelay(ssh: SshHosts, host: SshHost): Promise<Relay> {

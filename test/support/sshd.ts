@@ -48,7 +48,7 @@ export interface SshHost {
   home: string
   publicKey: string
   /** All that sshd has logged. */
-  log(): string
+  log: () => string
   /** The processes of logins to this host, orphans too. */
   processes(): {pid: number; title: string}[]
   workerPids(): number[]
@@ -110,8 +110,13 @@ export class SshHosts {
         .map(([key, value]) => `"${key}=${value}"`)
         .join(' ')}`,
       `ForceCommand cd ${home} && exec ${shell} -c "$SSH_ORIGINAL_COMMAND"`,
-      ...['PidFile none', 'StrictModes no', 'UsePAM no', 'PermitUserRC no', 'PermitOpen 127.0.0.1:*'],
-      ...['PasswordAuthentication no', 'KbdInteractiveAuthentication no'],
+      'PidFile none',
+      'StrictModes no',
+      'UsePAM no',
+      'PermitUserRC no',
+      'PermitOpen 127.0.0.1:*',
+      'PasswordAuthentication no',
+      'KbdInteractiveAuthentication no',
     ]
     writeFileSync(configFile, `${lines.join('\n')}\n`)
     const server = spawn(sshd.path, ['-D', '-e', '-f', configFile], {

@@ -32,7 +32,10 @@ export class RemoteRead {
   async next(): Promise<ReadBlock | undefined> {
     const step = await abortable(this.steps.shift() ?? this.ask(), this.run.signal)
     if ('narrowedPlan' in step) throw new NarrowingError(step.narrowedPlan)
-    if ('end' in step) return void relayNotices(step.end, this.member.host, this.run)
+    if ('end' in step) {
+      relayNotices(step.end, this.member.host, this.run)
+      return undefined
+    }
     this.steps.push(this.ask())
     return step.block
   }

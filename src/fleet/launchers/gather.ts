@@ -5,7 +5,7 @@ import type {Launch, Member} from '../member.ts'
 export interface Start {
   host: string
   /** Must give up, and leave nothing behind, when the signal is aborted. */
-  start(signal: AbortSignal): Promise<Member>
+  start: (signal: AbortSignal) => Promise<Member>
 }
 
 export interface Gathering {
