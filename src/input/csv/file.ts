@@ -57,7 +57,9 @@ async function* piecesOfStream(
       const text = queue.peek(length)
       const wholeBytes = isLast && !queue.failure ? text.length : wholeRecordBytes(text, dialect)
       if (wholeBytes === 0) {
-        if (isLast) throw queue.failure
+        if (isLast && queue.failure) throw queue.failure
+        // A slow pipe can end after all its records have been sent on.
+        if (isLast) return
         if (text.length > MAX_RECORD_BYTES + 1) throw new BrokenStream(TOO_LONG)
         if (isFilled) leastBytes = 2 * length
         else await queue.fill(queue.length + 1)
