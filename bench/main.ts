@@ -5,6 +5,7 @@ import {naiveBayes} from './bayes.ts'
 import {fleetBenchmarks} from './fleet.ts'
 import {reading} from './files/reading.ts'
 import {fileToModel, kddGrowth} from './files/to-model.ts'
+import {geneticGenerations} from './genetic/generations.ts'
 import type {BenchOptions, Suite} from './harness.ts'
 import {kmeansOnCpu, kmeansSeeding} from './kmeans/fits.ts'
 import {kmeansIterations} from './kmeans/iterations.ts'
@@ -24,6 +25,7 @@ const SUITES: Record<string, Suite> = {
   'file-to-model': fileToModel,
   'kdd-growth': kddGrowth,
   'own-jobs': ownJobs,
+  genetic: geneticGenerations,
   'start-up': startUp,
 }
 
