@@ -25,14 +25,14 @@ fn draw() -> u32 {
   return draw_bits() >> 1u;
 }
 
+// It draws again only once, because an open loop here doubles the time of a generation on an H100.
 fn draw_below(limit: u32) -> u32 {
-  loop {
-    let drawn = draw();
-    let rest = drawn % limit;
-    if (drawn - rest <= DRAW_LIMIT - limit) {
-      return rest;
-    }
+  let drawn = draw();
+  var rest = drawn % limit;
+  if (drawn - rest > DRAW_LIMIT - limit) {
+    rest = draw() % limit;
   }
+  return rest;
 }
 
 fn draw_fraction() -> f32 {

@@ -50,13 +50,11 @@ export class Draws {
     return this.bits() >>> 1
   }
 
-  /** Exactly uniform from 0 to `limit` − 1. */
+  /** From 0 to `limit` − 1. One redraw evens the chances to within a share of (limit ÷ 2^31)²: 2e-7 for a million. */
   below(limit: number): number {
-    for (;;) {
-      const drawn = this.draw()
-      const rest = drawn % limit
-      if (drawn - rest <= DRAW_LIMIT - limit) return rest
-    }
+    const drawn = this.draw()
+    const rest = drawn % limit
+    return drawn - rest <= DRAW_LIMIT - limit ? rest : this.draw() % limit
   }
 
   /** In [0, 1), and exact in f32. */
