@@ -2,6 +2,7 @@
 export type {BayesEvaluation} from './algorithms/bayes/evaluate.ts'
 export type {BayesModel} from './algorithms/bayes/model.ts'
 export type {Job, JobRow, JobTable} from './algorithms/custom/types.ts'
+export type {ProblemDefinition} from './algorithms/genetic/problems/user-schema.ts'
 export type {KRangeReport} from './algorithms/kmeans/range.ts'
 export type {KMeansModel, KMeansReport} from './algorithms/kmeans/types.ts'
 export {GpumineError, HostError, UserError} from './errors.ts'
