@@ -22,6 +22,7 @@ import {reportFailure} from './shared/failure.ts'
 import {flushStderr} from './shared/native-stderr.ts'
 import {interruptSignal, watchForInterrupts} from './shared/signals.ts'
 
+export {inManualOrder} from './shared/command-words.ts'
 export {GpumineHelp} from './shared/help.ts'
 
 /** oclif finds the commands here. Each loads its heavy modules when it runs, to keep start-up short. */
