@@ -1,7 +1,11 @@
 // The example jobs of `gpumine run` on rows that lie on the GPU, against one read of those rows.
-import {type Dataset, loadDataset} from '../src/library/dataset.ts'
+import {chooseSettings, loadJob} from '../src/algorithms/custom/job-file.ts'
+import {type JobOutcome, runJobOn} from '../src/algorithms/custom/run.ts'
+import type {Dataset} from '../src/fleet/types.ts'
+import {planDataset} from '../src/library/dataset-layout.ts'
+import {Run} from '../src/run.ts'
 import {readRate, withBackend} from './device.ts'
-import {type BenchOptions, check, median, repositoryPath, table} from './harness.ts'
+import {type BenchOptions, check, medianMs, repositoryPath, table, timeMs} from './harness.ts'
 import {type Rows, rowCountOf, uniform} from './kmeans/data.ts'
 
 const COLUMN_COUNT = 32
@@ -33,12 +37,14 @@ async function timeJob<Result>(
   runCount: number,
   isRight: (result: Result) => boolean,
 ): Promise<{firstMs: number; warmMs: number; passes: number}> {
-  const run = () => dataset.runJob<Result>(repositoryPath(`examples/jobs/${name}.ts`))
-  const {result, timings, passes} = await run()
-  check(isRight(result), `the ${name} job`)
-  const times: number[] = []
-  while (times.length < runCount) times.push((await run()).timings.runMs)
-  return {firstMs: timings.runMs, warmMs: median(times), passes}
+  const job = await loadJob(repositoryPath(`examples/jobs/${name}.ts`))
+  const slots = [...dataset.plan.fields.keys()]
+  const run = (): Promise<JobOutcome> =>
+    runJobOn(job, {settings: chooseSettings(job)}, dataset, {names: slots.map(String), slots}, new Run())
+  const firstMs = await timeMs(run)
+  const {result, passes} = await run()
+  check(isRight(result as Result), `the ${name} job`)
+  return {firstMs, warmMs: await medianMs(runCount, run), passes}
 }
 
 export function ownJobs({quick}: BenchOptions): Promise<void> {
@@ -47,7 +53,9 @@ export function ownJobs({quick}: BenchOptions): Promise<void> {
     const rows = uniform(rowCount, COLUMN_COUNT)
     const {mean, std} = momentsOf(rows)
     const isNear = (found: number, expected: number): boolean => Math.abs(found - expected) < TOLERANCE * std
-    const dataset = await loadDataset(fleet, new AbortController().signal, rows, {})
+    const run = new Run()
+    const input = await fleet.openTable(rows, {}, run)
+    const dataset = await input.load(planDataset(input.schema, {}, run).plan, {operationsPerRow: Infinity})
     const readMs = gpu ? rows.values.byteLength / (await readRate(gpu)) : Number.NaN
 
     const title = `Own jobs on ${rowCount / 1e6}M × ${COLUMN_COUNT}, ${backend.info.device}`

@@ -29,20 +29,25 @@ Results go to stdout, and progress, notes and errors to stderr. A table is align
 function describe(name, flag) {
   const spelling = `${flag.char ? `-${flag.char}, ` : ''}--${flag.type === 'boolean' && flag.allowNo ? '[no-]' : ''}${name}`
   const value = flag.type === 'option' ? ` ${flag.options?.join('|') ?? String(flag.helpValue ?? 'VALUE')}` : ''
-  const fallback = ['string', 'number'].includes(typeof flag.default) ? JSON.stringify(flag.default).replaceAll('"', '') : ''
+  const fallback = ['string', 'number'].includes(typeof flag.default)
+    ? JSON.stringify(flag.default).replaceAll('"', '')
+    : ''
   const cells = [`\`${spelling}${value}\``, flag.required ? 'required' : fallback, flag.summary ?? '']
   const row = `| ${cells.map((cell) => cell.replaceAll('|', '\\|')).join(' | ')} |`
   return {name, group: (flag.helpGroup ?? 'other').toLowerCase(), row}
 }
 
 /** @type {(flags: {row: string}[]) => string} */
-const flagTable = (flags) => ['| Flag | Default | Meaning |', '| --- | --- | --- |', ...flags.map(({row}) => row)].join('\n')
+const flagTable = (flags) =>
+  ['| Flag | Default | Meaning |', '| --- | --- | --- |', ...flags.map(({row}) => row)].join('\n')
 
-const commands = inManualOrder(Object.entries(COMMANDS).map(([id, command]) => ({id, command}))).map(({id, command}) => ({
-  name: id.replaceAll(':', ' '),
-  command,
-  flags: Object.entries(command.flags ?? {}).flatMap(([name, flag]) => (flag.hidden ? [] : describe(name, flag))),
-}))
+const commands = inManualOrder(Object.entries(COMMANDS).map(([id, command]) => ({id, command}))).map(
+  ({id, command}) => ({
+    name: id.replaceAll(':', ' '),
+    command,
+    flags: Object.entries(command.flags ?? {}).flatMap(([name, flag]) => (flag.hidden ? [] : describe(name, flag))),
+  }),
+)
 const all = commands.flatMap(({flags}) => flags)
 const shared = all.filter((flag, at) => {
   const same = all.filter(({row}) => row === flag.row)
@@ -60,7 +65,9 @@ function commandSection({name, command, flags}) {
   const borrowed = groups.flatMap((group) => {
     const offered = shared.filter((flag) => flag.group === group)
     const taken = offered.filter((flag) => flags.some(({row}) => row === flag.row))
-    return taken.length === offered.length && taken.length > 1 ? `the [${group} flags](#${group}-flags)` : taken.map((flag) => `\`--${flag.name}\``)
+    return taken.length === offered.length && taken.length > 1
+      ? `the [${group} flags](#${group}-flags)`
+      : taken.map((flag) => `\`--${flag.name}\``)
   })
   const examples = (command.examples ?? []).map((example) => (typeof example === 'string' ? example : example.command))
   return [
@@ -77,7 +84,8 @@ function commandSection({name, command, flags}) {
 }
 
 const sharedSections = groups.map(
-  (group) => `## ${group[0].toUpperCase()}${group.slice(1)} flags\n\n${flagTable(shared.filter((flag) => flag.group === group))}`,
+  (group) =>
+    `## ${group[0].toUpperCase()}${group.slice(1)} flags\n\n${flagTable(shared.filter((flag) => flag.group === group))}`,
 )
 const text = `${INTRODUCTION}\n${[...commands.map(commandSection), ...sharedSections].join('\n\n')}\n`
 if (!process.argv.includes('--check')) writeFileSync(PAGE, text)

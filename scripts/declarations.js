@@ -15,7 +15,10 @@ function statementsOf(source) {
       const [, verb, names, from] = /^(import|export) (?:type )?\{(.*)\} from ['"](.*)['"]/m.exec(text) ?? []
       if (from) {
         return names.split(',').map((item) => {
-          const [original, name = original] = item.trim().replace(/^type /, '').split(' as ')
+          const [original, name = original] = item
+            .trim()
+            .replace(/^type /, '')
+            .split(' as ')
           const word = /^(import|export) type /m.test(text) || item.trim().startsWith('type ') ? `${verb} type` : verb
           return {text: `${word} {${item.trim().replace(/^type /, '')}} from '${from}';\n`, name, from, original}
         })

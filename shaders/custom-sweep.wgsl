@@ -50,7 +50,7 @@ var<private> held: array<Wide, max(1, HELD)>;
 var<private> limbs: array<vec2i, max(1, HELD)>;
 var<private> limb_adds: array<u32, max(1, HELD)>;
 
-// The batch's rows are `own_start` words into the chunk and the current one `own_step` more, which is a constant.
+// A batch's first row lies `own_start` words into the chunk, and each other row a constant `step` beyond it.
 fn slot_bits(step: u32, slot: u32) -> u32 {
   return rows[own_start + quad_index(0u, slot / 4u) * 4u + slot % 4u + step];
 }
@@ -139,9 +139,18 @@ fn owner_of(group_part: u32, copy: u32) -> u32 {
   return (group_part / NEAR_PARTS * COPIES + copy) * NEAR_PARTS + group_part % NEAR_PARTS;
 }
 
+fn fold_all_limbs() {
+  //#unroll h HELD
+  fold_limbs($h);
+  //#end
+}
+
 fn walk_rows(first: u32, end: u32) {
   own_transform = transform[min(own_part, COLUMNS - 1u)];
-  for (var start = first; start < end; start += AHEAD * ROW_LANES) {
+  var start = first;
+  //#if IN_BATCHES
+  // With no test between its rows, the compiler can interleave a batch and count its additions.
+  for (; start + (AHEAD - 1u) * ROW_LANES < end; start += AHEAD * ROW_LANES) {
     own_start = quad_index(start, 0u) * 4u;
     //#if BY_COLUMN
     //#unroll a AHEAD
@@ -153,11 +162,17 @@ fn walk_rows(first: u32, end: u32) {
     //#if BY_COLUMN
     own_bits = bits_$a;
     //#end
-    if start + $a * ROW_LANES < end { row(own_part); }
+    row(own_part);
     //#end
-    //#unroll h HELD
-    fold_limbs($h);
-    //#end
+    fold_all_limbs();
+  }
+  own_step = 0u;
+  //#end
+  for (; start < end; start += ROW_LANES) {
+    own_start = quad_index(start, 0u) * 4u;
+    if BY_COLUMN { own_bits = slot_bits(0u, slot_of(own_part)); }
+    row(own_part);
+    fold_all_limbs();
   }
   //#unroll h HELD
   add_sum($h, held[$h]);

@@ -17,12 +17,22 @@ const tarball = scratch.path('gpumine.tgz')
 const {packages} = JSON.parse(readFileSync(repositoryPath('package-lock.json'), 'utf8'))
 
 // `npm test` leaves its own settings in the environment. A compiler that was called would fail.
-const inherited = Object.entries(process.env).filter(([name]) => !/^npm_(?!config_(registry|cache|userconfig))/.test(name))
-const env = {...Object.fromEntries(inherited), npm_config_offline: 'true', npm_config_audit: 'false', CC: 'false', CXX: 'false'}
+const inherited = Object.entries(process.env).filter(
+  ([name]) => !/^npm_(?!config_(registry|cache|userconfig))/.test(name),
+)
+const env = {
+  ...Object.fromEntries(inherited),
+  npm_config_offline: 'true',
+  npm_config_audit: 'false',
+  CC: 'false',
+  CXX: 'false',
+}
 const run = (cwd: string, program: string, args: string[], more = {}) =>
   promisify(execFile)(program, args, {cwd, env: {...env, ...more}, maxBuffer: 1e8})
 
-const isCached = spawnSync('npm', ['cache', 'add', `ms@${packages['node_modules/ms'].version}`], {cwd: scratch.folder, env}).status === 0
+const isCached =
+  spawnSync('npm', ['cache', 'add', `ms@${packages['node_modules/ms'].version}`], {cwd: scratch.folder, env}).status ===
+  0
 const canInstall = isCached && findProgram('git')
 
 /** Installs into an empty project. Its lock file picks the versions of Dawn and its dependencies that the cache holds. */
@@ -59,7 +69,10 @@ describe('the package', () => {
     const command = ['kmeans', 'node_modules/gpumine/datasets/iris.csv', '-k', '3']
     const {stdout: expected} = await gpumine(command.with(1, repositoryPath('datasets/iris.csv')))
     expect(expected).toMatch(/^cluster,size,/)
-    for (const flags of [['--workers', '2'], ['--hosts', ssh().hostsFile(), '--backend', 'cpu']]) {
+    for (const flags of [
+      ['--workers', '2'],
+      ['--hosts', ssh().hostsFile(), '--backend', 'cpu'],
+    ]) {
       const {stdout} = await run(scratch.path(project), 'node_modules/.bin/gpumine', [...command, ...flags])
       expect(stdout).toBe(expected)
     }
@@ -91,7 +104,14 @@ describe('the package', () => {
       copyFileSync(repositoryPath('test/fixtures/programs/load-once.ts'), join(project, 'load-once.ts'))
       cpSync(join(installed, 'examples/jobs'), join(project, 'jobs'), {recursive: true})
       const typeRoots = [repositoryPath('node_modules/@types')]
-      const compilerOptions = {strict: true, module: 'nodenext', target: 'es2022', lib: ['es2022'], types: ['node'], typeRoots}
+      const compilerOptions = {
+        strict: true,
+        module: 'nodenext',
+        target: 'es2022',
+        lib: ['es2022'],
+        types: ['node'],
+        typeRoots,
+      }
       scratch.write('tarball/tsconfig.json', JSON.stringify({compilerOptions}))
       const tsc = spawnSync(repositoryPath('node_modules/.bin/tsc'), {cwd: project, encoding: 'utf8'})
       expect([tsc.status, tsc.stdout]).toEqual([0, ''])
@@ -128,7 +148,8 @@ describe('the package', () => {
       if (name.endsWith('.node')) scratch.write(`${dawn}/${name}`, 'not a library')
     }
     const command = ['kmeans', repositoryPath('datasets/iris.csv'), '--json']
-    const gpumineThere = (...flags: string[]) => run(scratch.path('tarball'), 'node_modules/.bin/gpumine', [...command, ...flags])
+    const gpumineThere = (...flags: string[]) =>
+      run(scratch.path('tarball'), 'node_modules/.bin/gpumine', [...command, ...flags])
     await expect(gpumineThere('--backend', 'webgpu')).rejects.toThrow(/Dawn/)
     // With hosts, each worker tries its GPU whatever the size of the job.
     const {stdout} = await gpumineThere('--hosts', ssh().hostsFile(['local', 'host1']))

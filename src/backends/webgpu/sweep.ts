@@ -21,7 +21,7 @@ import {specialize} from './wgsl.ts'
 const ROOMY_WORDS = 4096
 /** Just under the 32 KiB that every supported device has. */
 const MAX_WORDS = 7680
-const WORKGROUP_COUNT = 4096
+const WORKGROUP_COUNT = 8192
 const MIN_GROUP_ROWS = 1024
 const LOADS_AHEAD = 8
 /** A software driver gains nothing by more, and takes seconds to compile them. */
@@ -73,7 +73,6 @@ function shaderFor(
   const sumCount = fields.find(({kind}) => kind === 'count')?.offset ?? totalCount
   const {groupParts, copies} = groupShape(partCount, totalCount + sumCount)
   const byColumn = partCount > 1 && partCount === sweep.slots.length
-  const loadsAhead = gpu.isSoftware ? SOFTWARE_LOADS_AHEAD : LOADS_AHEAD
   const constants = {
     QUADS: quadCount,
     LABEL_SLOT: sweep.label?.slot ?? 0,
@@ -91,7 +90,8 @@ function shaderFor(
     HAS_GAPS: sweep.hasGaps,
     BY_COLUMN: byColumn,
     // Parts are small functions as a rule, which can be repeated in the source.
-    AHEAD: partCount > 1 ? loadsAhead : 1,
+    IN_BATCHES: partCount > 1,
+    AHEAD: gpu.isSoftware ? SOFTWARE_LOADS_AHEAD : LOADS_AHEAD,
   }
   const kernel = specialize(constants, gridSource, rowsSource, totalsSource, sweepSource)
   return {source: joinWgsl(`${rowSource}\n${vocabulary(sweep)}`, kernel, []), partGroupCount: constants.PART_GROUPS}
