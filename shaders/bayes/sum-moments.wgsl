@@ -11,7 +11,6 @@
 
 const BATCH_ROWS = 2048u;
 const OWNED = (WINDOW_CLASSES * 32 + THREADS - 1) / THREADS;
-const TURN_ROWS = STEP_ROWS * LOADS;
 // The upper word of v holds (v >> VALUE_SHIFT) + VALUE_BIAS, which is positive, and counts the cells from COUNT_BIT on.
 const VALUE_SHIFT = 21u;
 const VALUE_BIAS = 256u;
@@ -117,31 +116,25 @@ fn main(
   var changes = vec4f();
   var owned = array<Moments, OWNED>();
 
-  // Each turn's rows are loaded a turn ahead.
+  // Rows are loaded one turn ahead. Further ahead costs more in registers than it gains.
   var row = task.first_row + row_in_step(lane);
-  //#unroll load LOADS
-  var next_$load = load_row(row + $load * STEP_ROWS, quad.index);
-  //#end
+  var next = load_row(row, quad.index);
   for (var first = task.first_row; first < task.end_row; first += BATCH_ROWS) {
-    for (var turn = 0u; turn < BATCH_ROWS / TURN_ROWS; turn++) {
-      //#unroll load LOADS
-      let label_$load = code_of(next_$load.label) - task.first_class;
-      let bits_$load = in_lane_order(next_$load.cells, lane);
-      next_$load = load_row(row + (LOADS + $load) * STEP_ROWS, quad.index);
-      //#end
-      //#unroll load LOADS
-      if row + $load * STEP_ROWS < task.end_row && label_$load < task.class_count {
+    for (var turn = 0u; turn < BATCH_ROWS / STEP_ROWS; turn++) {
+      let label = code_of(next.label) - task.first_class;
+      let bits = in_lane_order(next.cells, lane);
+      next = load_row(row + STEP_ROWS, quad.index);
+      if row < task.end_row && label < task.class_count {
         //#unroll step 4
-        if IS_COMPLETE || !is_missing(bits_$load[$step]) {
-          let cell = bitcast<f32>(bits_$load[$step]);
+        if IS_COMPLETE || !is_missing(bits[$step]) {
+          let cell = bitcast<f32>(bits[$step]);
           let whole = round(cell * scales[$step]);
           changes[$step] += abs(fma(whole, units[$step], -cell));
-          add_cell(label_$load, bank_of(lane, $step), whole);
+          add_cell(label, bank_of(lane, $step), whole);
         }
         //#end
       }
-      //#end
-      row += TURN_ROWS;
+      row += STEP_ROWS;
     }
     workgroupBarrier();
     for (var place = lane; place < task.class_count * 32u; place += THREADS) {

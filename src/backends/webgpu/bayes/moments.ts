@@ -26,7 +26,10 @@ const QUAD_WORDS = 12
 const BINDING_ALIGNMENT = 256
 const QUADS_START = BINDING_ALIGNMENT
 const BATCH_ROWS = 2048
-export const TUNE = {threads: 512, loads: 2, group: 0, workgroups: 2048, mostBatches: 16, source: coarseSource, tag: 0}
+/** A word holds the sum of this many batches of the fine kernel's limbs. */
+const MOST_BATCHES = 16
+const WANTED_WORKGROUPS = 2048
+const WANTED_THREADS = 512
 
 /** What differs between the two kernels. */
 interface MomentsKernel {
@@ -41,7 +44,7 @@ interface MomentsKernel {
 
 /** The widest group of quads that leaves at most a quarter of the lanes idle. */
 const groupQuadsOf = (quadCount: number): number =>
-  TUNE.group || ([8, 4, 2].find((size) => quadCount >= 0.75 * size * Math.ceil(quadCount / size)) ?? 1)
+  [8, 4, 2].find((size) => quadCount >= 0.75 * size * Math.ceil(quadCount / size)) ?? 1
 
 /** A dispatch as shaders/bayes/moment-lanes.wgsl lays it out. */
 function planSweep(chunk: GpuChunk, {labels, columns, weights}: FineMomentsParameters, wordsPerBank: number) {
@@ -54,8 +57,8 @@ function planSweep(chunk: GpuChunk, {labels, columns, weights}: FineMomentsParam
   const windowCount = Math.ceil(classCount / mostClasses)
   // Whole eights, so that chunks which differ by a rare class share a shader.
   const windowClasses = Math.min(mostClasses, 8 * Math.ceil(classCount / windowCount / 8))
-  const batchCount = Math.ceil((chunk.rowCount * groupCount * windowCount) / BATCH_ROWS / TUNE.workgroups)
-  const stripeRows = BATCH_ROWS * Math.min(batchCount, TUNE.mostBatches)
+  const batchCount = Math.ceil((chunk.rowCount * groupCount * windowCount) / BATCH_ROWS / WANTED_WORKGROUPS)
+  const stripeRows = BATCH_ROWS * Math.min(batchCount, MOST_BATCHES)
 
   // Parameters and quads share a buffer, because each write costs a trip to the driver.
   const words = new Int32Array(QUADS_START / 4 + groupCount * groupQuads * QUAD_WORDS)
@@ -66,7 +69,7 @@ function planSweep(chunk: GpuChunk, {labels, columns, weights}: FineMomentsParam
     const exponents = own.map((column) => (column < 0 ? 0 : columns[column].exponent))
     words.set([...exponents, ...own, index], QUADS_START / 4 + place * QUAD_WORDS)
   }
-  const threads = Math.min(TUNE.threads, limits.maxComputeInvocationsPerWorkgroup)
+  const threads = Math.min(WANTED_THREADS, limits.maxComputeInvocationsPerWorkgroup)
   return {
     words,
     constants: {THREADS: threads, GROUP_QUADS: groupQuads, WINDOW_CLASSES: windowClasses},
@@ -111,15 +114,10 @@ export async function sumMoments(chunk: GpuChunk, parameters: CoarseMomentsParam
   const partial = emptyCoarseMoments(parameters)
   const kernel = {
     name: 'sum-moments',
-    source: TUNE.source,
+    source: coarseSource,
     totalsPerCell: MOMENTS.length,
     wordsPerBank: COARSE_WORDS_PER_BANK,
-    // A software device gains nothing from more loads in flight, and compiles them slowly.
-    constants: {
-      TAG: TUNE.tag,
-      LOADS: chunk.gpu.isSoftware ? 1 : TUNE.loads,
-      IS_COMPLETE: parameters.isComplete ?? false,
-    },
+    constants: {IS_COMPLETE: parameters.isComplete ?? false},
     flagBytes: 4 * parameters.columns.length,
   }
   const {totals, flags} = await sweep(chunk, parameters, kernel)
