@@ -3,6 +3,7 @@ import {availableParallelism} from 'node:os'
 import {parseArgs} from 'node:util'
 import {naiveBayes} from './bayes.ts'
 import {fleetBenchmarks} from './fleet.ts'
+import {bayesFromFiles} from './files/predicting.ts'
 import {reading} from './files/reading.ts'
 import {fileToModel, kddGrowth} from './files/to-model.ts'
 import {geneticGenerations} from './genetic/generations.ts'
@@ -20,6 +21,7 @@ const SUITES: Record<string, Suite> = {
   cpu: kmeansOnCpu,
   streaming: kmeansStreaming,
   bayes: naiveBayes,
+  'bayes-files': bayesFromFiles,
   fleet: fleetBenchmarks,
   reading,
   'file-to-model': fileToModel,

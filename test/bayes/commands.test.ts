@@ -83,6 +83,10 @@ describe('bayes train', () => {
     expect([report.label, report.classes]).toEqual(['y', ['a', 'b']])
   })
 
+  it('names a label column that is empty', async () => {
+    await expect(train('x,y\n1,\n2,NA\n', {label: 'y'})).rejects.toThrow('No row has a label in column "y"')
+  })
+
   it('warns once of texts that differ in spelling alone, and keeps them apart', async () => {
     const {report} = await train('code,n,y\nb,1,yes\nB,1.0,YES.\nb,1,no\nB,2,no\n', {categorical: 'n'})
     expect(report.classes).toEqual(['YES.', 'no', 'yes'])

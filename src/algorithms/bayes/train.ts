@@ -1,5 +1,6 @@
+import {UserError} from '../../errors.ts'
 import type {Fleet, Table} from '../../fleet/types.ts'
-import type {FormatOptions, Input} from '../../input/types.ts'
+import type {FormatOptions, Input, Schema} from '../../input/types.ts'
 import {type JobOptions, type JobReport, jobReport} from '../../job.ts'
 import {countOf} from '../../output/terminal-text.ts'
 import type {Run} from '../../run.ts'
@@ -34,6 +35,18 @@ export interface BayesTraining {
 const OPERATIONS_PER_CELL = 8
 const OPERATIONS_PER_BINNED_CELL = 100
 
+/** Rows with no label are dropped, so an empty label column leaves none. */
+function explainedByLabel(error: unknown, {columns, headRowCount}: Schema, label: string): unknown {
+  const isEmpty = headRowCount > 0 && columns.some(({name, distinctShare}) => name === label && distinctShare === 0)
+  if (!isEmpty || !(error instanceof UserError) || error.code !== 'no-rows') return error
+  return new UserError(`No row has a label in column "${label}".`, {
+    code: error.code,
+    file: error.file,
+    column: label,
+    cure: 'Name the class column with --label.',
+  })
+}
+
 export function summarizeBayes({label, classes, classCounts, priors, features, epsilon}: BayesModel): BayesSummary {
   const columns = features.map(({name}) => name)
   const summary = {label, classes, classCounts, priors, columns, kinds: features.map(({kind}) => kind)}
@@ -59,7 +72,9 @@ export async function trainBayesOn(
   try {
     const {plan, layout} = planTraining(table.schema, options, run)
     const perCell = options.bins === undefined ? OPERATIONS_PER_CELL : OPERATIONS_PER_BINNED_CELL
-    const dataset = await table.load(plan, {operationsPerRow: plan.fields.length * perCell})
+    const dataset = await table.load(plan, {operationsPerRow: plan.fields.length * perCell}).catch((error) => {
+      throw explainedByLabel(error, table.schema, layout.label.name)
+    })
     try {
       if (dataset.droppedCount > 0) {
         run.note(
