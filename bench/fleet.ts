@@ -69,7 +69,7 @@ async function kddOverSsh(ssh: SshHosts): Promise<void> {
   }
 }
 
-async function warmStarts(ssh: SshHosts, {quick}: BenchOptions): Promise<void> {
+async function warmStarts(ssh: SshHosts, {quick}: BenchOptions, backend: string, transports: string[]): Promise<void> {
   const job = [repositoryPath('datasets/iris.csv'), '-k', 3]
   const print = table('Warm start: k-means on iris as a whole command, ms', [
     'Transport',
@@ -80,11 +80,7 @@ async function warmStarts(ssh: SshHosts, {quick}: BenchOptions): Promise<void> {
     'Of which login and start, 1',
     '8',
   ])
-  for (const [transport, backend] of [
-    ['ssh2', 'cpu'],
-    ['openssh', 'cpu'],
-    ['ssh2', 'auto'],
-  ]) {
+  for (const transport of transports) {
     const runOn = (count: number): ReturnType<typeof kmeansCommand> =>
       kmeansCommand(...job, '--backend', backend, '--hosts', hostsOf(ssh, count, transport))
     const first = await runOn(HOST_COUNT)
@@ -165,8 +161,8 @@ async function combinerCosts(ssh: SshHosts, {quick}: BenchOptions): Promise<void
   const shapes = quick
     ? [{k: 23, width: 32, counts: [8]}]
     : [
-        {k: 23, width: 32, counts: [8, 64]},
-        {k: 1024, width: 128, counts: [8]},
+        {k: 23, width: 32, counts: [1, 8, 64]},
+        {k: 1024, width: 128, counts: [1, 8]},
       ]
   try {
     for (const {k, width, counts} of shapes) {
@@ -193,7 +189,7 @@ async function combinerCosts(ssh: SshHosts, {quick}: BenchOptions): Promise<void
 async function loadingRates(ssh: SshHosts, {quick}: BenchOptions): Promise<void> {
   await withScratchFolder(async (folder) => {
     const file = join(folder, 'blobs.csv')
-    await gpumine('generate', 'blobs', '--features', 32, '-k', 23, '--size', quick ? '20MB' : '2GB', '--output', file)
+    await gpumine('generate', 'blobs', '--features', 32, '-k', 23, '--size', quick ? '20MB' : '1GB', '--output', file)
     const print = table(`Loading ${Math.round(statSync(file).size / 1e6)} MB of CSV onto the cpu backend`, [
       'Where',
       'Loading, ms',
@@ -229,10 +225,11 @@ async function loadingRates(ssh: SshHosts, {quick}: BenchOptions): Promise<void>
   })
 }
 
-const CASES = {
+const CASES: Record<string, (ssh: SshHosts, options: BenchOptions) => Promise<void>> = {
   kdd: kddOverSsh,
   iteration: iterationCosts,
-  start: warmStarts,
+  'start on cpu': (ssh, options) => warmStarts(ssh, options, 'cpu', TRANSPORTS),
+  'start on auto': (ssh, options) => warmStarts(ssh, options, 'auto', ['ssh2']),
   combiner: combinerCosts,
   loading: loadingRates,
 }

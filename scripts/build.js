@@ -15,7 +15,7 @@ const ENTRIES = {
   'input-thread': 'src/input/thread-main.ts',
   'cpu-thread': 'src/backends/cpu/thread-main.ts',
   worker: 'src/worker/main.ts',
-  'transport-thread': 'src/worker/transport-thread.ts',
+  'watchdog-thread': 'src/worker/watchdog-thread.ts',
 }
 
 /** @type {import('esbuild').BuildOptions} */

@@ -69,6 +69,7 @@ export class RemoteWorker implements WorkerHandle {
     this.timeoutMs = timeoutMs
     this.greeted = new Promise((resolve, reject) => this.callers.set(0, {resolve, reject}))
     this.peer = new Peer(transport, {onFrame: (frame) => this.receive(frame), onEnd: (end) => void this.explain(end)})
+    transport.onBusy?.(() => this.peer.noteLife())
     void transport.ended.then(() => this.explain({cause: 'closed'}))
   }
 

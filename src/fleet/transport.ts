@@ -20,6 +20,8 @@ export interface Transport extends Streams {
   /** Resolves when the process is gone or out of reach, with how it ended: "it was killed by SIGKILL". */
   ended: Promise<string>
   log: Log
+  /** For heartbeats that come by another way than the stream. */
+  onBusy?(listener: () => void): void
   /** Frees everything on this side at once. */
   destroy(): void
 }

@@ -50,12 +50,9 @@ export function bodyOf(value: unknown): Body {
   return {json, parts, byteCount}
 }
 
-/** The pieces to write, in order. With `isJoined` there is one, in a buffer of its own. */
-export function framePieces(kind: FrameKind, id: number, body: Body, isJoined = false): Uint8Array[] {
-  const {json, parts, byteCount} = body
-  const joins = isJoined || byteCount <= JOIN_BYTES
-  const headBytes = HEADER_BYTES + (joins ? byteCount : 4 * parts.length + json.length)
-  const head = isJoined ? Buffer.allocUnsafeSlow(headBytes) : Buffer.allocUnsafe(headBytes)
+/** The header, the JSON and `copied`, in one buffer. */
+function frameStart(kind: FrameKind, id: number, {json, parts}: Body, copied: Uint8Array[]): Buffer {
+  const head = Buffer.allocUnsafe(HEADER_BYTES + 4 * parts.length)
   head.writeUInt16LE(MAGIC, 0)
   head[2] = PROTOCOL_VERSION
   head[3] = KINDS.indexOf(kind)
@@ -63,11 +60,15 @@ export function framePieces(kind: FrameKind, id: number, body: Body, isJoined = 
   head.writeUInt32LE(json.length, 8)
   let position = head.writeUInt32LE(parts.length, 12)
   for (const part of parts) position = head.writeUInt32LE(part.length, position)
-  for (const piece of joins ? [json, ...parts] : [json]) {
-    head.set(piece, position)
-    position += piece.length
-  }
-  return joins ? [head] : [head, ...parts.filter(({length}) => length > 0)]
+  return Buffer.concat([head, json, ...copied])
+}
+
+export const wholeFrame = (kind: FrameKind, id: number, body: Body): Buffer => frameStart(kind, id, body, body.parts)
+
+/** The pieces to write, in order. Large arrays are not copied, so they must not change until they are written. */
+export function framePieces(kind: FrameKind, id: number, body: Body): Uint8Array[] {
+  if (body.byteCount <= JOIN_BYTES) return [wholeFrame(kind, id, body)]
+  return [frameStart(kind, id, body, []), ...body.parts.filter(({length}) => length > 0)]
 }
 
 /** Asks for so many bytes at each step, and is handed them. */

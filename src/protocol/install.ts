@@ -4,6 +4,9 @@ import type {DialBack} from './dial-back.ts'
 
 export const REPORT_MARKER = 'gpumine-says-7f3a'
 
+/** A Slurm task's heartbeat during a long kernel, on srun's stdout: no second thread can write to a TLS stream. */
+export const BUSY_LINE = 'gpumine-busy'
+
 export interface BundleFile {
   name: string
   /** SHA-256, in hexadecimal. */
@@ -25,7 +28,7 @@ export type Delivery = Omit<BundleFile, 'name'>[]
 
 export interface ServeOptions {
   timeoutMs: number
-  /** Without it, frames come in on descriptor 0 and go out on 3, where nothing that prints can disturb them. */
+  /** Without it, frames come in on descriptor 0 and go out on 3. */
   dialBack?: DialBack
 }
 

@@ -37,7 +37,7 @@ export class Peer {
     const reader = new FrameReader((frame) => listener.onFrame(frame))
     input.on('data', (chunk: Buffer) => {
       // Any byte is a sign of life, since a heartbeat can wait long behind a large frame.
-      this.silentBeatCount = 0
+      this.noteLife()
       try {
         if (!this.isOver) reader.push(chunk)
       } catch (error) {
@@ -62,6 +62,10 @@ export class Peer {
       if (++this.silentBeatCount >= beatCount) this.end({cause: 'silent'})
       else beat()
     }, timeoutMs / beatCount)
+  }
+
+  noteLife(): void {
+    this.silentBeatCount = 0
   }
 
   send(pieces: readonly Uint8Array[]): void {

@@ -1,46 +1,59 @@
-// A worker process. Its transport has a thread of its own, so that heartbeats go on during a long kernel.
+// A worker process: the service behind a transport.
+import {once} from 'node:events'
+import {Socket} from 'node:net'
 import {fileURLToPath} from 'node:url'
-import {Worker} from 'node:worker_threads'
-import {builtFile} from '../built-files.ts'
-import {packError} from '../errors.ts'
+import {messageOf, packError} from '../errors.ts'
 import type {CallName, WorkerHandle} from '../protocol/calls.ts'
 import {decode} from '../protocol/codec.ts'
-import {bodyOf, type Frame, framePieces} from '../protocol/frames.ts'
-import type {ServeOptions} from '../protocol/install.ts'
+import {bodyOf, EMPTY_BODY, type Frame, wholeFrame} from '../protocol/frames.ts'
+import {BUSY_LINE, type ServeOptions} from '../protocol/install.ts'
+import {Peer, type Streams} from '../protocol/peer.ts'
+import {WorkerService} from './service.ts'
+import {OUTPUT_DESCRIPTOR, Watchdog} from './watchdog.ts'
 
-/** What the transport's thread posts once the combiner is gone. */
-export interface Hangup {
-  exitCode: number
-  complaint?: string
+const MIN_DIAL_MS = 15_000
+
+async function openStreams({dialBack, timeoutMs}: ServeOptions, watchdog: Watchdog): Promise<Streams> {
+  if (!dialBack) {
+    const output = watchdog.guard(new Socket({fd: OUTPUT_DESCRIPTOR, readable: false}))
+    return {input: new Socket({fd: 0, writable: false}), output}
+  }
+  const socket = (await import('../protocol/dial-back.ts')).dial(dialBack)
+  try {
+    await once(socket, 'secureConnect', {signal: AbortSignal.timeout(Math.max(timeoutMs, MIN_DIAL_MS))})
+  } catch (error) {
+    console.error(`Cannot reach the combiner: ${messageOf(error)}.`)
+    process.exit(1)
+  }
+  return {input: socket, output: socket}
 }
 
-async function openService({dialBack}: ServeOptions): Promise<WorkerHandle> {
-  const {WorkerService} = await import('./service.ts')
-  return new WorkerService(dialBack && (await import('./own-gpu.ts')).openOwnBackend)
+async function answer(service: WorkerHandle, {id, json, parts}: Frame): Promise<Uint8Array> {
+  try {
+    const {name, request} = decode(json, parts) as {name: CallName; request: never}
+    return wholeFrame('reply', id, bodyOf(await service.call(name, request)))
+  } catch (error) {
+    return wholeFrame('failure', id, bodyOf(packError(error)))
+  }
 }
 
 /** Answers a combiner until it hangs up or falls silent, then ends the process. */
-export function serve(options: ServeOptions): void {
+export async function serve(options: ServeOptions): Promise<void> {
   process.title = 'gpumine-worker'
-  const transport = new Worker(builtFile('transport-thread.js'), {workerData: options, execArgv: []})
-  // Not awaited here: a call that came before the listener below would be lost.
-  const opening = openService(options)
-
-  const answer = async ({id, json, parts}: Frame): Promise<void> => {
-    let frame: Uint8Array
-    try {
-      const {name, request} = decode(json, parts) as {name: CallName; request: never}
-      frame = framePieces('reply', id, bodyOf(await (await opening).call(name, request)), true)[0]
-    } catch (error) {
-      frame = framePieces('failure', id, bodyOf(packError(error)), true)[0]
-    }
-    transport.postMessage(frame, [frame.buffer as ArrayBuffer])
-  }
-  transport.on('message', (message: Frame | Hangup) => {
-    if ('kind' in message) return void answer(message)
-    if (message.complaint) console.error(message.complaint)
-    void opening.then((service) => service.close()).finally(() => process.exit(message.exitCode))
+  const {dialBack, timeoutMs} = options
+  const watchdog = new Watchdog(dialBack ? Buffer.from(`${BUSY_LINE}\n`) : wholeFrame('beat', 0, EMPTY_BODY), timeoutMs)
+  const service = new WorkerService(dialBack && (await import('./own-gpu.ts')).openOwnBackend)
+  const peer: Peer = new Peer(await openStreams(options, watchdog), {
+    onFrame(frame) {
+      if (frame.kind === 'call') void answer(service, frame).then((reply) => peer.send([reply]))
+    },
+    onEnd({cause, detail = 'it fell silent'}) {
+      watchdog.expectExit()
+      if (cause !== 'closed') console.error(`Gave up on the combiner: ${detail}.`)
+      void service.close().finally(() => process.exit(cause === 'closed' ? 0 : 1))
+    },
   })
+  peer.startHeartbeat(timeoutMs)
 }
 
-if (process.argv[1] === fileURLToPath(import.meta.url)) serve({timeoutMs: Number(process.argv[2])})
+if (process.argv[1] === fileURLToPath(import.meta.url)) await serve({timeoutMs: Number(process.argv[2])})

@@ -8,7 +8,7 @@ import {processesWith, until} from '../support/processes.ts'
 import {startRelay} from '../support/relay.ts'
 import {useSshHosts} from '../support/ssh-hosts.ts'
 import {HEADER, tableLines} from './jobs.ts'
-import {ENDLESS_JOB} from './small-job.ts'
+import {ENDLESS_JOB, OWN_PROBLEM, problemWith, SLOW_PROBLEM} from './small-job.ts'
 
 const scratch = scratchFolder()
 const rows = HEADER + tableLines(6007).join('').repeat(5)
@@ -17,12 +17,6 @@ const temporary = scratch.path('tmp')
 mkdirSync(temporary)
 const env = {TMPDIR: temporary}
 const KMEANS = ['kmeans', '-k', 9, '--columns', 'x,y,time', '--standardize', '--missing', 'drop', '--backend', 'cpu']
-
-const problemFile = (name: string, fitness: string) =>
-  scratch.write(
-    name,
-    `export default {genome: {type: 'reals', length: 1, min: 0, max: 1}, direction: 'maximize', fitness(genes) {${fitness}}}`,
-  )
 
 describe('nothing outlives the combiner', () => {
   const ssh = useSshHosts(2)
@@ -89,29 +83,19 @@ describe('nothing outlives the combiner', () => {
     expect({lineCount: Number(stdout), stderr}).toEqual({lineCount: rows.split('\n').length - 2, stderr: ''})
   })
 
-  it("even if a worker is stuck in the user's code", async () => {
-    const begun = scratch.path('begun')
-    const problem = problemFile(
+  it.each(['ssh2', 'openssh'])("even if a worker is stuck in the user's code, over %s", async (transport) => {
+    const begun = scratch.path(`begun-${transport}`)
+    const problem = scratch.write(
       'stuck.js',
-      `if (process.title !== 'gpumine-worker') return 0
-      process.getBuiltinModule('fs').writeFileSync('${begun}', '')
-      for (;;);`,
+      problemWith(`process.getBuiltinModule('fs').writeFileSync('${begun}', ''); for (;;);`),
     )
-    const {child} = startGpumine(['ga', 'run', problem, '--population', 32, '--generations', 2, ...hosts('host1')], {
-      env,
-    })
+    const {child} = startGpumine([...OWN_PROBLEM, problem, ...hosts({host: 'host1', transport})], {env})
     await until('the loop', () => existsSync(begun))
     child.kill('SIGKILL')
   })
 
   it('while a worker that prints, or computes for longer than the timeout, is not taken for lost', async () => {
-    const problem = problemFile(
-      'slow.js',
-      `console.log('a word from the fitness')
-      if (process.title === 'gpumine-worker') for (globalThis.endMs ??= Date.now() + 3000; Date.now() < globalThis.endMs; );
-      return genes[0]`,
-    )
-    const job = ['ga', 'run', problem, '--population', 32, '--generations', 2, '--host-timeout', 2]
+    const job = [...OWN_PROBLEM, scratch.write('slow.js', SLOW_PROBLEM), '--host-timeout', 2]
     const {status, stderr} = await gpumine([...job, ...hosts('host1')], {env})
     expect({status, stderr}).toEqual({status: 0, stderr: expect.not.stringContaining('Lost')})
   })

@@ -18,7 +18,7 @@ import {gpumine, gpumineJson, repositoryPath, startGpumine} from '../support/cli
 import {signalProcess, until} from '../support/processes.ts'
 import {useSlurm} from '../support/slurm.ts'
 import {findProgram, freePort} from '../support/sshd.ts'
-import {ENDLESS_JOB, SMALL_JOB, smallJob} from './small-job.ts'
+import {ENDLESS_JOB, OWN_PROBLEM, SLOW_PROBLEM, SMALL_JOB, smallJob} from './small-job.ts'
 
 const THREE_NODES = ['--slurm', 3, '--slurm-args', '-N 3']
 const parcels = () => readdirSync('/tmp').filter((name) => /^gpumine-(parcel|draft)-/.test(name))
@@ -113,6 +113,14 @@ describe('under Slurm', () => {
     const report = JSON.parse(await slurm().command(node, repositoryPath('bin/run.js'), ...SMALL_JOB, ...flags))
     expect(copies(report)[0].message).toContain('Copied Node to 2 tasks')
     await until('the removal of the parcel', () => parcels().every((name) => before.includes(name)))
+  })
+
+  it('does not take a task for lost that computes for longer than the timeout', async () => {
+    const problem = join(slurm().folder, 'slow.js')
+    writeFileSync(problem, SLOW_PROBLEM)
+    const report = await gpumineJson([...OWN_PROBLEM, problem, '--slurm', 1, '--host-timeout', 2], {env: slurm().env})
+    expect(report.lostHosts).toEqual([])
+    expect(report.workerTimings[0].computeMs).toBeGreaterThan(2900)
   })
 
   it('says what Slurm refuses, and runs nothing in --slurm-args', async () => {

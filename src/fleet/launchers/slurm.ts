@@ -43,7 +43,14 @@ async function dialIn(
         })
       }
       const ended = new Promise<string>((resolve) => socket.on('close', () => resolve(describeExit(undefined))))
-      const transport: Transport = {input: socket, output: socket, ended, log, destroy: () => socket.destroy()}
+      const transport: Transport = {
+        input: socket,
+        output: socket,
+        ended,
+        log,
+        onBusy: (listener) => step.busyListeners.set(task, listener),
+        destroy: () => socket.destroy(),
+      }
       return new Member({host}, await RemoteWorker.attach(host, transport, timeoutMs, signal))
     }
     return {host, start}

@@ -2,6 +2,7 @@ import {spawn} from 'node:child_process'
 import {once} from 'node:events'
 import {createInterface} from 'node:readline'
 import type {Writable} from 'node:stream'
+import {BUSY_LINE} from '../../protocol/install.ts'
 import {childTransport, Log, type Transport} from '../transport.ts'
 import type {FleetOptions} from '../types.ts'
 import {settlesWithin} from '../waiting.ts'
@@ -49,6 +50,8 @@ export class Step {
   /** As `JOB` while it waits, then as `JOB.STEP`. */
   id?: string
   onQueued?: (jobId: string) => void
+  /** By task. */
+  readonly busyListeners = new Map<number, () => void>()
   private readonly isInAllocation: boolean
   private readonly taskLogs = new Map<number, Log>()
   private readonly janitor?: {orders: Writable; ended: Promise<unknown>}
@@ -70,6 +73,9 @@ export class Step {
     this.janitor = {orders: janitor.stdin.on('error', () => {}), ended: once(janitor, 'exit').catch(() => {})}
     srun.on('exit', () => this.tellJanitor('ended'))
     createInterface(srun.stderr).on('line', (line) => this.readLine(line))
+    createInterface(srun.stdout).on('line', (line) => {
+      if (line.endsWith(BUSY_LINE)) this.busyListeners.get(Number.parseInt(line, 10))?.()
+    })
   }
 
   logOf(task: number): Log {
