@@ -99,7 +99,7 @@ export class BlockBuilder {
     if (this.missing.hasText(text)) return Number.NaN
     return text.length > MAX_TEXT_LENGTH
       ? Infinity
-      : (this.dictionaries[slot] as Dictionary).codeOf(this.job.exact ? text : text.normalize())
+      : (this.dictionaries[slot] as Dictionary).codeOf(this.job.exact === 'strict' ? text : text.normalize())
   }
 
   addBatch(rowCount: number, origin: BatchOrigin): void {

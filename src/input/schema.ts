@@ -32,7 +32,7 @@ function narrowingOfSorted(values: Float64Array): Narrowing {
 
 /** An empty name becomes the position, and a repeated one gains _2, _3 and so on. */
 export function distinctNames(asWritten: readonly string[]): string[] {
-  const names = asWritten.map((name) => name.normalize())
+  const names = asWritten.map((name) => name.trim().normalize())
   const given = new Set(names)
   const copyCounts = new Map<string, number>()
   return names.map((name, position) => {

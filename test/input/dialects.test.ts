@@ -179,6 +179,14 @@ describe('what is ambiguous', () => {
     expect(warnings[0].message).toContain('--decimal')
   })
 
+  it('warns of a last row of totals', async () => {
+    const sheet = 'item;n\nrope;1\nsum of parts;2\ntent;3\n'
+    for (const content of [`${sheet}Total;6\r\n;\r\n`, gzipSync(`${sheet}"Sum";6`)]) {
+      expect((await read(content)).warnings).toMatchObject([{code: 'totals-row'}])
+    }
+    expect((await read(`${sheet}Total Recall;6\n`)).warnings).toEqual([])
+  })
+
   it('warns of a column in which text is too common to be stray', async () => {
     const {schema, warnings} = await read(`a,b\n${'1,1\n2,2\n3,-\n'.repeat(10)}`)
     expect(schema.columns[1].kind).toBe('text')

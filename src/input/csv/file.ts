@@ -1,8 +1,8 @@
 // Cuts delimited text into pieces: a file by position, and a stream at the ends of records.
 import {ByteQueue} from '../byte-queue.ts'
 import type {ByteSource} from '../bytes.ts'
-import type {DiskFile} from '../disk.ts'
-import {BrokenStream} from '../faults.ts'
+import {type DiskFile, readBytes} from '../disk.ts'
+import {BrokenStream, displayName} from '../faults.ts'
 import {MAX_RECORD_BYTES} from '../limits.ts'
 import {blockBytesOf, type Cut, type FileContext, type HeadCell, type TableFile} from '../table-file.ts'
 import {freshWorkspace} from '../workspace.ts'
@@ -89,12 +89,29 @@ function headCellOf(cell: string, style: NumberStyle, missing: MissingCells): He
   return missing.numbers.includes(value) ? Number.NaN : value
 }
 
+const TOTALS = /^[\s",;|]*(grand )?(totals?|sum|summe|gesamt):?"?\s*([,;|\t]|\s[-\d]|$)/i
+const TAIL_BYTES = 1 << 14
+
+/** A spreadsheet's last row of sums reads as well as any other. The end of a long stream is not in sight. */
+function endsWithTotals({seekable}: TextSource, {rows, sizeBytes}: TextHead): boolean {
+  const tail = seekable && readBytes(seekable, Math.max(0, seekable.sizeBytes - TAIL_BYTES), TAIL_BYTES)
+  const lines = tail?.toString('latin1').split(/[\r\n]+/) ?? (sizeBytes ? rows.slice(-8).map(String) : [])
+  const [last, ...before] = lines.filter((line) => /\w/.test(line)).reverse()
+  return before.length > 1 && TOTALS.test(last) && !before.some((line) => TOTALS.test(line))
+}
+
 /** Undefined for a file that holds no record. */
 export async function openCsv(bytes: ByteSource, context: FileContext): Promise<TableFile | undefined> {
   const source = await asText(bytes, context.format.encoding)
   const head = await readHead(source, context)
   if (!head) return undefined
   const {path, seekable, stored, compression} = source
+  if (endsWithTotals(source, head)) {
+    context.run.warn(
+      'totals-row',
+      `${displayName(path)}: the last row looks like totals, but is read as data. If so, remove it.`,
+    )
+  }
   const {delimiter, style, names, columnCount, dataStart, dataEnd} = head
   const dialect: Dialect = {delimiter, style, columnCount, encoding: source.cellEncoding}
   const guessedBytes = stored ? stored.sizeBytes * (compression ? USUAL_GZIP_RATIO : 1) : Infinity
