@@ -55,7 +55,15 @@ export class BayesTrain extends GpumineCommand {
       ...jobOptions(flags),
       ...formatOptions(flags),
       ...this.runOptions(flags),
-      ...{label, categorical, multinomial, bins, alpha, weights, priors, columns, exclude},
+      label,
+      categorical,
+      multinomial,
+      bins,
+      alpha,
+      weights,
+      priors,
+      columns,
+      exclude,
       varSmoothing: flags['var-smoothing'],
     }
     const {model, report} = await trainBayes(args.file ?? [], {...options, model: flags.model})

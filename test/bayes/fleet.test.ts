@@ -36,6 +36,7 @@ describe.each(['cpu', 'webgpu'] as const)('a naive Bayes model on %s', (backend)
     }
     const {bytes} = await train({})
     expect(bytes).toMatch(/"classes":\["alone".*"only here"/)
+    if (backend === 'webgpu') expect((await train({gpuMemoryBytes: 1})).bytes, 'streamed').toBe(bytes)
     expect(await train({workers: 2})).toEqual({bytes, rows: Array(2).fill(expect.toSatisfy((rows) => rows > 0))})
     const hosts = ssh().hostsFile(parts.map((part, index) => ({host: `host${index + 1}`, files: [part]})))
     expect(await train({hosts, data: 'hosts'})).toEqual({bytes, rows: [300, 2500, 901]})

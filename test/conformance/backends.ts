@@ -10,9 +10,9 @@ import {needsBackend} from '../support/needs.ts'
 export type Rows = Omit<BlockRows, 'id'>
 
 export interface Loaded {
-  pass<Parameters, Result>(pass: Pass<Parameters, Result>, parameters: Parameters): Promise<Result>
+  pass<Parameters, Result>(this: void, pass: Pass<Parameters, Result>, parameters: Parameters): Promise<Result>
   /** By block, in order. */
-  map<Parameters, Output>(map: RowMap<Parameters, Output>, parameters: Parameters): Promise<Output[]>
+  map<Parameters, Output>(this: void, map: RowMap<Parameters, Output>, parameters: Parameters): Promise<Output[]>
 }
 
 interface Cuts {
@@ -74,10 +74,12 @@ export function describeBackends(
         return await use({
           async pass(pass, parameters) {
             const partials = await Promise.all(shards.map((shard) => shard.pass(pass.name, parameters)))
-            return (partials.filter((partial) => partial !== undefined) as never[]).reduce(pass.combine as never)
+            return (partials.filter((partial) => partial !== undefined) as never[]).reduce(
+              (left, right) => pass.combine(left, right) as never,
+            )
           },
           map: (map, parameters) =>
-            Promise.all(blocks.map(({id}) => shards[id % shardCount].map(map.name, parameters, id) as never)),
+            Promise.all(blocks.map(({id}) => shards[id % shardCount].map(map.name, parameters, id) as Promise<never>)),
         })
       } finally {
         await Promise.all(shards.map((shard) => shard.close()))

@@ -1,5 +1,6 @@
 // GPU.js reaches a GPU only through the native package `gl`, which is optional. This finds out what it would get.
 import {createRequire} from 'node:module'
+import {dirname} from 'node:path'
 import {messageOf} from '../../errors.ts'
 import type {Absence} from '../webgpu/adapter.ts'
 
@@ -21,9 +22,26 @@ export const SOFTWARE_ABSENCE: Absence = {
   cure: 'Set DISPLAY to an X server that runs on the GPU.',
 }
 
-const NO_PACKAGE_CURE =
-  'Install the package gl beside gpumine: `npm install -g gl`. It needs Python and a C++ compiler, and on Debian ' +
-  '`apt-get install build-essential pkg-config libxi-dev libxext-dev libglu1-mesa-dev`.'
+const BUILD_NEEDS =
+  'That needs Python and a C++ compiler, and on Debian ' +
+  '`apt-get install build-essential pkg-config libxi-dev libxext-dev libglu1-mesa-dev libglew-dev`.'
+
+const requireBeside = createRequire(import.meta.url)
+
+function explainPackage(error: unknown): Absence {
+  let folder: string
+  try {
+    folder = dirname(requireBeside.resolve('gl'))
+  } catch {
+    const cure = `Install it beside gpumine with \`npm install -g gl\`, or name its node_modules in NODE_PATH. ${BUILD_NEEDS}`
+    return {reason: 'the package gl is not installed', cure}
+  }
+  const [cause] = messageOf(error).split('\n')
+  return {
+    reason: `the package gl ${cause.includes('locate the bindings') ? 'is not built' : `does not load (${cause})`}`,
+    cure: `Run \`npx node-gyp rebuild\` in ${folder}. ${BUILD_NEEDS}`,
+  }
+}
 
 const lacksDisplay = (): boolean => process.platform === 'linux' && !process.env.DISPLAY
 
@@ -46,11 +64,9 @@ export function closeContext({context}: FoundContext): void {
 export function findContext(): FoundContext | Absence {
   let gl: HeadlessGl
   try {
-    gl = createRequire(import.meta.url)('gl') as HeadlessGl
+    gl = requireBeside('gl') as HeadlessGl
   } catch (error) {
-    const isAbsent = /Cannot find module|Could not locate the bindings/.test(messageOf(error))
-    const fault = isAbsent ? 'is not installed or not built' : `does not load (${messageOf(error).split('\n')[0]})`
-    return {reason: `the package gl ${fault}`, cure: NO_PACKAGE_CURE}
+    return explainPackage(error)
   }
   const context = lacksDisplay() ? null : gl(2, 2, {preserveDrawingBuffer: true})
   if (!context) return {reason: 'the package gl gets no X display with OpenGL', cure: SOFTWARE_ABSENCE.cure}
