@@ -39,7 +39,13 @@ interface Place {
   line?: number
 }
 
-const sizeOf = (piece: Piece): number => (piece.format === 'csv' ? piece.limit - piece.start : piece.sizeBytes)
+/** About the memory that a piece takes while it waits: its cells, or its own bytes if it holds more of those. */
+function sizeOf(piece: Piece, file: TableFile, {plan}: ParseJob): number {
+  if (piece.format !== 'csv') return piece.sizeBytes
+  const textBytes = piece.limit - piece.start
+  if (piece.text instanceof Uint8Array || plan.carry?.length) return textBytes
+  return (4 * plan.fields.length * textBytes * file.estimatedRowCount) / file.sizeBytes
+}
 
 export class Reading implements AsyncIterable<SourceBlock> {
   private readonly source: Readable
@@ -170,7 +176,7 @@ export class Reading implements AsyncIterable<SourceBlock> {
           const isWanted = Array.from({length: piece.blockCount}, (_, index) => firstId + index).some(wanted)
           const skims = !isWanted && !!careful && piece.format === 'csv'
           const task = isWanted || skims ? {piece, job, skims} : undefined
-          const sizeBytes = task ? sizeOf(piece) : 0
+          const sizeBytes = task ? Math.ceil(sizeOf(piece, matched.file, job)) : 0
           issuedBytes += sizeBytes
           while (!this.hasRoom() && !this.isOver) await this.change()
           if (this.isOver) return

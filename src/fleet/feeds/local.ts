@@ -15,7 +15,7 @@ const BLOCKS_PER_WORKER = 16
 const SLOTS_PER_WORKER = 64
 
 /** About what the threads parse while a device opens. */
-const LOAD_READ_AHEAD_BYTES = 256 << 20
+const LOAD_READ_AHEAD_BYTES = 384 << 20
 
 function stampOf({description}: Source): string {
   const stats = description?.files.map(({path}) => statSync(path, {throwIfNoEntry: false}))
