@@ -18,7 +18,7 @@ export class Doctor extends GpumineCommand {
     const {flags} = await this.parse(Doctor)
     const [{doctor}, {doctorText}] = await Promise.all([
       import('../src/fleet/doctor.ts'),
-      import('../src/output/doctor-text.ts'),
+      import('../src/fleet/doctor-text.ts'),
     ])
     const report = await doctor({...fleetOptions(flags), ...this.runOptions({quiet: flags.quiet})})
     await (flags.json ? this.printJson(report) : this.print(doctorText(report.hosts)))

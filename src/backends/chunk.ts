@@ -1,6 +1,6 @@
 import type {BlockRows} from '../input/types.ts'
 import type {KernelTable} from './kernel-table.ts'
-import {SerialQueue} from './serial-queue.ts'
+import {SerialQueue} from '../serial-queue.ts'
 import type {BlockSpan, Chunk} from './types.ts'
 
 /** A chunk as its shard sees it. It may live in another thread. Calls take effect in the order made. */

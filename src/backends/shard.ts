@@ -5,7 +5,7 @@ import type {Budget} from './budget.ts'
 import type {ChunkHandle} from './chunk.ts'
 import type {KernelTable} from './kernel-table.ts'
 import {Overflow, type ParkedBlock} from './overflow.ts'
-import {SerialQueue} from './serial-queue.ts'
+import {SerialQueue} from '../serial-queue.ts'
 import type {Shard, ShardShape, UnitSet} from './types.ts'
 
 /** How one backend makes room for the rows of one shard. */

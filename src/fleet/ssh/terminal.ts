@@ -1,6 +1,6 @@
 import {openSync, writeSync} from 'node:fs'
 import {ReadStream} from 'node:tty'
-import {SerialQueue} from '../../backends/serial-queue.ts'
+import {SerialQueue} from '../../serial-queue.ts'
 import {printable} from '../../output/terminal-text.ts'
 import {abortable} from '../waiting.ts'
 

@@ -1,5 +1,5 @@
-import type {HostHealth} from '../fleet/doctor.ts'
-import {abbreviated, countOf, printable} from './terminal-text.ts'
+import type {HostHealth} from './doctor.ts'
+import {abbreviated, countOf, printable} from '../output/terminal-text.ts'
 
 function findings({
   node,
