@@ -65,7 +65,7 @@ function commandSection({name, command, flags}) {
   const borrowed = groups.flatMap((group) => {
     const offered = shared.filter((flag) => flag.group === group)
     const taken = offered.filter((flag) => flags.some(({row}) => row === flag.row))
-    return taken.length === offered.length && taken.length > 1
+    return taken.length === offered.length && taken.length > 1 && group !== 'other'
       ? `the [${group} flags](#${group}-flags)`
       : taken.map((flag) => `\`--${flag.name}\``)
   })
@@ -75,7 +75,7 @@ function commandSection({name, command, flags}) {
     `\`${['gpumine', name, ...args.map(({usage}) => usage)].join(' ')}\``,
     [command.summary, command.description].filter(Boolean).join(' '),
     args.map(({spelling, description}) => `- \`${spelling}\`: ${description}`).join('\n'),
-    `\`\`\`sh\n${examples.join('\n').replaceAll('<%= config.bin %>', 'gpumine')}\n\`\`\``,
+    `\`\`\`sh\n${examples.join('\n')}\n\`\`\``,
     own.length > 0 && flagTable(own),
     borrowed.length > 0 && `It also takes ${borrowed.join(', ')}.`,
   ]

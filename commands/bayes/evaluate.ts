@@ -16,8 +16,8 @@ export class BayesEvaluate extends GpumineCommand {
   static override summary = 'Score a naive Bayes model on rows whose classes are known.'
   static override description = 'Prints the accuracy, the precision and recall of each class, and the confusion matrix.'
   static override examples = [
-    '<%= config.bin %> bayes evaluate iris.json datasets/iris.csv',
-    "<%= config.bin %> bayes evaluate model.json test.csv --label-map 'yes.=yes' --label-map 'no.=no'",
+    'gpumine bayes evaluate iris.json datasets/iris.csv',
+    "gpumine bayes evaluate iris.json datasets/iris.csv --label-map 'Iris-setosa=setosa' --report scores.html",
   ]
   static override args = {model: modelArgument, file: fileArgument}
   static override flags = {

@@ -7,8 +7,8 @@ export class BayesPredict extends GpumineCommand {
   static override summary = "Predict each row's class with a naive Bayes model."
   static override description = "Prints CSV with one line for each input record, in the input's order."
   static override examples = [
-    '<%= config.bin %> bayes predict iris.json datasets/iris.csv --proba',
-    '<%= config.bin %> bayes predict model.json new.csv --keep id --output predictions.csv',
+    'gpumine bayes predict iris.json datasets/iris.csv --proba',
+    'gpumine bayes predict wine.json datasets/wine.csv --keep cultivar --output predictions.csv',
   ]
   static override args = {model: modelArgument, file: fileArgument}
   static override flags = {

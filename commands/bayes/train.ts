@@ -20,9 +20,9 @@ export class BayesTrain extends GpumineCommand {
   static override description =
     'Unless they are listed, numeric columns are Gaussian and text columns categorical. Prints the model as JSON.'
   static override examples = [
-    '<%= config.bin %> bayes train datasets/iris.csv --model iris.json',
-    '<%= config.bin %> bayes train data.csv | <%= config.bin %> bayes predict - new.csv',
-    '<%= config.bin %> bayes train traffic.csv --label attack --bins 16 --hosts hosts.json --model traffic.json',
+    'gpumine bayes train datasets/iris.csv --model iris.json',
+    'gpumine bayes train datasets/iris.csv | gpumine bayes predict - datasets/iris.csv',
+    'gpumine bayes train datasets/wine.csv --label cultivar --bins 8 --hosts hosts.json --model wine.json',
   ]
   static override args = {file: fileArgument}
   static override flags = {

@@ -5,8 +5,8 @@ import {GeneticCommand, geneticFlags} from './shared.ts'
 export class GaHelloWorld extends GeneticCommand {
   static override summary = 'Evolve a text from random letters.'
   static override examples = [
-    '<%= config.bin %> ga hello-world',
-    '<%= config.bin %> ga hello-world --selection roulette --crossover one-point --mutation swap --population 20000',
+    'gpumine ga hello-world',
+    'gpumine ga hello-world --selection roulette --crossover one-point --mutation swap --population 20000',
   ]
   static override flags = {
     target: Flags.string({default: 'HELLO WORLD', helpValue: 'TEXT', summary: 'The text to reach.'}),

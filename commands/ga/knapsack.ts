@@ -8,8 +8,8 @@ export class GaKnapsack extends GeneticCommand {
   static override summary = 'Choose the items of most value that fit a capacity.'
   static override description = 'Prints the chosen rows, as CSV.'
   static override examples = [
-    '<%= config.bin %> ga knapsack examples/gear.csv --capacity 12',
-    '<%= config.bin %> ga knapsack examples/gear.csv --value 2 --weight 3 --capacity 8.5 --json',
+    'gpumine ga knapsack examples/gear.csv --capacity 12',
+    'gpumine ga knapsack examples/gear.csv --value 2 --weight 3 --capacity 8.5 --json',
   ]
   static override args = {
     file: problemArgument('A table of items, or lines of "COUNT CAPACITY" and then "VALUE WEIGHT".'),

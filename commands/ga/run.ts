@@ -16,8 +16,8 @@ export class GaRun extends GeneticCommand {
 - data (optional): numbers and lists of numbers, or a function that makes them from a table.
 - table and defaults (optional): that table's path, and settings that flags overrule.`
   static override examples = [
-    '<%= config.bin %> ga run examples/rastrigin.js',
-    '<%= config.bin %> ga run examples/schedule.js examples/schedule-jobs.csv --json',
+    'gpumine ga run examples/rastrigin.js',
+    'gpumine ga run examples/schedule.js examples/schedule-jobs.csv --json',
   ]
   static override args = {
     problem: Args.string({description: 'A JavaScript or TypeScript file.', ignoreStdin: true, required: true}),

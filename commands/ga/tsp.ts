@@ -7,8 +7,8 @@ export class GaTsp extends GeneticCommand {
   static override summary = 'Find a short round trip through a list of cities.'
   static override description = "Prints the input's rows in visiting order, as CSV."
   static override examples = [
-    '<%= config.bin %> ga tsp examples/capitals.csv',
-    '<%= config.bin %> ga tsp examples/capitals.csv --metric haversine --generations 20 --json',
+    'gpumine ga tsp examples/capitals.csv',
+    'gpumine ga tsp examples/capitals.csv --metric haversine --generations 20 --json',
   ]
   static override args = {file: problemArgument('A TSPLIB file or a table of coordinates.')}
   static override flags = {

@@ -108,12 +108,12 @@ export function jobOptions(flags: Interfaces.InferredFlags<typeof jobFlags>): Jo
 
 export const checkpointFlags = {
   checkpoint: Flags.string({
-    helpGroup,
+    helpGroup: 'CHECKPOINT',
     helpValue: 'FILE',
     summary: 'Save progress here, and resume from it if it exists. It is removed when the job is done.',
   }),
   'checkpoint-interval': durationFlag({
-    helpGroup,
+    helpGroup: 'CHECKPOINT',
     dependsOn: ['checkpoint'],
     summary: 'Time between saves. 5s by default.',
   }),

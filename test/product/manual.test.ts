@@ -8,7 +8,10 @@ import {repositoryPath, scratchFolder} from '../support/cli.ts'
 import {useSshHosts} from '../support/ssh-hosts.ts'
 
 const scratch = scratchFolder()
-const PAGES = ['README.md', ...readdirSync(repositoryPath('docs')).flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : []))]
+const PAGES = [
+  'README.md',
+  ...readdirSync(repositoryPath('docs')).flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : [])),
+]
 const textOf = (page: string) => readFileSync(repositoryPath(page), 'utf8')
 
 /** What a page may show that is not run here. Anything else must start with one of RUNNABLE. */
@@ -16,28 +19,35 @@ const NOT_RUN = [
   /--slurm|sbatch/, // test/fleet/slurm.test.ts has a cluster
   /^npm (test|link|install|run bench)/, // test/product/package.test.ts installs
   /> hosts\.json$/, // the pages' hosts do not exist, so hosts.json lists the test's own
-  /--require-gpu|--time-limit \d+m/,
+  /^(apt-get|npx vitest|xvfb-run) /,
+  /--require-gpu|^DISPLAY=/, // needs hardware
+  /--time-limit \d+m/,
 ]
 const RUNNABLE = /^(until |if )?(gpumine|npm start --|node \S+\.mjs$)/
 
 function commandsOf(page: string): string[] {
   const blocks = [...textOf(page).matchAll(/^```sh\n([^]*?)^```/gm)].map(([, block]) => block)
   const commands = blocks.flatMap((block) => block.trim().split(/\n(?![ )]|done|fi)/))
-  return commands.map((command) => command.replace(/ +#.*/g, '')).filter((command) => command && !NOT_RUN.some((kind) => kind.test(command)))
+  return commands
+    .map((command) => command.replace(/ +#.*/g, ''))
+    .filter((command) => command && !NOT_RUN.some((kind) => kind.test(command)))
 }
 
 /** The files that stand for the reader's own. */
 function furnish(page: string, hostsFile: string): string {
   const folder = scratch.path(page.replace('/', '-'))
-  for (const name of ['bin', 'node_modules', '.config/fish/completions']) mkdirSync(join(folder, name), {recursive: true})
+  for (const name of ['bin', 'node_modules', '.config/fish/completions'])
+    mkdirSync(join(folder, name), {recursive: true})
   for (const name of ['datasets', 'examples']) symlinkSync(repositoryPath(name), join(folder, name))
   symlinkSync(repositoryPath('bin/run.js'), join(folder, 'bin/gpumine'))
   symlinkSync(repositoryPath(''), join(folder, 'node_modules/gpumine'))
   copyFileSync(hostsFile, join(folder, 'hosts.json'))
   copyFileSync(repositoryPath('examples/capitals.csv'), join(folder, 'cities.csv'))
   const rows = Array.from({length: 1200}, (_, row) => `${row % 97},${(row * row) % 1013},${row % 3}`)
-  for (const name of ['data.csv', 'events.csv']) writeFileSync(join(folder, name), `x,y,class\n${rows.join('\n')}\n`)
-  for (const [, code, name] of textOf(page).matchAll(/^```js\n(\/\/ (\S+js)\n[^]*?)^```/gm)) writeFileSync(join(folder, name), code)
+  for (const name of ['data.csv', 'new.csv', 'events.csv'])
+    writeFileSync(join(folder, name), `x,y,class\n${rows.join('\n')}\n`)
+  for (const [, code, name] of textOf(page).matchAll(/^```js\n(\/\/ (\S+js)\n[^]*?)^```/gm))
+    writeFileSync(join(folder, name), code)
   return folder
 }
 
@@ -67,11 +77,22 @@ describe('the pages', () => {
 
   it('link only to files and headings that exist', () => {
     const anchorsOf = (page: string) =>
-      [...textOf(page).matchAll(/^#+ (.*)/gm)].map(([, title]) => title.toLowerCase().replace(/[^\w -]/g, '').replaceAll(' ', '-'))
+      [...textOf(page).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+        title
+          .toLowerCase()
+          .replace(/[^\w -]/g, '')
+          .replaceAll(' ', '-'),
+      )
     const broken = PAGES.flatMap((page) =>
-      [...textOf(page).replace(/```[^]*?```|`.*?`/g, '').matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)/g)].flatMap(([link, path, anchor]) => {
+      [
+        ...textOf(page)
+          .replace(/```[^]*?```|`.*?`/g, '')
+          .matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)/g),
+      ].flatMap(([link, path, anchor]) => {
         const target = path ? join(dirname(page), path) : page
-        return existsSync(repositoryPath(target)) && (!anchor || anchorsOf(target).includes(anchor)) ? [] : `${page}: ${link}`
+        return existsSync(repositoryPath(target)) && (!anchor || anchorsOf(target).includes(anchor))
+          ? []
+          : `${page}: ${link}`
       }),
     )
     expect(broken).toEqual([])
