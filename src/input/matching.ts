@@ -7,7 +7,7 @@ import {displayName, fileError} from './faults.ts'
 import {headRowCount} from './limits.ts'
 import type {MatchedFile} from './reading.ts'
 import {type ColumnHead, distinctNames} from './schema.ts'
-import type {TableFile} from './table-file.ts'
+import type {HeadCell, TableFile} from './table-file.ts'
 
 /** The columns that every file must have. */
 export interface Layout {
@@ -58,11 +58,11 @@ export function columnHeads(files: readonly MatchedFile[], givenNames: readonly 
   const [{file: first, positions: firstPositions}] = files
   const names = namesOf(first, givenNames)
   const rowCount = headRowCount(firstPositions.length)
+  const heads = files.filter(({file}) => file.head.length > 0)
   return firstPositions.map((position, column) => {
-    const cells: ColumnHead['cells'] = []
-    for (const {file, positions} of files) {
-      for (const row of file.head.slice(0, rowCount - cells.length)) cells.push(row[positions[column]])
-    }
+    const cells = ([] as HeadCell[])
+      .concat(...heads.map(({file, positions}) => file.head.map((row) => row[positions[column]])))
+      .slice(0, rowCount)
     const isUnnamed = (givenNames ?? first.names)?.[position] === ''
     return {name: names[position], isUnnamed, kind: first.kinds?.[position], cells}
   })

@@ -182,7 +182,8 @@ export class Reading implements AsyncIterable<SourceBlock> {
           if (this.isOver) return
           // Pipes and compressed formats show their size only now.
           if (piece.format === 'parquet') parsers.expect(2 * totalBytes)
-          else if (piece.format === 'csv' && issuedBytes > 1 << 24) parsers.expect(Infinity, STREAM_THREAD_COUNT)
+          else if (piece.format === 'csv' && piece.text instanceof Uint8Array && issuedBytes > 1 << 24)
+            parsers.expect(Infinity, STREAM_THREAD_COUNT)
           this.enqueue({matched, firstId, sizeBytes, task, parsed: task ? parsers.parse(task) : Promise.resolve([])})
         }
       } catch (error) {

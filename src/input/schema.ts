@@ -9,6 +9,10 @@ import type {Column, Narrowing} from './types.ts'
 const TINY = 2 ** -64
 
 function sortedNumbers(cells: readonly HeadCell[]): Float64Array {
+  if (cells.every(Number.isFinite)) {
+    const all = new Float64Array(cells as number[]).sort()
+    if (all[0] >= -MAX_FLOAT32 && all[all.length - 1] <= MAX_FLOAT32) return all
+  }
   const numbers = new Float64Array(cells.length)
   let count = 0
   for (let row = 0; row < cells.length; row++) {
@@ -83,8 +87,8 @@ export const numbersIn = (cells: readonly HeadCell[]): number[] =>
 
 export function describeColumn(head: ColumnHead, run: Run): Column {
   const {name, isUnnamed, cells} = head
-  const texts = cells.filter((cell) => typeof cell === 'string')
   const numbers = sortedNumbers(cells)
+  const texts = numbers.length === cells.length ? [] : cells.filter((cell) => typeof cell === 'string')
   let distinctCount = new Set(texts).size
   for (let index = 0; index < numbers.length; index++)
     if (index === 0 || numbers[index] !== numbers[index - 1]) distinctCount++

@@ -3,7 +3,7 @@ import {ByteQueue} from '../byte-queue.ts'
 import type {ByteSource} from '../bytes.ts'
 import {type DiskFile, readBytes} from '../disk.ts'
 import {BrokenStream, displayName} from '../faults.ts'
-import {MAX_RECORD_BYTES} from '../limits.ts'
+import {HEAD_ROW_COUNT, MAX_RECORD_BYTES} from '../limits.ts'
 import {blockBytesOf, type Cut, type FileContext, type HeadCell, type TableFile} from '../table-file.ts'
 import {freshWorkspace} from '../workspace.ts'
 import {TOO_LONG} from './complaints.ts'
@@ -89,6 +89,17 @@ function headCellOf(cell: string, style: NumberStyle, missing: MissingCells): He
   return missing.numbers.includes(value) ? Number.NaN : value
 }
 
+/** This code runs once, before V8 has warmed to it, so the built-ins do most of the work. */
+function headRowOf(cells: readonly string[], style: NumberStyle, missing: MissingCells): HeadCell[] {
+  if (style.decimal !== '.' || missing.numbers.length > 0) return cells.map((cell) => headCellOf(cell, style, missing))
+  const row: HeadCell[] = cells.map(Number)
+  // Number() reads a blank cell as 0.
+  if (row.every(Boolean)) return row
+  for (let at = 0; at < row.length; at++)
+    if (!row[at] && cells[at] !== '0') row[at] = headCellOf(cells[at], style, missing)
+  return row
+}
+
 const TOTALS = /^[\s",;|]*(grand )?(totals?|sum|summe|gesamt):?"?\s*([,;|\t]|\s[-\d]|$)/i
 const TAIL_BYTES = 1 << 14
 
@@ -130,7 +141,7 @@ export async function openCsv(bytes: ByteSource, context: FileContext): Promise<
     },
     names,
     columnCount,
-    head: head.rows.map((cells) => cells.map((cell) => headCellOf(cell, style, missing))),
+    head: head.rows.slice(0, HEAD_ROW_COUNT).map((cells) => headRowOf(cells, style, missing)),
     estimatedRowCount:
       head.recordCount && Math.round((head.recordCount * (sizeBytes - dataStart)) / (dataEnd - dataStart)),
     sizeBytes,
