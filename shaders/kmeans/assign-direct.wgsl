@@ -18,8 +18,9 @@ fn main(
   @builtin(num_workgroups) groups: vec3u,
   @builtin(local_invocation_index) lane: u32,
 ) {
-  let row = workgroup_number(group, groups) * 256u + lane;
-  if row >= space.row_count { return; }
+  let first_row = workgroup_number(group, groups) * 256u;
+  if first_row >= space.row_count { return; }
+  let row = first_row + lane;
   //#unroll r ROWS
   var least_$r = MAX_F32;
   var nearest_$r = 0u;
@@ -31,9 +32,13 @@ fn main(
     var sum_$r_$c = 0.0;
     //#end
     //#end
+    //#unroll r ROWS
+    var cells_$r = stored_quad(row + $r * LANES, 0u);
+    //#end
     for (var quad = 0u; quad < POINT_QUADS; quad++) {
       //#unroll r ROWS
-      let point_$r = point_quad(row + $r * LANES, quad);
+      let point_$r = to_point(cells_$r, quad);
+      cells_$r = stored_quad(row + $r * LANES, min(quad + 1u, POINT_QUADS - 1));
       //#end
       //#unroll c TILE
       let centroid_$c = centroids[(first + $c) * POINT_QUADS + quad];

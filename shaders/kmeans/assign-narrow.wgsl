@@ -30,8 +30,9 @@ fn main(
   @builtin(num_workgroups) groups: vec3u,
   @builtin(local_invocation_index) lane: u32,
 ) {
-  let row = workgroup_number(group, groups) * 256u + lane;
-  if row >= space.row_count { return; }
+  let first_row = workgroup_number(group, groups) * 256u;
+  if first_row >= space.row_count { return; }
+  let row = first_row + lane;
   //#unroll r ROWS
   var norm_$r = 0.0;
   var least_$r = MAX_F32;
@@ -59,7 +60,7 @@ fn main(
   let limit_$r = least_$r + (4.0 * ROUNDING * (3.0 * norm_$r + 2.0 * max(0.0, least_$r + norm_$r)) + 0x1p-110f);
   var candidates_$r = 0u;
   //#unroll c CLUSTERS
-  if score_$r_$c <= limit_$r { candidates_$r |= 1u << $c; }
+  candidates_$r |= select(0u, 1u << $c, score_$r_$c <= limit_$r);
   //#end
   //#end
   //#unroll r ROWS

@@ -46,9 +46,19 @@ fn max_of(values: vec4f) -> f32 {
   return max(max(values.x, values.y), max(values.z, values.w));
 }
 
-fn bits_of(flags: vec4<bool>, shift: u32) -> u32 {
-  let bits = select(vec4u(), vec4u(1, 2, 4, 8) << vec4u(shift), flags);
-  return bits.x | bits.y | bits.z | bits.w;
+fn first_of(flags: vec4<bool>) -> vec4<bool> {
+  return vec4(flags.x, flags.y & !flags.x, flags.z & !any(flags.xy), flags.w & !any(flags.xyz));
+}
+
+// Bit b says that product b is at least `floor`. Shifting in a difference's sign is cheaper than comparing and selecting.
+fn at_least(group: array<vec4f, 8>, floor: f32) -> u32 {
+  var below = 0u;
+  //#unroll i 8
+  //#unroll j 4
+  below = (below << 1u) | (bitcast<u32>(group[7 - $i][3 - $j] - floor) >> 31u);
+  //#end
+  //#end
+  return ~below;
 }
 
 fn scan_group(row: u32, lane: u32, first: u32) {
@@ -60,24 +70,15 @@ fn scan_group(row: u32, lane: u32, first: u32) {
   let top = max_of(greatest);
   if top < limit || first >= cluster_count || row >= space.row_count { return; }
 
-  var best = 0u;
-  //#unroll i 8
-  //#unroll j 4
-  best = select(best, 4u * $i + $j, products_$i[$j] == top);
-  //#end
-  //#end
+  let group = array(products_0, products_1, products_2, products_3, products_4, products_5, products_6, products_7);
+  let best = firstTrailingBit(at_least(group, top)) % 32u;
   let error = errors[first + best];
   limit = max(limit, top - (dot(row_errors.xy, error.xy) + error.z + row_errors.z));
-  var found = 0u;
-  //#unroll i 8
-  found |= bits_of(products_$i >= vec4f(limit), 4u * $i);
-  //#end
-  found &= 0xffffffffu >> (32u - min(32u, cluster_count - first));
+  let found = at_least(group, limit) & (0xffffffffu >> (32u - min(32u, cluster_count - first)));
 
   // The group with the least top makes room. It is settled now if it still counts.
   let least = -max_of(-tops);
-  let place = firstTrailingBit(bits_of(tops == vec4f(least), 0u));
-  let is_place = vec4u(0, 1, 2, 3) == vec4u(place);
+  let is_place = first_of(tops == vec4f(least));
   if least >= limit {
     verdict = settle(verdict, row, dot(firsts, vec4u(is_place)), dot(candidates, vec4u(is_place)));
   }
@@ -94,7 +95,7 @@ fn decide(row: u32) {
   }
   // Each turn takes one candidate, whatever its group, so that a subgroup's rows are settled side by side.
   while any(alive != vec4u()) {
-    let is_next = vec4u(vec4u(0, 1, 2, 3) == vec4u(firstTrailingBit(bits_of(alive != vec4u(), 0u))));
+    let is_next = vec4u(first_of(alive != vec4u()));
     let rest = dot(alive, is_next);
     let lowest = rest & (0u - rest);
     verdict = settle(verdict, row, dot(firsts, is_next), lowest);

@@ -44,14 +44,28 @@ export interface KMeansEngine {
   choose(parameters: ChoiceParameters): Awaitable<number[]>
 }
 
-export function startsWith(values: Float32Array, start: Float32Array): boolean {
+function startsWith(values: Float32Array, start: Float32Array): boolean {
   const bytesOf = ({buffer, byteOffset}: Float32Array): Uint8Array =>
     new Uint8Array(buffer, byteOffset, start.byteLength)
   return start.length <= values.length && Buffer.compare(bytesOf(values), bytesOf(start)) === 0
 }
 
-export const areEqual = (left: Float32Array, right?: Float32Array): boolean =>
+const areEqual = (left: Float32Array, right?: Float32Array): boolean =>
   left.length === right?.length && startsWith(left, right)
+
+/** The centroids that an engine's assignments belong to. It keeps a copy, because the combiner reuses its own. */
+export class AssignedCentroids {
+  private values = new Float32Array()
+
+  are(centroids: Float32Array): boolean {
+    return areEqual(centroids, this.values)
+  }
+
+  set(centroids: Float32Array): void {
+    if (centroids.length === this.values.length) this.values.set(centroids)
+    else this.values = centroids.slice()
+  }
+}
 
 /** An engine, and what its costs are the costs of, so that seeding measures only the centroids that it adds. */
 class Sweeper {
@@ -68,7 +82,7 @@ class Sweeper {
     const knownLength = known && startsWith(centroids, known) ? known.length : 0
     this.measured = undefined
     await this.engine.measure(centroids.subarray(knownLength), {isWeighted, keepsLower: knownLength > 0})
-    this.measured = {centroids, isWeighted}
+    this.measured = {centroids: centroids.slice(), isWeighted}
   }
 
   async costs(centroids: Float32Array, isWeighted: boolean, spans: readonly RowSpan[]): Promise<Float32Array[]> {

@@ -17,7 +17,7 @@ export const momentsPass: Pass<{space: Space; centres: Float32Array}, Totals> = 
 }
 
 export interface KMeansPartial {
-  /** [cluster][totalsPerCluster] */
+  /** [cluster][totalsPerCluster]. The next step may reuse their memory. */
   totals: Totals
   /** Rows that a filter could not decide. It tells of speed alone. */
   settledCount: number

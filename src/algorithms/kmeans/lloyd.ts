@@ -2,7 +2,7 @@ import type {Dataset} from '../../fleet/types.ts'
 import type {Totals} from '../fixed-point.ts'
 import type {Geometry} from './geometry.ts'
 import {farthestPass, stepPass} from './kernels.ts'
-import {clusterMeans, clusterSizes, clusterWeights} from './means.ts'
+import {clusterSizes, clusterWeights, moveToMeans} from './means.ts'
 import {Potentials} from './potential.ts'
 import {addToCluster} from './reference.ts'
 import {toPoints} from './space.ts'
@@ -38,17 +38,6 @@ async function refill(dataset: Dataset, {space}: Geometry, centroids: Float32Arr
   }
 }
 
-function squaredShift(before: Float64Array, after: Float64Array, factors: Float32Array): number {
-  let shift = 0
-  for (let start = 0; start < before.length; start += factors.length) {
-    for (let feature = 0; feature < factors.length; feature++) {
-      const step = (after[start + feature] - before[start + feature]) * factors[feature]
-      shift += step * step
-    }
-  }
-  return shift
-}
-
 /**
  * Lloyd's algorithm. Sums are exact, so when no row moves the shift is exactly 0, and the shift alone decides when to stop.
  * `afterIteration` is told how many rows a filter left to settle. It is not called after the last iteration.
@@ -63,22 +52,19 @@ export async function descend(
   const {space, unit, weightUnit, meanVariance} = geometry
   const k = start.centroids.length / space.slots.length
   const shifts = [...start.shifts]
-  let {centroids} = start
+  const centroids = start.centroids.slice()
+  const points = toPoints(space, centroids)
   let converged = false
   while (!converged && shifts.length < maxIterations) {
-    const points = toPoints(space, centroids)
     const {totals, settledCount} = await dataset.pass(stepPass, {space, centroids: points})
     await refill(dataset, geometry, points, totals)
-    const means = clusterMeans(geometry, totals, centroids)
-    const shift = squaredShift(centroids, means, space.factors)
-    centroids = means
+    const shift = moveToMeans(geometry, totals, centroids, points)
     shifts.push(shift * unit ** 2)
     converged = shift <= tolerance * meanVariance
     if (!converged && shifts.length < maxIterations) await afterIteration({centroids, shifts}, settledCount)
   }
 
   // The sizes and the inertia are those of the final centroids. Workers that have these assignments do not repeat them.
-  const points = toPoints(space, centroids)
   const {totals} = await dataset.pass(stepPass, {space, centroids: points})
   const {total, scale} = await new Potentials(dataset, geometry).of(points)
   const inertia = (total / scale) * unit ** 2 * weightUnit

@@ -24,19 +24,32 @@ export function normalize(centroids: Float64Array, featureCount: number): Float6
   return centroids
 }
 
-/** The clusters' means in stored units. A cluster with no weight keeps its centroid. */
-export function clusterMeans({space, features}: Geometry, totals: Totals, centroids: Float64Array): Float64Array {
-  const {sumScales} = space
-  const [featureCount, stride] = [sumScales.length, totalsPerCluster(space)]
+/**
+ * Moves each centroid (in stored units) and its point to its cluster's mean, and returns the points' summed squared shift.
+ * A cluster with no weight stays. This works in place, because fresh memory for a large model costs more than a pass.
+ */
+export function moveToMeans(geometry: Geometry, totals: Totals, centroids: Float64Array, points: Float32Array): number {
+  const {space, features} = geometry
+  const {factors} = space
+  const [featureCount, stride] = [factors.length, totalsPerCluster(space)]
   const weights = clusterWeights(space, totals, centroids.length / featureCount)
-  const means = centroids.slice()
+  const quanta = Float64Array.from(space.sumScales, (scale) => 1 / scale)
+  let shift = 0
   for (let cluster = 0; cluster < weights.length; cluster++) {
-    const weight = weights[cluster]
-    if (weight === 0) continue
+    if (weights[cluster] === 0) continue
+    const [first, start] = [cluster * stride, cluster * featureCount]
+    const divisor = features.metric === 'cosine' ? lengthOfSum(totals, first, quanta) || 1 : weights[cluster]
     for (let feature = 0; feature < featureCount; feature++) {
-      const sum = totalAsNumber(totals, cluster * stride + feature)
-      means[cluster * featureCount + feature] = sum / (weight * sumScales[feature])
+      const mean = (totalAsNumber(totals, first + feature) * quanta[feature]) / divisor
+      const step = (mean - centroids[start + feature]) * factors[feature]
+      shift += step * step
+      centroids[start + feature] = mean
+      points[start + feature] = Math.fround(mean) * factors[feature]
     }
   }
-  return features.metric === 'cosine' ? normalize(means, featureCount) : means
+  return shift
+}
+
+function lengthOfSum(totals: Totals, first: number, quanta: Float64Array): number {
+  return Math.sqrt(quanta.reduce((sum, quantum, feature) => sum + (totalAsNumber(totals, first + feature) * quantum) ** 2, 0))
 }

@@ -38,7 +38,8 @@ export class Potentials {
 
   /** `earlier` is the potential of some of these centroids, which spares a pass. */
   async of(centroids: Float32Array, earlier?: Potential): Promise<Potential> {
-    const reach = centroids.reduce((most, value) => Math.max(most, Math.abs(value)), 1)
+    let reach = 1
+    for (let at = 0; !earlier && at < centroids.length; at++) reach = Math.max(reach, Math.abs(centroids[at]))
     const bound = this.dataset.rowCount * (this.maxCost + 2 * this.space.slots.length * reach ** 2)
     const scale = earlier?.centroids.length ? this.finerScale(earlier) : powerOfTwo(AIM_BITS - exponentAbove(bound))
     const [potential] = await this.sweep(centroids, scale)

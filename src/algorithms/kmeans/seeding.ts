@@ -3,7 +3,7 @@ import {drawBelow, hashKeys} from '../../random.ts'
 import type {Run} from '../../run.ts'
 import type {Geometry} from './geometry.ts'
 import {choosePass, stepPass} from './kernels.ts'
-import {clusterMeans, clusterWeights} from './means.ts'
+import {clusterWeights, moveToMeans} from './means.ts'
 import {firstAbove, joinPoints, type Potential, Potentials} from './potential.ts'
 import {toPoints} from './space.ts'
 
@@ -27,7 +27,7 @@ class DistinctRows {
       if (!this.seen.has(key)) this.rows.push(row)
       this.seen.add(key)
     }
-    return Float32Array.from(endToEnd(this.rows.slice(known), this.rows.length - known))
+    return new Float32Array(endToEnd(this.rows.slice(known), this.rows.length - known))
   }
 }
 
@@ -105,9 +105,10 @@ export class Seeding {
     if (candidates.length <= k) return endToEnd(candidates, k)
     const {dataset, geometry, featureCount, keys} = this
     const {space} = geometry
-    const stored = endToEnd(candidates, candidates.length)
-    const {totals} = await dataset.pass(stepPass, {space, centroids: toPoints(space, stored)})
-    const means = clusterMeans(geometry, totals, stored)
+    const means = endToEnd(candidates, candidates.length)
+    const points = toPoints(space, means)
+    const {totals} = await dataset.pass(stepPass, {space, centroids: points})
+    moveToMeans(geometry, totals, means, points)
     const weights = clusterWeights(space, totals, candidates.length)
 
     let totalWeight = 0
@@ -116,7 +117,7 @@ export class Seeding {
     const chosen = await dataset.pass(choosePass, {
       space,
       blockId: dataset.blocks[0].id,
-      points: toPoints(space, means),
+      points,
       weights: Float32Array.from(weights, (weight) => weight / totalWeight),
       first: firstAbove(ends, (drawBelow(2 ** 48, ...keys, stream) / 2 ** 48) * totalWeight),
       trialCount,

@@ -42,8 +42,8 @@ export function toPoints({factors}: Space, stored: Float64Array | Float32Array):
   const points = new Float32Array(stored.length)
   for (let start = 0; start < stored.length; start += factors.length) {
     for (let feature = 0; feature < factors.length; feature++) {
-      const point = Math.fround(stored[start + feature]) * factors[feature] || 0
-      points[start + feature] = Math.abs(point) < MAX_COORDINATE ? point : Math.sign(point) * MAX_COORDINATE
+      const point = Math.fround(stored[start + feature]) * factors[feature]
+      points[start + feature] = Math.abs(point) < MAX_COORDINATE ? point : Math.sign(point) * MAX_COORDINATE || 0
     }
   }
   return points

@@ -14,6 +14,8 @@ export interface Read {
   /** Multiples of 4. */
   bytes: number
   offset?: number
+  /** Memory of that size to read into, which spares fresh pages. */
+  into?: ArrayBuffer
 }
 
 /** Work for the device, sent in one submission. */
@@ -79,7 +81,10 @@ export class Commands {
       })
       await Promise.all([this.gpu.submit(this.copying()), this.gpu.map(readback, USAGE.mapRead, totalBytes)])
       const mapped = readback.getMappedRange(0, totalBytes)
-      const results = reads.map(({bytes}, index) => mapped.slice(starts[index], starts[index] + bytes))
+      const results = reads.map(({bytes, into = new ArrayBuffer(bytes)}, index) => {
+        new Uint8Array(into).set(new Uint8Array(mapped, starts[index], bytes))
+        return into
+      })
       readback.unmap()
       return results
     })

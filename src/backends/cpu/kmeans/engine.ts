@@ -1,7 +1,7 @@
 import {TOTAL_BYTES, TOTAL_WORDS, type Totals} from '../../../algorithms/fixed-point.ts'
 import {type ChoiceParameters, type KMeansPartial, MOMENT_COUNT} from '../../../algorithms/kmeans/kernels.ts'
 import {type Space, totalsPerCluster} from '../../../algorithms/kmeans/space.ts'
-import {areEqual, type KMeansEngine, type RowSpan} from '../../kmeans-kernels.ts'
+import {AssignedCentroids, type KMeansEngine, type RowSpan} from '../../kmeans-kernels.ts'
 import type {CpuChunk} from '../chunk.ts'
 import {chooseCandidates} from './choose.ts'
 import {BATCH_ROWS, inBatches, PointRows} from './sweeps.ts'
@@ -13,7 +13,7 @@ export class CpuEngine implements KMeansEngine {
   protected readonly chunk: CpuChunk
   protected readonly space: Space
   protected readonly rows: PointRows
-  private assigned?: Float32Array
+  private readonly assigned = new AssignedCentroids()
 
   constructor(chunk: CpuChunk, space: Space) {
     this.chunk = chunk
@@ -37,9 +37,9 @@ export class CpuEngine implements KMeansEngine {
   }
 
   assign(centroids: Float32Array): void {
-    if (areEqual(centroids, this.assigned)) return
+    if (this.assigned.are(centroids)) return
     this.findNearest(centroids, this.byRow('assignments'))
-    this.assigned = centroids
+    this.assigned.set(centroids)
   }
 
   step(centroids: Float32Array): KMeansPartial {
@@ -116,13 +116,13 @@ export class CpuEngine implements KMeansEngine {
     const state = chunk.cached('kmeans.bounds', String(k), () => {
       const bounds = chunk.allocate(8 * chunk.rowCount)
       rows.sweeps().resetBounds(chunk.rowCount, assignments, bounds)
-      return {bounds, motion: chunk.allocate(16 * k), now: rows.allocatePoints(k), before: rows.allocatePoints(k)}
+      const [now, before] = [rows.allocatePoints(k), rows.allocatePoints(k)]
+      return {bounds, motion: chunk.allocate(16 * k), now, before, callCount: 0}
     })
     ;[state.before, state.now] = [state.now, rows.writePoints(centroids, state.before)]
     const {bounds, motion, now, before} = state
     const sweeps = rows.sweeps()
-    const hasBounds = this.assigned?.length === centroids.length
-    sweeps.measureGaps(before, now, k, motion, hasBounds && chunk.rowCount >= MIN_ROWS_PER_GAP * k)
+    sweeps.measureGaps(before, now, k, motion, state.callCount++ > 0 && chunk.rowCount >= MIN_ROWS_PER_GAP * k)
     inBatches(0, chunk.rowCount, (from, to) => sweeps.assign(from, to, now, k, motion, assignments, bounds))
   }
 

@@ -15,7 +15,7 @@ const DIRECT_TILE = 8
 export const directShader = (): Shader => ({
   label: 'assign-direct',
   sources: [CENTROIDS_SOURCE, directSource],
-  constants: {ROWS: tuned('DIRECT_ROWS', 4), TILE: DIRECT_TILE},
+  constants: {ROWS: tuned('DIRECT_ROWS', 4), TILE: tuned('DIRECT_TILE', DIRECT_TILE)},
 })
 
 /** Rows × centroids × features that the direct kernel does in about the time that a filter takes to compile. */
@@ -65,7 +65,7 @@ export class Assigner {
     this.k = k
     this.filter = chooseFilter(points, k, this.forced)
     this.buffers = {
-      centroids: chunk.buffer('centroids', 16 * points.quadCount * Math.ceil(k / DIRECT_TILE) * DIRECT_TILE),
+      centroids: chunk.buffer('centroids', 16 * points.quadCount * (k + 32)),
       clusterCount: chunk.buffer('cluster count', Uint32Array.of(k)),
       counters: chunk.buffer('settled', 2 * TOTAL_BYTES),
       assignments: points.byRow('assignments'),

@@ -12,7 +12,7 @@ import {
   MOMENT_COUNT,
 } from '../../../algorithms/kmeans/kernels.ts'
 import type {Space} from '../../../algorithms/kmeans/space.ts'
-import {areEqual, type KMeansEngine, type RowSpan} from '../../kmeans-kernels.ts'
+import {AssignedCentroids, type KMeansEngine, type RowSpan} from '../../kmeans-kernels.ts'
 import type {GpuChunk} from '../chunk.ts'
 import {Assigner, directShader} from './assigner.ts'
 import {chooseCandidates} from './choose.ts'
@@ -35,7 +35,7 @@ const POTENTIAL_ROWS = 2048
 export class GpuEngine implements KMeansEngine {
   private readonly chunk: GpuChunk
   private readonly points: GpuPoints
-  private assigned?: Float32Array
+  private readonly assigned = new AssignedCentroids()
 
   constructor(chunk: GpuChunk, space: Space) {
     this.chunk = chunk
@@ -57,10 +57,10 @@ export class GpuEngine implements KMeansEngine {
   }
 
   async assign(centroids: Float32Array): Promise<void> {
-    if (areEqual(centroids, this.assigned)) return
+    if (this.assigned.are(centroids)) return
     const assigner = this.assignerFor(centroids)
     await assigner.finish(await assigner.begin(centroids))
-    this.assigned = centroids
+    this.assigned.set(centroids)
   }
 
   async step(centroids: Float32Array): Promise<KMeansPartial> {
@@ -68,10 +68,10 @@ export class GpuEngine implements KMeansEngine {
     const k = centroids.length / points.featureCount
     const sums = chunk.cached('kmeans.sums', String(k), () => new ClusterSums(points, k))
     const assigner = this.assignerFor(centroids)
-    const commands = areEqual(centroids, this.assigned) ? chunk.commands() : await assigner.begin(centroids)
+    const commands = this.assigned.are(centroids) ? chunk.commands() : await assigner.begin(centroids)
     await sums.update(commands)
     const {results, settledCount} = await assigner.finish(commands, sums.totals)
-    this.assigned = centroids
+    this.assigned.set(centroids)
     return {totals: new Uint32Array(results[0]), settledCount}
   }
 

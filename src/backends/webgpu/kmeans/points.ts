@@ -60,6 +60,7 @@ export class GpuPoints {
       WEIGHTED: space.weightSlot >= 0,
       WEIGHT_SLOT: Math.max(0, space.weightSlot),
       UNIFORM_SPACE: false,
+      VARIANT: Number(process.env.GPUMINE_TUNE_VARIANT ?? 0),
     }
     this.shapeKey = Object.values(this.shape).join()
   }
@@ -88,7 +89,7 @@ export class GpuPoints {
   }
 
   /** Four bytes a row, kept for as long as the rows are. */
-  byRow(name: 'assignments' | 'costs'): GPUBuffer {
+  byRow(name: 'assignments' | 'summed' | 'costs'): GPUBuffer {
     const {chunk} = this
     return chunk.cached(`kmeans.${name}`, '', () => chunk.buffer(name, 4 * paddedRowCount(chunk.rowCount)))
   }
