@@ -133,6 +133,10 @@ async function timeOurs(
 ): Promise<Iterations & {shaders: string; expected: Float64Array}> {
   const {centroids: expected, meanMs} = await timeIterations(loaded, start, 1)
   await checkAssignments(loaded, rows, expected)
+  if (start.length <= 32 * rows.columnCount) {
+    const third = async (): Promise<string> => (await timeIterations(loaded, start, 3)).centroids.join()
+    check((await third()) === (await withKernel('direct', third)), 'a filter changed the sums')
+  }
   const runs = [await timeIterations(loaded, start, ITERATION_COUNT, BUDGET_MS)]
   const isShort = runs[0].meanMs * runs[0].count < BUDGET_MS / 4
   while (isShort && runs.length < 5) runs.push(await timeIterations(loaded, start, ITERATION_COUNT))

@@ -1,26 +1,62 @@
-// Assigns rows of few features to at most 32 centroids. The dot-product form, at half the arithmetic, rules out what it
-// can, and the shared function settles the rest. docs/numbers.md proves the bound.
+// Assigns rows of few features to at most 32 centroids, and updates the sums, in one read. The dot-product form, at half
+// the arithmetic, rules out what it can, and the shared function settles the rest. docs/numbers.md proves the bound.
 //
-// Needs     CLUSTERS, ROWS (an invocation)
-// Bindings  5 scorer  uniform  a row's score for centroid c is |c|² − 2 c·point
-// Shape     A row stays in registers, and every loop is unrolled so that the coefficients are plain constant operands.
+// Needs     CLUSTERS, ROWS (an invocation), CONSTANT_CLUSTERS
+// Bindings  5 scorer  uniform     a row's score for centroid c is |c|² − 2 c·point
+//           6 copy    read        the same buffer
+//           7 summed, 8 totals    as in sum-moves.wgsl
+// Shape     A row stays in registers and every loop over it is unrolled. The first centroids are constant operands. Past
+//           2 KiB those would thrash NVIDIA's constant cache and run ten times slower, so the rest lie in workgroup
+//           memory. A subgroup adds a moved row while it is still in the cache, with a lane a feature.
+
+enable subgroups;
+diagnostic(off, subgroup_uniformity);
 
 struct Scorer {
-  slopes: array<vec4f, CLUSTERS * POINT_QUADS>,
+  // Of 256 rows, for each workgroup.
+  tile_count: u32,
   biases: array<vec4f, (CLUSTERS + 3) / 4>,
+  slopes: array<vec4f, CLUSTERS * POINT_QUADS>,
 }
 
 @group(0) @binding(5) var<uniform> scorer: Scorer;
+@group(0) @binding(6) var<storage, read> copy: Scorer;
+@group(0) @binding(7) var<storage, read_write> summed: array<u32>;
+@group(0) @binding(8) var<storage, read_write> totals: array<atomic<u32>>;
 
 const LANES = 256 / ROWS;
 const ROUNDING = (FEATURES + 3) * 0x1.04p-24f;
+const CONSTANT_SLOPES = CONSTANT_CLUSTERS * POINT_QUADS;
+const STAGED_SLOPES = (CLUSTERS - CONSTANT_CLUSTERS) * POINT_QUADS;
 
-fn decide(row: u32, candidates: u32) {
-  if countOneBits(candidates) == 1u {
-    assignments[row] = firstTrailingBit(candidates);
-  } else if row < space.row_count {
-    // None is left only where the scores overflowed.
-    record(row, settle(UNDECIDED, row, 0u, select(candidates, 0xffffffffu >> (32 - CLUSTERS), candidates == 0u)));
+var<workgroup> staged: array<vec4f, STAGED_SLOPES + 1>;
+var<workgroup> sum_scales: array<f32, FEATURES>;
+
+// `zero` keeps the compiler from lifting all the staged slopes out of the loop, into registers that it lacks.
+fn slope_at(index: u32, zero: u32) -> vec4f {
+  if index < CONSTANT_SLOPES { return scorer.slopes[index]; }
+  return staged[index - CONSTANT_SLOPES + zero];
+}
+
+fn decide(row: u32, candidates: u32) -> u32 {
+  if countOneBits(candidates) == 1u || row >= space.row_count { return firstTrailingBit(candidates); }
+  // None is left only where the scores overflowed.
+  return counted(settle(UNDECIDED, row, 0u, select(candidates, 0xffffffffu >> (32 - CLUSTERS), candidates == 0u)));
+}
+
+fn apply(row: u32, now: u32, before: u32, member: u32, member_count: u32) {
+  assignments[row] = now;
+  let is_waiting = before != now + 1u && row < space.row_count;
+  if is_waiting {
+    summed[row] = now + 1u;
+    transfer_count(row, now, before);
+  }
+  let clusters = now | (before << 8u);
+  for (var waiting = subgroupBallot(is_waiting).x; waiting != 0u; waiting &= waiting - 1u) {
+    let moved = subgroupShuffle(vec2u(row, clusters), firstTrailingBit(waiting));
+    for (var feature = member; feature < FEATURES; feature += member_count) {
+      transfer_feature(moved.y & 255u, moved.y >> 8u, feature, scaled_cell(moved.x, slot_of(feature), sum_scales[feature]));
+    }
   }
 }
 
@@ -29,41 +65,55 @@ fn main(
   @builtin(workgroup_id) group: vec3u,
   @builtin(num_workgroups) groups: vec3u,
   @builtin(local_invocation_index) lane: u32,
+  @builtin(subgroup_invocation_id) member: u32,
+  @builtin(subgroup_size) member_count: u32,
 ) {
-  let first_row = workgroup_number(group, groups) * 256u;
-  if first_row >= space.row_count { return; }
-  let row = first_row + lane;
-  //#unroll r ROWS
-  var norm_$r = 0.0;
-  var least_$r = MAX_F32;
-  //#unroll q POINT_QUADS
-  let point_$r_$q = point_quad(row + $r * LANES, $q);
-  norm_$r = add_products(norm_$r, point_$r_$q, point_$r_$q);
-  //#end
-  //#end
+  for (var index = lane; index < STAGED_SLOPES; index += LANES) { staged[index] = copy.slopes[CONSTANT_SLOPES + index]; }
+  if lane < FEATURES { sum_scales[lane] = space.quads[lane / 4u].sum_scales[lane % 4u]; }
+  _ = copy.tile_count;
+  workgroupBarrier();
 
-  //#unroll c CLUSTERS
-  //#unroll r ROWS
-  var score_$r_$c = scorer.biases[$c / 4][$c % 4];
-  //#end
-  //#unroll q POINT_QUADS
-  //#unroll r ROWS
-  score_$r_$c = add_products(score_$r_$c, point_$r_$q, scorer.slopes[$c * POINT_QUADS + $q]);
-  //#end
-  //#end
-  //#unroll r ROWS
-  least_$r = min(least_$r, score_$r_$c);
-  //#end
-  //#end
+  let start = workgroup_number(group, groups) * scorer.tile_count * 256u;
+  let end = min(start + scorer.tile_count * 256u, space.row_count);
+  for (var first_row = start; first_row < end; first_row += 256u) {
+    let row = first_row + lane;
+    let zero = first_row & bitcast<u32>(space.zero);
+    //#unroll r ROWS
+    let before_$r = summed[row + $r * LANES];
+    var norm_$r = 0.0;
+    var least_$r = MAX_F32;
+    //#unroll q POINT_QUADS
+    let point_$r_$q = point_quad(row + $r * LANES, $q);
+    norm_$r = add_products(norm_$r, point_$r_$q, point_$r_$q);
+    //#end
+    //#end
 
-  //#unroll r ROWS
-  let limit_$r = least_$r + (4.0 * ROUNDING * (3.0 * norm_$r + 2.0 * max(0.0, least_$r + norm_$r)) + 0x1p-110f);
-  var candidates_$r = 0u;
-  //#unroll c CLUSTERS
-  candidates_$r |= select(0u, 1u << $c, score_$r_$c <= limit_$r);
-  //#end
-  //#end
-  //#unroll r ROWS
-  decide(row + $r * LANES, candidates_$r);
-  //#end
+    //#unroll c CLUSTERS
+    //#unroll r ROWS
+    var score_$r_$c = scorer.biases[$c / 4][$c % 4];
+    //#end
+    //#unroll q POINT_QUADS
+    let slope_$c_$q = slope_at($c * POINT_QUADS + $q, zero);
+    //#unroll r ROWS
+    score_$r_$c = add_products(score_$r_$c, point_$r_$q, slope_$c_$q);
+    //#end
+    //#end
+    //#unroll r ROWS
+    least_$r = min(least_$r, score_$r_$c);
+    //#end
+    //#end
+
+    //#unroll r ROWS
+    let limit_$r = least_$r + (4.0 * ROUNDING * (3.0 * norm_$r + 2.0 * max(0.0, least_$r + norm_$r)) + 0x1p-110f);
+    var candidates_$r = 0u;
+    //#unroll c CLUSTERS
+    candidates_$r |= select(0u, 1u << $c, score_$r_$c <= limit_$r);
+    //#end
+    //#end
+    //#unroll r ROWS
+    apply(row + $r * LANES, decide(row + $r * LANES, candidates_$r), before_$r, member, member_count);
+    //#end
+  }
+  workgroupBarrier();
+  flush(CLUSTERS, 0u, lane, LANES);
 }

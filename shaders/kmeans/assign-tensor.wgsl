@@ -21,8 +21,9 @@ diagnostic(off, chromium.subgroup_matrix_uniformity);
 @group(0) @binding(7) var<storage, read> errors: array<vec4f>;
 @group(0) @binding(8) var<uniform> cluster_count: u32;
 
-alias Left = subgroup_matrix_left<f16, SIDE, SIDE>;
-alias Right = subgroup_matrix_right<f16, SIDE, SIDE>;
+// With centroids on the left, storing a row's products side by side has no bank conflict.
+alias Centroids = subgroup_matrix_left<f16, SIDE, SIDE>;
+alias Rows = subgroup_matrix_right<f16, SIDE, SIDE>;
 alias Products = subgroup_matrix_result<f32, SIDE, SIDE>;
 
 const LANES = SUBGROUP * SUBGROUPS;
@@ -61,7 +62,7 @@ fn at_least(group: array<vec4f, 8>, floor: f32) -> u32 {
   return ~below;
 }
 
-fn scan_group(row: u32, lane: u32, first: u32) {
+fn scan_group(row: u32, lane: u32, first: u32, error: vec4f) {
   var greatest = vec4f(-MAX_F32);
   //#unroll i 8
   let products_$i = products[lane * PRODUCT_STRIDE + $i];
@@ -71,8 +72,6 @@ fn scan_group(row: u32, lane: u32, first: u32) {
   if top < limit || first >= cluster_count || row >= space.row_count { return; }
 
   let group = array(products_0, products_1, products_2, products_3, products_4, products_5, products_6, products_7);
-  let best = firstTrailingBit(at_least(group, top)) % 32u;
-  let error = errors[first + best];
   limit = max(limit, top - (dot(row_errors.xy, error.xy) + error.z + row_errors.z));
   let found = at_least(group, limit) & (0xffffffffu >> (32u - min(32u, cluster_count - first)));
 
@@ -101,11 +100,11 @@ fn decide(row: u32) {
     verdict = settle(verdict, row, dot(firsts, is_next), lowest);
     alive -= lowest * is_next;
   }
-  record(row, verdict);
+  assignments[row] = counted(verdict);
 }
 
-fn load_rows(first_row: u32, fragment: u32) -> Left {
-  return subgroupMatrixLoad<Left, row_major>(&row_halves, row_octet_index(first_row, fragment * SIDE_OCTETS), SIDE_OCTETS);
+fn load_rows(first_row: u32, fragment: u32) -> Rows {
+  return subgroupMatrixLoad<Rows, col_major>(&row_halves, row_octet_index(first_row, fragment * SIDE_OCTETS), SIDE_OCTETS);
 }
 
 @compute @workgroup_size(LANES)
@@ -135,8 +134,13 @@ fn main(
   var fetched_$i = centroid_halves[$i * LANES + lane];
   //#end
 
+  // The compiler would unroll a known count, and run out of registers.
+  let panel_count = select(PANELS + bitcast<u32>(space.zero), 1u, ONE_PANEL);
   var next_stage = 0u;
   for (var first = 0u; first < cluster_count; first += TILE) {
+    //#unroll g GROUPS
+    let error_$g = errors[first / 32u + $g];
+    //#end
     //#unroll r ROW_FRAGMENTS
     //#unroll g GROUPS
     //#unroll c GROUP_FRAGMENTS
@@ -144,7 +148,7 @@ fn main(
     //#end
     //#end
     //#end
-    for (var panel = 0u; panel < PANELS; panel++) {
+    for (var panel = 0u; panel < panel_count; panel++) {
       if !ONE_PANEL { workgroupBarrier(); }
       next_stage += STAGE_LENGTH;
       //#unroll i STAGE_LOADS
@@ -163,9 +167,9 @@ fn main(
       //#unroll c GROUP_FRAGMENTS
       {
         let start = (32u * $g + $c * SIDE) * STAGE_STRIDE + $k * SIDE_OCTETS;
-        let right = subgroupMatrixLoad<Right, col_major>(&stage, start, STAGE_STRIDE);
+        let left = subgroupMatrixLoad<Centroids, row_major>(&stage, start, STAGE_STRIDE);
         //#unroll r ROW_FRAGMENTS
-        sums_$r_$g_$c = subgroupMatrixMultiplyAccumulate(rows_$r_$k, right, sums_$r_$g_$c);
+        sums_$r_$g_$c = subgroupMatrixMultiplyAccumulate(left, rows_$r_$k, sums_$r_$g_$c);
         //#end
       }
       //#end
@@ -177,12 +181,12 @@ fn main(
     if $g > 0 { workgroupBarrier(); }
     //#unroll r ROW_FRAGMENTS
     //#unroll c GROUP_FRAGMENTS
-    subgroupMatrixStore<row_major>(
+    subgroupMatrixStore<col_major>(
       &products, (subgroup * SUBGROUP + $r * SIDE) * PRODUCT_STRIDE + $c * SIDE / 4, sums_$r_$g_$c, PRODUCT_STRIDE);
     //#end
     //#end
     workgroupBarrier();
-    scan_group(row, lane, first + 32u * $g);
+    scan_group(row, lane, first + 32u * $g, error_$g);
     //#end
   }
   if row < space.row_count { decide(row); }

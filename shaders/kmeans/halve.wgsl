@@ -4,7 +4,7 @@
 // Needs     OF_ROWS, and the shape constants of assign-tensor.wgsl
 // Bindings  3 frame   read   the scale, the count, and the centre
 //           4 halves  write  eight f16 a vec4u, laid out as assign-tensor.wgsl says
-//           5 errors  write  vec4f[cluster]: what an upper bound adds for it
+//           5 errors  write  vec4f[cluster / 32]: the most that an upper bound adds for any of those
 // Shape     One invocation a row. Values are rounded here in integer steps, so that no compiler can skip the rounding.
 
 struct Frame {
@@ -15,11 +15,11 @@ struct Frame {
 
 @group(0) @binding(3) var<storage, read> frame: Frame;
 @group(0) @binding(4) var<storage, read_write> halves: array<vec4u>;
-@group(0) @binding(5) var<storage, read_write> errors: array<vec4f>;
+@group(0) @binding(5) var<storage, read_write> errors: array<atomic<u32>>;
 
 const MIN_HALF = 0x1p-14f;
 const MAX_HALF = 65504.0;
-const MAX_NORM = 0x1p14f;
+const MAX_NORM = 0x1p13f;
 
 // Subnormal halves become 0, since tensor cores may treat them so.
 fn to_half(values: vec4f) -> vec4f {
@@ -91,13 +91,15 @@ fn main(
   let middle = to_half(vec4f((bias - coarse * 0x1p12f) * 0.5)).x;
   let fine = to_half(vec4f((bias - coarse * 0x1p12f - middle * 2.0) * 0x1p10f)).x;
   var last = pack(vec4f(norm, lost, 0.0, 0.0), vec4f(coarse, middle, fine, 0.0));
-  errors[index] = vec4f(2.02 * norm, 2.02 * lost, 2.02 * slack, 0.0);
+  var error = 2.02 * vec3f(norm, lost, slack);
   if is_far || index >= frame.cluster_count {
-    // A far centroid is a candidate for every row, and padding for none. Neither gives an upper bound.
+    // A far centroid is a candidate for every row, and its group gives no upper bound. Padding is never one.
     for (var octet = 0u; octet < OCTETS; octet++) { halves[place_of(index, octet)] = vec4u(); }
     last = pack(vec4f(), vec4f(select(-MAX_HALF, MAX_HALF, index >= frame.cluster_count), 0.0, 0.0, 0.0));
-    errors[index] = vec4f(0.0, 0.0, 0x1p100f, 0.0);
+    error = vec3f(0.0, 0.0, select(0x1p100f, 0.0, index >= frame.cluster_count));
   }
+  // Positive floats are ordered as their bits are.
+  for (var part = 0u; part < 3u; part++) { atomicMax(&errors[index / 32u * 4u + part], bitcast<u32>(error[part])); }
   halves[place_of(index, OCTETS - 1)] = last;
   //#end
 }

@@ -1,9 +1,9 @@
 // How a filter hands the centroids that it cannot rule out to the shared function.
 //
-// Bindings  3 totals       read_write  two counters: rows settled, and distances that took
+// Bindings  3 counters     read_write  the rows settled, then the distances that took, as a low and a high word
 //           4 assignments  write       u32[row]
 
-@group(0) @binding(3) var<storage, read_write> totals: array<atomic<u32>>;
+@group(0) @binding(3) var<storage, read_write> counters: array<atomic<u32>, 3>;
 @group(0) @binding(4) var<storage, read_write> assignments: array<u32>;
 
 struct Verdict {
@@ -29,8 +29,9 @@ fn settle(so_far: Verdict, row: u32, first: u32, candidates: u32) -> Verdict {
   return verdict;
 }
 
-fn record(row: u32, verdict: Verdict) {
-  assignments[row] = verdict.cluster;
-  add_to_total(0u, Wide(1u, 0u));
-  add_to_total(1u, Wide(verdict.compared_count, 0u));
+// Ends the settling of a row.
+fn counted(verdict: Verdict) -> u32 {
+  atomicAdd(&counters[0], 1u);
+  if atomicAdd(&counters[1], verdict.compared_count) > ~verdict.compared_count { atomicAdd(&counters[2], 1u); }
+  return verdict.cluster;
 }

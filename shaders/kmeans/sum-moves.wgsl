@@ -1,12 +1,10 @@
-// Brings the clusters' exact sums up to date: a row that moved leaves its old cluster and joins its new one.
-// Reference: addToCluster in src/algorithms/kmeans/reference.ts.
+// Finds the rows whose assignment is not the cluster that they are counted in, and moves them (see moves.wgsl).
 //
-// Needs     LOCAL      whether sums gather in workgroup memory; SLICED, whether only for ROW_LANES features at a time
-//           ROW_LANES  invocations that share a row: a power of two up to 32
+// Needs     ROW_LANES  invocations that share a row: a power of two up to 32
 // Bindings  2 plan         uniform     the clusters, and the rounds of 1,024 rows that a workgroup takes
 //           3 assignments  read        u32[row]
 //           4 summed       read_write  u32[row]: one more than the cluster that the row is counted in, or 0
-//           5 totals       read_write  [cluster][STRIDE]
+//           5 totals       read_write
 // Shape     Each round lists its moved rows, then adds them with a lane a feature, so that atomics seldom collide.
 
 struct Plan {
@@ -19,48 +17,25 @@ struct Plan {
 @group(0) @binding(4) var<storage, read_write> summed: array<vec4u>;
 @group(0) @binding(5) var<storage, read_write> totals: array<atomic<u32>>;
 
-const TAIL = 1 + u32(WEIGHTED);
-const STRIDE = FEATURES + TAIL;
-const LOCAL_FEATURES = select(FEATURES, ROW_LANES, SLICED);
-const LOCAL_STRIDE = LOCAL_FEATURES + TAIL;
+const SLICED = LOCAL_FEATURES < FEATURES;
 const ROUND_ROWS = 1024;
 const ROWS_AT_ONCE = 256 / ROW_LANES;
 
-// A cluster needs 21 bits, so x also holds the row's place in the round.
+// The new cluster with the row's place in the round, and what `summed` held. The count only grows, so this is a ring.
 var<workgroup> moves: array<vec2u, ROUND_ROWS>;
 var<workgroup> move_count: atomic<u32>;
 
-// `column` counts within a cluster's totals, and `local_column` within those in workgroup memory.
-fn transfer(moved: vec2u, column: u32, local_column: u32, value: Wide) {
-  let cluster = moved.x / ROUND_ROWS;
-  if LOCAL {
-    add_to_local(cluster * LOCAL_STRIDE + local_column, value);
-    if moved.y > 0u { add_to_local((moved.y - 1u) * LOCAL_STRIDE + local_column, negate_wide(value)); }
-  } else {
-    add_to_total(cluster * STRIDE + column, value);
-    if moved.y > 0u { add_to_total((moved.y - 1u) * STRIDE + column, negate_wide(value)); }
-  }
-}
-
-fn flush(first_feature: u32, lane: u32) {
-  for (var index = lane; index < plan.cluster_count * LOCAL_STRIDE; index += 256u) {
-    let value = Wide(atomicExchange(&local_totals[index], 0u), atomicExchange(&local_totals[LOCAL_TOTALS + index], 0u));
-    let local_column = index % LOCAL_STRIDE;
-    let column = local_column + select(FEATURES - LOCAL_FEATURES, first_feature, local_column < LOCAL_FEATURES);
-    if any(value != Wide()) { add_to_total(index / LOCAL_STRIDE * STRIDE + column, value); }
-  }
-}
-
-fn list_moves(first_row: u32, lane: u32, now: vec4u, before: vec4u) {
+fn list_moves(first_row: u32, lane: u32) {
   let start = first_row + 4u * lane;
-  if start >= space.row_count || all(before == now + 1u) { return; }
+  if start >= space.row_count { return; }
+  let now = assignments[start / 4u];
+  let before = summed[start / 4u];
+  if all(before == now + 1u) { return; }
   summed[start / 4u] = now + 1u;
   //#unroll i 4
   if before[$i] != now[$i] + 1u && start + $i < space.row_count {
-    let moved = vec2u(now[$i] * ROUND_ROWS + 4u * lane + $i, before[$i]);
-    moves[atomicAdd(&move_count, 1u) % ROUND_ROWS] = moved;
-    transfer(moved, FEATURES, LOCAL_FEATURES, Wide(1u, 0u));
-    if WEIGHTED { transfer(moved, FEATURES + 1, LOCAL_FEATURES + 1, to_wide(weight_of(start + $i) * UNIT_SCALE)); }
+    moves[atomicAdd(&move_count, 1u) % ROUND_ROWS] = vec2u(now[$i] * ROUND_ROWS + 4u * lane + $i, before[$i]);
+    transfer_count(start + $i, now[$i], before[$i]);
   }
   //#end
 }
@@ -71,11 +46,10 @@ fn add_feature(first_row: u32, feature: u32, start: u32, end: u32) {
   for (var index = start; index < end; index += 4 * ROWS_AT_ONCE) {
     //#unroll i 4
     let moved_$i = moves[min(index + $i * ROWS_AT_ONCE, end - 1u) % ROUND_ROWS];
-    let row_$i = first_row + moved_$i.x % ROUND_ROWS;
-    let value_$i = bitcast<f32>(stored_cell(row_$i, slot)) * scale * weight_of(row_$i);
+    let value_$i = scaled_cell(first_row + moved_$i.x % ROUND_ROWS, slot, scale);
     //#end
     //#unroll i 4
-    if index + $i * ROWS_AT_ONCE < end { transfer(moved_$i, feature, feature % LOCAL_FEATURES, to_wide(value_$i)); }
+    if index + $i * ROWS_AT_ONCE < end { transfer_feature(moved_$i.x / ROUND_ROWS, moved_$i.y, feature, value_$i); }
     //#end
   }
 }
@@ -87,30 +61,22 @@ fn main(
   @builtin(local_invocation_index) lane: u32,
 ) {
   let first_round = workgroup_number(group, groups) * plan.round_count;
-  let last_quad = (space.row_count - 1u) / 4u;
-  var now = assignments[min(first_round * 256u + lane, last_quad)];
-  var before = summed[min(first_round * 256u + lane, last_quad)];
-  // The count only grows, and `moves` is a ring.
   var start = 0u;
   for (var round = first_round; round < first_round + plan.round_count; round++) {
     let first_row = round * ROUND_ROWS;
-    list_moves(first_row, lane, now, before);
-    if round + 1u < first_round + plan.round_count {
-      now = assignments[min((round + 1u) * 256u + lane, last_quad)];
-      before = summed[min((round + 1u) * 256u + lane, last_quad)];
-    }
+    list_moves(first_row, lane);
     let end = workgroupUniformLoad(&move_count);
     for (var first = 0u; first < FEATURES && start < end; first += ROW_LANES) {
       let feature = first + lane % ROW_LANES;
       if feature < FEATURES { add_feature(first_row, feature, start + lane / ROW_LANES, end); }
       if SLICED {
         workgroupBarrier();
-        flush(first, lane);
+        flush(plan.cluster_count, first, lane, 256u);
         workgroupBarrier();
       }
     }
     start = end;
     workgroupBarrier();
   }
-  if LOCAL && !SLICED && start > 0u { flush(0u, lane); }
+  if LOCAL && !SLICED && start > 0u { flush(plan.cluster_count, 0u, lane, 256u); }
 }

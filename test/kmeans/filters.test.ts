@@ -38,9 +38,9 @@ function assign(kernel: string, cells: Float32Array, space: Space, steps: Float3
     const profile = (opened.gpu.profileMs = new Map())
     const results = []
     for (const centroids of steps) {
-      const {settledCount} = (await shard.pass(stepPass.name, {space, centroids})) as KMeansPartial
+      const {settledCount, totals} = (await shard.pass(stepPass.name, {space, centroids})) as KMeansPartial
       const {clusters} = (await shard.map(nearestMap.name, {space, centroids, withDistances: false}, 0)) as Nearest
-      results.push({clusters, settledShare: settledCount / rowCount})
+      results.push({clusters, totals: totals.slice(), settledShare: settledCount / rowCount})
     }
     await shard.close()
     expect([...profile.keys()]).toContain(`assign-${kernel}`)
@@ -76,10 +76,11 @@ describe.each([
 ])('the $kernel filter with $featureCount features and k = $k', ({kernel, featureCount, k}) => {
   needsBackend('webgpu')
 
-  it.each(Object.keys(KINDS))("gives the direct kernel's assignments: %s", async (kind) => {
+  it.each(Object.keys(KINDS))("gives the direct kernel's assignments and sums: %s", async (kind) => {
     const property = fc.asyncProperty(fc.nat(), async (seed) => {
       const {cells, space, steps} = problem(kind, seed, featureCount, k)
-      const clustersBy = async (name: string) => (await assign(name, cells, space, steps)).map(({clusters}) => clusters)
+      const clustersBy = async (name: string) =>
+        (await assign(name, cells, space, steps)).map(({clusters, totals}) => ({clusters, totals}))
       expect(await clustersBy(kernel)).toEqual(await clustersBy('direct'))
     })
     await fc.assert(property, {seed: 7, numRuns: Number(process.env.GPUMINE_TEST_RUNS ?? 2), endOnFailure: true})

@@ -2,10 +2,9 @@ import type {Dataset} from '../../fleet/types.ts'
 import type {Totals} from '../fixed-point.ts'
 import type {Geometry} from './geometry.ts'
 import {farthestPass, stepPass} from './kernels.ts'
-import {clusterSizes, clusterWeights, moveToMeans} from './means.ts'
+import {clusterSizes, clusterWeights, MovingCentroids} from './means.ts'
 import {Potentials} from './potential.ts'
 import {addToCluster} from './reference.ts'
-import {toPoints} from './space.ts'
 
 /** One start on its way: all that a checkpoint needs. */
 export interface Descent {
@@ -52,13 +51,13 @@ export async function descend(
   const {space, unit, weightUnit, meanVariance} = geometry
   const k = start.centroids.length / space.slots.length
   const shifts = [...start.shifts]
-  const centroids = start.centroids.slice()
-  const points = toPoints(space, centroids)
+  const moving = new MovingCentroids(space, geometry.features.metric, start.centroids)
+  const {stored: centroids, points} = moving
   let converged = false
   while (!converged && shifts.length < maxIterations) {
     const {totals, settledCount} = await dataset.pass(stepPass, {space, centroids: points})
     await refill(dataset, geometry, points, totals)
-    const shift = moveToMeans(geometry, totals, centroids, points)
+    const shift = moving.moveToMeans(totals)
     shifts.push(shift * unit ** 2)
     converged = shift <= tolerance * meanVariance
     if (!converged && shifts.length < maxIterations) await afterIteration({centroids, shifts}, settledCount)
@@ -68,5 +67,5 @@ export async function descend(
   const {totals} = await dataset.pass(stepPass, {space, centroids: points})
   const {total, scale} = await new Potentials(dataset, geometry).of(points)
   const inertia = (total / scale) * unit ** 2 * weightUnit
-  return {centroids, shifts, converged, sizes: clusterSizes(space, totals, k), inertia}
+  return {centroids: centroids.slice(), shifts, converged, sizes: clusterSizes(space, totals, k), inertia}
 }

@@ -1,6 +1,8 @@
-import {type Totals, totalAsNumber} from '../fixed-point.ts'
-import type {Geometry} from './geometry.ts'
-import {type Space, totalsPerCluster, UNIT_SCALE} from './space.ts'
+import {readFileSync} from 'node:fs'
+import {builtFile} from '../../built-files.ts'
+import {TOTAL_BYTES, TOTAL_WORDS, type Totals, totalAsNumber} from '../fixed-point.ts'
+import {type Space, toPoints, totalsPerCluster, UNIT_SCALE} from './space.ts'
+import type {Metric} from './types.ts'
 
 export function clusterSizes(space: Space, totals: Totals, k: number): number[] {
   const stride = totalsPerCluster(space)
@@ -24,32 +26,50 @@ export function normalize(centroids: Float64Array, featureCount: number): Float6
   return centroids
 }
 
-/**
- * Moves each centroid (in stored units) and its point to its cluster's mean, and returns the points' summed squared shift.
- * A cluster with no weight stays. This works in place, because fresh memory for a large model costs more than a pass.
- */
-export function moveToMeans(geometry: Geometry, totals: Totals, centroids: Float64Array, points: Float32Array): number {
-  const {space, features} = geometry
-  const {factors} = space
-  const [featureCount, stride] = [factors.length, totalsPerCluster(space)]
-  const weights = clusterWeights(space, totals, centroids.length / featureCount)
-  const quanta = Float64Array.from(space.sumScales, (scale) => 1 / scale)
-  let shift = 0
-  for (let cluster = 0; cluster < weights.length; cluster++) {
-    if (weights[cluster] === 0) continue
-    const [first, start] = [cluster * stride, cluster * featureCount]
-    const divisor = features.metric === 'cosine' ? lengthOfSum(totals, first, quanta) || 1 : weights[cluster]
-    for (let feature = 0; feature < featureCount; feature++) {
-      const mean = (totalAsNumber(totals, first + feature) * quanta[feature]) / divisor
-      const step = (mean - centroids[start + feature]) * factors[feature]
-      shift += step * step
-      centroids[start + feature] = mean
-      points[start + feature] = Math.fround(mean) * factors[feature]
-    }
-  }
-  return shift
-}
+/** The function of assembly/means.ts. */
+type MoveToMeans = (...values: (number | boolean)[]) => number
 
-function lengthOfSum(totals: Totals, first: number, quanta: Float64Array): number {
-  return Math.sqrt(quanta.reduce((sum, quantum, feature) => sum + (totalAsNumber(totals, first + feature) * quantum) ** 2, 0))
+const PAGE_BYTES = 65_536
+let compiled: WebAssembly.Module | undefined
+
+/** Centroids that move to their clusters' means in place, because fresh memory for a large model costs more than a pass. */
+export class MovingCentroids {
+  /** f64[cluster][feature], in stored units. */
+  readonly stored: Float64Array
+  readonly points: Float32Array
+  private readonly move: () => number
+  private readonly totals: Totals
+  private readonly movedPoints: Float32Array
+
+  constructor(space: Space, metric: Metric, start: Float64Array) {
+    const featureCount = space.slots.length
+    const [k, stride] = [start.length / featureCount, totalsPerCluster(space)]
+    const bytes = 16 * featureCount + 12 * start.length + TOTAL_BYTES * k * stride
+    const memory = new WebAssembly.Memory({initial: 1 + Math.ceil(bytes / PAGE_BYTES)})
+    const endOf = ({byteOffset, byteLength}: ArrayBufferView): number => byteOffset + byteLength
+    const features = new Float64Array(memory.buffer, PAGE_BYTES, 2 * featureCount)
+    this.stored = new Float64Array(memory.buffer, endOf(features), start.length)
+    this.movedPoints = new Float32Array(memory.buffer, endOf(this.stored), start.length)
+    this.totals = new Uint32Array(memory.buffer, endOf(this.movedPoints), TOTAL_WORDS * k * stride)
+    for (const [feature, factor] of space.factors.entries())
+      features.set([1 / space.sumScales[feature], factor], 2 * feature)
+    this.points = toPoints(space, start)
+    this.stored.set(start)
+    this.movedPoints.set(this.points)
+
+    compiled ??= new WebAssembly.Module(readFileSync(builtFile('means.wasm')))
+    const moveToMeans = new WebAssembly.Instance(compiled, {env: {memory}}).exports.moveToMeans as MoveToMeans
+    const weightQuantum = space.weightSlot < 0 ? 1 : 1 / UNIT_SCALE
+    const addresses = [features, this.totals, this.stored, this.movedPoints].map(({byteOffset}) => byteOffset)
+    this.move = () => moveToMeans(k, featureCount, stride, weightQuantum, metric === 'cosine', ...addresses)
+  }
+
+  /** Returns the points' summed squared shift. A cluster with no weight stays. */
+  moveToMeans(totals: Totals): number {
+    this.totals.set(totals)
+    const shift = this.move()
+    // A view would take the whole memory along to a thread.
+    this.points.set(this.movedPoints)
+    return shift
+  }
 }

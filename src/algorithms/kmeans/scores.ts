@@ -6,7 +6,7 @@ import {BUILT_IN_SWEEP} from '../custom/sweep.ts'
 import type {Geometry} from './geometry.ts'
 import {stepPass} from './kernels.ts'
 import type {Solution} from './lloyd.ts'
-import {moveToMeans} from './means.ts'
+import {MovingCentroids} from './means.ts'
 import {createSpace, toPoints} from './space.ts'
 
 /** Null where fewer than two clusters have rows, or no cluster has two. */
@@ -35,9 +35,9 @@ export async function separationScores(
     weightSlot < 0 ? geometry.space : createSpace({slots, factors, sumScales, weightSlot: -1, weightFactor: 1})
   const centroids = toPoints(space, stored)
   const {totals} = await dataset.pass(stepPass, {space, centroids})
-  const means = stored.slice()
-  const plain: Geometry = {...geometry, space, features: {...geometry.features, metric: 'euclidean'}}
-  moveToMeans(plain, totals, means, centroids.slice())
+  const moving = new MovingCentroids(space, 'euclidean', stored)
+  moving.moveToMeans(totals)
+  const means = moving.stored
 
   const {maxDistance} = geometry
   // With room to spare, neighbouring k share one compiled shader.

@@ -3,7 +3,7 @@ import {drawBelow, hashKeys} from '../../random.ts'
 import type {Run} from '../../run.ts'
 import type {Geometry} from './geometry.ts'
 import {choosePass, stepPass} from './kernels.ts'
-import {clusterWeights, moveToMeans} from './means.ts'
+import {clusterWeights, MovingCentroids} from './means.ts'
 import {firstAbove, joinPoints, type Potential, Potentials} from './potential.ts'
 import {toPoints} from './space.ts'
 
@@ -105,10 +105,10 @@ export class Seeding {
     if (candidates.length <= k) return endToEnd(candidates, k)
     const {dataset, geometry, featureCount, keys} = this
     const {space} = geometry
-    const means = endToEnd(candidates, candidates.length)
-    const points = toPoints(space, means)
+    const moving = new MovingCentroids(space, geometry.features.metric, endToEnd(candidates, candidates.length))
+    const {stored: means, points} = moving
     const {totals} = await dataset.pass(stepPass, {space, centroids: points})
-    moveToMeans(geometry, totals, means, points)
+    moving.moveToMeans(totals)
     const weights = clusterWeights(space, totals, candidates.length)
 
     let totalWeight = 0

@@ -64,7 +64,7 @@ export function explainAbsence(): Absence {
 export async function findAdapter(): Promise<FoundAdapter | Absence> {
   let gpu: GPU
   try {
-    gpu = (await import('./dawn.ts')).dawn()
+    gpu = (await import('./dawn.ts')).dawn(hasNvidiaCard())
   } catch (error) {
     return {
       reason: `Dawn does not load (${messageOf(error).split('\n')[0]})`,

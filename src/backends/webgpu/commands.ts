@@ -1,4 +1,5 @@
 import {type BoundKernel, type Gpu, USAGE} from './gpu.ts'
+import {paced} from './pacing.ts'
 
 const MAX_AXIS = 65_535
 const MAX_TIMED_DISPATCHES = 2048
@@ -8,6 +9,9 @@ export function foldGrid(workgroupCount: number): [number, number] {
   const height = Math.max(1, Math.ceil(workgroupCount / MAX_AXIS))
   return [Math.ceil(workgroupCount / height), height]
 }
+
+/** A copy to the host that starts off this grid is several times slower. */
+const aligned = (bytes: number): number => Math.ceil(bytes / 256) * 256
 
 export interface Read {
   buffer: GPUBuffer
@@ -67,7 +71,7 @@ export class Commands {
   }
 
   private async submitAndRead(reads: Read[]): Promise<ArrayBuffer[]> {
-    const totalBytes = reads.reduce((sum, {bytes}) => sum + bytes, 0)
+    const totalBytes = reads.reduce((sum, {bytes}) => sum + aligned(bytes), 0)
     if (totalBytes === 0) {
       await this.gpu.submit(this.copying())
       return reads.map(() => new ArrayBuffer(0))
@@ -76,10 +80,10 @@ export class Commands {
       let end = 0
       const starts = reads.map((read) => {
         this.copy(read, readback, end)
-        end += read.bytes
-        return end - read.bytes
+        end += aligned(read.bytes)
+        return end - aligned(read.bytes)
       })
-      await Promise.all([this.gpu.submit(this.copying()), this.gpu.map(readback, USAGE.mapRead, totalBytes)])
+      await paced(Promise.all([this.gpu.submit(this.copying()), this.gpu.map(readback, USAGE.mapRead, totalBytes)]))
       const mapped = readback.getMappedRange(0, totalBytes)
       const results = reads.map(({bytes, into = new ArrayBuffer(bytes)}, index) => {
         new Uint8Array(into).set(new Uint8Array(mapped, starts[index], bytes))

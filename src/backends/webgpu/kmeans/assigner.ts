@@ -1,6 +1,5 @@
 // Chooses among the kernels that assign rows. They all give the same assignments, so the choice is about time alone.
 import directSource from '../../../../shaders/kmeans/assign-direct.wgsl'
-import {TOTAL_BYTES, totalAsNumber} from '../../../algorithms/fixed-point.ts'
 import {UserError} from '../../../errors.ts'
 import type {Commands, Read} from '../commands.ts'
 import type {Gpu} from '../gpu.ts'
@@ -8,16 +7,16 @@ import type {Assign, AssignBuffers, Filter} from './filter.ts'
 import {narrowFilter} from './narrow.ts'
 import {CENTROIDS_SOURCE, type GpuPoints, type Shader} from './points.ts'
 import {tensorFilter} from './tensor.ts'
-import {tuned} from './tuned.ts'
 
-const DIRECT_TILE = 8
+const MAX_DIRECT_TILE = 24
 
-export const directShader = (): Shader => ({
-  label: 'assign-direct',
-  sources: [CENTROIDS_SOURCE, directSource],
-  constants: {ROWS: tuned('DIRECT_ROWS', 4), TILE: tuned('DIRECT_TILE', DIRECT_TILE)},
-})
+/** Each tile of centroids reads the rows again. Wide rows do not stay in the cache, so they get larger tiles. */
+export function directShader({featureCount}: GpuPoints, k = 1): Shader {
+  const [ROWS, TILE] = featureCount <= 64 || k <= 8 ? [4, 8] : k > 16 && k <= 24 ? [2, MAX_DIRECT_TILE] : [4, 16]
+  return {label: 'assign-direct', sources: [CENTROIDS_SOURCE, directSource], constants: {ROWS, TILE}}
+}
 
+const COUNTER_BYTES = 12
 /** Rows × centroids × features that the direct kernel does in about the time that a filter takes to compile. */
 const WORK_WORTH_COMPILING = 4e11
 /** Below these, a filter's fixed costs for each row outweigh the arithmetic that it saves. */
@@ -65,9 +64,9 @@ export class Assigner {
     this.k = k
     this.filter = chooseFilter(points, k, this.forced)
     this.buffers = {
-      centroids: chunk.buffer('centroids', 16 * points.quadCount * (k + 32)),
+      centroids: chunk.buffer('centroids', 16 * points.quadCount * (k + MAX_DIRECT_TILE)),
       clusterCount: chunk.buffer('cluster count', Uint32Array.of(k)),
-      counters: chunk.buffer('settled', 2 * TOTAL_BYTES),
+      counters: chunk.buffer('settled', COUNTER_BYTES),
       assignments: points.byRow('assignments'),
     }
   }
@@ -84,12 +83,12 @@ export class Assigner {
 
   async finish(commands: Commands, ...reads: Read[]): Promise<{results: ArrayBuffer[]; settledCount: number}> {
     const {counters} = this.buffers
-    const [counts, ...results] = await commands.finish({buffer: counters, bytes: 2 * TOTAL_BYTES}, ...reads)
-    const [settledCount, distanceCount] = [0, 1].map((index) => totalAsNumber(new Uint32Array(counts), index))
+    const [counts, ...results] = await commands.finish({buffer: counters, bytes: COUNTER_BYTES}, ...reads)
+    const [settledCount, low, high] = new Uint32Array(counts)
     const {chunk} = this.points
-    if (settledCount > 0) chunk.gpu.write(counters, new Uint8Array(2 * TOTAL_BYTES))
+    if (settledCount > 0) chunk.gpu.write(counters, new Uint8Array(COUNTER_BYTES))
     const limit = (this.filter?.maxSettledPerRow ?? 0) * chunk.rowCount
-    if (distanceCount > limit && (!this.forced || this.forced === 'eager')) this.restCount = REST_PASS_COUNT
+    if (low + high * 2 ** 32 > limit && (!this.forced || this.forced === 'eager')) this.restCount = REST_PASS_COUNT
     return {results, settledCount}
   }
 
@@ -121,7 +120,7 @@ export class Assigner {
 
   private async prepareDirect(): Promise<Assign> {
     const {centroids, clusterCount, assignments} = this.buffers
-    const kernel = await this.points.bind(directShader(), [centroids, clusterCount, assignments])
+    const kernel = await this.points.bind(directShader(this.points, this.k), [centroids, clusterCount, assignments])
     return (commands) => void commands.dispatch(kernel, Math.ceil(this.points.chunk.rowCount / 256))
   }
 }

@@ -48,7 +48,7 @@ export class GpuEngine implements KMeansEngine {
     const totals = chunk.buffer('moments', TOTAL_BYTES * MOMENT_COUNT * 4 * points.quadCount)
     const binding = points.bind(MOMENTS, [chunk.buffer('centres', points.padded(centres)), totals])
     // Every fit starts here, so what it needs next compiles side by side.
-    for (const shader of [directShader(), MEASURE, POTENTIALS]) void points.compile(shader)
+    for (const shader of [directShader(points), MEASURE, POTENTIALS]) void points.compile(shader)
     const commands = chunk
       .commands()
       .dispatch(await binding, Math.ceil(chunk.rowCount / MOMENT_ROWS) * points.quadCount)
@@ -66,7 +66,7 @@ export class GpuEngine implements KMeansEngine {
   async step(centroids: Float32Array): Promise<KMeansPartial> {
     const {chunk, points} = this
     const k = centroids.length / points.featureCount
-    const sums = chunk.cached('kmeans.sums', String(k), () => new ClusterSums(points, k))
+    const sums = ClusterSums.of(points, k)
     const assigner = this.assignerFor(centroids)
     const commands = this.assigned.are(centroids) ? chunk.commands() : await assigner.begin(centroids)
     await sums.update(commands)

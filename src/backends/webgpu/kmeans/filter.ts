@@ -1,5 +1,4 @@
 import settle from '../../../../shaders/kmeans/settle.wgsl'
-import totals from '../../../../shaders/shared/totals.wgsl'
 import type {Commands} from '../commands.ts'
 import {CENTROIDS_SOURCE, type Shader} from './points.ts'
 
@@ -16,7 +15,6 @@ export type Assign = (commands: Commands, centroids: Float32Array) => void
 
 /** A faster way to the direct kernel's assignments. */
 export interface Filter {
-  name: 'narrow' | 'tensor'
   shaders: Shader[]
   /** Past this many settled distances a row, the direct kernel is faster. */
   maxSettledPerRow: number
@@ -24,4 +22,4 @@ export interface Filter {
   prepare(buffers: AssignBuffers, centroids: Float32Array): Promise<Assign | undefined>
 }
 
-export const SETTLE_SOURCES = [totals, CENTROIDS_SOURCE, settle]
+export const SETTLE_SOURCES = [CENTROIDS_SOURCE, settle]

@@ -1,43 +1,75 @@
 import source from '../../../../shaders/kmeans/assign-narrow.wgsl'
+import {totalsPerCluster} from '../../../algorithms/kmeans/space.ts'
 import {type Filter, SETTLE_SOURCES} from './filter.ts'
 import type {GpuPoints} from './points.ts'
+import {ClusterSums, MOVES_SOURCES} from './sums.ts'
 import {tuned} from './tuned.ts'
 
 /** Candidates are the bits of a word, and the row must fit in registers. */
 const MAX_K = 32
 const MAX_FEATURES = 64
+/** What the shader's constants may fill of a 2 KiB cache. The space takes 48 bytes a quad of it. */
+const CONSTANT_BYTES = 1920
+const MAX_TILE_COUNT = 16
+const MIN_WORKGROUP_COUNT = 2000
 
-/** The struct `Scorer` of the shader. */
-function scorerOf(points: GpuPoints, centroids: Float32Array, k: number): Float32Array {
-  const padded = points.padded(centroids)
-  const scorer = new Float32Array(padded.length + 4 * Math.ceil(k / 4))
-  for (let cluster = 0, at = 0; cluster < k; cluster++) {
+/** Fills the struct `Scorer` of the shader. */
+function writeScorer(scorer: Float32Array, {featureCount, quadCount}: GpuPoints, centroids: Float32Array): void {
+  const k = centroids.length / featureCount
+  for (let cluster = 0; cluster < k; cluster++) {
+    const slopes = scorer.length - 4 * quadCount * (k - cluster)
     let norm = 0
-    for (const end = at + padded.length / k; at < end; at++) {
-      scorer[at] = -2 * padded[at]
-      norm += padded[at] ** 2
+    for (let feature = 0; feature < featureCount; feature++) {
+      const value = centroids[cluster * featureCount + feature]
+      scorer[slopes + feature] = -2 * value
+      norm += value * value
     }
-    scorer[padded.length + cluster] = norm
+    scorer[4 + cluster] = norm
   }
-  return scorer
 }
 
 export function narrowFilter(points: GpuPoints, k: number): Filter | undefined {
-  if (k > MAX_K || points.featureCount > MAX_FEATURES) return undefined
-  const {chunk} = points
-  const constants = {CLUSTERS: k, ROWS: tuned('NARROW_ROWS', 1), UNIFORM_SPACE: true}
-  const shader = {label: 'assign-narrow', sources: [...SETTLE_SOURCES, source], constants}
+  const {chunk, featureCount, quadCount} = points
+  const {device, adapterInfo} = chunk.gpu
+  const totalCount = k * totalsPerCluster(points.space)
+  const hasSubgroups = device.features.has('subgroups') && (adapterInfo.subgroupMaxSize ?? Infinity) <= 32
+  const fits = 8 * totalCount + 16 * (k + 2) * quadCount <= device.limits.maxComputeWorkgroupStorageSize
+  if (k > MAX_K || featureCount > MAX_FEATURES || !hasSubgroups || !fits) return undefined
+
+  const constantCount = Math.min(k, tuned('CONSTANT', Math.floor(CONSTANT_BYTES / 16 / quadCount) - 3))
+  const shader = {
+    label: 'assign-narrow',
+    sources: [...SETTLE_SOURCES, ...MOVES_SOURCES, source],
+    constants: {
+      CLUSTERS: k,
+      CONSTANT_CLUSTERS: constantCount,
+      // Two rows share each load from workgroup memory.
+      ROWS: tuned('NARROW_ROWS', constantCount < k ? 2 : 1),
+      UNIFORM_SPACE: true,
+      LOCAL: true,
+      LOCAL_FEATURES: featureCount,
+      LOCAL_TOTALS: totalCount,
+    },
+  }
   return {
-    name: 'narrow',
     shaders: [shader],
     maxSettledPerRow: 0.1,
-    async prepare({centroids, counters, assignments}, first) {
-      const bytes = scorerOf(points, first, k).byteLength
-      const scorer = chunk.cached('kmeans.scorer', String(bytes), () => chunk.buffer('scorer', bytes))
-      const kernel = await points.bind(shader, [centroids, counters, assignments, scorer])
+    async prepare({centroids, counters, assignments}) {
+      const allTiles = Math.ceil(chunk.rowCount / 256)
+      const tileCount = Math.max(
+        1,
+        Math.min(tuned('TILES', MAX_TILE_COUNT), Math.floor(allTiles / tuned('MIN_GROUPS', MIN_WORKGROUP_COUNT))),
+      )
+      const scorer = new Float32Array(4 * (1 + Math.ceil(k / 4) + k * quadCount))
+      new Uint32Array(scorer.buffer)[0] = tileCount
+      const buffer = chunk.cached('kmeans.scorer', String(scorer.length), () => chunk.buffer('scorer', scorer))
+      const sums = ClusterSums.of(points, k)
+      const bindings = [centroids, counters, assignments, buffer, buffer, sums.summed, sums.totals.buffer]
+      const kernel = await points.bind(shader, bindings)
       return (commands, current) => {
-        chunk.gpu.write(scorer, scorerOf(points, current, k))
-        commands.dispatch(kernel, Math.ceil(chunk.rowCount / 256))
+        writeScorer(scorer, points, current)
+        chunk.gpu.write(buffer, scorer)
+        sums.updateWith(commands, kernel, Math.ceil(allTiles / tileCount))
       }
     },
   }

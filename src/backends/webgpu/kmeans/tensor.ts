@@ -16,7 +16,7 @@ const WIDE_PANEL_FRAGMENTS = 4
 const WIDE_TILE_FRAGMENTS = 8
 const CENTRE_SAMPLE_COUNT = 63
 /** The farthest centroid gets about this norm. Rows may lie 64 times farther out before f16 loses them. */
-const CENTROID_NORM_BITS = 8
+const CENTROID_NORM_BITS = 7
 
 interface MatrixInfo {
   subgroupMinSize: number
@@ -124,7 +124,6 @@ export function tensorFilter(points: GpuPoints, k: number): Filter | undefined {
   }
 
   return {
-    name: 'tensor',
     shaders: [assigning, halving(true), halving(false)],
     maxSettledPerRow: k / 32,
     async prepare({centroids, clusterCount, counters, assignments}, first) {
@@ -134,7 +133,7 @@ export function tensorFilter(points: GpuPoints, k: number): Filter | undefined {
       const {halves, errors} = chunk.cached('kmeans.centroid-halves', `${points.space.key} ${k}`, () => ({
         // The shader fetches one stage ahead.
         halves: chunk.buffer('f16 centroids', 16 * ((tileCount * panels + 1) * stageLength + lanes)),
-        errors: chunk.buffer('centroid errors', 16 * tileCount * tile),
+        errors: chunk.buffer('centroid errors', (16 * tileCount * tile) / 32),
       }))
       gpu.write(rows.frame, Uint32Array.of(k), 4)
       const halve = gpu.bind(await points.compile(halving(false)), [
@@ -154,7 +153,11 @@ export function tensorFilter(points: GpuPoints, k: number): Filter | undefined {
         errors,
         clusterCount,
       ])
-      return (commands) => void commands.dispatch(halve, tileCount).dispatch(assign, Math.ceil(chunk.rowCount / lanes))
+      return (commands) =>
+        void commands
+          .clear(errors)
+          .dispatch(halve, tileCount)
+          .dispatch(assign, Math.ceil(chunk.rowCount / lanes))
     },
   }
 }
