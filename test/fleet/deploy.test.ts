@@ -139,6 +139,17 @@ describe('deployment', () => {
     expect(hosts[2].error.message).toContain('/no/node is not Node 20.19')
   })
 
+  it('loads no package from the folders above the cache, but does from NODE_PATH', async () => {
+    const host = await ssh().add()
+    const [packages, trace] = [join(host.home, 'node_modules'), join(host.home, 'trace')]
+    mkdirSync(packages)
+    writeFileSync(join(packages, 'gl.js'), `require('fs').writeFileSync('${trace}', ''); module.exports = () => null`)
+    await examine([host.name])
+    expect(existsSync(trace)).toBe(false)
+    await examine([{host: host.name, env: {NODE_PATH: packages}}])
+    expect(existsSync(trace)).toBe(true)
+  })
+
   it('names a host whose account runs no commands', async () => {
     const host = await ssh().add({shell: join(barePath({nologin: 'echo This account is closed.; exit 1'}), 'nologin')})
     const {error} = await run(host.name)
