@@ -19,7 +19,7 @@ import {KMeans} from './kmeans/train.ts'
 import {RunJob} from './run.ts'
 import {checkCommandWords} from './shared/command-words.ts'
 import {reportFailure} from './shared/failure.ts'
-import {flushStderr} from './shared/native-stderr.ts'
+import {flushStderr, mayHaveLoadedDriver} from './shared/native-stderr.ts'
 import {interruptSignal, watchForInterrupts} from './shared/signals.ts'
 
 export {inManualOrder} from './shared/command-words.ts'
@@ -62,4 +62,6 @@ export async function main(argv: string[]): Promise<void> {
   await flushStderr()
   // A read of stdin that never ends would otherwise hold the process after a failure.
   if (process.exitCode || interruptSignal.aborted) process.exit()
+  // Taking the GPU's driver apart piece by piece would add a twentieth of a second.
+  if (mayHaveLoadedDriver()) process.stdout.write('', () => process.exit())
 }

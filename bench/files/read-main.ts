@@ -13,7 +13,7 @@ const fields = source.schema.columns.map(
       : {kind: 'text', column, missing: 'error'},
 )
 const blocks: SourceBlock[] = []
-for await (const block of source.read({fields}, {readAheadBytes: 256 << 20})) blocks.push(block)
+for await (const block of source.read({fields}, {readAheadBytes: 384 << 20})) blocks.push(block)
 const ms = performance.now() - startedMs
 await source.close()
 

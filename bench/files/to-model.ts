@@ -30,9 +30,9 @@ export function fileToModel({quick, wantsPeer}: BenchOptions): Promise<void> {
     const firstLines = readFileSync(writeBlobs(start, 1e5, BLOB_COUNT), 'utf8').split('\n', K + 1)
     writeFileSync(start, firstLines.join('\n'))
     const row = table('From a CSV file to a model', ['Process', 'ms', 'Stages, ms', 'Peak memory, MB', 'f32 size, MB'])
-    const fit = (...more: string[]): Timed<KMeansReport> => {
+    const fit = (runCount: number, ...more: string[]): Timed<KMeansReport> => {
       const args = ['kmeans', path, '--init', start, '--max-iter', String(ITERATIONS), '--tol', '0', ...more]
-      const run = medianRun(quick ? 1 : 3, () => timeGpumine<KMeansReport>(...args))
+      const run = medianRun(runCount, () => timeGpumine<KMeansReport>(...args))
       const {rows, columns, workers, iterations} = run.answer
       check(iterations === ITERATIONS, `the fit stopped after ${iterations} iterations`)
       row([
@@ -44,13 +44,15 @@ export function fileToModel({quick, wantsPeer}: BenchOptions): Promise<void> {
       ])
       return run
     }
-    const ours = fit()
-    if (ours.answer.workers[0].backend !== 'cpu') fit('--backend', 'cpu')
+    const ours = fit(quick ? 1 : 3)
+    if (ours.answer.workers[0].backend !== 'cpu') fit(1, '--backend', 'cpu')
     for (const [peer, name] of [
       ['sklearn', 'pandas and scikit-learn'],
       ['torch', 'pyarrow and PyTorch'],
     ]) {
       if (!wantsPeer(peer)) continue
+      // A first process on a few rows brings the peer's libraries into the page cache.
+      timePeer(`files_${peer}.fit`, {path: start, start, iterations: 1})
       const theirs = timePeer<{inertia: number; stages: string}>(`files_${peer}.fit`, {
         path,
         start,

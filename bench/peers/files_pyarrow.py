@@ -20,8 +20,9 @@ def timed(read, runs):
     return {"ms": statistics.median(times), "rows": len(result), "sum": float(np.abs(first).sum(dtype=np.float64))}
 
 
-def csv_reader(path, has_header, block_size=1 << 20):
-    options = csv.ReadOptions(autogenerate_column_names=not has_header, block_size=block_size)
+def csv_reader(path, has_header):
+    """Blocks of 4 and 16 MiB were no faster than the default of 1 MiB."""
+    options = csv.ReadOptions(autogenerate_column_names=not has_header)
     with csv.open_csv(path, read_options=options) as head:
         category = pa.dictionary(pa.int32(), pa.string())
         types = {field.name: category if field.type == pa.string() else pa.float32() for field in head.schema}
@@ -29,9 +30,7 @@ def csv_reader(path, has_header, block_size=1 << 20):
 
 
 def read_csv(path, hasHeader, runs):
-    """The faster of two block sizes."""
-    answers = [timed(csv_reader(path, hasHeader, size), runs) for size in (1 << 20, 1 << 22)]
-    return min(answers, key=lambda answer: answer["ms"])
+    return timed(csv_reader(path, hasHeader), runs)
 
 
 def write_parquet(source, path):

@@ -28,6 +28,8 @@ export function hideNativeStderr(): void {
   isHidden = true
 }
 
+export const mayHaveLoadedDriver = (): boolean => isHidden
+
 /** Waits until everything written to stderr has arrived. Nothing can be written afterwards. */
 export async function flushStderr(): Promise<void> {
   await new Promise((resolve) => process.stderr.write('', resolve))

@@ -28,7 +28,8 @@ export class Parsers {
   /** Starts threads for an input of this size, unless their number is settled. */
   expect(sizeBytes: number, mostThreads = MOST_THREADS): void {
     if (this.threadCount > 0) return
-    const most = this.threads ?? Math.min(mostThreads, availableParallelism())
+    // On a large machine, cores are left for the thread that opens the device and uploads.
+    const most = this.threads ?? Math.min(mostThreads, Math.ceil((availableParallelism() * 7) / 8))
     const count = Math.min(most, Math.floor(sizeBytes / this.bytesPerThread))
     if (count < 2) return
     this.threadCount = count
