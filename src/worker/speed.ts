@@ -7,8 +7,8 @@ import {hashKeys} from '../random.ts'
 const WIDTH = 32
 const CLUSTER_COUNT = 23
 const BLOCK_ROW_COUNT = 2 ** 13
-/** A fast device needs many rows before its speed shows through its latency. A slow one stops early. */
-const BLOCK_COUNTS = [2, 32, 256]
+/** A GPU needs many rows before its speed shows through its latency. A slow worker stops after the first size. */
+const BLOCK_COUNTS = {gpu: [32, 256], cpu: [2, 32]}
 const LONG_ENOUGH_MS = 8
 const PASS_COUNT = 4
 
@@ -46,7 +46,7 @@ async function fastestPassMs(backend: Backend, cells: Float32Array, blockCount: 
 export async function measureSpeed(backend: Backend): Promise<number> {
   const cells = uniform(BLOCK_ROW_COUNT * WIDTH, 0)
   let speed = 0
-  for (const blockCount of BLOCK_COUNTS) {
+  for (const blockCount of BLOCK_COUNTS[backend.info.isGpu ? 'gpu' : 'cpu']) {
     const passMs = await fastestPassMs(backend, cells, blockCount)
     speed = Math.max(speed, (blockCount * BLOCK_ROW_COUNT) / passMs)
     if (passMs >= LONG_ENOUGH_MS) break
