@@ -1,9 +1,10 @@
 import {Args, Flags} from '@oclif/core'
 import {UserError} from '../src/errors.ts'
+import {guardingFormulas} from '../src/output/csv.ts'
 import {withOptionalOutput} from '../src/output/sink.ts'
 import {GpumineCommand} from './shared/command.ts'
 import {jobFlags, jobOptions} from './shared/job-flags.ts'
-import {columnFlags, fileArgument, formatFlags, formatOptions, outputFlag} from './shared/table-flags.ts'
+import {columnFlags, fileArgument, formatFlags, formatOptions, guardFlag, outputFlag} from './shared/table-flags.ts'
 
 function splitSetting(text: string): [string, string] {
   const at = text.indexOf('=')
@@ -39,6 +40,7 @@ export class RunJob extends GpumineCommand {
       summary: "What a missing cell does to its row. The job's own rule by default.",
     }),
     ...columnFlags,
+    'guard-formulas': guardFlag,
     output: outputFlag,
     ...jobFlags,
     ...formatFlags,
@@ -55,9 +57,9 @@ export class RunJob extends GpumineCommand {
       const report = await runJob(args.job, args.file ?? [], {...options, ...this.runOptions(flags)})
       const result = plainResult(report.result)
       const {text, isCsv} = resultText(result)
-      await write?.(text)
+      const sink = write ?? (isCsv ? this.printCsv : this.print)
+      if (write || !flags.json) await guardingFormulas(sink, isCsv && flags['guard-formulas'])(text)
       if (flags.json) await this.printJson({...report, result})
-      else if (!write) await (isCsv ? this.printCsv(text) : this.print(text))
     })
   }
 }

@@ -8,7 +8,7 @@ const example = (name: string) => repositoryPath(`examples/jobs/${name}.ts`)
 const WINE = repositoryPath('datasets/wine.csv')
 
 /** The largest difference, each divided by its own scale. NaN if a value is missing. */
-function largestError(found, expected, scaleAt = (_: number) => 1) {
+function largestError(found, expected, scaleAt = (_at: number) => 1) {
   const [left, right] = [found.flat(), expected.flat()]
   expect(left.length).toBe(right.length)
   return Math.max(...right.map((value, at) => Math.abs(left[at] - value) / (scaleAt(at) || 1)))

@@ -36,6 +36,11 @@ describe('a job file', () => {
     expect(await runSource(counting({run}))).toEqual({status: 0, stdout, stderr: ''})
   })
 
+  it('has its cells guarded from a spreadsheet on request', async () => {
+    const {stdout} = await runSource(counting({run: "return [{name: '=1+1', count: -1}]"}), ['--guard-formulas'])
+    expect(stdout).toBe("name,count\n'=1+1,-1\n")
+  })
+
   it.each([
     ['a syntax error', counting({run: 'return )'}), [], /job.ts:10: SyntaxError/],
     ['a throw in run', counting({run: 'rows.nothing()'}), [], /job.ts:10: TypeError/],

@@ -68,13 +68,15 @@ export async function trainBayesOn(
   run: Run,
   whileOpen?: (model: BayesModel, table: Table) => Promise<void>,
 ): Promise<BayesTraining> {
-  const table = await fleet.openTable(input, options, run)
+  const table = await run.stage('open', () => fleet.openTable(input, options, run))
   try {
     const {plan, layout} = planTraining(table.schema, options, run)
     const perCell = options.bins === undefined ? OPERATIONS_PER_CELL : OPERATIONS_PER_BINNED_CELL
-    const dataset = await table.load(plan, {operationsPerRow: plan.fields.length * perCell}).catch((error) => {
-      throw explainedByLabel(error, table.schema, layout.label.name)
-    })
+    const dataset = await run.stage('read', () =>
+      table.load(plan, {operationsPerRow: plan.fields.length * perCell}).catch((error) => {
+        throw explainedByLabel(error, table.schema, layout.label.name)
+      }),
+    )
     try {
       if (dataset.droppedCount > 0) {
         run.note(
