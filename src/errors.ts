@@ -42,6 +42,10 @@ export class UserError extends GpumineError {
   }
 }
 
+export function refuseFlag(message: string, cure: string): never {
+  throw new UserError(message, {code: 'bad-flag', cure})
+}
+
 /** A host is out of reach or was lost, so the run is worth retrying. */
 export class HostError extends GpumineError {
   override name = 'HostError'

@@ -35,8 +35,14 @@ const LAYERS: Record<string, string[]> = {
 
 /** The interfaces between the parts, and text helpers. Anything may import these, and the other files directly in src/. */
 const SEAMS = [
-  ...['job.ts', 'fleet/types.ts', 'backends/types.ts', 'algorithms/kernel.ts', 'input/types.ts'],
-  ...['protocol/codec.ts', 'output/csv.ts', 'output/terminal-text.ts'],
+  'job.ts',
+  'fleet/types.ts',
+  'backends/types.ts',
+  'algorithms/kernel.ts',
+  'input/types.ts',
+  'protocol/codec.ts',
+  'output/csv.ts',
+  'output/terminal-text.ts',
 ]
 
 /** Packages that one part alone may use. */

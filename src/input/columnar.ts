@@ -1,4 +1,5 @@
 // What the binary formats share: their cells come by column, with types.
+import {shortestDecimal} from '../numbers.ts'
 import {csvCell} from '../output/csv.ts'
 import {BlockBuilder, type ParsedBlock, type ParseJob} from './block-builder.ts'
 import {parseNumber} from './csv/numbers.ts'
@@ -22,11 +23,7 @@ function textAt(column: TypedColumn, row: number): string {
 
 /** The shortest text that reads back as the same f32. */
 export function float32Text(value: number): string {
-  for (let digits = 6; digits < 9; digits++) {
-    const short = Number(value.toPrecision(digits))
-    if (Math.fround(short) === value) return String(short)
-  }
-  return String(Number(value.toPrecision(9)))
+  return String(shortestDecimal(value, (short) => Math.fround(short) === value, 6))
 }
 
 function numberOf(cell: TypedCell, builder: BlockBuilder): number {

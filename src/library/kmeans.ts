@@ -67,11 +67,12 @@ export function deliverKMeans(train: () => Promise<training.Training>, options: 
     })
 
   async function job(): Promise<KMeansResult> {
-    const {model, dataset, geometry, finish} = await withCsvTarget(options.output, options, async (write) => {
+    const done = await withCsvTarget(options.output, options, async (write) => {
       const trained = await trainAndAssign()
       await write?.(centroidsCsv(trained.model))
       return trained
     })
+    const {model, dataset, geometry} = done
     if (options.report !== undefined) {
       picture = await (await import('../algorithms/kmeans/picture.ts')).pictureOf(
         dataset,
@@ -80,7 +81,11 @@ export function deliverKMeans(train: () => Promise<training.Training>, options: 
         options.seed,
       )
     }
-    return {model, report: await finish(), ...assignmentsOf(blocks, model, assignments === true && options.distance)}
+    return {
+      model,
+      report: await done.finish(),
+      ...assignmentsOf(blocks, model, assignments === true && options.distance),
+    }
   }
   return withReport(options, job, (pages, {model, report}) => pages.kmeansPage(model, report, picture))
 }

@@ -13,9 +13,27 @@ const WITH_GAP = {values: Float64Array.of(0, 1, Number.NaN, 10, 11), columnCount
 describe('the library', () => {
   it('still has every name that was released', () => {
     expect(Object.keys(library).sort()).toEqual([
-      ...['GpumineError', 'HostError', 'UserError', 'chooseK', 'clean', 'convertTable', 'doctor', 'evaluateBayes'],
-      ...['evolveProblem', 'evolveText', 'generateBlobs', 'inflateTable', 'inspectTable', 'kmeans', 'openFleet'],
-      ...['predictBayes', 'predictKMeans', 'runJob', 'solveKnapsack', 'solveTsp', 'trainBayes'],
+      'GpumineError',
+      'HostError',
+      'UserError',
+      'chooseK',
+      'clean',
+      'convertTable',
+      'doctor',
+      'evaluateBayes',
+      'evolveProblem',
+      'evolveText',
+      'generateBlobs',
+      'inflateTable',
+      'inspectTable',
+      'kmeans',
+      'openFleet',
+      'predictBayes',
+      'predictKMeans',
+      'runJob',
+      'solveKnapsack',
+      'solveTsp',
+      'trainBayes',
     ])
   })
 

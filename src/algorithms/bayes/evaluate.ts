@@ -3,6 +3,7 @@ import type {Fleet, Table} from '../../fleet/types.ts'
 import {matchColumns, quotedNames, resolveColumn} from '../../input/columns.ts'
 import type {FormatOptions} from '../../input/types.ts'
 import type {JobOptions} from '../../job.ts'
+import {sumOf} from '../../numbers.ts'
 import {countOf} from '../../output/terminal-text.ts'
 import type {Run} from '../../run.ts'
 import type {BayesModel} from './model.ts'
@@ -41,7 +42,6 @@ export interface BayesEvaluation extends BayesPredictReport {
 /** Enough for a message. A column with another text in every row must not fill the memory. */
 const MOST_UNSEEN_LABELS = 1000
 
-const sumOf = (values: number[]): number => values.reduce((total, value) => total + value, 0)
 const ratio = (part: number, whole: number): number | null => (whole === 0 ? null : part / whole)
 
 /** Either side may hold `=` too, as in `<=50K.=<=50K`, so the longest class that ends the pair is its right side. */

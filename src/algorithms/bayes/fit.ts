@@ -1,5 +1,5 @@
 // Training on rows that are already loaded.
-import {UserError} from '../../errors.ts'
+import {refuseFlag, UserError} from '../../errors.ts'
 import type {Dataset} from '../../fleet/types.ts'
 import {quotedNames} from '../../input/columns.ts'
 import {countOf} from '../../output/terminal-text.ts'
@@ -31,20 +31,17 @@ const MOST_MOMENTS = 1_000_000
 const PRIOR_SUM_TOLERANCE = 1e-5
 
 export function checkFitOptions({alpha = 0, varSmoothing = 0, bins = DEFAULT_BINS, priors}: FitOptions): void {
-  const refuse = (message: string, cure: string): never => {
-    throw new UserError(message, {code: 'bad-flag', cure})
-  }
   for (const [flag, value] of Object.entries({'--alpha': alpha, '--var-smoothing': varSmoothing})) {
-    if (!(value >= 0 && value <= 1e100)) refuse(`${flag} is ${value}.`, 'Give a number from 0 to 1e100.')
+    if (!(value >= 0 && value <= 1e100)) refuseFlag(`${flag} is ${value}.`, 'Give a number from 0 to 1e100.')
   }
   if (!Number.isInteger(bins) || bins < 2 || bins > MOST_BINS) {
-    refuse(`--bins is ${bins}.`, `Give a whole number from 2 to ${MOST_BINS}.`)
+    refuseFlag(`--bins is ${bins}.`, `Give a whole number from 2 to ${MOST_BINS}.`)
   }
   if (!priors) return
   const values = Object.values(priors)
   const sum = values.reduce((total, prior) => total + prior, 0)
   if (!values.every((prior) => prior >= 0) || !(Math.abs(sum - 1) <= PRIOR_SUM_TOLERANCE)) {
-    refuse(`--priors holds ${values.join(', ')}.`, 'Give probabilities that are not negative and add up to 1.')
+    refuseFlag(`--priors holds ${values.join(', ')}.`, 'Give probabilities that are not negative and add up to 1.')
   }
 }
 

@@ -1,12 +1,11 @@
 // How much one column tells of the class, from the model alone: their mutual information, in bits.
+import {sumOf} from '../../numbers.ts'
 import type {BayesModel, Feature, GaussianFeature} from './model.ts'
 
 /** A Gaussian column costs the square of the classes, so only the likeliest take part. */
 const MOST_CLASSES = 50
 /** Where a class's density is sampled, in deviations from its mean. */
 const STEPS = Array.from({length: 41}, (_, step) => (step - 20) / 4)
-
-const sumOf = (values: readonly number[]): number => values.reduce((sum, value) => sum + value, 0)
 
 /** `chances` is [class][value]. */
 function ofChances(priors: number[], chances: number[][]): number {

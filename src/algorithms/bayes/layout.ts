@@ -1,5 +1,5 @@
 // Gives each column of a table its role in training.
-import {UserError} from '../../errors.ts'
+import {refuseFlag, UserError} from '../../errors.ts'
 import {
   type ColumnList,
   type ColumnOptions,
@@ -77,10 +77,6 @@ function defaultLabel({columns}: Schema): number {
   return last > 0 ? last : columns.length - 1
 }
 
-function refuse(message: string, cure: string): never {
-  throw new UserError(message, {code: 'bad-flag', cure})
-}
-
 /** The plan puts the features first, then the label, then the weights. */
 export function planTraining(schema: Schema, options: LayoutOptions, run: Run): {plan: LoadPlan; layout: BayesLayout} {
   const {columns} = schema
@@ -88,7 +84,7 @@ export function planTraining(schema: Schema, options: LayoutOptions, run: Run): 
   const weights = options.weights === undefined ? undefined : resolveColumn(options.weights, schema, '--weights')
   const labelName = columns[label].name
   if (weights === label) {
-    refuse(`Column "${labelName}" cannot be both the label and the weights.`, 'Name the class column with --label.')
+    refuseFlag(`Column "${labelName}" cannot be both the label and the weights.`, 'Name the class column with --label.')
   }
   if (options.label === undefined) {
     const place = label === columns.length - 1 ? 'last column' : 'last column that is not empty'
@@ -104,7 +100,7 @@ export function planTraining(schema: Schema, options: LayoutOptions, run: Run): 
     [...categorical].filter((position) => multinomial.has(position)),
   )
   if (both.length > 0)
-    refuse(`--categorical and --multinomial both list ${quotedNames(both)}.`, 'List each column once.')
+    refuseFlag(`--categorical and --multinomial both list ${quotedNames(both)}.`, 'List each column once.')
 
   // A column that the user gave a kind is wanted, even if it looks like an ID or a date.
   const described = columns.map((column, position) =>

@@ -5,6 +5,7 @@
 // the columns, so rounding the means moves √cost by at most the length of (that rounding × sharpness). Hence a row whose
 // two lowest f32 costs have √second > √best × factor + slack has the same winner in f64. Any other row is UNSURE.
 import {createHash} from 'node:crypto'
+import {sumOf} from '../../numbers.ts'
 import {keyOf} from './keys.ts'
 import type {BayesModel, Feature, GaussianFeature} from './model.ts'
 
@@ -38,7 +39,6 @@ export interface Scorer {
 /** scikit-learn's floor, which keeps log 0 out of the scores. */
 const LEAST_ALPHA = 1e-10
 
-const sumOf = (values: number[]): number => values.reduce((total, value) => total + value, 0)
 const largestOf = (values: number[]): number => values.reduce((left, right) => Math.max(left, right), -Infinity)
 
 function costsOf(logScores: number[]): number[] {

@@ -1,6 +1,7 @@
 // Loaded rows as a job's `run` function sees them.
 import type {Dataset} from '../../fleet/types.ts'
 import type {Narrowing, NumberField} from '../../input/types.ts'
+import {shortestDecimal} from '../../numbers.ts'
 import type {Run} from '../../run.ts'
 import {didYouMean} from '../../suggest.ts'
 import type {LoadedJob} from './job-file.ts'
@@ -18,12 +19,7 @@ export interface JobLayout {
 /** The shortest decimal that is stored as this value, which is as a rule the cell that the file held. */
 function cellOf(stored: number, {offset, scale}: Narrowing): number {
   if (!Number.isFinite(stored)) return Number.NaN
-  const value = stored / scale + offset
-  for (let digits = 6; digits < 17; digits++) {
-    const short = Number(value.toPrecision(digits))
-    if (Math.fround((short - offset) * scale) === stored) return short
-  }
-  return value
+  return shortestDecimal(stored / scale + offset, (short) => Math.fround((short - offset) * scale) === stored, 6)
 }
 
 async function listClasses(dataset: Dataset, slot: number): Promise<string[]> {

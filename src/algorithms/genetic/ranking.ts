@@ -1,5 +1,6 @@
 // Individuals are compared by rank key: a signed integer that rises as the f32 fitness gets better, whatever the
 // direction. Equal keys rank by position in the island. Shader: shaders/genetic/island.wgsl.
+import {shortestDecimal} from '../../numbers.ts'
 
 export type Direction = 'maximize' | 'minimize'
 
@@ -34,9 +35,5 @@ export function fitnessOfKey(key: number, direction: Direction): number {
 /** The shortest decimal that reads back as the same f32. Whole numbers keep all their digits. */
 export function shortestF32(value: number): number {
   if (Number.isSafeInteger(value) || Number.isNaN(value)) return value
-  for (let digits = 1; digits < 9; digits++) {
-    const short = Number(value.toPrecision(digits))
-    if (Math.fround(short) === value) return short
-  }
-  return Number(value.toPrecision(9))
+  return shortestDecimal(value, (short) => Math.fround(short) === value)
 }

@@ -1,5 +1,5 @@
 // Turns a user's options and a problem's defaults into the settings of a run.
-import {UserError} from '../../errors.ts'
+import {refuseFlag} from '../../errors.ts'
 import {countOf} from '../../output/terminal-text.ts'
 import type {Run} from '../../run.ts'
 import type {Genome} from './genome.ts'
@@ -56,10 +56,6 @@ export const TUNING_NAMES = [...Object.keys(RANGES), 'selection', 'crossover', '
 export const flagOf = (name: string): string =>
   `--${name.replace(/Ms$/, '').replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`
 
-function refuse(message: string, cure: string): never {
-  throw new UserError(message, {code: 'bad-flag', cure})
-}
-
 const definedIn = (tuning: Tuning): Tuning =>
   Object.fromEntries(TUNING_NAMES.flatMap((name) => (tuning[name] === undefined ? [] : [[name, tuning[name]]])))
 
@@ -70,7 +66,7 @@ function checkRanges(tuning: Tuning): void {
     if (typeof value === 'number' && value >= least && value <= most && (!isWhole || Number.isInteger(value))) continue
     const bounds =
       most < Number.MAX_SAFE_INTEGER || most === 3.4e38 ? `from ${least} to ${most}` : `of at least ${least}`
-    refuse(`${flagOf(name)} cannot be ${value}.`, `Give a ${isWhole ? 'whole ' : ''}number ${bounds}.`)
+    refuseFlag(`${flagOf(name)} cannot be ${value}.`, `Give a ${isWhole ? 'whole ' : ''}number ${bounds}.`)
   }
 }
 
@@ -82,7 +78,7 @@ function chooseOperator<Name extends string>(
 ): Name {
   if (wanted === undefined || fitting.includes(wanted)) return wanted ?? fitting[0]
   const kind = genome.type === 'permutation' ? 'a permutation' : `this genome of ${genome.type}`
-  return refuse(`${flag} ${wanted} does not fit ${kind}.`, `These do: ${fitting.join(', ')}.`)
+  return refuseFlag(`${flag} ${wanted} does not fit ${kind}.`, `These do: ${fitting.join(', ')}.`)
 }
 
 /** A setting of an operator that is not in use would silently do nothing. */
@@ -102,7 +98,7 @@ function chooseIslands({islands, elite = 1}: Tuning, population: number, run: Ru
   const most = Math.floor(population / Math.max(2, elite + 1))
   const count = islands ?? Math.max(1, Math.min(DEFAULT_ISLANDS, Math.floor(population / 2)))
   if (count > most) {
-    refuse(
+    refuseFlag(
       `A population of ${population} on ${countOf(count, 'island')} leaves no room for children beside an elite of ${elite} on each.`,
       `Give --population ${count * Math.max(2, elite + 1)} or more, fewer --islands, or a smaller --elite.`,
     )

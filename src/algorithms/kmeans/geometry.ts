@@ -1,6 +1,7 @@
 import {UserError} from '../../errors.ts'
 import type {Dataset} from '../../fleet/types.ts'
 import type {Narrowing, NumberField} from '../../input/types.ts'
+import {sumOf} from '../../numbers.ts'
 import type {Run} from '../../run.ts'
 import {exponentAbove, VALUE_BITS} from '../fixed-point.ts'
 import {extentOf, measureMoments, weightFactorOf} from './moments.ts'
@@ -33,10 +34,9 @@ export interface Geometry {
 }
 
 const DOMINANT_SHARE = 0.9
-const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0)
 
 function warnOfDominance(names: string[], variances: number[], run: Run): void {
-  const total = sum(variances)
+  const total = sumOf(variances)
   const feature = variances.findIndex((variance) => variance > DOMINANT_SHARE * total)
   if (feature < 0 || names.length < 2) return
   const percent = Math.floor((1000 * variances[feature]) / total) / 10
@@ -78,8 +78,8 @@ export async function measureGeometry(dataset: Dataset, features: Features, run:
     narrowing,
     unit,
     weightUnit: weightSlot < 0 ? 1 : 1 / weightFactor / (dataset.plan.fields[weightSlot] as NumberField).scale,
-    meanVariance: sum(pointVariances) / slots.length,
-    maxDistance: 1.01 * sum(extents.map((extent, feature) => (2 * extent * factors[feature]) ** 2)),
+    meanVariance: sumOf(pointVariances) / slots.length,
+    maxDistance: 1.01 * sumOf(extents.map((extent, feature) => (2 * extent * factors[feature]) ** 2)),
   }
 }
 

@@ -1,3 +1,4 @@
+import {shortestDecimal} from '../../numbers.ts'
 import {csvLine} from '../../output/csv.ts'
 import {type Geometry, toFileUnits} from './geometry.ts'
 import type {Solution} from './lloyd.ts'
@@ -34,11 +35,7 @@ export function modelOf(geometry: Geometry, {centroids, sizes, inertia}: Solutio
 /** The shortest decimal within the rounding of an f32 of this `size`: 5.006 in place of 5.00600000381. */
 function shortDecimal(value: number, size: number): number {
   const tolerance = Math.min(0.5, size * 2 ** -24)
-  for (let digits = 1; digits < 17; digits++) {
-    const short = Number(value.toPrecision(digits))
-    if (Math.abs(short - value) <= tolerance) return short
-  }
-  return value
+  return shortestDecimal(value, (short) => Math.abs(short - value) <= tolerance)
 }
 
 /** `cluster,size`, then the columns, with the digits that f32 rows justify. */

@@ -1,6 +1,7 @@
 // Calinski–Harabasz and Davies–Bouldin over all the rows. As in scikit-learn, they follow from the assignments alone:
 // weights do not count, and a cluster's centre is the mean of its rows.
 import type {Dataset} from '../../fleet/types.ts'
+import {sumOf} from '../../numbers.ts'
 import {planSweep, readSweep} from '../custom/plan-sweep.ts'
 import {BUILT_IN_SWEEP} from '../custom/sweep.ts'
 import type {Geometry} from './geometry.ts'
@@ -17,7 +18,6 @@ export interface SeparationScores {
   daviesBouldin: number | null
 }
 
-const sumOf = (values: readonly number[]): number => values.reduce((sum, value) => sum + value, 0)
 const squaredDistance = (left: number[], right: number[]): number =>
   left.reduce((sum, value, at) => sum + (value - right[at]) ** 2, 0)
 

@@ -1,4 +1,4 @@
-import {UserError} from '../../errors.ts'
+import {refuseFlag} from '../../errors.ts'
 import type {Cost} from '../../fleet/types.ts'
 import type {Run} from '../../run.ts'
 import type {FitSettings} from './fit.ts'
@@ -19,12 +19,10 @@ export interface FitOptions {
 /** A guess, for the choice of a backend. */
 const TYPICAL_ITERATION_COUNT = 30
 
-const refuse = (message: string, cure: string): UserError => new UserError(message, {code: 'bad-flag', cure})
-
 function checkCount(flag: string, value: number, min: number, max = Number.MAX_SAFE_INTEGER): number {
   if (Number.isInteger(value) && value >= min && value <= max) return value
   const range = max < Number.MAX_SAFE_INTEGER ? `from ${min} to ${max}` : `of at least ${min}`
-  throw refuse(`${flag} cannot be ${value}.`, `Give a whole number ${range}.`)
+  refuseFlag(`${flag} cannot be ${value}.`, `Give a whole number ${range}.`)
 }
 
 async function resolveInit({init, k}: FitOptions, names: string[]): Promise<FitSettings['init']> {
@@ -32,7 +30,7 @@ async function resolveInit({init, k}: FitOptions, names: string[]): Promise<FitS
   if (init === 'kmeans++' || init === 'random') return init
   if (typeof init === 'string') return (await import('./start-file.ts')).readStartFile(init, names, k)
   if (init.every((centroid) => centroid.length === names.length && centroid.every(Number.isFinite))) return init
-  throw refuse(`A starting centroid is not ${names.length} finite numbers.`, 'Give one number for each feature.')
+  refuseFlag(`A starting centroid is not ${names.length} finite numbers.`, 'Give one number for each feature.')
 }
 
 /** Fills in the defaults, reads the starting centroids, and refuses what cannot work before any row is read. */
@@ -41,16 +39,16 @@ export async function fitSettings(options: FitOptions, names: string[], run: Run
   const givenCount = typeof init === 'string' ? undefined : init.length
   const k = checkCount('-k', options.k ?? givenCount ?? 8, 1, MAX_K)
   if (givenCount !== undefined && givenCount !== k) {
-    throw refuse(`-k is ${k}, but --init gives ${givenCount} centroids.`, 'Leave out -k, or give as many centroids.')
+    refuseFlag(`-k is ${k}, but --init gives ${givenCount} centroids.`, 'Leave out -k, or give as many centroids.')
   }
   if (k * names.length > MAX_MODEL_VALUES) {
-    throw refuse(
+    refuseFlag(
       `${k} centroids of ${names.length} columns are past the limit of ${MAX_MODEL_VALUES} values.`,
       'Lower -k, or choose fewer columns.',
     )
   }
   const {tol: tolerance = 1e-4} = options
-  if (!(tolerance >= 0)) throw refuse(`--tol cannot be ${tolerance}.`, 'Give a number of at least 0.')
+  if (!(tolerance >= 0)) refuseFlag(`--tol cannot be ${tolerance}.`, 'Give a number of at least 0.')
   let restarts = checkCount('--restarts', options.restarts ?? 1, 1)
   if (givenCount !== undefined && restarts > 1) {
     run.note('one-start', 'Every start from --init would be the same, so there is one.')

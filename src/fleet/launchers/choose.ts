@@ -1,4 +1,4 @@
-import {HostError, UserError} from '../../errors.ts'
+import {HostError, refuseFlag} from '../../errors.ts'
 import {Member} from '../member.ts'
 import type {Launcher} from '../roster.ts'
 import type {FleetOptions} from '../types.ts'
@@ -8,27 +8,24 @@ const inProcess: Launcher = async () => {
   return {members: [new Member({host: 'local'}, new WorkerService(), true)]}
 }
 
-function refuse(message: string, cure: string): never {
-  throw new UserError(message, {code: 'bad-flag', cure})
-}
-
 export function checkFleetOptions(options: FleetOptions): void {
   const {hosts, workers, slurm} = options
   const given = (flags: Record<string, unknown>): string[] =>
     Object.keys(flags).filter((flag) => flags[flag] !== undefined && flags[flag] !== false)
   const places = given({'--hosts': hosts, '--workers': workers, '--slurm': slurm})
-  if (places.length > 1) refuse(`${places.join(' and ')} cannot be used together.`, 'Choose one.')
+  if (places.length > 1) refuseFlag(`${places.join(' and ')} cannot be used together.`, 'Choose one.')
   for (const [flag, count] of Object.entries({'--workers': workers, '--slurm': slurm})) {
     if (count !== undefined && !(Number.isInteger(count) && count >= 1)) {
-      refuse(`${flag} is ${count}.`, 'Give a whole number of at least 1.')
+      refuseFlag(`${flag} is ${count}.`, 'Give a whole number of at least 1.')
     }
   }
   if (options.hostTimeoutMs !== undefined && !(options.hostTimeoutMs > 0)) {
-    refuse(`--host-timeout is ${options.hostTimeoutMs}.`, 'Give a time above 0.')
+    refuseFlag(`--host-timeout is ${options.hostTimeoutMs}.`, 'Give a time above 0.')
   }
   const {slurmArgs, listen, queueTimeoutMs} = options
   const [stray] = given({'--slurm-args': slurmArgs, '--listen': listen, '--queue-timeout': queueTimeoutMs})
-  if (stray && slurm === undefined) refuse(`${stray} has no effect without --slurm.`, 'Add --slurm N, or leave it out.')
+  if (stray && slurm === undefined)
+    refuseFlag(`${stray} has no effect without --slurm.`, 'Add --slurm N, or leave it out.')
 }
 
 /** Each launcher is loaded on demand, so that a plain run pays for none of the others. */

@@ -1,31 +1,16 @@
 import binsSource from '../../../../shaders/bayes/bins.wgsl'
 import classifySource from '../../../../shaders/bayes/classify.wgsl'
-import gatherSource from '../../../../shaders/bayes/gather-rows.wgsl'
 import type {ClassifyParameters, Predictions} from '../../../algorithms/bayes/kernels.ts'
 import {COST_LIMIT, type Scorer, TERM_KINDS, TERM_WORDS, UNSURE} from '../../../algorithms/bayes/scorer.ts'
 import {estimateProbabilities, settleRows, unsureRows} from '../../../algorithms/bayes/settle.ts'
 import type {BlockSpan} from '../../types.ts'
 import type {GpuChunk} from '../chunk.ts'
+import {gatherRows} from '../gather.ts'
 import {bayesPipeline} from './shader.ts'
 
 const WORKGROUP_ROWS = 128
 /** A trip to the device costs more than scoring a block does, so the blocks that follow it are scored with it. */
 const LOOK_AHEAD_ROWS = 2 ** 21
-
-/** These rows of the chunk, as f32[row][4 × quadCount]. */
-async function gatherRows(chunk: GpuChunk, rows: Uint32Array): Promise<Float32Array> {
-  const pipeline = await bayesPipeline(chunk, 'gather-rows', {}, gatherSource)
-  const quadCount = rows.length * chunk.quadCount
-  const buffer = chunk.buffer('gathered rows', 16 * quadCount)
-  const [cells] = await chunk
-    .commands()
-    .dispatch(
-      chunk.gpu.bind(pipeline, [chunk.buffer('chosen rows', rows), chunk.rows, buffer]),
-      Math.ceil(quadCount / 256),
-    )
-    .finish({buffer, bytes: 16 * quadCount})
-  return new Float32Array(cells)
-}
 
 /** For blocks that lie end to end in the chunk. */
 async function classifyBlocks(

@@ -1,4 +1,4 @@
-// Copies chosen rows out of a chunk, for the host to score in f64.
+// Copies chosen rows out of a chunk.
 //
 // Bindings  0 chosen    read   u32[]: rows of the chunk
 //           1 rows      read   the chunk
