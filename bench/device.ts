@@ -8,7 +8,7 @@ import {Member} from '../src/fleet/member.ts'
 import {fleetOf} from '../src/fleet/open.ts'
 import type {Fleet} from '../src/fleet/types.ts'
 import {WorkerService} from '../src/worker/service.ts'
-import {medianMs} from './harness.ts'
+import {median} from './harness.ts'
 import readOnce from './read-once.wgsl'
 
 export interface Bench {
@@ -39,16 +39,27 @@ export async function withBackend<Result>(
 export async function readRate(gpu: Gpu): Promise<number> {
   const [bytes, passCount] = gpu.isSoftware ? [2 ** 24, 2] : [Math.min(2 ** 31 - 2 ** 20, gpu.maxBindingBytes), 20]
   const buffer = gpu.createBuffer('read floor', bytes)
+  const sink = gpu.createBuffer('sink', 16)
   const sweeps = async (FILL: boolean, count: number): Promise<void> => {
-    const kernel = gpu.bind(await gpu.pipeline('read-once', specialize({FILL}, grid, readOnce)), [buffer])
+    const kernel = gpu.bind(await gpu.pipeline('read-once', specialize({FILL}, grid, readOnce)), [
+      buffer,
+      FILL ? undefined : sink,
+    ])
     const commands = new Commands(gpu)
     for (let pass = 0; pass < count; pass++) commands.dispatch(kernel, Math.ceil(bytes / 16_384))
     await commands.finish({buffer, bytes: 4})
   }
   await sweeps(true, 1)
-  const ms = await medianMs(7, () => sweeps(false, passCount))
+  // By the device's own clock, because any wait on the host would lower the floor.
+  const times: number[] = []
+  while (times.length < 7) {
+    const byShader = (gpu.profileMs = new Map<string, number>())
+    await sweeps(false, passCount).finally(() => (gpu.profileMs = undefined))
+    times.push(byShader.get('read-once') as number)
+  }
   buffer.destroy()
-  return (bytes * passCount) / ms
+  sink.destroy()
+  return (bytes * passCount) / median(times)
 }
 
 /** Milliseconds on the device by shader, the longest first, each divided by `count`. */
