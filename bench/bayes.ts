@@ -18,6 +18,8 @@ import {type Absent, isAbsent, type Peers, versus, withPeers} from './peer.ts'
 const FEATURE_COUNT = 32
 const WIDTH = FEATURE_COUNT + 1
 const CLASS_COUNT = 23
+/** The table is so many copies of its first part, which makes it quick to generate, check and hand to the peers. */
+const COPY_COUNT = 16
 /** The classes of KDD Cup 1999's 10% training set. */
 const KDD_SIZES = [
   280_790, 107_201, 97_278, 2203, 1589, 1247, 1040, 1020, 979, 264, 231, 53, 30, 21, 20, 12, 10, 9, 8, 7, 4, 3, 2,
@@ -45,7 +47,7 @@ function labelledRows(rowCount: number, sizes: number[]): Float32Array {
   return values
 }
 
-/** Against sums in f64 over every row. */
+/** Against sums in f64 over every row of one copy. */
 function checkModel(model: BayesModel, values: Float32Array): void {
   const [sums, squares] = [0, 1].map(() => new Float64Array(CLASS_COUNT * WIDTH))
   const counts = new Float64Array(CLASS_COUNT)
@@ -60,7 +62,7 @@ function checkModel(model: BayesModel, values: Float32Array): void {
   const {means = [], variances = []} = summarizeBayes(model)
   check(model.classes.length === CLASS_COUNT, 'a class is missing')
   for (const [place, label] of model.classes.map(Number).entries()) {
-    check(model.classCounts[place] === counts[label], 'a count differs')
+    check(model.classCounts[place] === COPY_COUNT * counts[label], 'a count differs')
     for (let column = 0; column < FEATURE_COUNT; column++) {
       const mean = sums[label * WIDTH + column] / counts[label]
       const variance = squares[label * WIDTH + column] / counts[label] - mean * mean + model.epsilon
@@ -108,9 +110,10 @@ function askPeers(
         rows: writeValues(join(folder, 'rows'), values),
         predictions: writeValues(
           join(folder, 'predictions'),
-          new Float32Array(classes.map((place) => labels[place]).buffer),
+          new Float32Array(classes.subarray(0, values.length / WIDTH).map((place) => labels[place]).buffer),
         ),
         width: FEATURE_COUNT,
+        copies: COPY_COUNT,
         variances: labels.map((_, label) => variances[labels.indexOf(label)]),
       }
       answers.push(await peers.ask(target, files))
@@ -127,7 +130,9 @@ async function measure(
   sizes: number[],
 ): Promise<(string | number)[][]> {
   const rowCount = options.quick ? 16_000 : 16e6
-  const values = labelledRows(rowCount, sizes)
+  const part = labelledRows(rowCount / COPY_COUNT, sizes)
+  const values = new Float32Array(rowCount * WIDTH)
+  for (let start = 0; start < values.length; start += part.length) values.set(part, start)
   const run = new Run()
   const input = await fleet.openTable({values, columnCount: WIDTH}, {}, run)
   const {plan, layout} = planTraining(input.schema, {}, run)
@@ -138,7 +143,7 @@ async function measure(
   const model = await fit()
   const predict = (): Promise<void> => predictInto(classes, dataset, model)
   await predict()
-  checkModel(model, values)
+  checkModel(model, part)
   checkPredictions(model, values, classes)
 
   const readMs = (4 * FEATURE_COUNT * rowCount) / (await readRate(gpu as Gpu))
@@ -148,7 +153,7 @@ async function measure(
   await dataset.release()
   await input.close()
 
-  const answers = await askPeers(peers, options, model, values, classes)
+  const answers = await askPeers(peers, options, model, part, classes)
   const trained = answers.map(
     (answer) => versus(answer, fitMs) + (isAbsent(answer) ? '' : `, variances off by ${answer.error.toExponential(0)}`),
   )

@@ -4,6 +4,7 @@ import numpy as np
 
 
 def rows_of(case):
+    """One copy. The table is case["copies"] of these."""
     table = np.fromfile(case["rows"], dtype=np.float32).reshape(-1, case["width"] + 1)
     return np.ascontiguousarray(table[:, :-1]), table[:, -1].astype(np.int64)
 
@@ -14,4 +15,5 @@ def variance_error(case, variances):
 
 
 def differing_share(case, classes):
-    return float((classes != np.fromfile(case["predictions"], dtype=np.uint32, count=len(classes))).mean())
+    expected = np.fromfile(case["predictions"], dtype=np.uint32)[: len(classes)]
+    return float((classes[: len(expected)] != expected).mean())

@@ -2,6 +2,7 @@
 
 import time
 
+import numpy as np
 from bayes_case import differing_share, rows_of, variance_error
 from sklearn.naive_bayes import GaussianNB
 
@@ -11,7 +12,7 @@ BATCH_ROWS = 2**13
 
 
 def run(**case):
-    rows, labels = rows_of(case)
+    rows, labels = (np.concatenate([array] * case["copies"]) for array in rows_of(case))
     GaussianNB().fit(rows[:1000], labels[:1000])
     began = time.perf_counter()
     model = GaussianNB().fit(rows, labels)

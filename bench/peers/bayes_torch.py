@@ -40,7 +40,7 @@ def fit(rows, labels, count, add_up):
 
 
 def run(**case):
-    rows, labels = (torch.from_numpy(array).cuda() for array in rows_of(case))
+    rows, labels = (torch.cat([torch.from_numpy(array).cuda()] * case["copies"]) for array in rows_of(case))
     count = len(case["variances"])
     times = {way: median_seconds(lambda: fit(rows, labels, count, way)) for way in (sums_by_atomics, sums_by_product)}
     way = min(times, key=times.get)

@@ -51,8 +51,8 @@ export async function fitNumbers(
 
   // As in scikit-learn, smoothing follows the widest Gaussian column and takes no notice of weights.
   const spreads = (moments: ColumnMoments[]): number[] =>
-    moments.map(({overall}, column) =>
-      features[column].kind === 'gaussian' ? overall.variance / narrowings[column].scale ** 2 : 0,
+    moments.map(({overallVariance}, column) =>
+      features[column].kind === 'gaussian' ? overallVariance / narrowings[column].scale ** 2 : 0,
     )
   const epsilonOf = (moments: ColumnMoments[]): number =>
     varSmoothing * spreads(moments).reduce((left, right) => Math.max(left, right), 0)
@@ -76,19 +76,17 @@ export async function fitNumbers(
   const complete = coarse.find(({slot}) => dataset.summaries[slot].missingCount === 0)
   return {
     epsilon,
-    rowCounts: complete?.byClass.map(({weight}) => weight),
+    rowCounts: complete?.weights,
     features: (classes) =>
       features.map(({name, kind}, column) => {
         const {offset, scale} = narrowings[column]
-        const {byClass, overall} = moments[column]
+        const own = moments[column]
         if (kind === 'multinomial') {
-          const sums = classes.map((label) => byClass[label].sum / scale + byClass[label].weight * offset)
-          return {name, kind, scale, counts: sums.map((sum) => sum / weightScale)}
+          const counts = classes.map((label) => (own.sums[label] / scale + own.weights[label] * offset) / weightScale)
+          return {name, kind, scale, counts}
         }
-        // A class with no value in this column is taken to be like the whole column.
-        const known = classes.map((label) => (byClass[label].weight > 0 ? byClass[label] : overall))
-        const means = known.map(({mean}) => mean / scale + offset)
-        const variances = known.map(({variance}) => variance / scale / scale + epsilon)
+        const means = classes.map((label) => own.means[label] / scale + offset)
+        const variances = classes.map((label) => own.variances[label] / scale / scale + epsilon)
         return {name, kind: 'gaussian', offset, scale, means, variances}
       }),
   }

@@ -13,18 +13,15 @@ import {
 } from './kernels.ts'
 import {totalAsBigInt, totalAsNumber} from './totals.ts'
 
-/** Of the cells that are present, in stored units. The variance divides by the weight. */
-export interface Moments {
-  weight: number
-  mean: number
-  variance: number
-  sum: number
-}
-
+/** Of the cells that are present, in stored units. A variance divides by the weight. */
 export interface ColumnMoments {
   slot: number
-  byClass: Moments[]
-  overall: Moments
+  /** These four are by class. A class with no cell has the mean and variance of the whole column. */
+  weights: number[]
+  sums: number[]
+  means: number[]
+  variances: number[]
+  overallVariance: number
   /** Twice the most by which fixed point moved a value. */
   step: number
 }
@@ -42,48 +39,54 @@ export function fixedSlot(dataset: Dataset, slot: number, bits: number): FixedSl
   return {slot, exponent: bits === COARSE_BITS ? Math.min(exponent, MOST_COARSE_EXPONENT) : exponent}
 }
 
-function momentsAt({weights, sums, squares}: MomentsPartial, index: number, unit: number, weightUnit: number): Moments {
-  const weight = totalAsNumber(weights, index)
-  if (weight === 0) return {weight, mean: 0, variance: 0, sum: 0}
-  const sum = totalAsNumber(sums, index)
-  const mean = sum / weight
-  let variance = totalAsNumber(squares, index) / weight - mean * mean
-  if (variance < mean * mean * 2 ** -12) {
-    // The subtraction has cancelled too many digits.
-    const spread = totalAsBigInt(weights, index) * totalAsBigInt(squares, index) - totalAsBigInt(sums, index) ** 2n
-    variance = Number(spread) / weight / weight
-  }
-  return {
-    weight: weight * weightUnit,
-    mean: mean * unit,
-    variance: variance * unit * unit,
-    sum: sum * unit * weightUnit,
-  }
+function varianceAt({weights, sums, squares}: MomentsPartial, index: number, weight: number, mean: number): number {
+  const variance = totalAsNumber(squares, index) / weight - mean * mean
+  if (variance >= mean * mean * 2 ** -12) return variance
+  // The subtraction has cancelled too many digits.
+  const spread = totalAsBigInt(weights, index) * totalAsBigInt(squares, index) - totalAsBigInt(sums, index) ** 2n
+  return Number(spread) / weight / weight
 }
 
-function pooled(byClass: Moments[]): Moments {
+/** Sets the overall variance, and the moments of the classes that have no cell. */
+function pool(moments: ColumnMoments): void {
+  const {weights, means, variances} = moments
   // Sums are taken about one class's mean, so that a constant column keeps a variance of exactly 0.
-  const origin = byClass.find(({weight}) => weight > 0)?.mean ?? 0
-  let [weight, sum, shift, scatter] = [0, 0, 0, 0]
-  for (const each of byClass) {
-    weight += each.weight
-    sum += each.sum
-    shift += each.weight * (each.mean - origin)
+  const origin = means[weights.findIndex((weight) => weight > 0)]
+  let weight = 0
+  let shift = 0
+  let scatter = 0
+  for (let label = 0; label < weights.length; label++) {
+    weight += weights[label]
+    shift += weights[label] * (means[label] - origin)
   }
-  if (weight === 0) return {weight, mean: 0, variance: 0, sum}
+  if (weight === 0) return
   const mean = origin + shift / weight
-  for (const each of byClass) scatter += each.weight * (each.variance + (each.mean - mean) * (each.mean - mean))
-  return {weight, mean, variance: scatter / weight, sum}
+  for (let label = 0; label < weights.length; label++) {
+    const gap = means[label] - mean
+    scatter += weights[label] * (variances[label] + gap * gap)
+  }
+  moments.overallVariance = scatter / weight
+  for (let label = weights.indexOf(0); label >= 0; label = weights.indexOf(0, label + 1)) {
+    means[label] = mean
+    variances[label] = moments.overallVariance
+  }
 }
 
 function unpack(partial: MomentsPartial, labels: TextSlot, columns: FixedSlot[], weights?: FixedSlot): ColumnMoments[] {
   const weightUnit = 2 ** -(weights?.exponent ?? 0)
   return columns.map(({slot, exponent}, column) => {
     const step = 2 ** -exponent
-    const byClass = labels.texts.map((_, label) =>
-      momentsAt(partial, label * columns.length + column, step, weightUnit),
-    )
-    return {slot, byClass, overall: pooled(byClass), step}
+    const moments: ColumnMoments = {slot, weights: [], sums: [], means: [], variances: [], overallVariance: 0, step}
+    for (let index = column; index < labels.texts.length * columns.length; index += columns.length) {
+      const weight = totalAsNumber(partial.weights, index)
+      const sum = totalAsNumber(partial.sums, index)
+      moments.weights.push(weight * weightUnit)
+      moments.sums.push(sum * step * weightUnit)
+      moments.means.push(weight === 0 ? 0 : (sum / weight) * step)
+      moments.variances.push(weight === 0 ? 0 : varianceAt(partial, index, weight, sum / weight) * step * step)
+    }
+    pool(moments)
+    return moments
   })
 }
 
@@ -109,14 +112,11 @@ export async function fineMoments(
 }
 
 /** Moving each value by step / 2 moves a mean by at most that, and a variance by at most σ × step + step² / 4. */
-export function isGaussianPrecise({byClass, overall, step}: ColumnMoments, epsilon: number): boolean {
-  if (step > TOLERANCE * Math.sqrt(overall.variance)) return false
-  return byClass.every(
-    ({weight, variance}) =>
-      weight === 0 || (Math.sqrt(variance) + 16 * step) * step <= TOLERANCE * (variance + epsilon),
-  )
+export function isGaussianPrecise({variances, overallVariance, step}: ColumnMoments, epsilon: number): boolean {
+  if (step > TOLERANCE * Math.sqrt(overallVariance)) return false
+  return variances.every((variance) => (Math.sqrt(variance) + 16 * step) * step <= TOLERANCE * (variance + epsilon))
 }
 
-export function isSumPrecise({byClass, step}: ColumnMoments, alpha: number): boolean {
-  return byClass.every(({weight, sum}) => weight * step <= TOLERANCE * (sum + alpha))
+export function isSumPrecise({weights, sums, step}: ColumnMoments, alpha: number): boolean {
+  return weights.every((weight, label) => weight * step <= TOLERANCE * (sums[label] + alpha))
 }
