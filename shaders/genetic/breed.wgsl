@@ -12,7 +12,7 @@
 //           7 data      read   the problem's constants
 // Shape     x counts the tiles of an island and y the islands, so the workgroups in flight draw parents from one or two
 //           islands, which the device's cache can hold. An invocation makes TURN_COUNT children, to spread the cost of
-//           the workgroup's tally.
+//           the workgroup's tally and of a run's draws.
 
 struct Migrant {
   // The one in which it joins. Generation 0 takes none.
@@ -64,8 +64,8 @@ fn start_stream(stream: u32) {
 fn make_individual(index: u32) -> i32 {
   child_start = record_start(island_number, index);
   scratch_start = (island_number * CAPACITY + index) * SCRATCH_WORD_COUNT;
+  start_stream(index);
   if (island.generation == 0u) {
-    start_stream(index);
     randomize();
   } else if (island.is_restoring == 1u || is_elite(index)) {
     for (var at = 0u; at < RECORD_WORD_COUNT; at++) {
@@ -78,10 +78,8 @@ fn make_individual(index: u32) -> i32 {
     }
     return i32(migrants[island_number].record[0]);
   } else {
-    start_stream(~(index / RUN_LENGTH));
-    let parent = select_parent(index % RUN_LENGTH);
-    let mate = select_parent(index % RUN_LENGTH);
-    start_stream(index);
+    let parent = select_parent(0u, index);
+    let mate = select_parent(1u, index);
     for (var at = 0u; at < WORD_COUNT; at++) {
       set_word(at, parents[parent + 1u + at]);
     }
@@ -107,10 +105,14 @@ fn breed(@builtin(workgroup_id) tile: vec3u, @builtin(local_invocation_index) la
   stage_problem_data(lane, LANE_COUNT);
   island_number = tile.y;
   island = islands[tile.y];
+  let has_parents = island.generation > 0u && island.is_restoring == 0u;
   var tally = EMPTY_TALLY;
   for (var turn = 0u; turn < TURN_COUNT; turn++) {
     let index = (tile.x * TURN_COUNT + turn) * LANE_COUNT + lane;
     if (index < island.size) {
+      if (has_parents && (turn == 0u || index % RUN_LENGTH < LANE_COUNT)) {
+        draw_run(index / RUN_LENGTH);
+      }
       tally = merge(tally, tally_of(Rank(make_individual(index), index)));
     }
   }

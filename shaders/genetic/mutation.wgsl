@@ -1,7 +1,7 @@
 // Mutates the child. Reference: Breeder.mutate in src/algorithms/genetic/breeder.ts.
 //
 // Shape     One draw finds the next gene to mutate, by a search in a table of integers, so the cost follows the
-//           mutations and not the genome's length.
+//           mutations and not the genome's length. A short table is written into the source.
 
 //#if MOVES_GENES
 fn mutate() {
@@ -19,14 +19,20 @@ fn mutate() {
 //#else
 fn draw_gap() -> u32 {
   let drawn = draw();
+  var gap = 0u;
+  //#if HAS_GAP_CONSTANTS
+  //#unroll k GENE_COUNT
+  gap += u32(drawn < GAP_$k);
+  //#end
+  //#else
   if (drawn < tables.gaps[GENE_COUNT - 1]) {
     return GENE_COUNT;
   }
-  var gap = 0u;
   for (var power = 0u; power < GAP_SEARCH_DEPTH; power++) {
     let further = gap + (1u << (GAP_SEARCH_DEPTH - 1u - power));
     gap = select(gap, further, drawn < tables.gaps[min(further, GENE_COUNT) - 1u]);
   }
+  //#end
   return gap;
 }
 

@@ -1,30 +1,20 @@
-// Chooses one parent, and returns where its record starts. Reference: Standings.parent in src/algorithms/genetic/.
+// Chooses a child's parents. Reference: Standings in src/algorithms/genetic/standings.ts.
 //
-// Shape     The children of a run (see runLengthOf) get the same draws here, and each moves them on by its place in
-//           the run, so a subgroup reads neighbouring records.
+// Shape     The children of a run (see runLengthOf) share their tournaments' draws, and each moves them on by its place
+//           in the run. So a subgroup reads neighbouring records, and an invocation draws once for several children.
 //           Roulette and truncation draw until an individual is accepted. That is exactly proportional to the weights,
 //           and spares each generation a prefix sum or a sort.
+
+// For each of the two parents: a tournament's entrants, or the one that was accepted.
+var<private> entrants: array<u32, 2 * ENTRANT_COUNT>;
 
 fn key_at(index: u32) -> i32 {
   return i32(parents[record_start(island_number, index)]);
 }
 
 //#if SELECTS_BY_TOURNAMENT
-fn draw_entrant(place_in_run: u32) -> u32 {
-  let index = draw_below(island.size) + place_in_run;
-  return min(index, index - island.size);
-}
-
-fn select_parent(place_in_run: u32) -> u32 {
-  var chosen = draw_entrant(place_in_run);
-  var chosen_key = key_at(chosen);
-  for (var bout = 1u; bout < TOURNAMENT_SIZE; bout++) {
-    let rival = draw_entrant(place_in_run);
-    let rival_key = key_at(rival);
-    chosen = select(chosen, rival, rival_key > chosen_key);
-    chosen_key = max(chosen_key, rival_key);
-  }
-  return record_start(island_number, chosen);
+fn draw_entrant() -> u32 {
+  return draw_below(island.size);
 }
 //#else
 // Lowers the exponent, because a driver may move a multiplication past the subtraction that it was to protect.
@@ -43,18 +33,43 @@ fn accepts(one: Rank) -> bool {
   //#end
 }
 
-fn select_parent(place_in_run: u32) -> u32 {
+fn draw_entrant() -> u32 {
   var chosen = draw_below(island.size);
   if (island.best.key == INVALID_KEY) {
-    return record_start(island_number, chosen);
+    return chosen;
   }
   for (var tries = 0u; tries < MOST_SELECTION_TRIES; tries++) {
     let key = key_at(chosen);
     if (key != INVALID_KEY && accepts(Rank(key, chosen))) {
-      return record_start(island_number, chosen);
+      return chosen;
     }
     chosen = draw_below(island.size);
   }
-  return record_start(island_number, island.best.index);
+  return island.best.index;
 }
 //#end
+
+fn draw_run(run: u32) {
+  start_stream(~run);
+  for (var at = 0u; at < 2 * ENTRANT_COUNT; at++) {
+    entrants[at] = draw_entrant();
+  }
+}
+
+fn entrant(at: u32, child: u32) -> u32 {
+  let index = entrants[at] + child % RUN_LENGTH;
+  return min(index, index - island.size);
+}
+
+// Where the record of parent 0 or 1 starts.
+fn select_parent(which: u32, child: u32) -> u32 {
+  var chosen = entrant(which * ENTRANT_COUNT, child);
+  var chosen_key = key_at(chosen);
+  for (var bout = 1u; bout < ENTRANT_COUNT; bout++) {
+    let rival = entrant(which * ENTRANT_COUNT + bout, child);
+    let rival_key = key_at(rival);
+    chosen = select(chosen, rival, rival_key > chosen_key);
+    chosen_key = max(chosen_key, rival_key);
+  }
+  return record_start(island_number, chosen);
+}

@@ -63,6 +63,8 @@ describe.each(['webgpu', 'gpujs'])('%s against the reference', (backend) => {
       {crossover: 'two-point', mutation: 'inversion'},
     ],
     ['a genome too long for private memory', () => weightedSumProblem({type: 'bits', length: 8200}), {population: 67}],
+    ['runs of children', () => textTask('HELLO'), {population: 8201, islands: 2, tournamentSize: 3}],
+    ['roulette over several turns', () => textTask('HELLO'), {population: 66_001, islands: 1, selection: 'roulette'}],
     ['a permutation', () => weightedSumProblem({type: 'permutation', length: 33}), {elite: 0}],
     ['a small tour', () => tour(5), {population: 67}],
     ['a tour', () => tour(60), {population: 67}],

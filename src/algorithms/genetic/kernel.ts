@@ -40,8 +40,12 @@ export const islandSize = ({population, islands}: Breeding, island: number): num
  * has independent, evenly drawn entrants, and memory is read in stretches. A small island fits a cache, and is better
  * served by more draws.
  */
-export const runLengthOf = (breeding: Breeding): number =>
-  breeding.selection === 'tournament' && islandSize(breeding, 0) >= 4096 ? 32 : 1
+export function runLengthOf(breeding: Breeding): number {
+  const size = islandSize(breeding, 0)
+  if (breeding.selection !== 'tournament' || size < 4096) return 1
+  // A power of two that leaves an island at least 64 runs.
+  return Math.min(2048, 1 << (31 - Math.clz32(Math.min(size, 2 ** 30) / 64)))
+}
 
 /** How many of an island's best may breed under truncation. */
 export const parentCount = ({truncationShare}: Pick<Breeding, 'truncationShare'>, size: number): number =>

@@ -39,7 +39,7 @@ const RANGES = {
   population: [2, Number.MAX_SAFE_INTEGER, 'whole'],
   islands: [1, 65_535, 'whole'],
   elite: [0, Number.MAX_SAFE_INTEGER, 'whole'],
-  tournamentSize: [1, 1024, 'whole'],
+  tournamentSize: [1, 64, 'whole'],
   truncationShare: [0.01, 1],
   crossoverRate: [0, 1],
   mutationRate: [0, 1],

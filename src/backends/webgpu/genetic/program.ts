@@ -9,7 +9,7 @@ import mutationWgsl from '../../../../shaders/genetic/mutation.wgsl'
 import rankWgsl from '../../../../shaders/genetic/rank.wgsl'
 import selectionWgsl from '../../../../shaders/genetic/selection.wgsl'
 import summarizeWgsl from '../../../../shaders/genetic/summarize.wgsl'
-import {thresholdOf} from '../../../algorithms/genetic/draws.ts'
+import {gapThresholds, thresholdOf} from '../../../algorithms/genetic/draws.ts'
 import {codeCount, type Layout, layoutOf} from '../../../algorithms/genetic/genome.ts'
 import {islandSize, runLengthOf, type Setup} from '../../../algorithms/genetic/kernel.ts'
 import {
@@ -48,6 +48,7 @@ export interface Program {
 
 const MOST_REGISTER_WORDS = 4
 const MOST_PRIVATE_WORDS = 256
+const MOST_GAP_CONSTANTS = 16
 const MOST_TILES = 65_535
 /** An island of this size fills a device even with several children an invocation. */
 const LARGE_ISLAND = 2 ** 16
@@ -59,7 +60,7 @@ export function shapeOf(setup: Setup, problem: DeviceProblem): Shape {
   const layout = layoutOf(setup.genome)
   const capacity = islandSize(setup, 0)
   const laneCount = capacity < LARGE_ISLAND ? 64 : 256
-  const turnCount = capacity < LARGE_ISLAND ? 1 : Math.max(4, Math.ceil(capacity / laneCount / MOST_TILES))
+  const turnCount = capacity < LARGE_ISLAND ? 1 : Math.max(8, Math.ceil(capacity / laneCount / MOST_TILES))
   const tileCount = Math.ceil(capacity / laneCount / turnCount)
   const markWordCount = setup.genome.type === 'permutation' ? Math.ceil(layout.geneCount / 32) : 0
   const scratchWordCount = markWordCount + (problem.scratchWordCount ?? 0)
@@ -81,6 +82,12 @@ function islandConstants(setup: Setup, shape: Shape): Constants {
     ELITE_COUNT: setup.elite,
     ...flagsFor('SELECTS_BY', SELECTIONS, setup.selection),
   }
+}
+
+function gapConstants({genome: {length}, mutationRate}: Setup): Constants {
+  if (length > MOST_GAP_CONSTANTS) return {HAS_GAP_CONSTANTS: false, GAP_SEARCH_DEPTH: 32 - Math.clz32(length)}
+  const gaps = Array.from(gapThresholds(mutationRate, length), (threshold, at) => [`GAP_${at}`, threshold])
+  return {HAS_GAP_CONSTANTS: true, ...Object.fromEntries(gaps)}
 }
 
 function breedConstants(setup: Setup, shape: Shape, problem: DeviceProblem): Constants {
@@ -105,7 +112,7 @@ function breedConstants(setup: Setup, shape: Shape, problem: DeviceProblem): Con
     CODE_COUNT: codeCount(genome, 0),
     MAXIMIZES: setup.direction === 'maximize',
     IMPROVES: problem.improves ?? false,
-    TOURNAMENT_SIZE: setup.tournamentSize,
+    ENTRANT_COUNT: setup.selection === 'tournament' ? setup.tournamentSize : 1,
     RUN_LENGTH: runLengthOf(setup),
     ROULETTE_FLOOR,
     MOST_SELECTION_TRIES,
@@ -113,7 +120,7 @@ function breedConstants(setup: Setup, shape: Shape, problem: DeviceProblem): Con
     MOVES_GENES: movesGenes(setup.mutation),
     MUTATION_THRESHOLD: thresholdOf(setup.mutationRate),
     MUTATION_SCALE: setup.mutationScale,
-    GAP_SEARCH_DEPTH: 32 - Math.clz32(shape.geneCount),
+    ...gapConstants(setup),
   }
 }
 
