@@ -1,6 +1,7 @@
 // The example jobs of `gpumine run` on rows that lie on the GPU, against one read of those rows.
 import {chooseSettings, loadJob} from '../src/algorithms/custom/job-file.ts'
 import {type JobOutcome, runJobOn} from '../src/algorithms/custom/run.ts'
+import type {Gpu} from '../src/backends/webgpu/gpu.ts'
 import type {Dataset} from '../src/fleet/types.ts'
 import {planDataset} from '../src/library/dataset-layout.ts'
 import {Run} from '../src/run.ts'
@@ -9,6 +10,8 @@ import {type BenchOptions, check, medianMs, repositoryPath, table, timeMs} from 
 import {type Rows, rowCountOf, uniform} from './kmeans/data.ts'
 
 const COLUMN_COUNT = 32
+/** The table is one stretch of random rows, repeated, which is quicker to make and to check. */
+const REPEATS = 16
 const CHECKED_COLUMN = 29
 const BIN_COUNT = 10
 /** Rows are f32, and so are the squares. */
@@ -17,6 +20,12 @@ const TOLERANCE = 1e-6
 interface Moments {
   mean: number
   std: number
+}
+
+interface Timing {
+  passes: number
+  firstMs: number
+  warmMs: number
 }
 
 /** Of one column, in f64. */
@@ -36,7 +45,7 @@ async function timeJob<Result>(
   name: string,
   runCount: number,
   isRight: (result: Result) => boolean,
-): Promise<{firstMs: number; warmMs: number; passes: number}> {
+): Promise<Timing> {
   const job = await loadJob(repositoryPath(`examples/jobs/${name}.ts`))
   const slots = [...dataset.plan.fields.keys()]
   const run = (): Promise<JobOutcome> =>
@@ -50,27 +59,32 @@ async function timeJob<Result>(
 export function ownJobs({quick}: BenchOptions): Promise<void> {
   return withBackend({backend: 'webgpu'}, async ({fleet, backend, gpu}) => {
     const rowCount = quick ? 16_000 : 16e6
-    const rows = uniform(rowCount, COLUMN_COUNT)
-    const {mean, std} = momentsOf(rows)
+    // Before the rows are loaded: a read of a second buffer of this size is slower, which would flatter the job.
+    const readMs = (4 * rowCount * COLUMN_COUNT) / (await readRate(gpu as Gpu))
+    const stretch = uniform(rowCount / REPEATS, COLUMN_COUNT)
+    const {mean, std} = momentsOf(stretch)
+    const rows = {values: new Float32Array(rowCount * COLUMN_COUNT), columnCount: COLUMN_COUNT}
+    for (let copy = 0; copy < REPEATS; copy++) rows.values.set(stretch.values, copy * stretch.values.length)
     const isNear = (found: number, expected: number): boolean => Math.abs(found - expected) < TOLERANCE * std
     const run = new Run()
     const input = await fleet.openTable(rows, {}, run)
     const dataset = await input.load(planDataset(input.schema, {}, run).plan, {operationsPerRow: Infinity})
-    const readMs = gpu ? rows.values.byteLength / (await readRate(gpu)) : Number.NaN
 
     const title = `Own jobs on ${rowCount / 1e6}M × ${COLUMN_COUNT}, ${backend.info.device}`
     const print = table(title, ['job', 'passes', 'first run, ms', 'later runs, ms', 'one read, ms', 'reads'])
+    const printJob = (name: string, {passes, firstMs, warmMs}: Timing): void =>
+      print([name, passes, firstMs, warmMs, readMs, warmMs / readMs])
     const statistics = await timeJob<(Moments & {histogram: number[]})[]>(dataset, 'statistics', 100, (columns) => {
       const found = columns[CHECKED_COLUMN]
-      const isEven = (count: number): boolean => Math.abs(count - rowCount / BIN_COUNT) < 2 * Math.sqrt(rowCount)
+      const isEven = (count: number): boolean =>
+        Math.abs(count - rowCount / BIN_COUNT) < 2 * Math.sqrt(rowCount * REPEATS)
       const isWhole = found.histogram.reduce((sum, count) => sum + count) === rowCount
       return isNear(found.mean, mean) && isNear(found.std, std) && isWhole && found.histogram.every(isEven)
     })
+    printJob('statistics', statistics)
     const pca = await timeJob<{covariance: number[][]}>(dataset, 'pca', 5, ({covariance}) =>
       isNear(Math.sqrt((covariance[CHECKED_COLUMN][CHECKED_COLUMN] * (rowCount - 1)) / rowCount), std),
     )
-    for (const [name, {passes, firstMs, warmMs}] of Object.entries({statistics, pca})) {
-      print([name, passes, firstMs, warmMs, readMs, warmMs / readMs])
-    }
+    printJob('pca', pca)
   })
 }

@@ -76,19 +76,20 @@ export function planSweep(pass: JobPass, columns: readonly StoredColumn[], label
     checkName(name)
     checkNumbers(values, `model.${name}`)
   }
-  const transform = columns.flatMap(({offset, scale}, column) => [
-    ((origin?.[column] ?? 0) - offset) * scale,
-    1 / (scale * (unit?.[column] || 1)),
-  ])
+  const transform = new Float32Array(2 * columns.length)
+  columns.forEach(({offset, scale}, column) => {
+    transform[2 * column] = ((origin?.[column] ?? 0) - offset) * scale
+    transform[2 * column + 1] = 1 / (scale * (unit?.[column] || 1))
+  })
   return {
     partCount,
     totalCount,
     fields,
-    slots: Uint32Array.from(columns, ({slot}) => slot),
+    slots: new Uint32Array(columns.map(({slot}) => slot)),
     hasGaps: columns.some(({missingCount}) => missingCount),
-    transform: Float32Array.from(transform),
+    transform,
     label,
-    model: Object.fromEntries(Object.entries(model).map(([name, values]) => [name, Float32Array.from(values)])),
+    model: Object.fromEntries(Object.entries(model).map(([name, values]) => [name, new Float32Array(values)])),
   }
 }
 
@@ -109,9 +110,12 @@ function checkPeaks({fields, slots}: Sweep, peaks: Uint32Array): void {
 
 export function readSweep(sweep: Sweep, {totals, peaks}: SweepPartial): Record<string, number[]> {
   checkPeaks(sweep, peaks)
-  const valuesOf = ({offset, scale, length = 1}: SweepField): number[] =>
-    Array.from({length: sweep.partCount * length}, (_, at) => {
-      return totalAsNumber(totals, Math.floor(at / length) * sweep.totalCount + offset + (at % length)) / scale
-    })
+  function valuesOf({offset, scale, length = 1}: SweepField): number[] {
+    const values: number[] = []
+    for (let start = offset; start < sweep.partCount * sweep.totalCount; start += sweep.totalCount) {
+      for (let index = 0; index < length; index++) values.push(totalAsNumber(totals, start + index) / scale)
+    }
+    return values
+  }
   return Object.fromEntries(sweep.fields.map((field) => [field.name, valuesOf(field)]))
 }

@@ -5,7 +5,7 @@ import {shortestDecimal} from '../../numbers.ts'
 import type {Run} from '../../run.ts'
 import {didYouMean} from '../../suggest.ts'
 import type {LoadedJob} from './job-file.ts'
-import {planSweep, readSweep} from './plan-sweep.ts'
+import {planSweep, readSweep, type StoredColumn} from './plan-sweep.ts'
 import {BUILT_IN_SWEEP, SLOT_TEXTS, USER_SWEEP} from './sweep.ts'
 import type {JobColumn, JobPass, JobTable, Settings} from './types.ts'
 
@@ -45,14 +45,13 @@ export async function openJobTable(
   {names, slots, labelSlot}: JobLayout,
   run: Run,
 ): Promise<OpenJobTable> {
-  const fields = slots.map((slot) => ({
-    ...(dataset.plan.fields[slot] as NumberField),
-    ...dataset.summaries[slot],
-    slot,
-  }))
+  const fields = slots.map((slot): StoredColumn => {
+    const {offset, scale} = dataset.plan.fields[slot] as NumberField
+    return {slot, offset, scale, missingCount: dataset.summaries[slot].missingCount}
+  })
   const label = labelSlot === undefined ? undefined : {slot: labelSlot, classes: await listClasses(dataset, labelSlot)}
   const columns = fields.map((field, column): JobColumn => {
-    const {min, max, missingCount} = field
+    const {min, max, missingCount} = dataset.summaries[field.slot]
     return {name: names[column], min: cellOf(min, field), max: cellOf(max, field), missingCount}
   })
   const foreignErrors = new Set<unknown>()
