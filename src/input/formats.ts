@@ -19,6 +19,9 @@ const FOREIGN: [RegExp, string, string][] = [
   [/^.{514}7573746172(00|2020)/, 'a tar archive', 'Unpack it, and name the files.'],
 ]
 
+/** An object's first key, perhaps inside a list. */
+const JSON_START = /^(efbbbf)?(5b(0d|0a|20|09)*)?7b(0d|0a|20|09)*22/
+
 export async function refuseForeign(source: ByteSource): Promise<string> {
   const start = (await firstBytes(source, 4)).toString('hex')
   const [, what, cure = ''] = FOREIGN.find(([pattern]) => pattern.test(start)) ?? []
@@ -34,5 +37,8 @@ export async function openTableFile(source: ByteSource, context: FileContext): P
     return (await import('./parquet/file.ts')).openParquet(await makeSeekable(source), context)
   }
   if (start.startsWith('934e554d')) return (await import('./array/npy.ts')).openNpy(await makeSeekable(source), context)
+  if (JSON_START.test(start)) {
+    throw fileError(source.path, 'not-a-table', 'is JSON, which gpumine does not read.', 'Save it as CSV or Parquet.')
+  }
   return openCsv(source, context)
 }

@@ -167,6 +167,8 @@ describe('what is ambiguous', () => {
   it.each([
     ['a,b\n"1,234",5\n"2,345",6\n', 2, '--decimal'],
     ['x\n1,5\n2,5\n', 2, '--delimiter'],
+    ['x\n1 234\n2 345\n', 2, '--delimiter'],
+    ['name\nRoom 1\nRoom 2\n', 2, '--delimiter'],
     ['a;b\n1,5;2,5\n3,5;4.5\n', 3, '--decimal'],
     ['a;b\n1,5;2,5\n3,5;1.234\n4,5;4.5\n', 3, '--decimal'],
   ])('refuses %j, naming the line and the flag', async (content, line, flag) => {

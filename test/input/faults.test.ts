@@ -86,6 +86,7 @@ describe('inputs that are no table', () => {
     ['\n\n', 'has no rows', 'CSV'],
     ['a,b\n', 'has a header but no rows', '--no-header'],
     ['PK\x03\x04\x14\x00', '.xlsx', 'CSV'],
+    ['[\n {"a": 1}]', 'is JSON', 'CSV'],
     [Buffer.from('28b52ffd0000', 'hex'), 'zstd', 'zstd -dc'],
     [Buffer.from(Array.from({length: 999}, (_, index) => (index * 7) % 251)), 'binary data', '--encoding'],
   ])('says what %j is', async (content, what, cure) => {

@@ -85,20 +85,25 @@ function styleOf(rows: string[][], delimiter: Delimiter, path: string, context: 
   return {decimal: '.', groups: false}
 }
 
+/** One cell above rows with no header may be a title, or the name of a single column whose cells were split. */
+function refuseSplitColumn({delimiter, names, rows, firstLine}: TextHead, title: SampleRecord, path: string): void {
+  if (names || rows.length === 0 || title.cells.length !== 1 || title.isSetApart || title.cells[0].startsWith('#'))
+    return
+  const lines = rows.map((cells) => cells.join(delimiter === 'blanks' ? ' ' : delimiter))
+  const isOneCell = (line: string, row: number): boolean =>
+    looksNumeric(line) || (delimiter === 'blanks' && !rows[row].every(looksNumeric))
+  if (!lines.every(isOneCell)) return
+  throw errorAt(path, firstLine, {
+    code: 'ambiguous',
+    text: `${shown(lines[0])} may be several cells under a title, or one cell under a header.`,
+    cure: `Pass --delimiter ${delimiter} for several columns, or --delimiter ';' for one.`,
+  })
+}
+
 /** Tells the user of the guesses that a person might have made otherwise. */
 function remarkOnTop(head: TextHead, top: SampleRecord, titleCount: number, path: string, context: FileContext): void {
   const {format, run} = context
   const name = displayName(path)
-  const isCommaPair = (cells: string[]): boolean => /^-?\d+,\d+$/.test(cells.join())
-  if (titleCount === 1 && !head.names && head.delimiter === ',' && format.delimiter === undefined) {
-    if (head.rows.length > 0 && head.rows.every(isCommaPair)) {
-      throw errorAt(path, head.firstLine, {
-        code: 'ambiguous',
-        text: `${shown(head.rows[0].join())} may be two cells under a title, or one number with a decimal comma.`,
-        cure: "Pass --delimiter , for two columns, or --delimiter ';' for one.",
-      })
-    }
-  }
   if (titleCount > 0) {
     run.note(
       'title-skipped',
@@ -160,6 +165,7 @@ function describe(text: Buffer, sampled: Sampled, source: TextSource, context: F
     dataEnd: last.end - base,
     firstLine: below.length > 0 ? lineOf(below[0]) : lineOf(top) + 1,
   }
+  if (titleCount === 1 && format.delimiter === undefined) refuseSplitColumn(head, records[0], path)
   remarkOnTop(head, top, titleCount, path, context)
   return head
 }
