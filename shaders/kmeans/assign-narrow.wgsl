@@ -26,22 +26,27 @@ struct Scorer {
 
 const LANES = 256 / ROWS;
 const ROUNDING = (FEATURES + 3) * 0x1.04p-24f;
-const CONSTANT_SLOPES = CONSTANT_CLUSTERS * POINT_QUADS;
-const STAGED_SLOPES = (CLUSTERS - CONSTANT_CLUSTERS) * POINT_QUADS;
+const CONSTANT_SLOPES = CONSTANT_QUADS * CLUSTERS;
+const STAGED_SLOPES = (POINT_QUADS - CONSTANT_QUADS) * CLUSTERS;
 
 var<workgroup> staged: array<vec4f, STAGED_SLOPES + 1>;
 var<workgroup> sum_scales: array<f32, FEATURES>;
 
 // `zero` keeps the compiler from lifting all the staged slopes out of the loop, into registers that it lacks.
 fn slope_at(index: u32, zero: u32) -> vec4f {
-  if index < CONSTANT_SLOPES { return scorer.slopes[index]; }
+  if STAGED_SLOPES == 0 || (CONSTANT_SLOPES > 0 && index < CONSTANT_SLOPES) { return scorer.slopes[index]; }
   return staged[index - CONSTANT_SLOPES + zero];
 }
 
 fn decide(row: u32, candidates: u32) -> u32 {
   if countOneBits(candidates) == 1u || row >= space.row_count { return firstTrailingBit(candidates); }
   // None is left only where the scores overflowed.
-  return counted(settle(UNDECIDED, row, 0u, select(candidates, 0xffffffffu >> (32 - CLUSTERS), candidates == 0u)));
+  var verdict = UNDECIDED;
+  for (var rest = select(candidates, 0xffffffffu >> (32 - CLUSTERS), candidates == 0u); rest != 0u; rest &= rest - 1u) {
+    verdict = settle(verdict, row, firstTrailingBit(rest));
+  }
+  count_settled(verdict);
+  return verdict.cluster;
 }
 
 fn apply(row: u32, now: u32, before: u32, member: u32, member_count: u32) {
@@ -81,24 +86,50 @@ fn main(
     //#unroll r ROWS
     let before_$r = summed[row + $r * LANES];
     var norm_$r = 0.0;
-    var least_$r = MAX_F32;
+    //#unroll c CLUSTERS
+    var score_$r_$c = scorer.biases[$c / 4][$c % 4];
+    //#end
+    //#end
+    //#if LOOPED
+    //#unroll r ROWS
+    //#unroll q STEP
+    var cells_$r_$q = stored_quad(row + $r * LANES, $q);
+    //#end
+    //#end
+    for (var quad = 0u; quad < POINT_QUADS; quad += STEP + (zero & quad)) {
+      //#unroll q STEP
+      //#unroll r ROWS
+      let point_$r_$q = to_point(cells_$r_$q, quad + $q);
+      if quad + STEP < POINT_QUADS { cells_$r_$q = stored_quad(row + $r * LANES, quad + STEP + $q); }
+      norm_$r = add_products(norm_$r, point_$r_$q, point_$r_$q);
+      //#end
+      //#unroll c CLUSTERS
+      let slope_$c_$q = slope_at((quad + $q) * CLUSTERS + $c, 0u);
+      //#unroll r ROWS
+      score_$r_$c = add_products(score_$r_$c, point_$r_$q, slope_$c_$q);
+      //#end
+      //#end
+      //#end
+    }
+    //#else
+    //#unroll r ROWS
     //#unroll q POINT_QUADS
     let point_$r_$q = point_quad(row + $r * LANES, $q);
     norm_$r = add_products(norm_$r, point_$r_$q, point_$r_$q);
     //#end
     //#end
-
-    //#unroll c CLUSTERS
-    //#unroll r ROWS
-    var score_$r_$c = scorer.biases[$c / 4][$c % 4];
-    //#end
     //#unroll q POINT_QUADS
-    let slope_$c_$q = slope_at($c * POINT_QUADS + $q, zero);
+    //#unroll c CLUSTERS
+    let slope_$c_$q = slope_at($q * CLUSTERS + $c, zero);
     //#unroll r ROWS
     score_$r_$c = add_products(score_$r_$c, point_$r_$q, slope_$c_$q);
     //#end
     //#end
+    //#end
+    //#end
     //#unroll r ROWS
+    var least_$r = MAX_F32;
+    //#unroll c CLUSTERS
     least_$r = min(least_$r, score_$r_$c);
     //#end
     //#end

@@ -1,5 +1,6 @@
 // The distance from one row to one centroid, for the shaders that compare a row with a chosen few.
 //
+// Needs     BATCH        quads whose loads are in flight at once
 // Bindings  2 centroids  read  vec4f[cluster][POINT_QUADS]
 
 @group(0) @binding(2) var<storage, read> centroids: array<vec4f>;
@@ -8,13 +9,12 @@ fn distance_to(row: u32, cluster: u32) -> f32 {
   let first = cluster * POINT_QUADS;
   var sum = 0.0;
   var quad = 0u;
-  // Several loads are in flight at once.
-  for (; quad + 4u <= POINT_QUADS; quad += 4u) {
-    //#unroll i 4
+  for (; quad + BATCH <= POINT_QUADS; quad += BATCH) {
+    //#unroll i BATCH
     let point_$i = point_quad(row, quad + $i);
     let centroid_$i = centroids[first + quad + $i];
     //#end
-    //#unroll i 4
+    //#unroll i BATCH
     sum = add_squares(sum, point_$i, centroid_$i);
     //#end
   }

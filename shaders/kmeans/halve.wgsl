@@ -27,9 +27,9 @@ fn to_half(values: vec4f) -> vec4f {
   return select(rounded, vec4f(), abs(values) < vec4f(MIN_HALF));
 }
 
-// A half that is surely above the root of `squares`, whatever rounding that sum has had.
-fn half_above(squares: f32) -> f32 {
-  return max(MIN_HALF, to_half(vec4f(1.01 * sqrt(squares))).x);
+// A half that is surely above `value`, whatever rounding that has had.
+fn half_above(value: f32) -> f32 {
+  return max(MIN_HALF, to_half(vec4f(1.01 * value)).x);
 }
 
 fn pack(low: vec4f, high: vec4f) -> vec4u {
@@ -78,12 +78,13 @@ fn main(
     halves[place_of(index, octet)] = pack(half_0, half_1);
   }
   let is_far = !(squares <= MAX_NORM * MAX_NORM);
-  let norm = half_above(min(squares, MAX_NORM * MAX_NORM));
-  let lost = half_above(min(lost_squares, MAX_NORM));
+  let norm = half_above(sqrt(min(squares, MAX_NORM * MAX_NORM)));
+  let lost = half_above(sqrt(min(lost_squares, MAX_NORM)));
 
   //#if OF_ROWS
+  let spread = half_above(lost + ROUNDING * norm);
   // A row beyond f16's reach is marked, and is compared with every centroid.
-  halves[place_of(index, OCTETS - 1)] = pack(vec4f(lost, norm, f32(is_far), 0.0), vec4f(-0x1p12f, -2.0, -0x1p-10f, 0.0));
+  halves[place_of(index, OCTETS - 1)] = pack(vec4f(spread, norm, f32(is_far), 0.0), vec4f(-0x1p12f, -2.0, -0x1p-10f, 0.0));
   //#else
   let slack = ROUNDING * squares + 0x1p-21f;
   let bias = 0.5 * squares - slack;

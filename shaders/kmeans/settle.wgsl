@@ -14,24 +14,14 @@ struct Verdict {
 
 const UNDECIDED = Verdict(MAX_F32, 0u, 0u);
 
-// Compares the row with cluster `first + b` for each bit b of `candidates`. Calls may come in any order.
-fn settle(so_far: Verdict, row: u32, first: u32, candidates: u32) -> Verdict {
-  var verdict = so_far;
-  for (var rest = candidates; rest != 0u; rest &= rest - 1u) {
-    let cluster = first + firstTrailingBit(rest);
-    let distance = distance_to(row, cluster);
-    if distance < verdict.distance || (distance == verdict.distance && cluster < verdict.cluster) {
-      verdict.distance = distance;
-      verdict.cluster = cluster;
-    }
-    verdict.compared_count++;
-  }
-  return verdict;
+// Compares the row with one more cluster. Calls may come in any order.
+fn settle(so_far: Verdict, row: u32, cluster: u32) -> Verdict {
+  let distance = distance_to(row, cluster);
+  let is_nearer = distance < so_far.distance || (distance == so_far.distance && cluster < so_far.cluster);
+  return Verdict(select(so_far.distance, distance, is_nearer), select(so_far.cluster, cluster, is_nearer), so_far.compared_count + 1u);
 }
 
-// Ends the settling of a row.
-fn counted(verdict: Verdict) -> u32 {
+fn count_settled(verdict: Verdict) {
   atomicAdd(&counters[0], 1u);
   if atomicAdd(&counters[1], verdict.compared_count) > ~verdict.compared_count { atomicAdd(&counters[2], 1u); }
-  return verdict.cluster;
 }

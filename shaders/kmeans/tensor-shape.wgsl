@@ -10,7 +10,7 @@ const SIDE_OCTETS = SIDE / 8;
 const PANEL_OCTETS = PANEL_FRAGMENTS * SIDE_OCTETS;
 const OCTETS = PANELS * PANEL_OCTETS;
 const STAGE_STRIDE = PANEL_OCTETS | 1;
-// Bounds every f32 rounding on the way to a score, the shared function's included, as a share of |row|² + |centroid|².
+// Bounds every f32 rounding on the way to a score, the shared function's included, as a share of |row| |centroid| + |centroid|².
 const ROUNDING = (8 * OCTETS + 8) * 0x1p-22f;
 
 fn row_octet_index(row: u32, octet: u32) -> u32 {

@@ -4,8 +4,8 @@
 const PAUSE_SHARE = 0.02
 const MIN_PAUSE_MS = 0.008
 /** A shorter sleep would overshoot. */
-const MIN_SLEEP_MS = 0.15
-const MAX_PAUSE_MS = 0.5
+const MIN_SLEEP_MS = 1
+const MAX_PAUSE_MS = 1
 /** A turn that took this long did other work, which should not be held up. */
 const BUSY_TURN_MS = 0.1
 

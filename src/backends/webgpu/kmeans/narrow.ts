@@ -17,11 +17,11 @@ const MIN_WORKGROUP_COUNT = 2000
 function writeScorer(scorer: Float32Array, {featureCount, quadCount}: GpuPoints, centroids: Float32Array): void {
   const k = centroids.length / featureCount
   for (let cluster = 0; cluster < k; cluster++) {
-    const slopes = scorer.length - 4 * quadCount * (k - cluster)
+    const slopes = scorer.length - 4 * quadCount * k + 4 * cluster
     let norm = 0
     for (let feature = 0; feature < featureCount; feature++) {
       const value = centroids[cluster * featureCount + feature]
-      scorer[slopes + feature] = -2 * value
+      scorer[slopes + 4 * k * (feature >> 2) + (feature & 3)] = -2 * value
       norm += value * value
     }
     scorer[4 + cluster] = norm
@@ -36,15 +36,17 @@ export function narrowFilter(points: GpuPoints, k: number): Filter | undefined {
   const fits = 8 * totalCount + 16 * (k + 2) * quadCount <= device.limits.maxComputeWorkgroupStorageSize
   if (k > MAX_K || featureCount > MAX_FEATURES || !hasSubgroups || !fits) return undefined
 
-  const constantCount = Math.min(k, tuned('CONSTANT', Math.floor(CONSTANT_BYTES / 16 / quadCount) - 3))
+  const constantCount = tuned('CONSTANT', quadCount)
   const shader = {
     label: 'assign-narrow',
     sources: [...SETTLE_SOURCES, ...MOVES_SOURCES, source],
     constants: {
       CLUSTERS: k,
-      CONSTANT_CLUSTERS: constantCount,
+      CONSTANT_QUADS: constantCount,
+      LOOPED: tuned('STEP', 0) > 0,
+      STEP: tuned('STEP', 0),
       // Two rows share each load from workgroup memory.
-      ROWS: tuned('NARROW_ROWS', constantCount < k ? 2 : 1),
+      ROWS: tuned('NARROW_ROWS', 1),
       UNIFORM_SPACE: true,
       LOCAL: true,
       LOCAL_FEATURES: featureCount,

@@ -1,4 +1,6 @@
 import assignSource from '../../../../shaders/kmeans/assign-tensor.wgsl'
+import wideSource from '../../../../shaders/kmeans/assign-tensor-wide.wgsl'
+import candidatesSource from '../../../../shaders/kmeans/candidates.wgsl'
 import halveSource from '../../../../shaders/kmeans/halve.wgsl'
 import shapeSource from '../../../../shaders/kmeans/tensor-shape.wgsl'
 import {exponentAbove} from '../../../algorithms/fixed-point.ts'
@@ -12,7 +14,7 @@ import {tuned} from './tuned.ts'
 const MAX_FEATURES = 4096
 /** Rows of up to this many matrices stay in registers. Wider ones pass in panels, against a larger tile. */
 const MAX_PANEL_FRAGMENTS = 13
-const WIDE_PANEL_FRAGMENTS = 4
+const WIDE_PANEL_FRAGMENTS = 2
 const WIDE_TILE_FRAGMENTS = 8
 const CENTRE_SAMPLE_COUNT = 63
 /** The farthest centroid gets about this norm. Rows may lie 64 times farther out before f16 loses them. */
@@ -76,11 +78,12 @@ export function tensorFilter(points: GpuPoints, k: number): Filter | undefined {
   const isOnePanel = columnCount <= MAX_PANEL_FRAGMENTS * side
   const panelFragments = isOnePanel ? Math.ceil(columnCount / side) : tuned('WIDE_PANEL', WIDE_PANEL_FRAGMENTS)
   const panels = Math.ceil(columnCount / (panelFragments * side))
-  const tile = isOnePanel ? tuned('TILE', 32) : tuned('WIDE_TILE', WIDE_TILE_FRAGMENTS * side)
-  const subgroups = tuned('SUBGROUPS', 4)
-  const lanes = subgroups * subgroup
+  const tile = isOnePanel ? 32 : tuned('WIDE_TILE', WIDE_TILE_FRAGMENTS * side)
   const stageLength = tile * (((panelFragments * side) / 8) | 1)
-  if (16 * (stageLength + 9 * lanes) > gpu.device.limits.maxComputeWorkgroupStorageSize) return undefined
+  const room = gpu.device.limits.maxComputeWorkgroupStorageSize / 16 - stageLength
+  const subgroups = [tuned('SUBGROUPS', 8), 4].find((count) => 9 * count * subgroup <= room)
+  if (!subgroups) return undefined
+  const lanes = subgroups * subgroup
 
   const layout = {SIDE: side, TILE: tile, PANELS: panels, PANEL_FRAGMENTS: panelFragments}
   const halving = (ofRows: boolean): Shader => ({
@@ -90,7 +93,7 @@ export function tensorFilter(points: GpuPoints, k: number): Filter | undefined {
   })
   const assigning: Shader = {
     label: 'assign-tensor',
-    sources: [...SETTLE_SOURCES, shapeSource, assignSource],
+    sources: [...SETTLE_SOURCES, shapeSource, candidatesSource, isOnePanel ? assignSource : wideSource],
     constants: {
       ...layout,
       SUBGROUP: subgroup,
@@ -99,14 +102,13 @@ export function tensorFilter(points: GpuPoints, k: number): Filter | undefined {
       GROUP_FRAGMENTS: 32 / side,
       GROUPS: tile / 32,
       STAGE_LOADS: Math.ceil(stageLength / lanes),
-      ONE_PANEL: isOnePanel,
     },
   }
 
   /** The rows' f16 copy is made once, around the first centroids that come. */
   async function halvedRows(centroids: Float32Array): Promise<{frame: GPUBuffer; halves: GPUBuffer} | undefined> {
     const bytes = paddedRowCount(chunk.rowCount) * panels * panelFragments * side * 2
-    const copy = chunk.cached('kmeans.halves', points.space.key, () => ({
+    const copy = chunk.cached('kmeans.halves', `${points.space.slots.join()} ${points.space.factors.join()}`, () => ({
       frame: chunk.buffer('frame', frameOf(points, centroids)),
       halves: chunk.spareBuffer('f16 rows', bytes),
       isFilled: false,
@@ -130,7 +132,7 @@ export function tensorFilter(points: GpuPoints, k: number): Filter | undefined {
       const rows = await halvedRows(first)
       if (!rows) return undefined
       const tileCount = Math.ceil(k / tile)
-      const {halves, errors} = chunk.cached('kmeans.centroid-halves', `${points.space.key} ${k}`, () => ({
+      const {halves, errors} = chunk.cached('kmeans.centroid-halves', `${featureCount} ${k}`, () => ({
         // The shader fetches one stage ahead.
         halves: chunk.buffer('f16 centroids', 16 * ((tileCount * panels + 1) * stageLength + lanes)),
         errors: chunk.buffer('centroid errors', (16 * tileCount * tile) / 32),
