@@ -2,7 +2,7 @@
 import {spawnSync} from 'node:child_process'
 import {createHash} from 'node:crypto'
 import {existsSync, readdirSync, readFileSync, statSync, writeFileSync} from 'node:fs'
-import {join} from 'node:path'
+import {join, relative} from 'node:path'
 import {fileURLToPath} from 'node:url'
 
 const root = fileURLToPath(new URL('..', import.meta.url))
@@ -30,7 +30,15 @@ async function whenChanged(stamp, inputs, step) {
   writeFileSync(stampPath, hash)
 }
 
+/** `npm install` and `npm ci` in this folder end in the `prepare` script. A global install leaves the tools out. */
+function npmHasJustInstalled() {
+  const {npm_lifecycle_event: script, npm_command: command, npm_config_local_prefix: project = ''} = process.env
+  const isInstalling = script === 'prepare' && (command === 'install' || command === 'ci')
+  return isInstalling && relative(root, project) === '' && existsSync(join(root, 'node_modules/esbuild'))
+}
+
 await whenChanged('node_modules/.installed', ['package-lock.json'], () => {
+  if (npmHasJustInstalled()) return
   // Install scripts would only compile optional native add-ons. Output goes to stderr, as stdout is for results.
   const command = 'npm ci --global=false --prefix . --include=dev --ignore-scripts --loglevel=error'
   const {status} = spawnSync(command, {cwd: root, shell: true, stdio: ['ignore', 2, 2]})

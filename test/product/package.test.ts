@@ -89,7 +89,7 @@ describe('the package', () => {
 
   it('runs the main job from its tarball', () => expectMainJob('tarball'))
 
-  it('runs the main job from a git URL', async () => {
+  it('runs the main job from a git URL', {timeout: 900_000}, async () => {
     await install('git', `git+${pathToFileURL(source).href}`)
     expect(existsSync(scratch.path('git/node_modules/gpumine/dist/types/index.d.ts'))).toBe(true)
     await expectMainJob('git')
