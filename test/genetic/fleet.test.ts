@@ -57,6 +57,8 @@ describe('the same bytes alone, on local workers and over SSH', () => {
 describe.each(['cpu', 'webgpu'])('three workers on %s', (backend) => {
   needsBackend(backend)
 
+  let undisturbed
+
   /** `isLost` says whether a worker dies when it is asked for the generations from `from` on. */
   async function evolve(options, isLost = () => false) {
     let sentBytes = 0
@@ -106,7 +108,8 @@ describe.each(['cpu', 'webgpu'])('three workers on %s', (backend) => {
   ])('replay the islands of hosts that are lost %s', async (_, moments, options) => {
     const disturbed = await evolve(options, (worker, from) => from >= moments[worker])
     expect(disturbed.lostHosts).toHaveLength(moments.length)
-    expect(disturbed.course).toEqual((await evolve({})).course)
+    undisturbed ??= await evolve({})
+    expect(disturbed.course).toEqual(undisturbed.course)
   })
 
   it('send far less than one population in a whole run', async () => {
