@@ -136,6 +136,7 @@ describe.each(['cpu', 'webgpu'])('a row kernel on %s', (name) => {
     [{counts: {'a b': {}}}, /"a b" cannot be a name/],
     [{counts: {c: {length: 2.5}}}, /length of "c" must be a whole number/],
     [{counts: {c: {}}, origin: [1]}, /origin must be an array of 5 numbers/],
+    [{counts: {c: {}}, unit: [1, 1, 2e38, 1, 1]}, /unit\[2\] is too large/],
     [{counts: {c: {}}, model: {w: [1, 1e39]}}, /model.w\[1\] is 1e\+39/],
   ])('refuses the pass %j at the line that asks for it', async (pass, message) => {
     const failure = await sweep({wgsl: 'fn row(p: u32) {}', js: '', pass}).catch((error) => error)

@@ -80,6 +80,8 @@ export function planSweep(pass: JobPass, columns: readonly StoredColumn[], label
   columns.forEach(({offset, scale}, column) => {
     transform[2 * column] = ((origin?.[column] ?? 0) - offset) * scale
     transform[2 * column + 1] = 1 / (scale * (unit?.[column] || 1))
+    // A GPU would flush a smaller factor to 0, and with it every cell.
+    if (Math.abs(transform[2 * column + 1]) < 2 ** -126) throw new RangeError(`unit[${column}] is too large for f32`)
   })
   return {
     partCount,
