@@ -8,7 +8,7 @@ const helpGroup = 'OUTPUT'
 
 export class Convert extends GpumineCommand {
   static override summary = 'Write a table as clean CSV, Parquet or .npy.'
-  static override description = 'Parquet and .npy load without parsing. A .npy file holds the numeric columns only.'
+  static override description = 'A .npy file loads fastest, and holds the numeric columns only.'
   static override examples = [
     'gpumine convert datasets/wine.csv --output wine.parquet',
     'gpumine convert datasets/iris.csv --columns 1-4 --float32 --output iris.npy',

@@ -1,11 +1,15 @@
 """From a CSV file to a model with pyarrow and PyTorch, in f32. Columns become rows on the GPU."""
 
 import time
+import warnings
 
 import numpy as np
 import torch
 from files_pyarrow import csv_reader
 from kmeans_torch import assign, sum_by_product
+
+# Arrow's columns are read-only, and are only read.
+warnings.filterwarnings("ignore", "The given NumPy array is not writable")
 
 
 def fit(path, start, iterations):
