@@ -122,12 +122,12 @@ function askPeers(
   })
 }
 
-/** The cells of one row of each table. */
+/** The cells of a training row and of a prediction row. */
 async function measure(
   {fleet, gpu}: Bench,
   peers: Peers,
   options: BenchOptions,
-  sizes: number[],
+  {sizes, bytesPerMs}: {sizes: number[]; bytesPerMs: number},
 ): Promise<(string | number)[][]> {
   const rowCount = options.quick ? 16_000 : 16e6
   const part = labelledRows(rowCount / COPY_COUNT, sizes)
@@ -146,7 +146,7 @@ async function measure(
   checkModel(model, part)
   checkPredictions(model, values, classes)
 
-  const readMs = (4 * FEATURE_COUNT * rowCount) / (await readRate(gpu as Gpu))
+  const readMs = (4 * FEATURE_COUNT * rowCount) / bytesPerMs
   const fitMs = await medianMs(options.quick ? 3 : 301, fit)
   const predictMs = await medianMs(5, predict)
   const shaders = [await profile(gpu as Gpu, 1, fit), await profile(gpu as Gpu, 1, predict)]
@@ -157,14 +157,15 @@ async function measure(
   const trained = answers.map(
     (answer) => versus(answer, fitMs) + (isAbsent(answer) ? '' : `, variances off by ${answer.error.toExponential(0)}`),
   )
+  const rate = (rowsPerSecond: number): string => `${figure(rowsPerSecond / 1e6)}M rows/s`
   const predicted = answers.map((answer) =>
     isAbsent(answer)
       ? answer.absent
-      : `${figure(answer.rowsPerSecond / 1e6)}, ${figure(100 * answer.differing)}% of rows differ`,
+      : `${rate(answer.rowsPerSecond)}, ${figure(100 * answer.differing)}% of rows differ`,
   )
   return [
-    [fitMs, firstMs, readMs, fitMs / readMs, ...trained, shaders[0]],
-    [rowCount / predictMs / 1000, ...predicted, shaders[1]],
+    ['train, ms', `${figure(fitMs)} (first ${figure(firstMs)})`, fitMs / readMs, ...trained, shaders[0]],
+    ['predict', rate((1000 * rowCount) / predictMs), predictMs / readMs, ...predicted, shaders[1]],
   ]
 }
 
@@ -172,22 +173,13 @@ export function naiveBayes(options: BenchOptions): Promise<void> {
   return withBackend({backend: 'webgpu'}, (bench) =>
     withPeers(async (peers) => {
       const shape = `${options.quick ? '16k' : '16M'} × ${FEATURE_COUNT} in ${CLASS_COUNT} classes on ${bench.backend.info.device}`
-      const others = ['PyTorch f32', 'scikit-learn', 'On the device']
-      const print = table(`Naive Bayes training, ms for ${shape}`, [
-        'Rows',
-        'gpumine',
-        'First',
-        'One read',
-        '× read',
-        ...others,
-      ])
-      const predictions: (string | number)[][] = []
+      // Before any load, because once gigabytes are resident the same read measures 1.6 to 2.4 times slower.
+      const bytesPerMs = await readRate(bench.gpu as Gpu)
+      const names = ['Rows', 'Step', 'gpumine', '× read', 'PyTorch f32', 'scikit-learn', 'On the device']
+      const print = table(`Naive Bayes, ${shape} (reads ${figure(bytesPerMs / 1e9)} TB/s)`, names)
       for (const [name, sizes] of Object.entries(CASES).filter(([name]) => options.wants(name))) {
-        const [training, prediction] = await measure(bench, peers, options, sizes)
-        print([name, ...training])
-        predictions.push([name, ...prediction])
+        for (const cells of await measure(bench, peers, options, {sizes, bytesPerMs})) print([name, ...cells])
       }
-      predictions.forEach(table('Naive Bayes prediction, millions of rows a second', ['Rows', 'gpumine', ...others]))
     }),
   )
 }
