@@ -17,16 +17,18 @@ fn draw_entrant() -> u32 {
   return draw_below(island.size);
 }
 //#else
-// Lowers the exponent, because a driver may move a multiplication past the subtraction that it was to protect.
-fn quarter_of(key: i32) -> f32 {
-  return merit_of_key(sign(key) * max(0, abs(key) - (2 << 23)));
+// The merit times the power of two that brings the island's largest near 1. Then no order in which a driver chooses to
+// multiply can overflow or vanish.
+fn scaled_merit(key: i32) -> f32 {
+  let excess = (max(abs(island.best.key), abs(island.worst_key)) & 0x7f800000) - 0x3f800000;
+  return merit_of_key(sign(key) * max(0, abs(key) - excess));
 }
 
 fn accepts(one: Rank) -> bool {
   //#if SELECTS_BY_ROULETTE
-  let worst = quarter_of(island.worst_key);
-  let range = quarter_of(island.best.key) - worst;
-  let weight = (quarter_of(one.key) - worst) + range * ROULETTE_FLOOR;
+  let worst = scaled_merit(island.worst_key);
+  let range = scaled_merit(island.best.key) - worst;
+  let weight = (scaled_merit(one.key) - worst) + range * ROULETTE_FLOOR;
   return draw_fraction() * (range + range * ROULETTE_FLOOR) <= weight;
   //#else
   return ranks_with(one, island.last_parent);

@@ -46,6 +46,7 @@ describe.each(['cpu', 'webgpu'])('on %s', (backend) => {
       ['negative', [-9, -8, -5, -1], 'maximize', [0, 1, 4, 8]],
       ['mixed and zero', [-1, 0, 3, 7], 'maximize', [0, 1, 4, 8]],
       ['minimised', [9, 8, 5, 1], 'minimize', [0, 1, 4, 8]],
+      ['tiny', [2e-38, 3e-38, 6e-38, 10e-38], 'maximize', [0, 1, 4, 8]],
       ['huge', [-3.2e38, -2.4e38, 0, 3.2e38], 'maximize', [0, 1, 4, 8]],
     ])('spins a roulette by the lead over the worst, with %s fitness', async (_, fitnesses, direction, leads) => {
       const weights = leads.map((lead) => lead + 8 / 64)

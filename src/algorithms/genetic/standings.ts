@@ -12,10 +12,6 @@ interface Cutoff {
 
 type Rules = Pick<Breeding, 'selection' | 'tournamentSize' | 'truncationShare' | 'elite'>
 
-/** A quarter of the merit, so that differences stay within f32. */
-const quarterOf = (key: number): number =>
-  meritOfKey(key < 0 ? Math.min(0, key + (2 << 23)) : Math.max(0, key - (2 << 23)))
-
 export class Standings {
   readonly bestKey: number = INVALID_KEY
   readonly bestIndex: number = 0
@@ -96,10 +92,16 @@ export class Standings {
   /** Accepts in proportion to the weight, which needs no running total. */
   private spin(key: number, draws: Draws): boolean {
     const {fround} = Math
-    const worst = quarterOf(this.worstKey)
-    const range = fround(quarterOf(this.bestKey) - worst)
-    const weight = fround(fround(quarterOf(key) - worst) + range * ROULETTE_FLOOR)
+    const worst = this.scaledMerit(this.worstKey)
+    const range = fround(this.scaledMerit(this.bestKey) - worst)
+    const weight = fround(fround(this.scaledMerit(key) - worst) + range * ROULETTE_FLOOR)
     return fround(draws.fraction() * fround(range + range * ROULETTE_FLOOR)) <= weight
+  }
+
+  /** The merit times the power of two that brings the island's largest near 1, so that f32 holds every step of a spin. */
+  private scaledMerit(key: number): number {
+    const excess = (Math.max(Math.abs(this.bestKey), Math.abs(this.worstKey)) & 0x7f800000) - 0x3f800000
+    return meritOfKey(Math.sign(key) * Math.max(0, Math.abs(key) - excess))
   }
 
   private makes(cutoff: Cutoff, index: number): boolean {
