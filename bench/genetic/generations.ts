@@ -99,7 +99,10 @@ async function plainLoopMs(result: TextResult, generationCount: number): Promise
   return ms / generationCount
 }
 
-async function bySize({quick}: BenchOptions): Promise<void> {
+async function bySize({quick, wants}: BenchOptions): Promise<void> {
+  const sizes = quick ? [1e3, 1e4] : [1e3, 1e4, 1e5, 1e6, 1e7]
+  const populations = sizes.filter((size) => wants(`sizes ${abbreviated(size)}`))
+  if (populations.length === 0) return
   const row = table('Millions of evaluations a second', [
     'Population',
     'webgpu',
@@ -107,7 +110,7 @@ async function bySize({quick}: BenchOptions): Promise<void> {
     'cpu, one thread',
     'Plain loop',
   ])
-  for (const population of quick ? [1e3, 1e4] : [1e3, 1e4, 1e5, 1e6, 1e7]) {
+  for (const population of populations) {
     const generationsFor = (individuals: number): number =>
       Math.max(2, Math.min(quick ? 30 : 3000, Math.round(individuals / population)))
     const runs = [
@@ -141,6 +144,6 @@ async function onTheWire({quick}: BenchOptions): Promise<void> {
 
 export async function geneticGenerations(options: BenchOptions): Promise<void> {
   if (options.wants('peers')) await againstPeers(options)
-  if (options.wants('sizes')) await bySize(options)
+  await bySize(options)
   if (options.wants('wire')) await onTheWire(options)
 }
