@@ -90,40 +90,18 @@ fn main(
     var score_$r_$c = scorer.biases[$c / 4][$c % 4];
     //#end
     //#end
-    //#if LOOPED
-    //#unroll r ROWS
-    //#unroll q STEP
-    var cells_$r_$q = stored_quad(row + $r * LANES, $q);
-    //#end
-    //#end
-    for (var quad = 0u; quad < POINT_QUADS; quad += STEP + (zero & quad)) {
-      //#unroll q STEP
-      //#unroll r ROWS
-      let point_$r_$q = to_point(cells_$r_$q, quad + $q);
-      if quad + STEP < POINT_QUADS { cells_$r_$q = stored_quad(row + $r * LANES, quad + STEP + $q); }
-      norm_$r = add_products(norm_$r, point_$r_$q, point_$r_$q);
-      //#end
-      //#unroll c CLUSTERS
-      let slope_$c_$q = slope_at((quad + $q) * CLUSTERS + $c, 0u);
-      //#unroll r ROWS
-      score_$r_$c = add_products(score_$r_$c, point_$r_$q, slope_$c_$q);
-      //#end
-      //#end
-      //#end
-    }
-    //#else
     //#unroll r ROWS
     //#unroll q POINT_QUADS
     let point_$r_$q = point_quad(row + $r * LANES, $q);
     norm_$r = add_products(norm_$r, point_$r_$q, point_$r_$q);
     //#end
     //#end
+    if SYNC { workgroupBarrier(); }
     //#unroll q POINT_QUADS
     //#unroll c CLUSTERS
     let slope_$c_$q = slope_at($q * CLUSTERS + $c, zero);
     //#unroll r ROWS
     score_$r_$c = add_products(score_$r_$c, point_$r_$q, slope_$c_$q);
-    //#end
     //#end
     //#end
     //#end

@@ -2,6 +2,11 @@
 //
 // Needs     GROUPS  TILE / 32
 // Shape     The products for a whole tile of centroids stay in registers while the columns pass by, a panel at a time.
+//           The next panel of rows and of centroids is fetched while this one is multiplied.
+
+fn load_rows(first_row: u32, fragment: u32) -> Left {
+  return subgroupMatrixLoad<Left, row_major>(&row_halves, row_octet_index(first_row, fragment * SIDE_OCTETS), SIDE_OCTETS);
+}
 
 @compute @workgroup_size(LANES)
 fn main(
@@ -14,7 +19,13 @@ fn main(
   if group_row >= space.row_count { return; }
   let lane = subgroup * SUBGROUP + member;
   let row = group_row + lane;
+  let first_row = group_row + subgroup * SUBGROUP;
   begin_row(row);
+  //#unroll k PANEL_FRAGMENTS
+  //#unroll r ROW_FRAGMENTS
+  var next_rows_$r_$k = load_rows(first_row + $r * SIDE, $k);
+  //#end
+  //#end
   //#unroll i STAGE_LOADS
   var fetched_$i = centroid_halves[$i * LANES + lane];
   //#end
@@ -28,14 +39,12 @@ fn main(
     //#end
     //#end
     //#end
-    // The compiler would unroll a loop whose steps it can count, and run out of registers.
-    for (var panel = 0u; panel < PANELS; panel += 1u + (next_stage & bitcast<u32>(space.zero))) {
+    for (var panel = 0u; panel < PANELS; panel++) {
+      let next_panel = select(panel + 1u, 0u, panel + 1u == PANELS);
       //#unroll k PANEL_FRAGMENTS
       //#unroll r ROW_FRAGMENTS
-      let rows_$r_$k = subgroupMatrixLoad<Left, row_major>(
-        &row_halves,
-        row_octet_index(group_row + subgroup * SUBGROUP + $r * SIDE, (panel * PANEL_FRAGMENTS + $k) * SIDE_OCTETS),
-        SIDE_OCTETS);
+      let rows_$r_$k = next_rows_$r_$k;
+      next_rows_$r_$k = load_rows(first_row + $r * SIDE, next_panel * PANEL_FRAGMENTS + $k);
       //#end
       //#end
       workgroupBarrier();

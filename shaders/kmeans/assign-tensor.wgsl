@@ -1,8 +1,7 @@
 // Assigns rows to many centroids with tensor cores, where a subgroup can keep its rows in registers. See candidates.wgsl.
 //
-// Shape     A step multiplies one group of centroids and scans the one before. Half of the subgroups scan first and half
-//           multiply first, so that the tensor cores and the other units work at the same time. With centroids on the
-//           left, storing a row's products side by side has no bank conflict.
+// Shape     A step multiplies one group of centroids, fetches the next and scans the one before, so that the three overlap.
+//           With centroids on the left, storing a row's products side by side has no bank conflict.
 
 @compute @workgroup_size(LANES)
 fn main(
@@ -15,7 +14,6 @@ fn main(
   if group_row >= space.row_count { return; }
   let lane = subgroup * SUBGROUP + member;
   let row = group_row + lane;
-  let scans_first = subgroup >= SUBGROUPS / 2;
   begin_row(row);
   //#unroll k PANEL_FRAGMENTS
   //#unroll r ROW_FRAGMENTS
@@ -27,7 +25,6 @@ fn main(
 
   for (var first = 0u; first < cluster_count; first += 32u) {
     workgroupBarrier();
-    if first > 0u && scans_first { scan_group(lane, first - 32u); }
     var pin = bitcast<u32>(space.zero);
     //#unroll i STAGE_LOADS
     let fetched_$i = centroid_halves[(first / 32u + 1u) * STAGE_LENGTH + $i * LANES + lane];
@@ -47,7 +44,7 @@ fn main(
     //#end
     //#end
     // `pin` is 0. Using it here keeps the compiler from putting the fetch off until after the barrier.
-    if first > pin && !scans_first { scan_group(lane, first - 32u); }
+    if first > pin { scan_group(lane, first - 32u); }
 
     workgroupBarrier();
     //#unroll c GROUP_FRAGMENTS

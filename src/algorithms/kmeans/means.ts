@@ -44,15 +44,20 @@ export class MovingCentroids {
   constructor(space: Space, metric: Metric, start: Float64Array) {
     const featureCount = space.slots.length
     const [k, stride] = [start.length / featureCount, totalsPerCluster(space)]
-    const bytes = 16 * featureCount + 12 * start.length + TOTAL_BYTES * k * stride
+    const pairCount = Math.ceil(featureCount / 2)
+    // The last total is read as one of a pair.
+    const bytes = 32 * pairCount + 16 + 12 * start.length + TOTAL_BYTES * k * stride
     const memory = new WebAssembly.Memory({initial: 1 + Math.ceil(bytes / PAGE_BYTES)})
     const endOf = ({byteOffset, byteLength}: ArrayBufferView): number => byteOffset + byteLength
-    const features = new Float64Array(memory.buffer, PAGE_BYTES, 2 * featureCount)
+    const features = new Float64Array(memory.buffer, PAGE_BYTES, 4 * pairCount)
     this.stored = new Float64Array(memory.buffer, endOf(features), start.length)
     this.movedPoints = new Float32Array(memory.buffer, endOf(this.stored), start.length)
     this.totals = new Uint32Array(memory.buffer, endOf(this.movedPoints), TOTAL_WORDS * k * stride)
-    for (const [feature, factor] of space.factors.entries())
-      features.set([1 / space.sumScales[feature], factor], 2 * feature)
+    for (const [feature, factor] of space.factors.entries()) {
+      const at = 4 * (feature >> 1) + (feature & 1)
+      features[at] = 1 / space.sumScales[feature]
+      features[at + 2] = factor
+    }
     this.points = toPoints(space, start)
     this.stored.set(start)
     this.movedPoints.set(this.points)

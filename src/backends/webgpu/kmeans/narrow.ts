@@ -9,7 +9,7 @@ import {tuned} from './tuned.ts'
 const MAX_K = 32
 const MAX_FEATURES = 64
 /** What the shader's constants may fill of a 2 KiB cache. The space takes 48 bytes a quad of it. */
-const CONSTANT_BYTES = 1920
+const CONSTANT_BYTES = 1500
 const MAX_TILE_COUNT = 16
 const MIN_WORKGROUP_COUNT = 2000
 
@@ -36,15 +36,14 @@ export function narrowFilter(points: GpuPoints, k: number): Filter | undefined {
   const fits = 8 * totalCount + 16 * (k + 2) * quadCount <= device.limits.maxComputeWorkgroupStorageSize
   if (k > MAX_K || featureCount > MAX_FEATURES || !hasSubgroups || !fits) return undefined
 
-  const constantCount = tuned('CONSTANT', quadCount)
+  const constantCount = tuned('CONSTANT', Math.min(quadCount, Math.floor(CONSTANT_BYTES / 16 / k)))
   const shader = {
     label: 'assign-narrow',
     sources: [...SETTLE_SOURCES, ...MOVES_SOURCES, source],
     constants: {
       CLUSTERS: k,
       CONSTANT_QUADS: constantCount,
-      LOOPED: tuned('STEP', 0) > 0,
-      STEP: tuned('STEP', 0),
+      SYNC: tuned('SYNC', 0) > 0,
       // Two rows share each load from workgroup memory.
       ROWS: tuned('NARROW_ROWS', 1),
       UNIFORM_SPACE: true,

@@ -60,7 +60,7 @@ export class GpuPoints {
       WEIGHTED: space.weightSlot >= 0,
       WEIGHT_SLOT: Math.max(0, space.weightSlot),
       UNIFORM_SPACE: false,
-      BATCH: this.quadCount > 16 ? 8 : 4,
+      BATCH: this.quadCount > 64 ? 16 : this.quadCount > 16 ? 8 : 4,
       VARIANT: Number(process.env.GPUMINE_TUNE_VARIANT ?? 0),
     }
     this.shapeKey = Object.values(this.shape).join()

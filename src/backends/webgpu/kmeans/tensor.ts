@@ -108,7 +108,7 @@ export function tensorFilter(points: GpuPoints, k: number): Filter | undefined {
   /** The rows' f16 copy is made once, around the first centroids that come. */
   async function halvedRows(centroids: Float32Array): Promise<{frame: GPUBuffer; halves: GPUBuffer} | undefined> {
     const bytes = paddedRowCount(chunk.rowCount) * panels * panelFragments * side * 2
-    const copy = chunk.cached('kmeans.halves', `${points.space.slots.join()} ${points.space.factors.join()}`, () => ({
+    const copy = chunk.cached('kmeans.halves', `${bytes} ${points.space.slots.join()} ${points.space.factors.join()}`, () => ({
       frame: chunk.buffer('frame', frameOf(points, centroids)),
       halves: chunk.spareBuffer('f16 rows', bytes),
       isFilled: false,
@@ -132,7 +132,7 @@ export function tensorFilter(points: GpuPoints, k: number): Filter | undefined {
       const rows = await halvedRows(first)
       if (!rows) return undefined
       const tileCount = Math.ceil(k / tile)
-      const {halves, errors} = chunk.cached('kmeans.centroid-halves', `${featureCount} ${k}`, () => ({
+      const {halves, errors} = chunk.cached('kmeans.centroid-halves', `${panels} ${stageLength} ${k}`, () => ({
         // The shader fetches one stage ahead.
         halves: chunk.buffer('f16 centroids', 16 * ((tileCount * panels + 1) * stageLength + lanes)),
         errors: chunk.buffer('centroid errors', (16 * tileCount * tile) / 32),
