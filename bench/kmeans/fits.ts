@@ -119,7 +119,10 @@ export function kmeansOnCpu({quick, wants, wantsPeer}: BenchOptions): Promise<vo
             ? peers.ask('kmeans_sklearn.fit', {
                 rows: data.writeValues(join(folder, 'rows'), rows.values),
                 start: data.writeValues(join(folder, 'start'), start),
-                ...{width: rows.columnCount, k, iterations: maxIterations, runs: 2},
+                width: rows.columnCount,
+                k,
+                iterations: maxIterations,
+                runs: 2,
               })
             : {absent: 'not run'},
       )

@@ -29,7 +29,7 @@ const PEERS = {
 
 interface Table {
   name: string
-  make(): data.Rows | Promise<data.Rows>
+  make(this: void): data.Rows | Promise<data.Rows>
   ks: number[]
   acceptsStart?(this: void, row: Float32Array): boolean
 }
@@ -157,7 +157,13 @@ export function kmeansIterations(options: BenchOptions): Promise<void> {
         const productsPerMs = isAbsent(peak) ? Infinity : peak.rate / 1000
         const floors = `reads ${figure(bytesPerMs / 1e9)} TB/s; f16 peak ${isAbsent(peak) ? peak.absent : `${figure(peak.rate / 5e11)} TFLOP/s`}`
         const print = table(`k-means, ms an iteration on ${backend.info.device} (${floors})`, [
-          ...['Rows', 'k', 'gpumine', 'First', 'Iterations', '× floor', 'Settled'],
+          'Rows',
+          'k',
+          'gpumine',
+          'First',
+          'Iterations',
+          '× floor',
+          'Settled',
           ...Object.values(PEERS).map(({title}) => title),
           'On the device',
         ])

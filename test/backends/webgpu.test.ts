@@ -19,7 +19,11 @@ describe('shader templates and grids', () => {
       'enable f16;',
       'const N = 2;',
       'const ON = false;',
-      ...['x0_0', 'x0_1', 'x1_0', 'x1_1', 'no'],
+      'x0_0',
+      'x0_1',
+      'x1_0',
+      'x1_1',
+      'no',
     ])
   })
 

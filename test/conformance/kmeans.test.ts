@@ -18,7 +18,11 @@ import {describeBackends, rowsFrom, seeded} from './backends.ts'
 // Cells on a coarse grid make every distance exact, fused or not, and give many ties.
 function gridRows(rowCount: number, width: number, seed: number) {
   const random = seeded(seed)
-  const rows = rowsFrom(rowCount, new Array(width).fill(null), () => Math.floor(random() * 16) / 16)
+  const rows = rowsFrom(
+    rowCount,
+    upTo(width).map(() => null),
+    () => Math.floor(random() * 16) / 16,
+  )
   const pointsOf = (count: number, featureCount: number) =>
     Float32Array.from({length: count * featureCount}, () => Math.floor(random() * 16) / 16)
   return {rows, stored: storedRows(rows), pointsOf}

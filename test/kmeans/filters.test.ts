@@ -34,7 +34,7 @@ function assign(kernel: string, cells: Float32Array, space: Space, steps: Float3
     const width = space.slots.length
     const rowCount = cells.length / width
     const shard = opened.openShard({width, expectedRowCount: rowCount})
-    await shard.load({id: 0, rowCount, cells: cells.slice(), dictionaries: new Array(width).fill(null)})
+    await shard.load({id: 0, rowCount, cells: cells.slice(), dictionaries: upTo(width).map(() => null)})
     const profile = (opened.gpu.profileMs = new Map())
     const results = []
     for (const centroids of steps) {

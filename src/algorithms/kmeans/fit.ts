@@ -44,7 +44,8 @@ async function startOf(
   return {centroids, shifts: []}
 }
 
-function warnOfSolution(solution: Solution, rowCount: number, {space, features, unit}: Geometry, run: Run): void {
+function warnOfSolution(solution: Solution, rowCount: number, geometry: Geometry, run: Run): void {
+  const {space, features, unit, weightUnit} = geometry
   const {converged, shifts, sizes, inertia} = solution
   if (!converged) {
     const iterations = countOf(shifts.length, 'iteration')
@@ -55,9 +56,12 @@ function warnOfSolution(solution: Solution, rowCount: number, {space, features, 
     const cause = converged ? 'The data may have no more distinct rows than that: lower -k.' : 'Raise --max-iter.'
     run.warn('empty-clusters', `Only ${filledCount} of the ${sizes.length} clusters have rows. ${cause}`)
   }
-  const spread = space.weightSlot < 0 ? Math.sqrt(inertia / rowCount) / unit : 0
-  const coarse = space.factors.findIndex((factor, at) => factor / space.sumScales[at] > MAX_ROUNDING_SHARE * spread)
-  if (spread > 0 && coarse >= 0) {
+  // Beside a huge value, the squares of small differences vanish, and the inertia with them.
+  const spread = Math.sqrt(inertia / weightUnit / rowCount) / unit
+  const coarse = space.sumScales.findIndex((scale, feature) =>
+    spread > 0 ? space.factors[feature] / scale > MAX_ROUNDING_SHARE * spread : scale < 1,
+  )
+  if (coarse >= 0) {
     run.warn(
       'coarse-sums',
       `Column "${features.names[coarse]}" spans too many orders of magnitude for its small values to count in full. ` +

@@ -108,11 +108,15 @@ export function tensorFilter(points: GpuPoints, k: number): Filter | undefined {
   /** The rows' f16 copy is made once, around the first centroids that come. */
   async function halvedRows(centroids: Float32Array): Promise<{frame: GPUBuffer; halves: GPUBuffer} | undefined> {
     const bytes = paddedRowCount(chunk.rowCount) * panels * panelFragments * side * 2
-    const copy = chunk.cached('kmeans.halves', `${bytes} ${points.space.slots.join()} ${points.space.factors.join()}`, () => ({
-      frame: chunk.buffer('frame', frameOf(points, centroids)),
-      halves: chunk.spareBuffer('f16 rows', bytes),
-      isFilled: false,
-    }))
+    const copy = chunk.cached(
+      'kmeans.halves',
+      `${bytes} ${points.space.slots.join()} ${points.space.factors.join()}`,
+      () => ({
+        frame: chunk.buffer('frame', frameOf(points, centroids)),
+        halves: chunk.spareBuffer('f16 rows', bytes),
+        isFilled: false,
+      }),
+    )
     const halves = await copy.halves
     if (halves && !copy.isFilled) {
       const kernel = await points.bind(halving(true), [undefined, copy.frame, halves])
