@@ -5,7 +5,9 @@ import {delimiter, dirname, join} from 'node:path'
 import {promisify} from 'node:util'
 import {describe, expect, it} from 'vitest'
 import {repositoryPath, scratchFolder} from '../support/cli.ts'
+import {needs} from '../support/needs.ts'
 import {useSshHosts} from '../support/ssh-hosts.ts'
+import {findProgram} from '../support/sshd.ts'
 
 const scratch = scratchFolder()
 const PAGES = [
@@ -52,6 +54,7 @@ function furnish(page: string, hostsFile: string): string {
 }
 
 describe('the manual', () => {
+  needs(findProgram('npm'), 'npm')
   const ssh = useSshHosts(2)
 
   it.each(PAGES.filter((page) => commandsOf(page).length > 0))('%s shows commands that work', async (page) => {
