@@ -4,15 +4,15 @@ import {nearestMap} from '../../src/algorithms/kmeans/kernels.ts'
 import {toPoints} from '../../src/algorithms/kmeans/space.ts'
 import type {Gpu} from '../../src/backends/webgpu/gpu.ts'
 import {profile, readRate, withBackend} from '../device.ts'
-import {type BenchOptions, check, figure, table, withScratchFolder} from '../harness.ts'
+import {type BenchOptions, check, figure, table, timeMs, withScratchFolder} from '../harness.ts'
 import {type Absent, isAbsent, type Peers, versus, withPeers} from '../peer.ts'
 import * as data from './data.ts'
 import {fresh, type Iterations, type Loaded, load, timeIterations, withKernel} from './loaded.ts'
 
 const ITERATION_COUNT = 50
 /** A fit that takes longer is cut short. That counts against gpumine, whose early iterations are its slowest. */
-const BUDGET_MS = 1000
-const PEER_BUDGET_MS = 400
+const BUDGET_MS = 600
+const PEER_BUDGET_MS = 200
 /** Rows × k × columns past which scikit-learn takes seconds an iteration. */
 const MAX_SKLEARN_WORK = 2e11
 /** A peer's first centroids may differ from ours by this share of their move, which near ties explain. */
@@ -37,7 +37,7 @@ interface Table {
 function tables(quick: boolean): Table[] {
   const scale = quick ? 1 / 1000 : 1
   const ks = quick ? [23, 256] : KS
-  const shapes = [32, 128, 2, 768].map((width) => ({width, rowCount: (width <= 32 ? 16e6 : 1e6) * scale}))
+  const shapes = [128, 768, 32, 2].map((width) => ({width, rowCount: (width <= 32 ? 16e6 : 1e6) * scale}))
   const nameOf = (rowCount: number, width: number, kind: string): string => `${rowCount / 1e6}M × ${width} ${kind}`
   const grid = shapes.flatMap(({width, rowCount}): Table[] => [
     {name: nameOf(rowCount, width, 'uniform'), ks, make: () => data.uniform(rowCount, width)},
@@ -131,19 +131,18 @@ async function timeOurs(
   start: Float32Array,
   gpu: Gpu,
 ): Promise<Iterations & {shaders: string; expected: Float64Array}> {
-  const {centroids: expected, meanMs} = await timeIterations(loaded, start, 1)
+  const {centroids: expected} = await timeIterations(loaded, start, 1)
   await checkAssignments(loaded, rows, expected)
   if (start.length <= 32 * rows.columnCount) {
     const third = async (): Promise<string> => (await timeIterations(loaded, start, 3)).centroids.join()
     check((await third()) === (await withKernel('direct', third)), 'a filter changed the sums')
   }
-  const runs = [await timeIterations(loaded, start, ITERATION_COUNT, BUDGET_MS)]
-  const isShort = runs[0].meanMs * runs[0].count < BUDGET_MS / 4
-  while (isShort && runs.length < 5) runs.push(await timeIterations(loaded, start, ITERATION_COUNT))
+  const runs: Iterations[] = []
+  for (let spentMs = 0; runs.length < 5 && spentMs < BUDGET_MS; ) {
+    spentMs += await timeMs(async () => runs.push(await timeIterations(loaded, start, ITERATION_COUNT, BUDGET_MS)))
+  }
   const middle = runs.sort((left, right) => left.meanMs - right.meanMs)[runs.length >> 1]
-  const count = isShort
-    ? middle.count
-    : Math.max(1, Math.min(middle.count, Math.floor(200 / Math.min(meanMs, middle.meanMs))))
+  const count = Math.min(middle.count, Math.ceil(200 / middle.meanMs))
   return {...middle, expected, shaders: await profile(gpu, count, () => timeIterations(loaded, start, count))}
 }
 

@@ -35,7 +35,7 @@ export async function kmeansStreaming({quick}: BenchOptions): Promise<void> {
   const {byteLength} = rows.values
   const title = `k-means on ${figure(byteLength / 1e9)} GB, k = 23, streamed (uploads run at ${figure(resident.rate / 1e6)} GB/s)`
   const print = table(title, ['--gpu-memory', 'ms an iteration', 'Streamed, GB/s', 'Of the upload rate'])
-  for (const megabytes of quick ? [7] : [256, 64, 7]) {
+  for (const megabytes of quick ? [7] : [256, 64]) {
     const {centroids, meanMs} = await fit(megabytes * 1e6)
     check(centroids.join() === resident.centroids.join(), 'streaming changed the centroids')
     // At most half of that memory holds resident rows.

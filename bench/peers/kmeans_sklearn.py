@@ -2,12 +2,13 @@
 
 import time
 
+import numpy as np
 from kmeans_case import error_of, rows_of, start_of
 from sklearn.cluster import KMeans
 
 
 def timed_fit(case, **settings):
-    rows = rows_of(case["rows"], case["width"])
+    rows = np.array(rows_of(case["rows"], case["width"]))
     began = time.perf_counter()
     model = KMeans(case["k"], n_init=1, **settings).fit(rows)
     return model, (time.perf_counter() - began) * 1000

@@ -1,13 +1,13 @@
 // Assigns rows of few features to at most 32 centroids, and updates the sums, in one read. The dot-product form, at half
 // the arithmetic, rules out what it can, and the shared function settles the rest. docs/numbers.md proves the bound.
 //
-// Needs     CLUSTERS, ROWS (an invocation), CONSTANT_CLUSTERS
+// Needs     CLUSTERS, CONSTANT_QUADS
 // Bindings  5 scorer  uniform     a row's score for centroid c is |c|² − 2 c·point
 //           6 copy    read        the same buffer
 //           7 summed, 8 totals    as in sum-moves.wgsl
-// Shape     A row stays in registers and every loop over it is unrolled. The first centroids are constant operands. Past
-//           2 KiB those would thrash NVIDIA's constant cache and run ten times slower, so the rest lie in workgroup
-//           memory. A subgroup adds a moved row while it is still in the cache, with a lane a feature.
+// Shape     A row stays in registers and every loop over it is unrolled. The slopes of the first quads are constant
+//           operands. Past 2 KiB those thrash NVIDIA's constant cache, so the rest lie in workgroup memory. A subgroup adds a
+//           moved row while it is still in the cache, with a lane a feature.
 
 enable subgroups;
 diagnostic(off, subgroup_uniformity);
@@ -16,7 +16,8 @@ struct Scorer {
   // Of 256 rows, for each workgroup.
   tile_count: u32,
   biases: array<vec4f, (CLUSTERS + 3) / 4>,
-  slopes: array<vec4f, CLUSTERS * POINT_QUADS>,
+  // [quad][cluster], the order in which they are used.
+  slopes: array<vec4f, POINT_QUADS * CLUSTERS>,
 }
 
 @group(0) @binding(5) var<uniform> scorer: Scorer;
@@ -24,7 +25,7 @@ struct Scorer {
 @group(0) @binding(7) var<storage, read_write> summed: array<u32>;
 @group(0) @binding(8) var<storage, read_write> totals: array<atomic<u32>>;
 
-const LANES = 256 / ROWS;
+const LANES = 256;
 const ROUNDING = (FEATURES + 3) * 0x1.04p-24f;
 const CONSTANT_SLOPES = CONSTANT_QUADS * CLUSTERS;
 const STAGED_SLOPES = (POINT_QUADS - CONSTANT_QUADS) * CLUSTERS;
@@ -83,45 +84,31 @@ fn main(
   for (var first_row = start; first_row < end; first_row += 256u) {
     let row = first_row + lane;
     let zero = first_row & bitcast<u32>(space.zero);
-    //#unroll r ROWS
-    let before_$r = summed[row + $r * LANES];
-    var norm_$r = 0.0;
+    let before = summed[row];
+    var norm = 0.0;
     //#unroll c CLUSTERS
-    var score_$r_$c = scorer.biases[$c / 4][$c % 4];
+    var score_$c = scorer.biases[$c / 4][$c % 4];
     //#end
-    //#end
-    //#unroll r ROWS
     //#unroll q POINT_QUADS
-    let point_$r_$q = point_quad(row + $r * LANES, $q);
-    norm_$r = add_products(norm_$r, point_$r_$q, point_$r_$q);
+    let point_$q = point_quad(row, $q);
+    norm = add_products(norm, point_$q, point_$q);
     //#end
-    //#end
-    if SYNC { workgroupBarrier(); }
     //#unroll q POINT_QUADS
     //#unroll c CLUSTERS
-    let slope_$c_$q = slope_at($q * CLUSTERS + $c, zero);
-    //#unroll r ROWS
-    score_$r_$c = add_products(score_$r_$c, point_$r_$q, slope_$c_$q);
-    //#end
-    //#end
-    //#end
-    //#unroll r ROWS
-    var least_$r = MAX_F32;
-    //#unroll c CLUSTERS
-    least_$r = min(least_$r, score_$r_$c);
+    score_$c = add_products(score_$c, point_$q, slope_at($q * CLUSTERS + $c, zero));
     //#end
     //#end
 
-    //#unroll r ROWS
-    let limit_$r = least_$r + (4.0 * ROUNDING * (3.0 * norm_$r + 2.0 * max(0.0, least_$r + norm_$r)) + 0x1p-110f);
-    var candidates_$r = 0u;
+    var least = MAX_F32;
     //#unroll c CLUSTERS
-    candidates_$r |= select(0u, 1u << $c, score_$r_$c <= limit_$r);
+    least = min(least, score_$c);
     //#end
+    let limit = least + (4.0 * ROUNDING * (3.0 * norm + 2.0 * max(0.0, least + norm)) + 0x1p-110f);
+    var candidates = 0u;
+    //#unroll c CLUSTERS
+    candidates |= select(0u, 1u << $c, score_$c <= limit);
     //#end
-    //#unroll r ROWS
-    apply(row + $r * LANES, decide(row + $r * LANES, candidates_$r), before_$r, member, member_count);
-    //#end
+    apply(row, decide(row, candidates), before, member, member_count);
   }
   workgroupBarrier();
   flush(CLUSTERS, 0u, lane, LANES);

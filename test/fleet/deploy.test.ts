@@ -118,8 +118,10 @@ describe('deployment', () => {
     expect(copies(await run(host.name))).toEqual(['Copied the worker'])
   })
 
-  it('sends a host of another platform its own Dawn, or names the Node that it needs', async () => {
+  it('sends a host of another platform its own Dawn, or names the Node that it needs', async ({skip}) => {
     const [machine, build] = process.arch === 'x64' ? ['aarch64', 'linux-arm64'] : ['x86_64', 'linux-x64']
+    const isPruned = !existsSync(repositoryPath(`node_modules/webgpu/dist/${build}`))
+    skip(isPruned && process.env.CI !== 'true', `Dawn's ${build} build`)
     const host = await ssh().add({env: {PATH: barePath({uname: `echo Linux ${machine}`})}})
     const {hosts} = await examine([
       {host: host.name, node: process.execPath},

@@ -1,5 +1,6 @@
 import {GpumineError, messageOf} from '../../errors.ts'
 import type {FoundAdapter} from './adapter.ts'
+import {BRIEF_PAUSE_MS, paced} from './pacing.ts'
 
 /** The values of GPUBufferUsage and GPUMapMode, which Dawn does not make global. */
 export const USAGE = {
@@ -162,6 +163,6 @@ export class Gpu {
       const faults = errors.map(({lineNum, linePos, message}) => ({line: lineNum, column: linePos, message}))
       throw new ShaderError(label, source, faults)
     }
-    return this.device.createComputePipelineAsync({label, layout: 'auto', compute: {module}})
+    return paced(this.device.createComputePipelineAsync({label, layout: 'auto', compute: {module}}), BRIEF_PAUSE_MS)
   }
 }

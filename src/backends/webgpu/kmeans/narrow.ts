@@ -3,12 +3,11 @@ import {totalsPerCluster} from '../../../algorithms/kmeans/space.ts'
 import {type Filter, SETTLE_SOURCES} from './filter.ts'
 import type {GpuPoints} from './points.ts'
 import {ClusterSums, MOVES_SOURCES} from './sums.ts'
-import {tuned} from './tuned.ts'
 
 /** Candidates are the bits of a word, and the row must fit in registers. */
 const MAX_K = 32
 const MAX_FEATURES = 64
-/** What the shader's constants may fill of a 2 KiB cache. The space takes 48 bytes a quad of it. */
+/** What the slopes may fill of a 2 KiB cache, beside the shader's other constants. */
 const CONSTANT_BYTES = 1500
 const MAX_TILE_COUNT = 16
 const MIN_WORKGROUP_COUNT = 2000
@@ -36,16 +35,13 @@ export function narrowFilter(points: GpuPoints, k: number): Filter | undefined {
   const fits = 8 * totalCount + 16 * (k + 2) * quadCount <= device.limits.maxComputeWorkgroupStorageSize
   if (k > MAX_K || featureCount > MAX_FEATURES || !hasSubgroups || !fits) return undefined
 
-  const constantCount = tuned('CONSTANT', Math.min(quadCount, Math.floor(CONSTANT_BYTES / 16 / k)))
+  const constantCount = Math.min(quadCount, Math.floor(CONSTANT_BYTES / 16 / k))
   const shader = {
     label: 'assign-narrow',
     sources: [...SETTLE_SOURCES, ...MOVES_SOURCES, source],
     constants: {
       CLUSTERS: k,
       CONSTANT_QUADS: constantCount,
-      SYNC: tuned('SYNC', 0) > 0,
-      // Two rows share each load from workgroup memory.
-      ROWS: tuned('NARROW_ROWS', 1),
       UNIFORM_SPACE: true,
       LOCAL: true,
       LOCAL_FEATURES: featureCount,
@@ -57,10 +53,7 @@ export function narrowFilter(points: GpuPoints, k: number): Filter | undefined {
     maxSettledPerRow: 0.1,
     async prepare({centroids, counters, assignments}) {
       const allTiles = Math.ceil(chunk.rowCount / 256)
-      const tileCount = Math.max(
-        1,
-        Math.min(tuned('TILES', MAX_TILE_COUNT), Math.floor(allTiles / tuned('MIN_GROUPS', MIN_WORKGROUP_COUNT))),
-      )
+      const tileCount = Math.max(1, Math.min(MAX_TILE_COUNT, Math.floor(allTiles / MIN_WORKGROUP_COUNT)))
       const scorer = new Float32Array(4 * (1 + Math.ceil(k / 4) + k * quadCount))
       new Uint32Array(scorer.buffer)[0] = tileCount
       const buffer = chunk.cached('kmeans.scorer', String(scorer.length), () => chunk.buffer('scorer', scorer))

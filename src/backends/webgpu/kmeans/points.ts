@@ -61,7 +61,6 @@ export class GpuPoints {
       WEIGHT_SLOT: Math.max(0, space.weightSlot),
       UNIFORM_SPACE: false,
       BATCH: this.quadCount > 64 ? 16 : this.quadCount > 16 ? 8 : 4,
-      VARIANT: Number(process.env.GPUMINE_TUNE_VARIANT ?? 0),
     }
     this.shapeKey = Object.values(this.shape).join()
   }

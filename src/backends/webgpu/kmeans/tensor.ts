@@ -8,7 +8,6 @@ import {paddedRowCount} from '../chunk.ts'
 import type {Gpu} from '../gpu.ts'
 import {type Filter, SETTLE_SOURCES} from './filter.ts'
 import {CENTROIDS_SOURCE, type GpuPoints, type Shader} from './points.ts'
-import {tuned} from './tuned.ts'
 
 /** Past this, the error bound would need wider margins than the shaders give it. */
 const MAX_FEATURES = 4096
@@ -76,12 +75,12 @@ export function tensorFilter(points: GpuPoints, k: number): Filter | undefined {
   const {subgroup, side} = unit
   const columnCount = 8 * Math.ceil(quadCount / 2) + 8
   const isOnePanel = columnCount <= MAX_PANEL_FRAGMENTS * side
-  const panelFragments = isOnePanel ? Math.ceil(columnCount / side) : tuned('WIDE_PANEL', WIDE_PANEL_FRAGMENTS)
+  const panelFragments = isOnePanel ? Math.ceil(columnCount / side) : WIDE_PANEL_FRAGMENTS
   const panels = Math.ceil(columnCount / (panelFragments * side))
-  const tile = isOnePanel ? 32 : tuned('WIDE_TILE', WIDE_TILE_FRAGMENTS * side)
+  const tile = isOnePanel ? 32 : WIDE_TILE_FRAGMENTS * side
   const stageLength = tile * (((panelFragments * side) / 8) | 1)
   const room = gpu.device.limits.maxComputeWorkgroupStorageSize / 16 - stageLength
-  const subgroups = [tuned('SUBGROUPS', 8), 4].find((count) => 9 * count * subgroup <= room)
+  const subgroups = [8, 4].find((count) => 9 * count * subgroup <= room)
   if (!subgroups) return undefined
   const lanes = subgroups * subgroup
 
