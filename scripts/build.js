@@ -1,7 +1,7 @@
 // Bundles the TypeScript into dist/ and compiles each assembly/*.ts into dist/*.wasm.
 import {createHash} from 'node:crypto'
 import {copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync} from 'node:fs'
-import {basename, join} from 'node:path'
+import {basename, join, resolve} from 'node:path'
 import {build as bundle} from 'esbuild'
 import {credits} from './credits.js'
 
@@ -42,13 +42,22 @@ const COMMON = {
 const ASSEMBLY_FLAGS =
   '-O3 --noAssert --runtime stub --enable simd --importMemory --use abort= --disableWarning 112'.split(' ')
 
+/**
+ * TypeScript allows no decorator on a function, so the sources hold them as comments, which the linter can parse.
+ * @type {(name: string, folder: string) => string | null}
+ */
+function readAssembly(name, folder) {
+  const path = resolve(folder, name)
+  return existsSync(path) ? readFileSync(path, 'utf8').replace(/^\/\/ (@inline|@external\(.*\))$/gm, '$1') : null
+}
+
 /** @type {(root: string) => Promise<void>} */
 async function compileAssembly(root) {
   const folder = join(root, 'assembly')
-  const names = existsSync(folder) ? readdirSync(folder, {recursive: true, encoding: 'utf8'}) : []
+  const names = readdirSync(folder, {recursive: true, encoding: 'utf8'})
   const sources = names.filter((name) => name.endsWith('.ts')).sort()
   const hash = createHash('sha256').update(ASSEMBLY_FLAGS.join())
-  for (const name of sources) hash.update(name).update(readFileSync(join(folder, name)))
+  for (const name of sources) hash.update(name).update(readAssembly(name, folder) ?? '')
   const cache = join(root, 'node_modules/.cache/wasm', hash.digest('hex'))
   mkdirSync(cache, {recursive: true})
 
@@ -58,7 +67,7 @@ async function compileAssembly(root) {
     if (!existsSync(join(cache, wasm))) {
       const asc = await import('assemblyscript/asc')
       const flags = [name, '--baseDir', folder, '-o', join(cache, wasm), ...ASSEMBLY_FLAGS]
-      const {error} = await asc.main(flags, {stderr: process.stderr})
+      const {error} = await asc.main(flags, {stderr: process.stderr, readFile: readAssembly})
       if (error) throw new Error(`assembly/${name} does not compile.`)
     }
     copyFileSync(join(cache, wasm), join(root, 'dist', wasm))

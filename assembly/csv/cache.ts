@@ -2,8 +2,7 @@
 //
 // Entry  0 first 8 bytes   8 slot and length   16 value   24 address of the bytes   28 generation
 
-// @ts-expect-error: decorator
-@external('env', 'valueOfCell')
+// @external('env', 'valueOfCell')
 declare function valueOfCell(slot: u32, start: u32, end: u32): f64
 
 const ENTRY_BITS = 15
@@ -24,7 +23,7 @@ export function resetCache(address: u32): void {
 export function cachedValue(slot: u32, start: u32, end: u32): f64 {
   const length = end - start
   const head = load<u64>(start) & select<u64>(-1, (1 << (<u64>length * 8)) - 1, length >= 8)
-  const tag = (<u64>slot << 32) | length
+  const tag = ((<u64>slot) << 32) | length
   let hash = (head ^ (tag * MIXER)) * MIXER
   for (let at = start + 8; at < end; at += 8) hash = (rotl<u64>(hash, 29) ^ load<u64>(min(at, end - 8))) * MIXER
   let index = <u32>(hash >> (64 - ENTRY_BITS))

@@ -73,8 +73,7 @@ export function setDecimal(mark: u32): void {
  * A minus and up to 16 bytes of digits with one mark, with no branch on their shape. Beside a mark there are at most 15
  * digits, so both sides of the division are exact and it rounds once.
  */
-// @ts-expect-error: decorator
-@inline
+// @inline
 export function shortNumber(start: u32, end: u32): f64 {
   const isNegative = u32(load<u8>(start) == MINUS)
   const length = end - start - isNegative

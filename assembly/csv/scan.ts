@@ -4,8 +4,7 @@ import {longNumber, shortNumber} from './number'
 import {BLANK, cellCount, cellEnds, isPadding, lineCount, QUOTE, RECORD, splitRecord, splitState} from './split'
 
 /** Writes a cell that needs quoting or decoding at `out`, and returns its end. */
-// @ts-expect-error: decorator
-@external('env', 'carryCell')
+// @external('env', 'carryCell')
 declare function carryCell(start: u32, end: u32, out: u32, index: u32): u32
 
 const COMMA: u32 = 44
@@ -97,7 +96,8 @@ function copyCell(cellStart: u32, cellEnd: u32, out: u32, index: u32): u32 {
   const start = trimmedStart(cellStart, cellEnd)
   const end = trimmedEnd(start, cellEnd)
   const care = load<u32>(carriedCells + index * 8, 4)
-  if (care == ASK || (care == ASK_UNLESS_NUMBER && isNaN(longNumber(start, end)))) return carryCell(start, end, out, index)
+  if (care == ASK || (care == ASK_UNLESS_NUMBER && isNaN(longNumber(start, end))))
+    return carryCell(start, end, out, index)
   for (let at = start; at < end; at++) {
     const byte = <u32>load<u8>(at)
     if (byte - 32 > 91 || byte == QUOTE || byte == COMMA || byte == 59) return carryCell(start, end, out, index)

@@ -114,16 +114,14 @@ function passQuoted(open: u32, recordStart: u32): u32 {
   return lines == 0 ? open + 1 : 0
 }
 
-// @ts-expect-error: decorator
-@inline
+// @inline
 function maskOf(a: v128, b: v128, c: v128, d: v128): u64 {
   const low = <u32>(i8x16.bitmask(a) | (i8x16.bitmask(b) << 16))
   const high = <u32>(i8x16.bitmask(c) | (i8x16.bitmask(d) << 16))
-  return <u64>low | (<u64>high << 32)
+  return <u64>low | ((<u64>high) << 32)
 }
 
-// @ts-expect-error: decorator
-@inline
+// @inline
 function matches(at: u32, splat: v128): u64 {
   return maskOf(
     i8x16.eq(v128.load(at), splat),
@@ -133,15 +131,13 @@ function matches(at: u32, splat: v128): u64 {
   )
 }
 
-// @ts-expect-error: decorator
-@inline
+// @inline
 function stopsIn(bytes: v128, lineFeeds: v128, returns: v128, quotes: v128): v128 {
   return v128.or(v128.or(i8x16.eq(bytes, lineFeeds), i8x16.eq(bytes, returns)), i8x16.eq(bytes, quotes))
 }
 
 /** Stores five positions whether or not there are as many, because a branch for each would be mispredicted. */
-// @ts-expect-error: decorator
-@inline
+// @inline
 function storeFive(out: u32, at: u32, bits: u64): u64 {
   store<u32>(out, at + <u32>ctz(bits))
   bits &= bits - 1
