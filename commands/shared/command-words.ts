@@ -1,3 +1,4 @@
+import {existsSync} from 'node:fs'
 import {UserError} from '../../src/errors.ts'
 import {didYouMean} from '../../src/suggest.ts'
 
@@ -18,6 +19,8 @@ export function checkCommandWords(typed: readonly string[], ids: readonly string
   const names = ids.map(commandName)
   const topics = [...new Set(names.map((name) => name.split(' ')[0]))]
   const isHelp = (word: string): boolean => word === '--help' || word === '-h'
+  // By likeness with `bayes train`.
+  if (first === 'kmeans' && second === 'train' && !existsSync(second)) return argv.toSpliced(1, 1)
   if (isHelp(first) || first === '--version' || ids.includes(first) || names.includes(`${first} ${second}`)) return argv
 
   const refuse = (message: string, cure: string): never => {

@@ -7,6 +7,9 @@ interface ParserFault extends Error {
   parse?: {input?: {flags?: Record<string, {allowNo?: boolean; char?: string}>}}
 }
 
+/** The parser's errors give a flag's long name alone, and the manual knows this one by its letter. */
+const asTyped = (name: string): string => (name === 'clusters' ? '-k' : `--${name}`)
+
 /** One line for a fault that the parser found, with a suggestion where a flag or its value looks mistyped. */
 export function explainFlagFault({message, flags, parse}: ParserFault): string {
   if (message.startsWith('Nonexistent flag') && Array.isArray(flags)) {
@@ -22,6 +25,10 @@ export function explainFlagFault({message, flags, parse}: ParserFault): string {
     .replace(/\s*See more help with --help/, '')
     .replace(/\s*\n\s*/g, ' ')
     .trim()
+    .replace(/^The following errors? occurred: /, '')
+    .replace(/^Parsing --([\w-]+) Expected/, (_, name) => `${asTyped(name)} expects`)
+    .replace(/^Flag --([\w-]+)/, (_, name) => asTyped(name))
+    .replace(/^Missing 1 required arg: (\w+) +/, (_, name) => `${name.toUpperCase()} is missing. `)
   const [, flag, typed, options] = /^Expected (--[\w-]+)=(.*) to be one of: (.*)$/.exec(line) ?? []
   return flag ? `${flag} takes one of ${options}, not "${typed}".${didYouMean(typed, options.split(', '))}` : line
 }

@@ -21,8 +21,16 @@ describe('a mistyped word', () => {
     [['kmeans', IRIS, '--backend', 'webgl'], 'takes one of auto, webgpu, gpujs, cpu, not "webgl".'],
     [['kmeans', IRIS, '--metric', 'cosin'], 'Did you mean "cosine"?'],
     [['kmeans', IRIS, '--columns', 'Sepal_Lenght'], 'Did you mean "sepal_length"?'],
+    [['kmeans', IRIS, '-k', '2.5'], 'error: -k expects a whole number'],
+    [['kmeans', IRIS, '-k', '2', '-k', '3'], 'error: -k can only be specified once'],
+    [['kmeans', IRIS, '--tol', 'x'], 'error: --tol expects a number'],
+    [['kmeans', 'predict'], 'error: MODEL is missing.'],
   ])('in %j gets a suggestion', async (args, message) => {
     expect(await gpumine(args)).toEqual({status: 2, stdout: '', stderr: expect.stringContaining(message)})
+  })
+
+  it('is overlooked in kmeans train', async () => {
+    expect(await gpumine(['kmeans', 'train', IRIS])).toEqual(await gpumine(['kmeans', IRIS]))
   })
 
   it('gets none where nothing is near', async () => {
