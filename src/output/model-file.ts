@@ -76,10 +76,10 @@ export function parseDocument<Document>(text: string, file: string, stored: Stor
   return checkDocument(value, file, stored)
 }
 
-export function refuseSharedStdin(model: unknown, input: Input): void {
+export function refuseSharedStdin(model: unknown, input: Input, what = 'The model'): void {
   const paths = typeof input === 'string' ? [input] : input
   if (model !== '-' || !Array.isArray(paths) || (paths.length > 0 && !paths.includes('-'))) return
-  throw new UserError('The model and the rows cannot both come from stdin.', {
+  throw new UserError(`${what} and the rows cannot both come from stdin.`, {
     code: 'bad-flag',
     cure: 'Name a file for one of them.',
   })

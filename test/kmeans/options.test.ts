@@ -112,6 +112,37 @@ describe('kmeans', () => {
     }
   })
 
+  it('never takes the cluster and size of its own centroids for coordinates', async () => {
+    const start = scratch.write('two-columns.csv', 'cluster,size,a,b\n0,50,5,3\n1,100,6,3\n')
+    const {status, stderr} = await gpumine(['kmeans', IRIS, '--init', start])
+    expect([status, stderr]).toEqual([
+      2,
+      expect.stringContaining('2 values a centroid, but the job clusters 4 columns'),
+    ])
+
+    const alike = scratch.write('alike.csv', 'cluster,size\n9,9\n0,0\n')
+    const {centroids} = await gpumineJson(['kmeans', '--init', alike], {stdin: 'cluster,size\n0,1\n8,9\n'})
+    expect(centroids.flat()).toEqual([8, 9, 0, 1])
+  })
+
+  it.each([
+    {header: 'y,x', codes: ['init-order']},
+    {header: 'x,y', codes: []},
+    {header: 'a,b', codes: []},
+  ])('matches a start with the header $header by position', async ({header, codes}) => {
+    const start = scratch.write('headed.csv', `${header}\n9,0\n0,9\n`)
+    const {centroids, warnings} = await gpumineJson(['kmeans', '--init', start], {stdin: 'x,y\n0,8\n8,0\n'})
+    expect(centroids.flat()).toEqual([8, 0, 0, 8])
+    expect(warnings).toMatchObject(codes.map((code) => ({code})))
+  })
+
+  it('reads either the start or the rows from stdin', async () => {
+    expect((await gpumineJson(['kmeans', IRIS, '--init', '-'], {stdin: '5,3,1,0\n6,3,5,2\n'})).k).toBe(2)
+    expect((await gpumine(['kmeans', '--init', '-'], {stdin: '1\n2\n'})).stderr).toContain(
+      'cannot both come from stdin',
+    )
+  })
+
   it('keeps the best of its restarts', async () => {
     const inertiaOf = async (restarts: number) =>
       (await gpumineJson(['kmeans', ...WINE, '-k', 12, '--init', 'random', '--restarts', restarts])).inertia
@@ -132,7 +163,10 @@ describe('kmeans', () => {
 
   it.each([
     {flags: ['--init', 'kmeans+'], message: /--init takes kmeans\+\+, random/},
-    {flags: ['--init', scratch.write('narrow.csv', '1,2\n3,4\n')], message: /2 values a centroid, but 4 columns/},
+    {
+      flags: ['--init', scratch.write('narrow.csv', '1,2\n3,4\n')],
+      message: /2 values a centroid, but the job clusters 4 columns/,
+    },
     {flags: ['--init', scratch.write('gap.csv', '1,2,3,4\n1,,3,4\n')], message: /gap\.csv:2: column "2"/},
     {flags: ['--init', scratch.write('one.csv', '1,2,3,4\n'), '-k', 2], message: /-k is 2, but --init gives 1/},
     {flags: ['--standardize', '--metric', 'cosine'], message: /cannot be combined/},

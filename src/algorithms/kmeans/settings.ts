@@ -25,17 +25,17 @@ function checkCount(flag: string, value: number, min: number, max = Number.MAX_S
   refuseFlag(`${flag} cannot be ${value}.`, `Give a whole number ${range}.`)
 }
 
-async function resolveInit({init, k}: FitOptions, names: string[]): Promise<FitSettings['init']> {
+async function resolveInit({init, k}: FitOptions, names: string[], run: Run): Promise<FitSettings['init']> {
   if (init === undefined || init === 'k-means++') return 'kmeans++'
   if (init === 'kmeans++' || init === 'random') return init
-  if (typeof init === 'string') return (await import('./start-file.ts')).readStartFile(init, names, k)
+  if (typeof init === 'string') return (await import('./start-file.ts')).readStartFile(init, names, k, run)
   if (init.every((centroid) => centroid.length === names.length && centroid.every(Number.isFinite))) return init
   refuseFlag(`A starting centroid is not ${names.length} finite numbers.`, 'Give one number for each feature.')
 }
 
 /** Fills in the defaults, reads the starting centroids, and refuses what cannot work before any row is read. */
 export async function fitSettings(options: FitOptions, names: string[], run: Run): Promise<FitSettings> {
-  const init = await resolveInit(options, names)
+  const init = await resolveInit(options, names, run)
   const givenCount = typeof init === 'string' ? undefined : init.length
   const k = checkCount('-k', options.k ?? givenCount ?? 8, 1, MAX_K)
   if (givenCount !== undefined && givenCount !== k) {

@@ -2,6 +2,7 @@
 import {UserError} from '../../errors.ts'
 import {parseRecords, readText} from '../../input/records.ts'
 import {parseDocument} from '../../output/model-file.ts'
+import {countOf} from '../../output/terminal-text.ts'
 import {Run} from '../../run.ts'
 import {KMEANS_MODEL} from './model-format.ts'
 
@@ -13,11 +14,27 @@ function positionsIn(own: readonly string[], names: readonly string[], file: str
 
 function byPosition(width: number, names: readonly string[], file: string): number[] {
   if (width === names.length) return [...names.keys()]
-  throw new UserError(`${file} has ${width} values a centroid, but ${names.length} columns are being clustered.`, {
-    code: 'bad-init',
-    file,
-    cure: 'Give one value for each chosen column, or choose the columns with --columns.',
-  })
+  throw new UserError(
+    `${file} has ${countOf(width, 'value')} a centroid, but the job clusters ${countOf(names.length, 'column')}.`,
+    {
+      code: 'bad-init',
+      file,
+      cure: 'Give one value for each chosen column, or choose the columns with --columns.',
+    },
+  )
+}
+
+const startsAsOwn = ([first, second]: readonly string[]): boolean => first === 'cluster' && second === 'size'
+
+/** A header that puts a chosen column's name in another place shows that matching by position is not what was meant. */
+function warnOfOrder(header: readonly string[], names: readonly string[], file: string, run: Run): void {
+  const misplaced = header.findIndex((name, position) => name !== names[position] && names.includes(name))
+  if (misplaced < 0) return
+  run.warn(
+    'init-order',
+    `${file} is matched by position, so its column "${header[misplaced]}" starts "${names[misplaced]}". ` +
+      'Put its columns in the order of the chosen ones, or give that order with --columns.',
+  )
 }
 
 async function readTextOf(file: string): Promise<string> {
@@ -34,7 +51,12 @@ async function readTextOf(file: string): Promise<string> {
 }
 
 /** In the file's own units. */
-export async function readStartFile(file: string, names: readonly string[], k?: number): Promise<number[][]> {
+export async function readStartFile(
+  file: string,
+  names: readonly string[],
+  k: number | undefined,
+  run: Run,
+): Promise<number[][]> {
   const text = await readTextOf(file)
   if (/^\s*\{/.test(text)) {
     const {columns, centroids} = parseDocument(text, file, KMEANS_MODEL)
@@ -45,10 +67,11 @@ export async function readStartFile(file: string, names: readonly string[], k?: 
   // What the reader would remark on is about data, not about this file.
   const records = await parseRecords(text, file, {}, new Run())
   const {numberOf} = records
-  const isOwn = records.names[0] === 'cluster' && records.names[1] === 'size' && records.names.length !== names.length
+  const isOwn = startsAsOwn(records.names) && !(startsAsOwn(names) && records.names.length === names.length)
   const positions = isOwn
     ? positionsIn(records.names.slice(2), names, file).map((position) => position + 2)
     : byPosition(records.names.length, names, file)
+  if (!isOwn && records.hasHeader) warnOfOrder(records.names, names, file, run)
   let {rows} = records
   if (isOwn) rows = rows.toSorted((left, right) => numberOf(left.cells[0]) - numberOf(right.cells[0]))
   // A header of numbers, such as 1,5,6, looks like a centroid.

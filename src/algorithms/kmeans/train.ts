@@ -3,6 +3,7 @@ import {carriedColumns} from '../../input/columns.ts'
 import type {FormatOptions, Input, Schema} from '../../input/types.ts'
 import {type JobOptions, jobReport} from '../../job.ts'
 import {type CheckpointOptions, openCheckpoint} from '../../output/checkpoint.ts'
+import {refuseSharedStdin} from '../../output/model-file.ts'
 import type {Write} from '../../output/sink.ts'
 import type {Run} from '../../run.ts'
 import {type AssignmentOptions, writeAssignments} from './assignments.ts'
@@ -73,6 +74,7 @@ export interface LoadedTraining {
 }
 
 export async function trainKMeans(fleet: Fleet, run: Run, input: Input, options: KMeansOptions): Promise<Training> {
+  refuseSharedStdin(options.init, input, 'The starting centroids')
   const table = await run.stage('open', () => fleet.openTable(input, options, run))
   const {schema} = table
   const selection = selectFeatures(schema, options, run)
