@@ -29,6 +29,7 @@ export class Convert extends GpumineCommand {
     threads: threadsFlag,
     ...formatFlags,
   }
+  protected override readonly rewritesRows = true
 
   async run(): Promise<void> {
     const {args, flags} = await this.parse(Convert)

@@ -14,7 +14,8 @@ const INTRODUCTION = `# Commands
 This page is generated from the code by \`npm run docs\`. \`gpumine COMMAND --help\` shows the same.
 
 Results go to stdout, and progress, notes and errors to stderr. A table is aligned on a terminal and CSV in a pipe.
-\`NO_COLOR\` turns colour off. A file that is named as \`OUT\` is written whole or not at all.
+\`NO_COLOR\` turns colour off. A file that is named as \`OUT\` is written whole or not at all. It cannot be another
+result's file or an input, except that \`convert\` and \`--append\` may rewrite the one table that they read.
 
 | Exit status | Meaning |
 | --- | --- |

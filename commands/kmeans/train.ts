@@ -99,18 +99,11 @@ export class KMeans extends GpumineCommand {
   }
 
   private checkOutputs(
-    flags: Partial<
-      Record<'model' | 'assignments' | 'output', string> & Record<'json' | 'append' | 'distance', boolean>
-    >,
+    flags: Partial<Record<'model' | 'assignments', string> & Record<'json' | 'append' | 'distance', boolean>>,
   ): void {
-    const {json = false, model, assignments, output} = flags
+    const {json = false, model, assignments} = flags
     if (model !== undefined) this.requireFileWithJson(json, model, 'the model', '--model')
     if (assignments !== undefined) this.requireFileWithJson(json, assignments, 'the assignments', '--assignments')
-    const paths = [model, assignments, output].filter((path) => path !== undefined)
-    if (new Set(paths).size < paths.length) {
-      const cure = 'Give --model, --assignments and --output a place each.'
-      throw new UserError('Two results would go to the same place.', {code: 'bad-flag', cure})
-    }
     if (assignments === undefined && (flags.append || flags.distance)) {
       throw new UserError(
         `${flags.append ? '--append' : '--distance'} adds to the assignments, but none are written.`,

@@ -1,4 +1,4 @@
-import {Command} from '@oclif/core'
+import {Command, type Interfaces} from '@oclif/core'
 import {mayHaveGpu} from '../../src/backends/webgpu/adapter.ts'
 import {UserError} from '../../src/errors.ts'
 import {ProgressBar} from '../../src/output/progress-bar.ts'
@@ -9,7 +9,10 @@ import type {RunOptions} from '../../src/run.ts'
 import {reportFailure} from './failure.ts'
 import {heading} from './headings.ts'
 import {hideNativeStderr} from './native-stderr.ts'
+import {checkOutputPlaces} from './output-places.ts'
 import {interruptSignal} from './signals.ts'
+
+type Values = Record<string, unknown>
 
 interface TerminalFlags {
   quiet?: boolean
@@ -29,6 +32,18 @@ export abstract class GpumineCommand extends Command {
   private readonly bar = new ProgressBar()
   private showsBar = process.stderr.isTTY
   private table?: TerminalTable
+  /** Whether --output holds the input's own rows, and so may replace it. */
+  protected readonly rewritesRows: boolean = false
+
+  protected override async parse<Flags extends Values, Base extends Values, Args extends Values>(
+    options?: Interfaces.Input<Flags, Base, Args>,
+  ): Promise<Interfaces.ParserOutput<Flags, Base, Args>> {
+    // Or else, after a wrong flag under NODE_ENV=development, oclif warns the user that nothing was parsed.
+    this.parsed = true
+    const parsed = await super.parse(options)
+    await checkOutputPlaces(parsed, this.rewritesRows)
+    return parsed
+  }
 
   /** Connects a job to the terminal. */
   protected runOptions(flags: TerminalFlags): RunOptions {
@@ -73,7 +88,7 @@ export abstract class GpumineCommand extends Command {
 
   /** For a result that `--json` would push off stdout. */
   protected requireFileWithJson(json: boolean, path: string | undefined, result: string, flag: string): void {
-    if (!json || (path !== undefined && path !== '-')) return
+    if (!json || (path !== undefined && path !== '-' && path !== '/dev/stdout')) return
     throw new UserError(`--json takes stdout, so ${result} would be lost.`, {
       code: 'bad-flag',
       cure: `Name a file with ${flag} OUT, or leave out --json.`,
