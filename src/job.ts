@@ -34,7 +34,7 @@ export async function withFleet<Result>(
 ): Promise<Result> {
   const run = new Run(options)
   const {openFleet} = await import('./fleet/open.ts')
-  const fleet = await openFleet(options, run)
+  const fleet = await openFleet(options)
   try {
     return await job(fleet, run)
   } finally {

@@ -3,7 +3,7 @@ import {distance} from 'fastest-levenshtein'
 const sortedLetters = (text: string): string => text.split('').sort().join('')
 
 /** The known word that was most likely meant, if any is near. Case counts for nothing, and swapped letters for little. */
-export function likeliestWord(typed: string, known: readonly string[]): string | undefined {
+function likeliestWord(typed: string, known: readonly string[]): string | undefined {
   const text = typed.toLowerCase()
   const costOf = (word: string): number => {
     const edits = distance(text, word)

@@ -7,8 +7,8 @@ import {repositoryPath} from './support/cli.ts'
 /** From the top down: each part, and the parts or files below it that it may import. */
 const LAYERS: Record<string, string[]> = {
   commands: ['library', 'generate', 'tables', 'algorithms', 'output', 'input/limits.ts']
-    // Its flags and the two commands that need no algorithm.
-    .concat('fleet/shell-words.ts', 'fleet/doctor.ts', 'fleet/doctor-text.ts', 'fleet/clean.ts')
+    // The two commands that need no algorithm.
+    .concat('fleet/doctor.ts', 'fleet/doctor-text.ts', 'fleet/clean.ts')
     .concat('backends/webgpu/adapter.ts'),
   'index.ts': ['library', 'generate', 'tables', 'algorithms', 'fleet/doctor.ts', 'fleet/clean.ts'],
   library: ['report', 'algorithms', 'fleet/open.ts', 'fleet/waiting.ts', 'output', 'input'],

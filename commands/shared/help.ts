@@ -3,7 +3,7 @@ import {commandName, inManualOrder} from './command-words.ts'
 
 const SECTION_ORDER = ['USAGE', 'DESCRIPTION', 'EXAMPLES', 'ARGUMENTS', 'FLAGS']
 
-export function argumentWord({name, multiple, required}: Command.Arg.Any): string {
+function argumentWord({name, multiple, required}: Command.Arg.Any): string {
   const word = `${name.toUpperCase()}${multiple ? '...' : ''}`
   return required ? word : `[${word}]`
 }

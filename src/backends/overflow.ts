@@ -1,10 +1,9 @@
-import {randomBytes} from 'node:crypto'
-import {type FileHandle, open, unlink} from 'node:fs/promises'
+import type {FileHandle} from 'node:fs/promises'
 import {tmpdir} from 'node:os'
-import {join} from 'node:path'
 import {discard} from '../discard.ts'
 import {GpumineError, messageOf} from '../errors.ts'
 import type {BlockRows} from '../input/types.ts'
+import {openNameless} from '../nameless-file.ts'
 import type {Budget} from './budget.ts'
 
 /** A block whose cells are in memory, or at `position` in the spill file. */
@@ -29,7 +28,7 @@ export class Overflow {
       return
     }
     try {
-      this.file ??= await openNameless()
+      this.file ??= await openNameless('rows')
       await this.file.writeFile(new Uint8Array(cells.buffer, cells.byteOffset, cells.byteLength))
     } catch (cause) {
       throw new GpumineError(`The rows do not fit in memory, nor in ${tmpdir()}: ${messageOf(cause)}.`, {
@@ -62,12 +61,4 @@ export class Overflow {
     if (read?.bytesRead !== cells.byteLength) throw new GpumineError('The temporary file of rows was cut short.')
     return {...block, cells}
   }
-}
-
-// The file loses its name at once, so the system removes it however this process ends.
-async function openNameless(): Promise<FileHandle> {
-  const path = join(tmpdir(), `gpumine-rows-${randomBytes(8).toString('hex')}`)
-  const file = await open(path, 'wx+', 0o600)
-  await unlink(path)
-  return file
 }

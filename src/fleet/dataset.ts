@@ -1,7 +1,7 @@
 import type {Pass, RowMap} from '../algorithms/kernel.ts'
 import {GpumineError, UserError} from '../errors.ts'
 import type {LoadPlan} from '../input/types.ts'
-import {countOf} from '../output/terminal-text.ts'
+import {countOf, displayName} from '../output/terminal-text.ts'
 import {joinRowHashes} from '../protocol/block-record.ts'
 import type {BlockRecord} from '../protocol/calls.ts'
 import type {Run} from '../run.ts'
@@ -182,7 +182,7 @@ export class LoadedRows {
   private noRows(droppedCount: number): UserError {
     const {files} = this.feed
     const file = files.length === 1 ? files[0].path : undefined
-    const name = file === undefined ? 'The input' : file === '-' ? 'stdin' : file
+    const name = file === undefined ? 'The input' : displayName(file)
     if (droppedCount === 0) {
       return new UserError(`${name} has no rows.`, {code: 'no-rows', file, cure: 'Give a table with at least one row.'})
     }

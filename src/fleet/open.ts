@@ -1,4 +1,3 @@
-import type {Run} from '../run.ts'
 import {chooseLauncher} from './launchers/choose.ts'
 import {placeUnits} from './placement.ts'
 import {type Launcher, Roster} from './roster.ts'
@@ -6,7 +5,7 @@ import {FleetTable, openFeed} from './table.ts'
 import type {Fleet, FleetOptions, Table} from './types.ts'
 
 /** Checks the options and the hosts file. The workers start when they are first needed. */
-export async function openFleet(options: FleetOptions, _run?: Run): Promise<Fleet> {
+export async function openFleet(options: FleetOptions): Promise<Fleet> {
   const {launcher, workerCount} = await chooseLauncher(options)
   return fleetOf(options, launcher, workerCount)
 }

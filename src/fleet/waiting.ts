@@ -1,5 +1,5 @@
 import {setMaxListeners} from 'node:events'
-import {setImmediate as nextTurn} from 'node:timers/promises'
+import {Rests} from '../rests.ts'
 
 /** A longer timer would fire at once. */
 export const MAX_TIMER_MS = 2 ** 31 - 1
@@ -33,15 +33,12 @@ export function settlesWithin(work: Promise<unknown>, limitMs: number, signal?: 
   return (signal ? abortable(outcome, signal) : outcome).finally(() => clearTimeout(timer))
 }
 
-const TURN_INTERVAL_MS = 25
-let lastTurnMs = 0
+const MAX_BUSY_MS = 25
+const rests = new Rests(MAX_BUSY_MS)
 
 /** Passes in this process may resolve without a turn of the event loop, which would keep signals from being heard. */
 export async function heedSignal(signal: AbortSignal): Promise<void> {
-  if (performance.now() - lastTurnMs > TURN_INTERVAL_MS) {
-    await nextTurn()
-    lastTurnMs = performance.now()
-  }
+  await rests.takeIfDue()
   signal.throwIfAborted()
 }
 

@@ -1,7 +1,6 @@
 // This thread's instance of assembly/generate.ts.
-import {readFileSync} from 'node:fs'
-import {builtFile} from '../built-files.ts'
 import type {CarriedCells} from '../input/types.ts'
+import {PAGE_BYTES, wasmModule} from '../wasm.ts'
 
 /** Rows to repeat with noise. */
 export interface Templates {
@@ -30,7 +29,6 @@ interface Exports {
   writeRows(out: number, key: number, firstRow: number, rowCount: number, drawsTemplates: boolean): number
 }
 
-const PAGE_BYTES = 65_536
 const MOST_NUMBER_BYTES = 14
 const POWERS = Float64Array.from({length: 617}, (_, index) => Number(`1e${index - 308}`))
 
@@ -38,7 +36,7 @@ let instance: {memory: WebAssembly.Memory; writer: Exports} | undefined
 
 function instantiate(): NonNullable<typeof instance> {
   const memory = new WebAssembly.Memory({initial: 2})
-  const module = new WebAssembly.Module(readFileSync(builtFile('generate.wasm')))
+  const module = wasmModule('generate')
   return {memory, writer: new WebAssembly.Instance(module, {env: {memory}}).exports as unknown as Exports}
 }
 

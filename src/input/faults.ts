@@ -1,6 +1,6 @@
 // Bad input as plain data. A thread knows a fault's line only within its block, so the reader words the error.
 import {UserError} from '../errors.ts'
-import {printable} from '../output/terminal-text.ts'
+import {displayName, printableLine} from '../output/terminal-text.ts'
 
 export interface Fault {
   code: string
@@ -17,10 +17,8 @@ export type Complaint = Omit<Fault, 'lineOffset'>
 /** A file's text inside a message: short, on one line and harmless to a terminal. */
 export function shown(text: string): string {
   const short = text.length > 60 ? `${text.slice(0, 57)}...` : text
-  return `"${printable(short).replaceAll('\n', '\\n')}"`
+  return `"${printableLine(short)}"`
 }
-
-export const displayName = (path: string): string => (path === '-' ? 'stdin' : path)
 
 export function errorAt(path: string, line: number, {code, text, cure, column}: Complaint, isRow = false): UserError {
   const place = `${displayName(path)}${isRow ? ', row ' : ':'}${line}`

@@ -1,9 +1,9 @@
 // Makes one table of several files.
 import {UserError} from '../errors.ts'
-import {countOf} from '../output/terminal-text.ts'
+import {countOf, displayName} from '../output/terminal-text.ts'
 import type {Run} from '../run.ts'
 import {positionsOfNames, quotedNames} from './columns.ts'
-import {displayName, fileError} from './faults.ts'
+import {fileError} from './faults.ts'
 import {headRowCount} from './limits.ts'
 import type {MatchedFile} from './reading.ts'
 import {type ColumnHead, distinctNames} from './schema.ts'

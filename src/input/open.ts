@@ -1,15 +1,15 @@
 import {UserError} from '../errors.ts'
-import {countOf} from '../output/terminal-text.ts'
+import {countOf, displayName} from '../output/terminal-text.ts'
 import type {Run} from '../run.ts'
 import {type ByteSource, openBytes} from './bytes.ts'
-import {displayName, fileError} from './faults.ts'
+import {fileError} from './faults.ts'
 import {openTableFile} from './formats.ts'
 import {HEAD_ROW_COUNT} from './limits.ts'
 import {columnHeads, type Layout, positionsIn} from './matching.ts'
 import {Parsers, STREAM_THREAD_COUNT} from './parsers.ts'
 import {expandPaths} from './paths.ts'
 import {type MatchedFile, Reading} from './reading.ts'
-import {describeColumn, distinctNames, numbersIn} from './schema.ts'
+import {describeColumn, distinctNames} from './schema.ts'
 import type {Source, SourceDescription, SourceOptions} from './source.ts'
 import type {FileContext, TableFile} from './table-file.ts'
 import type {FormatOptions, Input, Schema} from './types.ts'
@@ -87,9 +87,6 @@ class Opening {
       schema,
       paths,
       formats,
-      get headValues(): number[][] {
-        return schema.columns.map((_, column) => numbersIn(heads[column]?.cells ?? []))
-      },
       description: stored.length === paths.length ? {files: stored, format, schema} : undefined,
       read: (plan, options = {}) => {
         const reading = new Reading({files, schema, format, parsers}, plan, options, options.run ?? run)

@@ -91,7 +91,3 @@ export async function parseRecords(text: string, path: string, format: FormatOpt
     numberOf: (cell) => parseNumber(cell.trim(), style),
   }
 }
-
-export async function readRecords(path: string, format: FormatOptions, run: Run): Promise<Records> {
-  return parseRecords(await readText(path, format), path, format, run)
-}

@@ -22,9 +22,6 @@ function sortedNumbers(cells: readonly HeadCell[]): Float64Array {
   return numbers.subarray(0, count).sort()
 }
 
-/** From a column's first values, with NaN for cells that are no numbers. */
-export const narrowingOf = (headValues: readonly number[]): Narrowing => narrowingOfSorted(sortedNumbers(headValues))
-
 function narrowingOfSorted(values: Float64Array): Narrowing {
   if (values.length === 0) return {offset: 0, scale: 1}
   const [lowest, median, highest] = [values[0], values[values.length >> 1], values[values.length - 1]]
@@ -81,9 +78,6 @@ export interface ColumnHead {
   kind?: Column['kind']
   cells: HeadCell[]
 }
-
-export const numbersIn = (cells: readonly HeadCell[]): number[] =>
-  cells.map((cell) => (typeof cell === 'number' && Number.isFinite(cell) ? cell : Number.NaN))
 
 export function describeColumn(head: ColumnHead, run: Run): Column {
   const {name, isUnnamed, cells} = head

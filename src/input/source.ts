@@ -79,8 +79,6 @@ export interface Source {
   paths: string[]
   /** By file: what `inspect` shows of its format. */
   formats: FileFormat[]
-  /** By column: the head's numbers, one a row, with NaN for any other cell. See `narrowingOf` in schema.ts. */
-  headValues: number[][]
   /** Absent where no other machine could open the input: a pipe, or rows in memory. */
   description?: SourceDescription
   /**

@@ -1,6 +1,5 @@
 // This thread's instance of assembly/csv.ts. Work on it is synchronous, so one serves every reader in the thread.
-import {readFileSync} from 'node:fs'
-import {builtFile} from '../built-files.ts'
+import {PAGE_BYTES, wasmModule} from '../wasm.ts'
 import {MAX_COLUMN_COUNT} from './limits.ts'
 
 interface Global {
@@ -37,7 +36,6 @@ export interface CellHandlers {
   carryCell(start: number, end: number, out: number, index: number): number
 }
 
-const PAGE_BYTES = 65_536
 export const CACHE_ADDRESS = PAGE_BYTES
 export const CELL_ENDS_ADDRESS = CACHE_ADDRESS + 2 ** 20
 const FREE_ADDRESS = CELL_ENDS_ADDRESS + 4 * MAX_COLUMN_COUNT + 1024
@@ -48,7 +46,7 @@ let compiled: WebAssembly.Module | undefined
 
 /** Threads are handed the main thread's module, so that it is optimised once. */
 export function scannerModule(shared?: WebAssembly.Module): WebAssembly.Module {
-  compiled ??= shared ?? new WebAssembly.Module(readFileSync(builtFile('csv.wasm')))
+  compiled ??= shared ?? wasmModule('csv')
   return compiled
 }
 

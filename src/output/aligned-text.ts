@@ -3,7 +3,7 @@ import stringWidth from 'string-width'
 const GAP = '  '
 
 /** The cells that a text fills on a terminal. */
-export const widthOf = (text: string): number => (/^[ -~]*$/.test(text) ? text.length : stringWidth(text))
+const widthOf = (text: string): number => (/^[ -~]*$/.test(text) ? text.length : stringWidth(text))
 
 export const columnWidths = (rows: readonly (readonly string[])[]): number[] =>
   rows[0].map((_, column) => rows.reduce((most, row) => Math.max(most, widthOf(row[column] ?? '')), 0))

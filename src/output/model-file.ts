@@ -3,8 +3,9 @@ import {text as readStream} from 'node:stream/consumers'
 import type {ZodMiniType} from 'zod/mini'
 import {messageOf, systemCodeOf, UserError} from '../errors.ts'
 import type {Input} from '../input/types.ts'
+import {displayName} from './terminal-text.ts'
 
-/** A stored JSON document: a model or a checkpoint. */
+/** A stored JSON document: a model. */
 export interface StoredFormat<Document> {
   /** The value of its `format` field, such as gpumine-kmeans. */
   format: string
@@ -17,6 +18,8 @@ export interface StoredFormat<Document> {
   shape: ZodMiniType<Document>
 }
 
+const cureFor = ({madeBy}: {madeBy: string}): string => `Make one with \`${madeBy}\`.`
+
 /** One top-level field a line, in the order given, so that equal documents are equal bytes. */
 export function serializeDocument(document: object): string {
   const fields = Object.entries(document).filter(([, value]) => value !== undefined)
@@ -25,7 +28,7 @@ export function serializeDocument(document: object): string {
 
 /** Checks a parsed document, and says whether it is foreign, newer or damaged. */
 export function checkDocument<Document>(value: unknown, file: string, stored: StoredFormat<Document>): Document {
-  const cure = `Make one with \`${stored.madeBy}\`.`
+  const cure = cureFor(stored)
   const {format, version} = (value ?? {}) as {format?: unknown; version?: unknown}
   if (format !== stored.format) {
     const found = typeof format === 'string' ? `its format is "${format}"` : 'it names no format'
@@ -49,8 +52,8 @@ export function checkDocument<Document>(value: unknown, file: string, stored: St
 
 /** Reads and checks a document. The path `-` is stdin. */
 export async function readDocument<Document>(path: string, stored: StoredFormat<Document>): Promise<Document> {
-  const file = path === '-' ? 'stdin' : path
-  const cure = `Make one with \`${stored.madeBy}\`.`
+  const file = displayName(path)
+  const cure = cureFor(stored)
   let text: string
   try {
     text = (path === '-' ? await readStream(process.stdin) : await readFile(path, 'utf8')).replace(/^\ufeff/, '')
@@ -62,7 +65,7 @@ export async function readDocument<Document>(path: string, stored: StoredFormat<
 }
 
 export function parseDocument<Document>(text: string, file: string, stored: StoredFormat<Document>): Document {
-  const cure = `Make one with \`${stored.madeBy}\`.`
+  const cure = cureFor(stored)
   let value: unknown
   try {
     value = JSON.parse(text)

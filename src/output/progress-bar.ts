@@ -9,7 +9,7 @@ function duration(seconds: number): string {
   return seconds < 5400 ? `${Math.round(seconds / 60)}m` : `${(seconds / 3600).toFixed(1)}h`
 }
 
-export function progressLine({stage, done, total, unit, detail}: Progress, rate: number): string {
+function progressLine({stage, done, total, unit, detail}: Progress, rate: number): string {
   const amount = (value: number): string => abbreviated(value) + (unit === 'bytes' ? 'B' : '')
   const parts = [stage.padEnd(9)]
   if (total) parts.push('█'.repeat(Math.round(Math.min(1, done / total) * BAR_WIDTH)).padEnd(BAR_WIDTH, '░'))

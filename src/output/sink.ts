@@ -77,7 +77,3 @@ export function withOptionalOutput<Result>(
 ): Promise<Result> {
   return path === undefined ? produce(undefined) : withOutput(path, produce)
 }
-
-export function writeWhole(path: string, data: string | Uint8Array): Promise<void> {
-  return withOutput(path, (write) => write(data))
-}

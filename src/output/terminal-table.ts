@@ -1,6 +1,6 @@
 import {parse} from 'csv-parse/sync'
 import {aligned, columnWidths, panels} from './aligned-text.ts'
-import {printable} from './terminal-text.ts'
+import {printableLine} from './terminal-text.ts'
 
 /** A longer table is not cut into panels, because its rows could no longer be followed. */
 const MOST_PANEL_ROWS = 100
@@ -26,7 +26,7 @@ export class TerminalTable {
 
   format(csv: string | Uint8Array): string {
     const records: string[][] = parse(Buffer.from(csv), {relax_column_count: true, relax_quotes: true})
-    const rows = records.map((record) => record.map((cell) => shortened(printable(cell).replaceAll('\n', '\\n'))))
+    const rows = records.map((record) => record.map((cell) => shortened(printableLine(cell))))
     if (rows.length === 0) return ''
     if (!this.layout) {
       const texts = rows[0].map((_, column) => rows.slice(1).some((row) => row[column] && !isNumber(row[column])))

@@ -6,6 +6,10 @@ export function printable(text: string): string {
   })
 }
 
+export const printableLine = (text: string): string => printable(text).replaceAll('\n', '\\n')
+
+export const displayName = (path: string): string => (path === '-' ? 'stdin' : path)
+
 /** "1 row", "20,000 rows". */
 export function countOf(count: number, noun: string, plural = `${noun}s`): string {
   return `${String(count).replace(/\B(?=(\d{3})+$)/g, ',')} ${count === 1 ? noun : plural}`

@@ -18,7 +18,7 @@ function hashText(text: string): number {
   return state
 }
 
-export function hashRows({cells, rowCount, dictionaries}: BlockRows): [number, number] {
+function hashRows({cells, rowCount, dictionaries}: BlockRows): [number, number] {
   const width = dictionaries.length
   const words = new Int32Array(cells.buffer, cells.byteOffset, cells.length)
   // Codes differ from block to block, so a text cell counts as its text.

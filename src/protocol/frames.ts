@@ -4,13 +4,13 @@
 import {GpumineError} from '../errors.ts'
 import {encode} from './codec.ts'
 
-export const PROTOCOL_VERSION = 1
+const PROTOCOL_VERSION = 1
 const MAGIC = 0x4d47
 const HEADER_BYTES = 16
 const KINDS = ['beat', 'call', 'reply', 'failure'] as const
 export type FrameKind = (typeof KINDS)[number]
 
-export const MAX_FRAME_BYTES = 2 ** 31 - 1
+const MAX_FRAME_BYTES = 2 ** 31 - 1
 const MAX_JSON_BYTES = 2 ** 28
 const MAX_PART_COUNT = 2 ** 20
 /** A longer piece grows as its bytes arrive, so that a length alone never claims much memory. */

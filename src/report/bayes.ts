@@ -2,6 +2,7 @@ import type {BayesEvaluation} from '../algorithms/bayes/evaluate.ts'
 import {informationBits} from '../algorithms/bayes/information.ts'
 import type {BayesModel} from '../algorithms/bayes/model.ts'
 import type {JobReport} from '../job.ts'
+import {sumOf} from '../numbers.ts'
 import {barChart, heatMap} from './charts.ts'
 import {compact, largestPlaces, number, percent} from './format.ts'
 import type {Html} from './html.ts'
@@ -24,7 +25,7 @@ function confusionSection(classes: string[], scores: BayesEvaluation): Html {
     rowNames: unseenClassRows > 0 ? [...names, '(unseen)'] : names,
     columnNames: names,
     shades: lines.map((line) => {
-      const total = line.reduce((sum, count) => sum + count, 0)
+      const total = sumOf(line)
       return shown.map((place) => line[place] / (total || 1))
     }),
     text: (row, column) => (lines[row][shown[column]] ? countOf(lines[row][shown[column]]) : ''),

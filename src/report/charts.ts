@@ -1,6 +1,7 @@
 // The few kinds of chart that reports use, drawn by Observable Plot into SVG text.
 import * as Plot from '@observablehq/plot'
 import {parseHTML} from 'linkedom'
+import {sumOf} from '../numbers.ts'
 import {label, number} from './format.ts'
 import {Html, html} from './html.ts'
 
@@ -84,7 +85,7 @@ export interface Bars {
 
 export function barChart({title, names, values, series = [], colors, format = number}: Bars): Html {
   const bars = values.flatMap((row, y) => row.map((x, index) => ({x, y, fill: colors?.[y] ?? colorOf(index)})))
-  const totals = values.map((row, y) => ({x: row.reduce((sum, value) => sum + value, 0), y}))
+  const totals = values.map((row, y) => ({x: sumOf(row), y}))
   const chart = draw(title, {
     height: ROW_HEIGHT * names.length + 8,
     marginTop: 4,

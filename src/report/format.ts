@@ -1,4 +1,4 @@
-import {printable} from '../output/terminal-text.ts'
+import {printableLine} from '../output/terminal-text.ts'
 
 /** For reading, not for computing: four digits, but every digit of a whole number up to 10^12. */
 export function number(value: number | null): string {
@@ -22,7 +22,7 @@ export const duration = (ms: number): string =>
 
 /** A user's text on one line, cut to fit beside an axis. */
 export function label(text: string, most = 28): string {
-  const letters = Array.from(printable(text).replaceAll('\n', '\\n'))
+  const letters = Array.from(printableLine(text))
   return letters.length > most ? `${letters.slice(0, most - 1).join('')}…` : letters.join('')
 }
 

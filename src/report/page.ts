@@ -1,5 +1,6 @@
 // The frame of a report, and the parts that every job has.
 import type {JobReport} from '../job.ts'
+import {displayName} from '../output/terminal-text.ts'
 import {barChart} from './charts.ts'
 import {duration, label, largestPlaces, number} from './format.ts'
 import {type Content, Html, html} from './html.ts'
@@ -101,7 +102,7 @@ export interface Page {
 
 /** One file that needs no script and loads nothing. */
 export function page({title, report, facts, sections}: Page): string {
-  const paths = [...new Set(report.inputs.map(({path}) => (path === '-' ? 'stdin' : path)))]
+  const paths = [...new Set(report.inputs.map(({path}) => displayName(path)))]
   const source = paths.slice(0, 5).join(', ') + (paths.length > 5 ? ` and ${paths.length - 5} more` : '')
   const figures = Object.entries({...facts, Time: duration(report.timings.totalMs)})
   return html`<!doctype html>

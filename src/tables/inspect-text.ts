@@ -1,5 +1,4 @@
-import {displayName} from '../input/faults.ts'
-import {countOf, printable} from '../output/terminal-text.ts'
+import {countOf, displayName, printable, printableLine} from '../output/terminal-text.ts'
 import {type ColumnReport, type InspectReport, MAX_DISTINCT_COUNT} from './inspect.ts'
 
 const DELIMITER_NAMES: Record<string, string> = {
@@ -40,7 +39,7 @@ function columnCells(column: ColumnReport, index: number): string[] {
   const more = distinct === MAX_DISTINCT_COUNT ? ' or more' : ''
   const range = distinct === null ? (min === null ? '' : `${min} to ${max}`) : `${countOf(distinct, 'value')}${more}`
   const cells = [index + 1, name, identifier ? `${type} (ID)` : type, range, missing, unreadable, kmeans, bayes]
-  return cells.map((cell) => printable(String(cell)).replaceAll('\n', '\\n'))
+  return cells.map((cell) => printableLine(String(cell)))
 }
 
 export function inspectText({files, badRows, columns}: InspectReport): string {

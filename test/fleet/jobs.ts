@@ -25,7 +25,7 @@ function collector() {
   return {write: async (data) => void pieces.push(Buffer.from(data)), text: () => Buffer.concat(pieces).toString()}
 }
 
-export const KMEANS_OPTIONS = {
+const KMEANS_OPTIONS = {
   k: 7,
   columns: ['x', 'y', 'time'],
   standardize: true,

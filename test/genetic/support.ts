@@ -54,7 +54,7 @@ export function setupOf(problem, tuning) {
 }
 
 /** An island of these individuals, whatever their genes would score. Codes are genes, but for an integer's minimum. */
-export function snapshotOf(setup, individuals) {
+function snapshotOf(setup, individuals) {
   const layout = layoutOf(setup.genome)
   const packed = new PackedGenome(layout)
   const records = new Int32Array(individuals.length * layout.recordWordCount)

@@ -2,7 +2,7 @@ import {readdirSync, readFileSync} from 'node:fs'
 import {gunzipSync} from 'node:zlib'
 import {parse} from 'csv-parse/sync'
 import {describe, expect, it} from 'vitest'
-import {readRecords} from '../../src/input/records.ts'
+import {parseRecords, readText} from '../../src/input/records.ts'
 import {Run} from '../../src/run.ts'
 import {needsSharedData, sharedPath} from '../support/needs.ts'
 import {blocksOf, planOfAll, readTable, rowsOf, withSource} from './support.ts'
@@ -53,7 +53,7 @@ describe('public data sets, with nothing said about their format', () => {
         name === 'location_coordinates.csv'
           ? parse(readFileSync(path), {columns: true, relax_quotes: true})
           : JSON.parse(readFileSync(sharedPath('data/csv-spectrum/json', name.replace('.csv', '.json')), 'utf8'))
-      const {names: header, rows} = await readRecords(path, {}, new Run())
+      const {names: header, rows} = await parseRecords(await readText(path), path, {}, new Run())
       const objectOf = (cells: string[]) => Object.fromEntries(header.map((key, column) => [key, cells[column]]))
       expect(
         rows.map(({cells}) => objectOf(cells)),

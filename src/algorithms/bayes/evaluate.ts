@@ -6,6 +6,7 @@ import type {JobOptions} from '../../job.ts'
 import {sumOf} from '../../numbers.ts'
 import {countOf} from '../../output/terminal-text.ts'
 import type {Run} from '../../run.ts'
+import {quoteWord} from '../../shell-words.ts'
 import type {BayesModel} from './model.ts'
 import {type BayesPredictReport, streamPredictions} from './predict.ts'
 import {foldedName} from './spellings.ts'
@@ -69,11 +70,10 @@ function placesOfLabels(model: BayesModel, labelMap: BayesEvaluateOptions['label
 }
 
 function noKnownLabel(labels: string[], classes: string[]): UserError {
-  const quoted = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`
   const byFoldedName = new Map(classes.map((name) => [foldedName(name), name]))
   const pairs = labels.flatMap((label) => {
     const match = byFoldedName.get(foldedName(label))
-    return match === undefined ? [] : [`--label-map ${quoted(`${label}=${match}`)}`]
+    return match === undefined ? [] : [`--label-map ${quoteWord(`${label}=${match}`)}`]
   })
   return new UserError(
     `No label is a class of the model. The labels are ${quotedNames(labels)}; the classes are ${quotedNames(classes)}.`,

@@ -1,6 +1,6 @@
 // An evaluation as tables for a terminal.
 import {aligned, panels} from '../../output/aligned-text.ts'
-import {countOf, printable} from '../../output/terminal-text.ts'
+import {countOf, printableLine} from '../../output/terminal-text.ts'
 import type {BayesEvaluation} from './evaluate.ts'
 
 const LONGEST_NAME = 28
@@ -12,7 +12,7 @@ const UNSEEN = '(unseen)'
 const graphemes = (text: string): string[] => Array.from(new Intl.Segmenter().segment(text), ({segment}) => segment)
 
 function shown(name: string): string {
-  const text = printable(name).replaceAll('\n', '\\n')
+  const text = printableLine(name)
   const parts = text.length > LONGEST_NAME ? graphemes(text) : []
   return parts.length > LONGEST_NAME ? `${parts.slice(0, LONGEST_NAME - 1).join('')}…` : text
 }

@@ -1,9 +1,10 @@
 // Categorical and binned features, and the classes' own counts.
 import {UserError} from '../../errors.ts'
-import type {Narrowing} from '../../input/types.ts'
+import {sumOf} from '../../numbers.ts'
 import {countOf} from '../../output/terminal-text.ts'
+import {narrowingOf, widened} from '../stored-values.ts'
 import {quantileEdges} from './bins.ts'
-import {narrowingOf, type Training} from './fit-numbers.ts'
+import type {Training} from './fit-numbers.ts'
 import {COUNT_VALUES, type CountedSlot, valueCountOf} from './kernels.ts'
 import {valueOf} from './keys.ts'
 import {type FeatureSlot, uniqueTextError} from './layout.ts'
@@ -24,16 +25,6 @@ export interface FittedCounts {
   features(classes: number[]): (CategoricalFeature | BinnedFeature)[]
 }
 
-/** The shortest number in the file's own units that narrows to this stored value. */
-function widened(stored: number, {offset, scale}: Narrowing): number {
-  const value = stored / scale + offset
-  for (let digitCount = 1; digitCount < 17; digitCount++) {
-    const short = Number(value.toPrecision(digitCount))
-    if (Math.fround((short - offset) * scale) === stored) return short
-  }
-  return value
-}
-
 function checkSizes({dataset, labels, run}: Training, features: FeatureSlot[], columns: CountedSlot[]): void {
   const valueCounts = columns.map(valueCountOf)
   for (const [column, {name, kind, slot, isListed}] of features.entries()) {
@@ -44,7 +35,7 @@ function checkSizes({dataset, labels, run}: Training, features: FeatureSlot[], c
     if (cellCount >= FEWEST_ROWS_OF_UNIQUE_TEXT) throw error
     run.warn(error.code, `${error.message} ${error.cure}`)
   }
-  if (labels.texts.length * valueCounts.reduce((total, count) => total + count, 0) <= MOST_COUNTS) return
+  if (labels.texts.length * sumOf(valueCounts) <= MOST_COUNTS) return
   const most = valueCounts.reduce((left, right) => Math.max(left, right))
   const {name, kind} = features[valueCounts.indexOf(most)]
   throw new UserError(

@@ -1,8 +1,8 @@
 // Gaussian and multinomial features.
 import type {Dataset} from '../../fleet/types.ts'
 import {quotedNames} from '../../input/columns.ts'
-import type {Narrowing} from '../../input/types.ts'
 import type {Run} from '../../run.ts'
+import {narrowingOf} from '../stored-values.ts'
 import type {FixedSlot, TextSlot} from './kernels.ts'
 import type {FeatureSlot} from './layout.ts'
 import type {GaussianFeature, MultinomialFeature} from './model.ts'
@@ -22,11 +22,6 @@ export interface FittedNumbers {
   rowCounts?: number[]
   /** For the labels at these places. */
   features(classes: number[]): (GaussianFeature | MultinomialFeature)[]
-}
-
-export function narrowingOf(dataset: Dataset, slot: number): Narrowing {
-  const field = dataset.plan.fields[slot]
-  return field.kind === 'number' ? {offset: field.offset, scale: field.scale} : {offset: 0, scale: 1}
 }
 
 function warnOfDrowning(names: string[], variances: number[], epsilon: number, run: Run): void {

@@ -2,6 +2,7 @@
 import {refuseFlag, UserError} from '../../errors.ts'
 import type {Dataset} from '../../fleet/types.ts'
 import {quotedNames} from '../../input/columns.ts'
+import {sumOf} from '../../numbers.ts'
 import {countOf} from '../../output/terminal-text.ts'
 import type {Run} from '../../run.ts'
 import {fitCounts} from './fit-counts.ts'
@@ -24,7 +25,7 @@ export interface FitOptions {
   na?: string[]
 }
 
-export const MOST_BINS = 4096
+const MOST_BINS = 4096
 const DEFAULT_BINS = 16
 const MOST_CLASSES = 20_000
 const MOST_MOMENTS = 1_000_000
@@ -39,14 +40,14 @@ export function checkFitOptions({alpha = 0, varSmoothing = 0, bins = DEFAULT_BIN
   }
   if (!priors) return
   const values = Object.values(priors)
-  const sum = values.reduce((total, prior) => total + prior, 0)
+  const sum = sumOf(values)
   if (!values.every((prior) => prior >= 0) || !(Math.abs(sum - 1) <= PRIOR_SUM_TOLERANCE)) {
     refuseFlag(`--priors holds ${values.join(', ')}.`, 'Give probabilities that are not negative and add up to 1.')
   }
 }
 
 function priorsOf(classes: string[], classCounts: number[], given: FitOptions['priors']): number[] {
-  const total = classCounts.reduce((sum, count) => sum + count, 0)
+  const total = sumOf(classCounts)
   if (total === 0) throw new UserError('Every row has a weight of 0.', {cure: 'Check the --weights column.'})
   if (!given) return classCounts.map((count) => count / total)
   const unknown = Object.keys(given).filter((name) => !classes.includes(name))

@@ -22,7 +22,7 @@ const evenLimbs = (moment: Limb['moment'], count: number): Limb[] =>
   Array.from({length: count}, (_, limb) => ({moment, shift: limb * LIMB_BITS}))
 
 /** Enough for WEIGHT_BITS. */
-export const weightLimbCount = (isWeighted: boolean): number => (isWeighted ? 3 : 1)
+const weightLimbCount = (isWeighted: boolean): number => (isWeighted ? 3 : 1)
 
 /** Enough for FINE_BITS, and with weights for WEIGHT_BITS more. */
 export const fineLimbs = (isWeighted: boolean): Limb[] => [

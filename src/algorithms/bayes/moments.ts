@@ -2,6 +2,7 @@
 // rounding could show, and all weighted ones, are summed again with twice the bits.
 import type {Dataset} from '../../fleet/types.ts'
 import {exponentAbove} from '../fixed-point.ts'
+import {extentOf} from '../stored-values.ts'
 import {
   COARSE_BITS,
   FINE_BITS,
@@ -34,8 +35,7 @@ const MOST_COARSE_EXPONENT = 120
 
 /** The exponent that puts a slot's largest value just under 2^bits. It depends on the whole dataset alone. */
 export function fixedSlot(dataset: Dataset, slot: number, bits: number): FixedSlot {
-  const {min, max} = dataset.summaries[slot]
-  const exponent = bits - exponentAbove(min > max ? 0 : Math.max(-min, max))
+  const exponent = bits - exponentAbove(extentOf(dataset, slot))
   return {slot, exponent: bits === COARSE_BITS ? Math.min(exponent, MOST_COARSE_EXPONENT) : exponent}
 }
 

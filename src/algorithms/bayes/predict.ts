@@ -1,10 +1,10 @@
-import {UserError} from '../../errors.ts'
 import type {Fleet, MappedBlock, Table} from '../../fleet/types.ts'
 import {type CarryOptions, carriedColumns, matchColumns, namesAt} from '../../input/columns.ts'
 import type {Field, FormatOptions, Input, Schema} from '../../input/types.ts'
 import {type JobOptions, type JobReport, jobReport, withFleet} from '../../job.ts'
 import {writeChoices} from '../../output/choices.ts'
 import {csvCell, writeByRow} from '../../output/csv.ts'
+import {refuseSharedStdin} from '../../output/model-file.ts'
 import type {Write} from '../../output/sink.ts'
 import {countOf} from '../../output/terminal-text.ts'
 import type {Run} from '../../run.ts'
@@ -49,13 +49,7 @@ export async function withModelAndTable<Result>(
   options: JobOptions & FormatOptions,
   job: (model: BayesModel, table: Table, fleet: Fleet, run: Run) => Promise<Result>,
 ): Promise<Result> {
-  const paths = typeof input === 'string' ? [input] : input
-  if (modelOrPath === '-' && Array.isArray(paths) && (paths.length === 0 || paths.includes('-'))) {
-    throw new UserError('The model and the rows cannot both come from stdin.', {
-      code: 'bad-flag',
-      cure: 'Name a file for one of them.',
-    })
-  }
+  refuseSharedStdin(modelOrPath, input)
   const model = await loadBayesModel(modelOrPath)
   return withFleet(options, async (fleet, run) => {
     const header = options.header ?? (lacksHeader(model) ? false : undefined)

@@ -54,7 +54,7 @@ export const indexPeak = (field: number): number => 1 + 2 * field
 export const valuePeak = (field: number): number => 2 + 2 * field
 export const peakCountOf = ({fields}: Sweep): number => 1 + 2 * fields.length
 
-export function combineSweeps(left: SweepPartial, right: SweepPartial): SweepPartial {
+function combineSweeps(left: SweepPartial, right: SweepPartial): SweepPartial {
   return {
     totals: addTotals(left.totals, right.totals),
     peaks: left.peaks.map((peak, index) => Math.max(peak, right.peaks[index])),

@@ -1,9 +1,9 @@
 // Loaded rows as a job's `run` function sees them.
 import type {Dataset} from '../../fleet/types.ts'
-import type {Narrowing, NumberField} from '../../input/types.ts'
-import {shortestDecimal} from '../../numbers.ts'
+import type {Narrowing} from '../../input/types.ts'
 import type {Run} from '../../run.ts'
 import {didYouMean} from '../../suggest.ts'
+import {narrowingOf, widened} from '../stored-values.ts'
 import type {LoadedJob} from './job-file.ts'
 import {planSweep, readSweep, type StoredColumn} from './plan-sweep.ts'
 import {BUILT_IN_SWEEP, SLOT_TEXTS, USER_SWEEP} from './sweep.ts'
@@ -16,11 +16,8 @@ export interface JobLayout {
   labelSlot?: number
 }
 
-/** The shortest decimal that is stored as this value, which is as a rule the cell that the file held. */
-function cellOf(stored: number, {offset, scale}: Narrowing): number {
-  if (!Number.isFinite(stored)) return Number.NaN
-  return shortestDecimal(stored / scale + offset, (short) => Math.fround((short - offset) * scale) === stored, 6)
-}
+const cellOf = (stored: number, narrowing: Narrowing): number =>
+  Number.isFinite(stored) ? widened(stored, narrowing, 6) : Number.NaN
 
 async function listClasses(dataset: Dataset, slot: number): Promise<string[]> {
   const classes = (await dataset.pass(SLOT_TEXTS, {slot})).sort()
@@ -45,10 +42,9 @@ export async function openJobTable(
   {names, slots, labelSlot}: JobLayout,
   run: Run,
 ): Promise<OpenJobTable> {
-  const fields = slots.map((slot): StoredColumn => {
-    const {offset, scale} = dataset.plan.fields[slot] as NumberField
-    return {slot, offset, scale, missingCount: dataset.summaries[slot].missingCount}
-  })
+  const fields = slots.map(
+    (slot): StoredColumn => ({slot, ...narrowingOf(dataset, slot), missingCount: dataset.summaries[slot].missingCount}),
+  )
   const label = labelSlot === undefined ? undefined : {slot: labelSlot, classes: await listClasses(dataset, labelSlot)}
   const columns = fields.map((field, column): JobColumn => {
     const {min, max, missingCount} = dataset.summaries[field.slot]

@@ -3,7 +3,7 @@
 import {hashKeys} from '../../random.ts'
 
 /** A draw lies below this, so that a certain event has a threshold too. */
-export const DRAW_LIMIT = 2 ** 31
+const DRAW_LIMIT = 2 ** 31
 
 const STEP = 0x9e3779b9 | 0
 

@@ -1,5 +1,5 @@
 // An island in plain TypeScript: what the shaders are held against, and what runs where there is no WebGPU.
-import {setImmediate as nextTurn} from 'node:timers/promises'
+import {Rests} from '../../rests.ts'
 import {Breeder} from './breeder.ts'
 import {Draws, islandKeys, thresholdOf} from './draws.ts'
 import {type IslandOutcome, islandSize, runLengthOf, type Setup, type Snapshot, STATISTIC_COUNT} from './kernel.ts'
@@ -111,7 +111,7 @@ class Island {
 export class ReferenceGroup implements IslandGroup {
   readonly islands: number[]
   private readonly members: Island[]
-  private restedMs = performance.now()
+  private readonly rests = new Rests(MAX_BUSY_MS)
 
   constructor(setup: Setup, newcomers: Newcomer[], scorer: Scorer, scoreRecords?: ScoreRecords) {
     const draws = new Draws()
@@ -132,19 +132,12 @@ export class ReferenceGroup implements IslandGroup {
         statistics[start + 2] = standings.invalidCount
       }
       outcomes.push({statistics, champion: island.champion.slice()})
-      await this.rest()
+      await this.rests.takeIfDue()
     }
     return outcomes
   }
 
   async snapshot(): Promise<Snapshot[]> {
     return this.members.map(({records, champion}) => ({records: records.slice(), champion: champion.slice()}))
-  }
-
-  /** On a worker's main thread, a long replay would otherwise hold back its heartbeats. */
-  private async rest(): Promise<void> {
-    if (performance.now() - this.restedMs < MAX_BUSY_MS) return
-    await nextTurn()
-    this.restedMs = performance.now()
   }
 }

@@ -1,10 +1,11 @@
 import {UserError} from '../../errors.ts'
 import type {Dataset} from '../../fleet/types.ts'
-import type {Narrowing, NumberField} from '../../input/types.ts'
+import type {Narrowing} from '../../input/types.ts'
 import {sumOf} from '../../numbers.ts'
 import type {Run} from '../../run.ts'
 import {exponentAbove, VALUE_BITS} from '../fixed-point.ts'
-import {extentOf, measureMoments, weightFactorOf} from './moments.ts'
+import {extentOf, narrowingOf} from '../stored-values.ts'
+import {measureMoments, weightFactorOf} from './moments.ts'
 import {createSpace, powerOfTwo, type Space} from './space.ts'
 import type {Metric} from './types.ts'
 
@@ -52,10 +53,7 @@ export async function measureGeometry(dataset: Dataset, features: Features, run:
   if (weightSlot >= 0 && extentOf(dataset, weightSlot) === 0) {
     throw new UserError('Every weight is 0.', {cure: 'Give --weights a column with a positive value, or leave it out.'})
   }
-  const narrowing = slots.map((slot): Narrowing => {
-    const {offset, scale} = dataset.plan.fields[slot] as NumberField
-    return {offset, scale}
-  })
+  const narrowing = slots.map((slot) => narrowingOf(dataset, slot))
   const extents = slots.map((slot) => extentOf(dataset, slot))
   // As in scikit-learn, weights count in standardizing but not in the tolerance.
   const {variances} = await measureMoments(dataset, slots, standardize ? {weightSlot, meanRatio: 1} : {meanRatio: 16})
@@ -77,7 +75,7 @@ export async function measureGeometry(dataset: Dataset, features: Features, run:
     space: createSpace({slots: Uint32Array.from(slots), factors, sumScales, weightSlot, weightFactor}),
     narrowing,
     unit,
-    weightUnit: weightSlot < 0 ? 1 : 1 / weightFactor / (dataset.plan.fields[weightSlot] as NumberField).scale,
+    weightUnit: weightSlot < 0 ? 1 : 1 / weightFactor / narrowingOf(dataset, weightSlot).scale,
     meanVariance: sumOf(pointVariances) / slots.length,
     maxDistance: 1.01 * sumOf(extents.map((extent, feature) => (2 * extent * factors[feature]) ** 2)),
   }

@@ -12,6 +12,7 @@ import {
 import type {LoadPlan, NumberField, Schema} from '../../input/types.ts'
 import {countOf} from '../../output/terminal-text.ts'
 import type {Run} from '../../run.ts'
+import {narrowingOf} from '../stored-values.ts'
 import type {Features} from './geometry.ts'
 import type {Reading} from './model.ts'
 import {measureMoments} from './moments.ts'
@@ -87,7 +88,7 @@ function planOf(
 async function columnMeans(dataset: Dataset, {names, slots}: Features): Promise<number[]> {
   const {means} = await measureMoments(dataset, slots, {meanRatio: Infinity})
   return means.map((mean, feature) => {
-    const {offset, scale} = dataset.plan.fields[feature] as NumberField
+    const {offset, scale} = narrowingOf(dataset, feature)
     if (!Number.isNaN(mean)) return mean / scale + offset
     throw new UserError(`Column "${names[feature]}" has no value to take a mean of.`, {
       column: names[feature],

@@ -1,5 +1,4 @@
-import {readFileSync} from 'node:fs'
-import {builtFile} from '../../built-files.ts'
+import {PAGE_BYTES, wasmModule} from '../../wasm.ts'
 import {TOTAL_BYTES, TOTAL_WORDS, type Totals, totalAsNumber} from '../fixed-point.ts'
 import {type Space, toPoints, totalsPerCluster, UNIT_SCALE} from './space.ts'
 import type {Metric} from './types.ts'
@@ -28,9 +27,6 @@ export function normalize(centroids: Float64Array, featureCount: number): Float6
 
 /** The function of assembly/means.ts. */
 type MoveToMeans = (...values: (number | boolean)[]) => number
-
-const PAGE_BYTES = 65_536
-let compiled: WebAssembly.Module | undefined
 
 /** Centroids that move to their clusters' means in place, because fresh memory for a large model costs more than a pass. */
 export class MovingCentroids {
@@ -62,8 +58,8 @@ export class MovingCentroids {
     this.stored.set(start)
     this.movedPoints.set(this.points)
 
-    compiled ??= new WebAssembly.Module(readFileSync(builtFile('means.wasm')))
-    const moveToMeans = new WebAssembly.Instance(compiled, {env: {memory}}).exports.moveToMeans as MoveToMeans
+    const moveToMeans = new WebAssembly.Instance(wasmModule('means'), {env: {memory}}).exports
+      .moveToMeans as MoveToMeans
     const weightQuantum = space.weightSlot < 0 ? 1 : 1 / UNIT_SCALE
     const addresses = [features, this.totals, this.stored, this.movedPoints].map(({byteOffset}) => byteOffset)
     this.move = () => moveToMeans(k, featureCount, stride, weightQuantum, metric === 'cosine', ...addresses)

@@ -39,7 +39,7 @@ function shortDecimal(value: number, size: number): number {
 }
 
 /** `cluster,size`, then the columns, with the digits that f32 rows justify. */
-export function centroidRows({columns, centroids, narrowing, sizes}: KMeansModel): (string | number)[][] {
+function centroidRows({columns, centroids, narrowing, sizes}: KMeansModel): (string | number)[][] {
   const reaches = narrowing.map(({offset}, feature) =>
     centroids.reduce((most, centroid) => Math.max(most, Math.abs(centroid[feature] - offset)), 0),
   )

@@ -1,5 +1,6 @@
 import type {Dataset} from '../../fleet/types.ts'
 import {exponentAbove, totalAsNumber} from '../fixed-point.ts'
+import {extentOf} from '../stored-values.ts'
 import {MOMENT_COUNT, momentsPass} from './kernels.ts'
 import {createSpace, powerOfTwo} from './space.ts'
 
@@ -7,12 +8,6 @@ import {createSpace, powerOfTwo} from './space.ts'
 export interface Moments {
   means: number[]
   variances: number[]
-}
-
-/** The largest size of a slot's stored values, or 0 if it has none. */
-export function extentOf({summaries}: Dataset, slot: number): number {
-  const {min, max} = summaries[slot]
-  return min <= max ? Math.max(-min, max) : 0
 }
 
 export const weightFactorOf = (dataset: Dataset, weightSlot: number): number =>

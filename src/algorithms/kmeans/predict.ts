@@ -12,7 +12,7 @@ import type {KMeansModel} from './types.ts'
 export interface KMeansPredictOptions extends JobOptions, FormatOptions, AssignmentOptions {}
 
 /** Reads the table as training did, and finds each row's nearest centroid block by block. */
-export function streamNearest(
+function streamNearest(
   table: Table,
   model: KMeansModel,
   {carry, distance = false}: {carry?: number[]; distance?: boolean},

@@ -14,7 +14,7 @@ export const weightOf = ({weightSlot, weightFactor}: Space, row: StoredRow): num
   weightSlot < 0 ? 1 : fround(row[weightSlot] * weightFactor)
 
 /** The shared function: differences in column order, summed in f32. */
-export function squaredDistance({slots, factors}: Space, row: StoredRow, centroid: Float32Array): number {
+function squaredDistance({slots, factors}: Space, row: StoredRow, centroid: Float32Array): number {
   let sum = 0
   for (const [feature, slot] of slots.entries()) {
     const difference = fround(fround(row[slot] * factors[feature]) - centroid[feature])

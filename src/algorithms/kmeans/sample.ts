@@ -4,7 +4,7 @@ import {nearestTo} from '../custom/built-in.ts'
 import {sampleRows} from '../custom/sample.ts'
 import {type Space, toPoints} from './space.ts'
 
-export const SAMPLE_SIZE = 3000
+const SAMPLE_SIZE = 3000
 
 function sumAt(values: Float32Array, places: Uint32Array): number {
   let sum = 0

@@ -25,7 +25,7 @@ export interface KMeansOptions
     AssignmentOptions,
     CheckpointOptions {}
 
-export function kmeansReport(
+function kmeansReport(
   {fleet, run, extent}: {fleet: Fleet; run: Run; extent: Extent},
   {columns, centroids}: KMeansModel,
   {k, seed}: FitSettings,

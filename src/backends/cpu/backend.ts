@@ -1,5 +1,5 @@
 import {availableParallelism} from 'node:os'
-import {setImmediate as nextTurn} from 'node:timers/promises'
+import {Rests} from '../../rests.ts'
 import {hostBudget} from '../budget.ts'
 import type {ChunkHandle} from '../chunk.ts'
 import {ChunkedShard, spreadUnits} from '../shard.ts'
@@ -19,16 +19,13 @@ const MAX_CHUNK_BYTES = 2 ** 30
 const STATE_BYTES_PER_ROW = 16
 const MAX_BUSY_MS = 20
 
-/** On the calling thread, calls finish without a turn of the event loop, which would shut out signals and heartbeats. */
+/** A chunk on the calling thread. */
 export class InlineChunk extends CpuChunk {
-  private restedMs = performance.now()
+  private readonly rests = new Rests(MAX_BUSY_MS)
 
   override async run(name: string, parameters: unknown, blockId?: number): Promise<unknown> {
     const result = await super.run(name, parameters, blockId)
-    if (performance.now() - this.restedMs > MAX_BUSY_MS) {
-      await nextTurn()
-      this.restedMs = performance.now()
-    }
+    await this.rests.takeIfDue()
     return result
   }
 }

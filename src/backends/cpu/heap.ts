@@ -1,13 +1,9 @@
-import {readFileSync} from 'node:fs'
-import {builtFile} from '../../built-files.ts'
 import {GpumineError} from '../../errors.ts'
+import {PAGE_BYTES, wasmModule} from '../../wasm.ts'
 
-const PAGE_BYTES = 65_536
 const MAX_BYTES = 2 ** 32 - PAGE_BYTES
 /** A cache line. Every allocation also ends in this much slack, so that a vector load may run past its end. */
 const ALIGNMENT = 64
-
-const modules = new Map<string, WebAssembly.Module>()
 
 export interface ArrayType<View> {
   new (buffer: ArrayBuffer, byteOffset: number, length: number): View
@@ -48,9 +44,7 @@ export class Heap {
   exportsOf(name: string): WebAssembly.Exports {
     let exports = this.instances.get(name)
     if (!exports) {
-      const module = modules.get(name) ?? new WebAssembly.Module(readFileSync(builtFile(`${name}.wasm`)))
-      modules.set(name, module)
-      exports = new WebAssembly.Instance(module, {env: {memory: this.memory}}).exports
+      exports = new WebAssembly.Instance(wasmModule(name), {env: {memory: this.memory}}).exports
       this.instances.set(name, exports)
     }
     return exports

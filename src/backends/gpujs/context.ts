@@ -17,7 +17,7 @@ interface HeadlessGl {
 
 const SOFTWARE_RENDERERS = /llvmpipe|softpipe|swrast|swiftshader|software|basic render|unknown/i
 
-export const SOFTWARE_ABSENCE: Absence = {
+const SOFTWARE_ABSENCE: Absence = {
   reason: 'its OpenGL context is drawn in software',
   cure: 'Set DISPLAY to an X server that runs on the GPU.',
 }

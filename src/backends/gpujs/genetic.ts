@@ -1,13 +1,10 @@
 // Fitness runs in GPU.js, and breeding on the CPU. References: the scorers in src/algorithms/genetic/problems/.
 import {type Genome, layoutOf, PackedGenome} from '../../algorithms/genetic/genome.ts'
-import {evolvePass, type Setup} from '../../algorithms/genetic/kernel.ts'
-import {checkHostMemory} from '../../algorithms/genetic/memory.ts'
+import type {Setup} from '../../algorithms/genetic/kernel.ts'
 import {scorerOf} from '../../algorithms/genetic/objective.ts'
 import {tourScorer, tourTables} from '../../algorithms/genetic/problems/tour-fitness.ts'
-import {ReferenceGroup, type ScoreRecords} from '../../algorithms/genetic/reference.ts'
-import type {Scorer} from '../../algorithms/genetic/scorer.ts'
-import {HeldIslands} from '../../algorithms/genetic/units.ts'
-import {passKernel} from '../types.ts'
+import type {ScoreRecords} from '../../algorithms/genetic/reference.ts'
+import {evolveKernel, type Scoring} from '../cpu/genetic/evolve.ts'
 import type {GpuJsChunk} from './chunk.ts'
 import {type GpuJs, type Grid, tilesOf} from './gpujs.ts'
 
@@ -48,7 +45,7 @@ function scoreWith(gpuJs: GpuJs, genome: Genome, source: string, numbers: Int32A
   }
 }
 
-function scoringOf(gpuJs: GpuJs, {objective, genome}: Setup): [Scorer, ScoreRecords?] {
+function scoringOf({gpuJs}: GpuJsChunk, {objective, genome}: Setup): Scoring {
   switch (objective.kind) {
     case 'text':
       return [scorerOf(objective, genome), scoreWith(gpuJs, genome, TEXT_SOURCE, objective.target, 1)]
@@ -64,16 +61,4 @@ function scoringOf(gpuJs: GpuJs, {objective, genome}: Setup): [Scorer, ScoreReco
   }
 }
 
-function holdIslands(chunk: GpuJsChunk): HeldIslands {
-  return new HeldIslands(async (setup, newcomers) => {
-    checkHostMemory(setup, newcomers.length)
-    const scoring = chunk.cached('genetic scorer', '', () => scoringOf(chunk.gpuJs, setup))
-    return [new ReferenceGroup(setup, newcomers, ...scoring)]
-  })
-}
-
-export const kernels = [
-  passKernel(evolvePass, (chunk: GpuJsChunk, parameters) =>
-    chunk.cached('genetic', '', () => holdIslands(chunk)).evolve(parameters),
-  ),
-]
+export const kernels = [evolveKernel(scoringOf)]

@@ -3,7 +3,7 @@
 import {readFileSync} from 'node:fs'
 import {builtFile} from '../../built-files.ts'
 import {type InstallerOrder, REPORT_MARKER} from '../../protocol/install.ts'
-import {quoteWord} from '../shell-words.ts'
+import {quoteWord} from '../../shell-words.ts'
 import {MAX_TIMER_MS} from '../waiting.ts'
 import type {Piece} from './bundle.ts'
 

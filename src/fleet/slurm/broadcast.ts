@@ -1,11 +1,9 @@
 import {spawn} from 'node:child_process'
 import {randomBytes} from 'node:crypto'
 import {once} from 'node:events'
-import {open, rm} from 'node:fs/promises'
-import {tmpdir} from 'node:os'
-import {join} from 'node:path'
 import type {Readable} from 'node:stream'
 import {HostError, messageOf} from '../../errors.ts'
+import {openNameless} from '../../nameless-file.ts'
 import type {Piece} from '../deploy/bundle.ts'
 import {Log} from '../transport.ts'
 
@@ -19,12 +17,9 @@ export async function broadcast(
   stepId: string,
   signal: AbortSignal,
 ): Promise<void> {
-  const draft = join(tmpdir(), `gpumine-draft-${randomBytes(12).toString('hex')}`)
-  const file = await open(draft, 'wx+', 0o600)
+  const file = await openNameless('draft')
   const log = new Log('sbcast')
   try {
-    // With no name, it cannot be left behind.
-    await rm(draft)
     for (const {bytes} of pieces) await file.appendFile(bytes)
     const sbcast = spawn('sbcast', ['--force', '--preserve', `--jobid=${stepId}`, '/dev/stdin', path], {
       stdio: [file.fd, 'ignore', 'pipe'],

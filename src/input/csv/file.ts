@@ -1,8 +1,9 @@
 // Cuts delimited text into pieces: a file by position, and a stream at the ends of records.
+import {displayName} from '../../output/terminal-text.ts'
 import {ByteQueue} from '../byte-queue.ts'
 import type {ByteSource} from '../bytes.ts'
 import {type DiskFile, readBytes} from '../disk.ts'
-import {BrokenStream, displayName} from '../faults.ts'
+import {BrokenStream} from '../faults.ts'
 import {HEAD_ROW_COUNT, MAX_RECORD_BYTES} from '../limits.ts'
 import {blockBytesOf, type Cut, type FileContext, type HeadCell, type TableFile} from '../table-file.ts'
 import {freshWorkspace} from '../workspace.ts'

@@ -18,7 +18,7 @@ export interface UserObjective {
 export type UserFitness = (genes: Float64Array, data: ProblemData) => number
 
 /** The JavaScript fitness function, with its faults blamed on the user's file. */
-export function userFitness({module, data}: UserObjective): (genes: Float64Array) => number {
+function userFitness({module, data}: UserObjective): (genes: Float64Array) => number {
   const problem = evaluateUserModule(module) as {fitness?: UserFitness}
   return (genes) => {
     if (!problem.fitness) {

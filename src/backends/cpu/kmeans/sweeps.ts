@@ -19,7 +19,7 @@ export type Sweeps = Record<
 export const BATCH_ROWS = 2 ** 14
 const TILE_ROWS = 8
 
-export const roundUpToFour = (count: number): number => Math.ceil(count / 4) * 4
+const roundUpToFour = (count: number): number => Math.ceil(count / 4) * 4
 
 export function inBatches(start: number, end: number, sweep: (from: number, to: number) => void): void {
   for (let from = start; from < end; from += BATCH_ROWS) sweep(from, Math.min(end, from + BATCH_ROWS))

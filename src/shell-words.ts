@@ -1,4 +1,4 @@
-import {UserError} from '../errors.ts'
+import {UserError} from './errors.ts'
 
 /** One word for a POSIX shell, whatever the text holds. */
 export const quoteWord = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`
