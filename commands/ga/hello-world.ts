@@ -1,6 +1,7 @@
 import {Flags} from '@oclif/core'
 import type {TextResult} from '../../src/algorithms/genetic/problems/text.ts'
-import {GeneticCommand, geneticFlags} from './shared.ts'
+import {GeneticCommand} from './command.ts'
+import {geneticFlags} from './flags.ts'
 
 export class GaHelloWorld extends GeneticCommand {
   static override summary = 'Evolve a text from random letters.'

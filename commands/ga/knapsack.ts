@@ -2,7 +2,8 @@ import {Flags} from '@oclif/core'
 import type {KnapsackResult} from '../../src/algorithms/genetic/problems/knapsack.ts'
 import {numberFlag} from '../shared/flag-values.ts'
 import {formatFlags, formatOptions, guardFlag} from '../shared/table-flags.ts'
-import {GeneticCommand, geneticFlags, problemArgument} from './shared.ts'
+import {GeneticCommand} from './command.ts'
+import {geneticFlags, problemArgument} from './flags.ts'
 
 export class GaKnapsack extends GeneticCommand {
   static override summary = 'Choose the items of most value that fit a capacity.'

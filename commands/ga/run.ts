@@ -1,7 +1,8 @@
 import {Args} from '@oclif/core'
 import type {ProblemResult} from '../../src/algorithms/genetic/problems/user.ts'
 import {formatFlags, formatOptions} from '../shared/table-flags.ts'
-import {GeneticCommand, geneticFlags} from './shared.ts'
+import {GeneticCommand} from './command.ts'
+import {geneticFlags} from './flags.ts'
 
 const {'on-bad-row': _, ...tableFlags} = formatFlags
 

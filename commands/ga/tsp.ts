@@ -1,7 +1,8 @@
 import {Flags} from '@oclif/core'
 import type {TspResult} from '../../src/algorithms/genetic/problems/tour.ts'
 import {formatFlags, formatOptions, guardFlag} from '../shared/table-flags.ts'
-import {GeneticCommand, geneticFlags, problemArgument} from './shared.ts'
+import {GeneticCommand} from './command.ts'
+import {geneticFlags, problemArgument} from './flags.ts'
 
 export class GaTsp extends GeneticCommand {
   static override summary = 'Find a short round trip through a list of cities.'

@@ -2,7 +2,7 @@ import {Flags} from '@oclif/core'
 import {MAX_COLUMN_COUNT} from '../../src/input/limits.ts'
 import {GpumineCommand} from '../shared/command.ts'
 import {countFlag} from '../shared/flag-values.ts'
-import {generateFlags, generateOptions, wantsNoBar} from './shared.ts'
+import {generateFlags, generateOptions, wantsNoBar} from './flags.ts'
 
 export class GenerateBlobs extends GpumineCommand {
   static override summary = 'Write seeded test data: Gaussian blobs.'

@@ -1,7 +1,7 @@
 import {Flags} from '@oclif/core'
 import {GpumineCommand} from '../shared/command.ts'
 import {fileArgument, formatFlags, formatOptions} from '../shared/table-flags.ts'
-import {generateFlags, generateOptions, wantsNoBar} from './shared.ts'
+import {generateFlags, generateOptions, wantsNoBar} from './flags.ts'
 
 export class GenerateInflate extends GpumineCommand {
   static override summary = "Write seeded test data: a table's rows, repeated with noise."

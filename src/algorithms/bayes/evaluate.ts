@@ -1,6 +1,7 @@
 import {UserError} from '../../errors.ts'
 import type {Fleet, Table} from '../../fleet/types.ts'
-import {matchColumns, quotedNames, resolveColumn} from '../../input/columns.ts'
+import {quotedNames, resolveColumn} from '../../input/columns.ts'
+import {matchColumns} from '../../input/find-columns.ts'
 import type {FormatOptions} from '../../input/types.ts'
 import type {JobOptions} from '../../job.ts'
 import {sumOf} from '../../numbers.ts'

@@ -1,5 +1,6 @@
 import type {Fleet, MappedBlock, Table} from '../../fleet/types.ts'
-import {type CarryOptions, carriedColumns, matchColumns, namesAt} from '../../input/columns.ts'
+import {type CarryOptions, carriedColumns, namesAt} from '../../input/columns.ts'
+import {matchColumns} from '../../input/find-columns.ts'
 import type {Field, FormatOptions, Input, Schema} from '../../input/types.ts'
 import {type JobOptions, type JobReport, jobReport, withFleet} from '../../job.ts'
 import {writeChoices} from '../../output/choices.ts'

@@ -58,8 +58,8 @@ export class MovingCentroids {
     this.stored.set(start)
     this.movedPoints.set(this.points)
 
-    const moveToMeans = new WebAssembly.Instance(wasmModule('means'), {env: {memory}}).exports
-      .moveToMeans as MoveToMeans
+    const {exports} = new WebAssembly.Instance(wasmModule('means'), {env: {memory}})
+    const moveToMeans = exports.moveToMeans as MoveToMeans
     const weightQuantum = space.weightSlot < 0 ? 1 : 1 / UNIT_SCALE
     const addresses = [features, this.totals, this.stored, this.movedPoints].map(({byteOffset}) => byteOffset)
     this.move = () => moveToMeans(k, featureCount, stride, weightQuantum, metric === 'cosine', ...addresses)

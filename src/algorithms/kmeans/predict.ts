@@ -1,5 +1,6 @@
 import type {Fleet, MappedStream, Table} from '../../fleet/types.ts'
-import {carriedColumns, matchColumns} from '../../input/columns.ts'
+import {carriedColumns} from '../../input/columns.ts'
+import {matchColumns} from '../../input/find-columns.ts'
 import type {FormatOptions, Input, NumberField} from '../../input/types.ts'
 import type {JobOptions} from '../../job.ts'
 import {refuseSharedStdin} from '../../output/model-file.ts'

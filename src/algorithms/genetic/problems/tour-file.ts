@@ -4,7 +4,8 @@ import {type ColumnList, quotedNames} from '../../../input/columns.ts'
 import type {FormatOptions} from '../../../input/types.ts'
 import type {Run} from '../../../run.ts'
 import {readProblemText, TextTable} from './table.ts'
-import {checkCityCount, isTsplib, parseTsplib, type TourInput} from './tsplib.ts'
+import {checkCityCount, type TourInput} from './tour-input.ts'
+import {isTsplib, parseTsplib} from './tsplib.ts'
 
 export interface CityOptions {
   /** For a table. By default haversine, in kilometres, where the columns are named as latitude and longitude. */

@@ -1,13 +1,7 @@
 // Reads a symmetric travelling salesman problem in TSPLIB's format.
-import type {Cities, Metric} from './distances.ts'
-import {badProblem, isUsableNumber, type ProblemTable} from './table.ts'
-
-export interface TourInput {
-  cities: Cities
-  table: ProblemTable
-  /** By city: x and y, to draw it. */
-  coordinates?: [number, number][]
-}
+import type {Metric} from './distances.ts'
+import {badProblem, isUsableNumber} from './table.ts'
+import {checkCityCount, type TourInput} from './tour-input.ts'
 
 interface Line {
   number: number
@@ -32,19 +26,6 @@ const MATRIX_FORMATS: Record<string, (row: number, column: number) => boolean> =
   LOWER_COL: (row, column) => column > row,
   UPPER_DIAG_COL: (row, column) => column <= row,
   LOWER_DIAG_COL: (row, column) => column >= row,
-}
-
-/** Every worker holds the length of every leg, which at this count takes 1 GiB. */
-const MOST_CITIES = 16_384
-
-export function checkCityCount(count: number, path: string): void {
-  if (count <= MOST_CITIES) return
-  throw badProblem(
-    path,
-    undefined,
-    `it has ${count} cities, and a tour can have ${MOST_CITIES}.`,
-    'Split it into regions.',
-  )
 }
 
 export const isTsplib = (text: string): boolean =>
