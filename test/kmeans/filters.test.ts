@@ -7,7 +7,8 @@ import {openBackend} from '../../src/backends/open.ts'
 import type {Backend} from '../../src/backends/types.ts'
 import type {Gpu} from '../../src/backends/webgpu/gpu.ts'
 import {seeded} from '../conformance/backends.ts'
-import {needsBackend} from '../support/needs.ts'
+import {needs, needsBackend} from '../support/needs.ts'
+import {vulkanEnvironment} from '../support/vulkan.ts'
 import {spaceOf, upTo, withKernel} from './support.ts'
 
 type Random = () => number
@@ -26,6 +27,9 @@ const KINDS: Record<string, Maker> = {
 let opening: Promise<Backend & {gpu: Gpu}> | undefined
 const backend = () => (opening ??= openBackend({backend: 'webgpu'}) as Promise<Backend & {gpu: Gpu}>)
 afterAll(async () => (await opening)?.close())
+
+const features = vulkanEnvironment() && (await backend()).gpu.device.features
+const FEATURE_OF = {narrow: 'subgroups', tensor: 'chromium-experimental-subgroup-matrix'}
 
 /** The assignments for each set of centroids in turn, with the shaders that ran. */
 function assign(kernel: string, cells: Float32Array, space: Space, steps: Float32Array[]) {
@@ -75,6 +79,7 @@ describe.each([
   {kernel: 'tensor', featureCount: 211, k: 150},
 ])('the $kernel filter with $featureCount features and k = $k', ({kernel, featureCount, k}) => {
   needsBackend('webgpu')
+  needs(features?.has(FEATURE_OF[kernel]), `an adapter with ${FEATURE_OF[kernel]} (a GPU, or micromamba to fetch one)`)
 
   it.each(Object.keys(KINDS))("gives the direct kernel's assignments and sums: %s", async (kind) => {
     const property = fc.asyncProperty(fc.nat(), async (seed) => {

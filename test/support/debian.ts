@@ -5,6 +5,8 @@ import {fileURLToPath} from 'node:url'
 
 export const cacheFolder = process.env.GPUMINE_TEST_CACHE ?? fileURLToPath(new URL('../../.cache', import.meta.url))
 
+export const LIBRARY_FOLDER = `usr/lib/${process.arch === 'x64' ? 'x86_64' : 'aarch64'}-linux-gnu`
+
 /** Unpacks Debian packages into the cache, which needs no root. Returns their folder, or undefined where apt cannot. */
 export function unpackDebianPackages(name: string, packages: string[]): string | undefined {
   const folder = join(cacheFolder, name)

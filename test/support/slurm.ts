@@ -7,15 +7,21 @@ import {hostname, tmpdir, userInfo} from 'node:os'
 import {join} from 'node:path'
 import {promisify} from 'node:util'
 import {afterAll, beforeAll} from 'vitest'
+import {LIBRARY_FOLDER} from './debian.ts'
 import {needs} from './needs.ts'
 import {processesWith, signalProcess, until} from './processes.ts'
 import {findProgram, freePort} from './sshd.ts'
 
 const NODES = ['n1', 'n2', 'n3']
 
-// Slurm binds to the address of this machine's name, so that must be a loopback one.
-const {address} = await lookup(hostname(), 4).catch(() => ({address: ''}))
-const isPossible = address.startsWith('127.') && ['munged', 'slurmctld', 'slurmd', 'srun'].every(findProgram)
+// Slurm binds to the address of this machine's name. Where that is no loopback one, it is told another name.
+const isLoopback = (await lookup(hostname(), 4).catch(() => undefined))?.address.startsWith('127.')
+const machine = isLoopback ? hostname().split('.')[0] : 'localhost'
+const {address} = await lookup(isLoopback ? hostname() : machine, 4)
+const NSS_WRAPPER = `/${LIBRARY_FOLDER}/libnss_wrapper.so`
+const RENAMING = isLoopback ? {} : {LD_PRELOAD: NSS_WRAPPER, NSS_WRAPPER_HOSTNAME: machine}
+const isPossible =
+  (isLoopback || existsSync(NSS_WRAPPER)) && ['munged', 'slurmctld', 'slurmd', 'srun'].every(findProgram)
 
 class Slurm {
   folder = mkdtempSync(join(tmpdir(), 'gpumine-slurm-'))
@@ -25,13 +31,13 @@ class Slurm {
     SLURM_JOB_ID: undefined,
     XDG_CACHE_HOME: join(this.folder, 'cache'),
     GPUMINE_TEST_SLURM: this.folder,
+    ...RENAMING,
   }
   log = ''
   daemons = new Map<string, ChildProcess>()
 
   async start() {
     const path = (name: string) => join(this.folder, name)
-    const machine = hostname().split('.')[0]
     const user = userInfo().username
     // munged wants every user to be able to reach its socket.
     chmodSync(this.folder, 0o755)
@@ -136,7 +142,7 @@ class Slurm {
 /** Call inside `describe`. In a test, run `gpumine([..., '--slurm', 3], {env: slurm().env})`. */
 export function useSlurm() {
   let slurm: Slurm
-  needs(isPossible, 'Slurm (slurmd, slurmctld, slurm-client, munge), and a host name that resolves to loopback')
+  needs(isPossible, 'Slurm (slurmd, slurmctld, slurm-client, munge), and libnss-wrapper or a host name on loopback')
   beforeAll(async () => {
     if (!isPossible) return
     slurm = new Slurm()

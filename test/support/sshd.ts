@@ -5,7 +5,7 @@ import {appendFileSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync
 import {type AddressInfo, createServer} from 'node:net'
 import {tmpdir} from 'node:os'
 import {delimiter, dirname, join} from 'node:path'
-import {unpackDebianPackages} from './debian.ts'
+import {LIBRARY_FOLDER, unpackDebianPackages} from './debian.ts'
 import {processesWith, signalProcess} from './processes.ts'
 
 /** A login inherits these, so that it finds the same Vulkan driver as this process. */
@@ -22,8 +22,7 @@ export function findSshd(): {path: string; libraries?: string} | undefined {
   const path = findProgram('sshd')
   if (path) return {path}
   const folder = unpackDebianPackages('sshd', ['openssh-server', 'libwrap0', 'libnsl2'])
-  const libraries = `usr/lib/${process.arch === 'x64' ? 'x86_64' : 'aarch64'}-linux-gnu`
-  return folder ? {path: join(folder, 'usr/sbin/sshd'), libraries: join(folder, libraries)} : undefined
+  return folder ? {path: join(folder, 'usr/sbin/sshd'), libraries: join(folder, LIBRARY_FOLDER)} : undefined
 }
 
 export async function freePort(): Promise<number> {

@@ -1,7 +1,7 @@
 import {spawnSync} from 'node:child_process'
 import {existsSync} from 'node:fs'
 import {join} from 'node:path'
-import {cacheFolder, unpackDebianPackages} from './debian.ts'
+import {cacheFolder, LIBRARY_FOLDER, unpackDebianPackages} from './debian.ts'
 
 const PROBE = `
   const gpu = (await import('webgpu')).create([])
@@ -27,7 +27,7 @@ function swiftShader() {
 
 function withLoader(env: object) {
   const folder = unpackDebianPackages('vulkan-loader', ['libvulkan1'])
-  const libraries = join(folder ?? '', `usr/lib/${process.arch === 'x64' ? 'x86_64' : 'aarch64'}-linux-gnu`)
+  const libraries = join(folder ?? '', LIBRARY_FOLDER)
   return {...env, LD_LIBRARY_PATH: [libraries, process.env.LD_LIBRARY_PATH].filter(Boolean).join(':')}
 }
 
