@@ -9,7 +9,16 @@ import type {Input} from '../src/input/types.ts'
 import {kmeans} from '../src/library/kmeans.ts'
 import {startRelay} from '../test/support/relay.ts'
 import {findSshd, type SshHosts, startSshHosts} from '../test/support/sshd.ts'
-import {type BenchOptions, check, median, repositoryPath, sharedPath, table, withScratchFolder} from './harness.ts'
+import {
+  type BenchOptions,
+  check,
+  COMMAND,
+  median,
+  repositoryPath,
+  sharedPath,
+  table,
+  withScratchFolder,
+} from './harness.ts'
 import {hasKdd, KDD_COLUMNS, uniform} from './kmeans/data.ts'
 
 const HOST_COUNT = 8
@@ -24,7 +33,7 @@ function hostsOf(ssh: SshHosts, count: number, transport = 'ssh2'): string {
 
 async function gpumine(...args: (string | number)[]): Promise<{stdout: string; wallMs: number}> {
   const startedMs = performance.now()
-  const {stdout} = await promisify(execFile)(process.execPath, [repositoryPath('bin/run.js'), ...args.map(String)])
+  const {stdout} = await promisify(execFile)(process.execPath, [COMMAND, ...args.map(String)])
   return {stdout, wallMs: performance.now() - startedMs}
 }
 

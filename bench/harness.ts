@@ -18,6 +18,8 @@ export type Suite = (options: BenchOptions) => Promise<void>
 /** The bundle lies in dist/bench/. */
 export const repositoryPath = (path: string): string => fileURLToPath(new URL(`../../${path}`, import.meta.url))
 
+export const COMMAND = repositoryPath('bin/run.js')
+
 /** The public data sets lie beside the checkout. */
 export const sharedPath = (path: string): string =>
   join(process.env.GPUMINE_SHARED ?? repositoryPath('../shared'), path)

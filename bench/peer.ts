@@ -3,6 +3,9 @@ import {createInterface} from 'node:readline'
 import type {Readable, Writable} from 'node:stream'
 import {figure, repositoryPath} from './harness.ts'
 
+export const PYTHON = process.env.GPUMINE_PYTHON ?? 'python3'
+export const SERVE_ARGUMENTS = ['-B', repositoryPath('bench/peers/serve.py')]
+
 /** Why a peer gave no figure. */
 export interface Absent {
   absent: string
@@ -14,13 +17,13 @@ export const isAbsent = (answer: object): answer is Absent => 'absent' in answer
 export const versus = (answer: {ms: number} | Absent, ourMs: number): string =>
   isAbsent(answer) ? answer.absent : `${figure(answer.ms)} (${figure(answer.ms / ourMs)}×)`
 
-/** One Python process that calls the functions of bench/peers/ (see serve.py there). GPUMINE_PYTHON names the interpreter. */
+/** One Python process that calls the functions of bench/peers/ (see serve.py there). */
 export class Peers {
   private readonly child: ChildProcessByStdio<Writable, Readable, null>
   private readonly lines: AsyncIterator<string>
 
   constructor() {
-    this.child = spawn(process.env.GPUMINE_PYTHON ?? 'python3', ['-B', repositoryPath('bench/peers/serve.py')], {
+    this.child = spawn(PYTHON, SERVE_ARGUMENTS, {
       stdio: ['pipe', 'pipe', 'inherit'],
       env: {...process.env, XLA_PYTHON_CLIENT_PREALLOCATE: 'false'},
     })

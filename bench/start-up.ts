@@ -1,8 +1,8 @@
 import {execFileSync} from 'node:child_process'
-import {type BenchOptions, check, median, repositoryPath, table, timeMs} from './harness.ts'
+import {type BenchOptions, check, COMMAND, median, repositoryPath, table, timeMs} from './harness.ts'
 
 const gpumine = (...args: string[]): string =>
-  execFileSync(process.execPath, [repositoryPath('bin/run.js'), ...args], {encoding: 'utf8', stdio: 'pipe'})
+  execFileSync(process.execPath, [COMMAND, ...args], {encoding: 'utf8', stdio: 'pipe'})
 
 /** A small job as a whole process, against the least that the command can take. */
 export async function startUp({quick}: BenchOptions): Promise<void> {

@@ -1,9 +1,8 @@
 import {execFileSync, spawnSync} from 'node:child_process'
 import {closeSync, openSync} from 'node:fs'
-import {repositoryPath, sharedPath} from '../harness.ts'
-import type {Absent} from '../peer.ts'
+import {COMMAND, sharedPath} from '../harness.ts'
+import {type Absent, isAbsent, PYTHON, SERVE_ARGUMENTS} from '../peer.ts'
 
-const COMMAND = repositoryPath('bin/run.js')
 const PRINT_PEAK = 'data:text/javascript,process.on("exit",()=>console.log(process.resourceUsage().maxRSS))'
 
 export interface Timed<Answer> {
@@ -25,14 +24,14 @@ export function timeGpumine<Report>(...args: string[]): Timed<Report> & {peakByt
 /** A whole Python process that makes one call of bench/peers/, imports included. */
 export function timePeer<Answer extends object>(target: string, parameters: object): Timed<Answer> | Absent {
   const startedMs = performance.now()
-  const {stdout} = spawnSync(process.env.GPUMINE_PYTHON ?? 'python3', ['-B', repositoryPath('bench/peers/serve.py')], {
+  const {stdout} = spawnSync(PYTHON, SERVE_ARGUMENTS, {
     input: `${JSON.stringify({target, parameters})}\n`,
     encoding: 'utf8',
     stdio: ['pipe', 'pipe', 'inherit'],
   })
   const ms = performance.now() - startedMs
   const answer = stdout ? (JSON.parse(stdout) as Answer | Absent) : {absent: 'absent: no Python'}
-  return 'absent' in answer ? (answer as Absent) : {ms, answer}
+  return isAbsent(answer) ? answer : {ms, answer}
 }
 
 /** Through stdout, which does not wait for the disk as --output does. */
