@@ -141,7 +141,8 @@ export function scanRecords(start: u32, limit: u32, maxRowCount: i32): i32 {
     store<u32>(place, position)
     store<u32>(place, lineCount, 4)
     position = splitRecord(position)
-    if (splitState == BLANK) continue
+    // A full row of empty cells is no row, but it is a record, and keeps its place in output by row.
+    if (splitState == BLANK && cellCount < max(width, 2)) continue
     if (splitState != RECORD || (cellCount != width && !hasWidth())) return ~row
     readCells(values + row * strideBytes)
     if (carriedCount > 0) store<u32>(place, carryRecord(), 8)

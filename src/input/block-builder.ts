@@ -117,14 +117,18 @@ export class BlockBuilder {
       if (verdict === 'keep') continue
       this.keepRows(first, row - first)
       first = row + 1
-      if (verdict === 'drop') this.dropped.push(this.rowCount + this.dropped.length)
+      if (verdict === 'drop') this.dropRecord()
       else if (verdict !== 'end') this.addBadRecord(verdict)
     }
   }
 
+  dropRecord(): void {
+    this.dropped.push(this.rowCount + this.dropped.length)
+  }
+
   addBadRecord(fault: Fault): void {
     if (!this.job.skipsBadRows) this.fault = fault
-    this.dropped.push(this.rowCount + this.dropped.length)
+    this.dropRecord()
     this.skippedCount++
     this.firstSkipped ??= fault
   }

@@ -85,7 +85,7 @@ async function survey(source: Source, options: InspectOptions, run: Run): Promis
     {exact: 'lenient'},
   )) {
     files[block.fileIndex].rows += block.rowCount
-    badRows += block.dropped.length
+    badRows += block.trace.skippedCount
     for (const [slot, tally] of tallies.entries()) tally.add(block, slot)
   }
   const columns = schema.columns.map(({name, kind, isIdentifier}, column): ColumnReport => {

@@ -151,7 +151,8 @@ function describe(text: Buffer, sampled: Sampled, source: TextSource, context: F
     const complaint = cells.length === 0 ? complaints.OPEN_QUOTE : complaints.wrongWidth(cells.length, columnCount)
     throw errorAt(path, lineOf(below[0]), complaint)
   }
-  const dataStart = (below[0]?.start ?? top.end) - base
+  // Rows of empty cells right below the header are not in the sample, but they are records.
+  const dataStart = (names ? top.end : top.start) - base
   const head: TextHead = {
     delimiter,
     style: styleOf(rows, delimiter, path, context),
@@ -163,7 +164,7 @@ function describe(text: Buffer, sampled: Sampled, source: TextSource, context: F
     skippedLineCount: lineOf(top) - 1,
     dataStart,
     dataEnd: last.end - base,
-    firstLine: below.length > 0 ? lineOf(below[0]) : lineOf(top) + 1,
+    firstLine: lineOf(top) + countLines(text.subarray(top.start - base, dataStart)),
   }
   if (titleCount === 1 && format.delimiter === undefined) refuseSplitColumn(head, records[0], path)
   remarkOnTop(head, top, titleCount, path, context)

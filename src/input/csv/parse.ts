@@ -165,6 +165,7 @@ function scan({splitter, limit}: PieceText, start: number, dialect: Dialect, job
     if (result >= 0 || builder.fault) continue
     const lineOffset = origin.lineOffsetOf(rowCount)
     if (state === Split.tooLong) builder.fault = {...complaints.TOO_LONG, lineOffset}
+    else if (state === Split.blank) builder.dropRecord()
     else if (state === Split.openQuote) builder.addBadRecord({...complaints.OPEN_QUOTE, lineOffset})
     else builder.addBadRecord({...complaints.wrongWidth(cellCount, dialect.columnCount), lineOffset})
   }
