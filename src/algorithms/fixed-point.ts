@@ -36,14 +36,20 @@ export function addToTotal(totals: Totals, index: number, value: number): void {
   totals[at + 2] += Math.floor(middle / WORD)
 }
 
+const asSigned = ({buffer, byteOffset, length}: Totals): Int32Array => new Int32Array(buffer, byteOffset, length)
+
+/** The carry out of the top bit. A comparison would be a branch that goes either way at random. */
+const carryOf = (left: number, right: number, sum: number): number => ((left & right) | ((left | right) & ~sum)) >>> 31
+
 /** Adds `right` into `left`. */
 export function addTotals(left: Totals, right: Totals): Totals {
-  for (let at = 0; at < left.length; at += TOTAL_WORDS) {
-    const low = left[at] + right[at]
-    const middle = left[at + 1] + right[at + 1] + (low >= WORD ? 1 : 0)
-    left[at] = low
-    left[at + 1] = middle
-    left[at + 2] += right[at + 2] + (middle >= WORD ? 1 : 0)
+  const [sums, added] = [asSigned(left), asSigned(right)]
+  for (let at = 0; at < sums.length; at += TOTAL_WORDS) {
+    const low = (sums[at] + added[at]) | 0
+    const middle = (sums[at + 1] + added[at + 1] + carryOf(sums[at], added[at], low)) | 0
+    sums[at + 2] = (sums[at + 2] + added[at + 2] + carryOf(sums[at + 1], added[at + 1], middle)) | 0
+    sums[at] = low
+    sums[at + 1] = middle
   }
   return left
 }
