@@ -1,6 +1,6 @@
 import {Errors} from '@oclif/core'
 import {GpumineError, messageOf, systemCodeOf, UserError} from '../../src/errors.ts'
-import {writeStdout} from '../../src/output/sink.ts'
+import {unwrittenAfter, writeStdout} from '../../src/output/sink.ts'
 import {printable} from '../../src/output/terminal-text.ts'
 import {explainFlagFault} from './flag-faults.ts'
 import {heading} from './headings.ts'
@@ -17,9 +17,20 @@ function asKnownError(error: unknown): GpumineError | undefined {
   return undefined
 }
 
+/** A fault of stdout arrives twice: at the write, and as the stream's own. */
+let reported: unknown = Symbol('nothing')
+
 /** Tells the user what went wrong and sets the exit status. Only a bug prints a stack. */
 export async function reportFailure(error: unknown, argv: readonly string[]): Promise<void> {
-  if (interruptSignal.aborted || (systemCodeOf(error) === 'EPIPE' && process.stdout.errored)) return
+  const isPipeClosed = interruptSignal.aborted
+    ? process.exitCode === 0
+    : systemCodeOf(error) === 'EPIPE' && process.stdout.errored
+  // The exit status is 0, so nothing else tells the user.
+  for (const path of isPipeClosed ? unwrittenAfter(error) : []) {
+    process.stderr.write(`${heading('warning')} stdout was closed early, so ${printable(path)} was not written.\n`)
+  }
+  if (interruptSignal.aborted || isPipeClosed || error === reported) return
+  reported = error
   const known = asKnownError(error)
   process.exitCode = known?.exitCode ?? 1
   const cure = known ? known.cure : 'This is a bug in gpumine. Please report it with the lines above.'

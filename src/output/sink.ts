@@ -33,6 +33,11 @@ async function saving<Result>(path: string, step: Promise<Result>): Promise<Resu
   }
 }
 
+const unwritten = new WeakMap<object, string[]>()
+
+/** The files that were given up because of this error. */
+export const unwrittenAfter = (error: unknown): string[] => unwritten.get(error as object) ?? []
+
 const writerOf =
   (path: string, handle: FileHandle): Write =>
   (data) =>
@@ -63,6 +68,7 @@ export async function withOutput<Result>(path: string, produce: (write: Write) =
     return result
   } catch (error) {
     if (handle) await rm(draft, {force: true})
+    if (error instanceof Error) unwritten.set(error, [...unwrittenAfter(error), path])
     throw error
   } finally {
     await handle?.close()
