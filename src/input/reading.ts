@@ -162,7 +162,7 @@ export class Reading implements AsyncIterable<SourceBlock> {
 
   private async issuePieces(): Promise<void> {
     const {files, parsers} = this.source
-    const {minBlockCount = 1, wanted = () => true, careful} = this.options
+    const {minBlockCount = 1, maxBlockBytes, wanted = () => true, careful} = this.options
     const totalBytes = files.reduce((sum, {file}) => sum + file.sizeBytes, 0)
     const used = [...this.plan.fields.map(({column}) => column), ...(this.plan.carry ?? [])]
     let [id, issuedBytes] = [0, 0]
@@ -170,7 +170,12 @@ export class Reading implements AsyncIterable<SourceBlock> {
       try {
         const job = this.jobOf(matched)
         const columns = [...new Set(used.map((column) => matched.positions[column]))]
-        for await (const piece of matched.file.pieces({blockCount: minBlockCount, totalBytes, columns})) {
+        for await (const piece of matched.file.pieces({
+          blockCount: minBlockCount,
+          maxBlockBytes,
+          totalBytes,
+          columns,
+        })) {
           const firstId = id
           id += piece.blockCount
           const isWanted = Array.from({length: piece.blockCount}, (_, index) => firstId + index).some(wanted)

@@ -27,6 +27,8 @@ export interface SourceDescription {
 export interface CutOptions {
   /** Blocks shrink until there are about this many, as far as the rows allow. */
   minBlockCount?: number
+  /** Of the input. Blocks otherwise grow with it, to 4 MiB. */
+  maxBlockBytes?: number
 }
 
 export interface ReadOptions extends CutOptions {

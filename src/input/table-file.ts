@@ -15,6 +15,7 @@ export type Piece = CsvPiece | ArrayPiece | ParquetPiece
 export interface Cut {
   /** The share of the whole input that a block should not pass. 1 where any size will do. */
   blockCount: number
+  maxBlockBytes?: number
   /** The whole input's `sizeBytes`. */
   totalBytes: number
   /** The positions, in this file, of the columns that will be read. */
@@ -50,7 +51,7 @@ const LARGEST_BLOCK_BYTES = 4 << 20
 const USUAL_LEAST_BLOCK_BYTES = 1 << 19
 
 /** Large enough that a block's overhead vanishes, and small enough that every thread gets several. */
-export function blockBytesOf({blockCount, totalBytes}: Cut): number {
+export function blockBytesOf({blockCount, totalBytes, maxBlockBytes = Infinity}: Cut): number {
   const forThreads = Math.min(LARGEST_BLOCK_BYTES, Math.max(USUAL_LEAST_BLOCK_BYTES, totalBytes / 128))
-  return Math.max(1, Math.ceil(Math.min(forThreads, totalBytes / blockCount)))
+  return Math.max(1, Math.ceil(Math.min(forThreads, maxBlockBytes, totalBytes / blockCount)))
 }

@@ -1,4 +1,5 @@
 import {statSync} from 'node:fs'
+import {availableParallelism} from 'node:os'
 import type {CutOptions, Source, SourceBlock} from '../../input/source.ts'
 import type {LoadPlan, Schema} from '../../input/types.ts'
 import {recordOf, rowsOf} from '../../protocol/block-record.ts'
@@ -16,6 +17,9 @@ const SLOTS_PER_WORKER = 64
 
 /** About what the threads parse while a device opens. */
 const LOAD_READ_AHEAD_BYTES = 384 << 20
+
+/** Small blocks keep a stream's memory flat. Their fixed cost falls on one thread, so it counts only beside many cores. */
+const STREAMED_BYTES_PER_CORE = 256 << 10
 
 function stampOf({description}: Source): string {
   const stats = description?.files.map(({path}) => statSync(path, {throwIfNoEntry: false}))
@@ -70,7 +74,8 @@ export class LocalFeed implements Feed {
   }
 
   async *stream({plan, name, parameters, engage}: Streaming): AsyncGenerator<StreamedBlock> {
-    const blocks = this.source.read(plan, this.cut)
+    const maxBlockBytes = Math.max(2, availableParallelism()) * STREAMED_BYTES_PER_CORE
+    const blocks = this.source.read(plan, {...this.cut, maxBlockBytes})
     const ready = awaitedLater(engage().then((crew) => ({crew, shares: this.share(crew)})))
     yield* pipelined(blocks, this.depth, this.run.signal, async (block) => {
       const {crew, shares} = await ready
