@@ -6,7 +6,7 @@ import {repositoryPath} from './support/cli.ts'
 
 /** From the top down: each part, and the parts or files below it that it may import. */
 const LAYERS: Record<string, string[]> = {
-  commands: ['library', 'generate', 'tables', 'algorithms', 'output', 'input/limits.ts']
+  commands: ['library', 'generate', 'tables', 'algorithms', 'output', 'input/limits.ts', 'input/paths.ts']
     // The two commands that need no algorithm.
     .concat('fleet/doctor.ts', 'fleet/doctor-text.ts', 'fleet/clean.ts')
     .concat('backends/webgpu/adapter.ts'),

@@ -12,7 +12,7 @@ import {
 import {joinPoints} from '../../src/algorithms/kmeans/potential.ts'
 import {costOf, nearestCentroid, sumClusters, sumMoments, valuesOf} from '../../src/algorithms/kmeans/reference.ts'
 import {toPoints} from '../../src/algorithms/kmeans/space.ts'
-import {joined, spaceOf, storedRows, upTo} from '../kmeans/support.ts'
+import {joined, spaceOf, storedRows, upTo, withKernel} from '../kmeans/support.ts'
 import {describeBackends, rowsFrom, seeded} from './backends.ts'
 
 // Cells on a coarse grid make every distance exact, fused or not, and give many ties.
@@ -36,8 +36,8 @@ const SHAPES = [
 ]
 const CUTS = {at: [1, 700, 701], shardCount: 3}
 
-describeBackends('k-means kernels', (withRows) => {
-  it.each(SHAPES)('assigns and sums as the reference does, again after rows move: $name', async (shape) => {
+describeBackends('k-means kernels', (withRows, backend) => {
+  async function checkSteps(shape: (typeof SHAPES)[number]) {
     const {rows, stored, pointsOf} = gridRows(1031, shape.width, 1)
     const space = spaceOf(shape.slots, shape)
     const featureCount = shape.slots.length
@@ -53,7 +53,15 @@ describeBackends('k-means kernels', (withRows) => {
         centroids = centroids.map((value, at) => (at % 5 === iteration ? value + 1 / 32 : value))
       }
     })
-  })
+  }
+
+  it.each(SHAPES)('assigns and sums as the reference does, again after rows move: $name', checkSteps)
+
+  it.each(backend === 'webgpu' ? ['narrow', 'tensor'] : [])('does so with weights through the %s filter', (kernel) =>
+    withKernel(kernel, async () => {
+      for (const shape of SHAPES.filter(({weightSlot}) => weightSlot !== undefined)) await checkSteps(shape)
+    }),
+  )
 
   it('keeps 48 bits of values with either sign', async () => {
     const random = seeded(2)
