@@ -109,3 +109,8 @@ describe('a range of k', () => {
     expect([status, stdout, stderr]).toEqual([2, '', expect.stringMatching(message)])
   })
 })
+
+it('names each k of a range that did not converge', async () => {
+  const {stderr} = await gpumine(['kmeans', IRIS, '-k', '3..4', '--max-iter', 1])
+  expect(stderr.match(/k = \d(?=, the centroids were still moving)/g)).toEqual(['k = 4', 'k = 3'])
+})

@@ -49,7 +49,10 @@ function warnOfSolution(solution: Solution, rowCount: number, geometry: Geometry
   const {converged, shifts, sizes, inertia} = solution
   if (!converged) {
     const iterations = countOf(shifts.length, 'iteration')
-    run.warn('not-converged', `The centroids were still moving after ${iterations}. Raise --max-iter or --tol.`)
+    run.warn(
+      'not-converged',
+      `At k = ${sizes.length}, the centroids were still moving after ${iterations}. Raise --max-iter or --tol.`,
+    )
   }
   const filledCount = sizes.filter((size) => size > 0).length
   if (filledCount < sizes.length) {
