@@ -22,8 +22,8 @@ export interface TableRequest {
 
 /** Callers pass all their options, callbacks too, and only these may travel to a worker. */
 function formatOf(options: FormatOptions): FormatOptions {
-  const {delimiter, header, skip, decimal, encoding, onBadRow, na, names} = options
-  return {delimiter, header, skip, decimal, encoding, onBadRow, na, names} satisfies Record<
+  const {delimiter, header, skip, decimal, encoding, onBadRow, na, names, knownNames} = options
+  return {delimiter, header, skip, decimal, encoding, onBadRow, na, names, knownNames} satisfies Record<
     keyof FormatOptions,
     unknown
   >

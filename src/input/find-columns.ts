@@ -26,9 +26,14 @@ export interface TrainedLayout {
   label?: string
 }
 
+const arePositions = (list: readonly string[]): boolean => list.every((name, index) => name === String(index + 1))
+
+/** What marks a new table's first row as a header, if the training table had names. */
+export const knownNamesOf = ({inputColumns, label}: TrainedLayout): string[] | undefined =>
+  arePositions(inputColumns) ? undefined : inputColumns.filter((name) => name !== label)
+
 /** Finds a model's columns in a new table: by name, or by position where either table had no names. */
 export function matchColumns(wanted: readonly string[], trained: TrainedLayout, schema: Schema): number[] {
-  const arePositions = (list: readonly string[]): boolean => list.every((name, index) => name === String(index + 1))
   let names: readonly string[] = allNames(schema)
   if (
     (!schema.hasHeader && arePositions(names)) ||

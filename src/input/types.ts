@@ -10,6 +10,8 @@ export interface FormatOptions {
   na?: string[]
   /** Names for the columns, in place of the header's. */
   names?: string[]
+  /** A first row that holds all of these is a header, even if they are numbers. Prediction takes them from the model. */
+  knownNames?: string[]
 }
 
 /** Rows that are already in memory, row-major. NaN is a missing cell. */

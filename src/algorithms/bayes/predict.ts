@@ -1,6 +1,6 @@
 import type {Fleet, MappedBlock, Table} from '../../fleet/types.ts'
 import {type CarryOptions, carriedColumns, namesAt} from '../../input/columns.ts'
-import {matchColumns} from '../../input/find-columns.ts'
+import {knownNamesOf, matchColumns} from '../../input/find-columns.ts'
 import type {Field, FormatOptions, Input, Schema} from '../../input/types.ts'
 import {type JobOptions, type JobReport, jobReport, withFleet} from '../../job.ts'
 import {writeChoices} from '../../output/choices.ts'
@@ -54,7 +54,8 @@ export async function withModelAndTable<Result>(
   const model = await loadBayesModel(modelOrPath)
   return withFleet(options, async (fleet, run) => {
     const header = options.header ?? (lacksHeader(model) ? false : undefined)
-    const table = await fleet.openTable(input, {...options, header, na: options.na ?? model.na}, run, 'once')
+    const format = {...options, header, na: options.na ?? model.na, knownNames: knownNamesOf(model)}
+    const table = await fleet.openTable(input, format, run, 'once')
     return job(model, table, fleet, run)
   })
 }

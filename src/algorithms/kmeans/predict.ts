@@ -1,6 +1,6 @@
 import type {Fleet, MappedStream, Table} from '../../fleet/types.ts'
 import {carriedColumns} from '../../input/columns.ts'
-import {matchColumns} from '../../input/find-columns.ts'
+import {knownNamesOf, matchColumns} from '../../input/find-columns.ts'
 import type {FormatOptions, Input, NumberField} from '../../input/types.ts'
 import type {JobOptions} from '../../job.ts'
 import {refuseSharedStdin} from '../../output/model-file.ts'
@@ -47,7 +47,8 @@ export async function openPrediction(
 ): Promise<{model: KMeansModel; layout: Parameters<typeof writeAssignments>[2]; stream: MappedStream<Nearest>}> {
   refuseSharedStdin(modelOrPath, input)
   const model = await loadKMeansModel(modelOrPath)
-  const table = await fleet.openTable(input, {...options, na: options.na ?? model.na}, run, 'once')
+  const format = {...options, na: options.na ?? model.na, knownNames: knownNamesOf(model)}
+  const table = await fleet.openTable(input, format, run, 'once')
   const layout = {schema: table.schema, carry: carriedColumns(options, table.schema), distance: options.distance}
   return {model, layout, stream: streamNearest(table, model, layout)}
 }

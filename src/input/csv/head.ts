@@ -110,7 +110,8 @@ function remarkOnTop(head: TextHead, top: SampleRecord, titleCount: number, path
       `${name}: skipped ${countOf(head.skippedLineCount, 'line')} above the table. Set this with --skip.`,
     )
   }
-  if (format.header !== undefined) return
+  const {knownNames} = format
+  if (format.header !== undefined || knownNames?.every((known) => head.names?.includes(known))) return
   const numbers = top.cells.filter(looksNumeric)
   const areLabels = numbers.every((cell, index) => /^\d+$/.test(cell) && (index === 0 || +cell > +numbers[index - 1]))
   if (!head.names && numbers.length > 0 && areLabels && (numbers.length > 1 || /^(19|20)\d\d$/.test(numbers[0]))) {
@@ -138,7 +139,7 @@ function describe(text: Buffer, sampled: Sampled, source: TextSource, context: F
     header: format.header,
     isAtTop: format.skip !== undefined,
     namedCount: format.names?.length,
-    expectedNames: earlier?.names,
+    expectedNames: earlier?.names ?? format.knownNames,
     isMissing: (cell) => cell === '' || missing.hasText(cell),
   })
   const top = records[titleCount]
