@@ -1,6 +1,7 @@
 import {Command, type Interfaces} from '@oclif/core'
 import {mayHaveGpu} from '../../src/backends/webgpu/adapter.ts'
 import {UserError} from '../../src/errors.ts'
+import {checkOutputPlaces} from '../../src/library/output-places.ts'
 import {ProgressBar} from '../../src/output/progress-bar.ts'
 import {type Write, writeStdout} from '../../src/output/sink.ts'
 import type {TerminalTable} from '../../src/output/terminal-table.ts'
@@ -9,7 +10,6 @@ import type {RunOptions} from '../../src/run.ts'
 import {reportFailure} from './failure.ts'
 import {heading} from './headings.ts'
 import {hideNativeStderr} from './native-stderr.ts'
-import {checkOutputPlaces} from './output-places.ts'
 import {interruptSignal} from './signals.ts'
 
 type Values = Record<string, unknown>
