@@ -67,6 +67,9 @@ describe('on a terminal', () => {
       GPUMINE: repositoryPath('bin/run.js'),
       TERM: 'xterm',
       NO_COLOR: undefined,
+      // The help's library sees no colour terminal under CI, and always one under FORCE_COLOR.
+      CI: undefined,
+      FORCE_COLOR: undefined,
     }
     const options = {cwd: scratch.folder, env: {...process.env, ...variables, ...env}, encoding: 'utf8'} as const
     return spawnSync('script', ['-qec', command, '/dev/null'], options).stdout.replaceAll('\r', '')
