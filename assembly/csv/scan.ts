@@ -141,7 +141,7 @@ export function scanRecords(start: u32, limit: u32, maxRowCount: i32): i32 {
     store<u32>(place, position)
     store<u32>(place, lineCount, 4)
     position = splitRecord(position)
-    // A full row of empty cells is no row, but it is a record, and keeps its place in output by row.
+    // A full row of empty cells is passed over too, but the caller hears of it.
     if (splitState == BLANK && cellCount < max(width, 2)) continue
     if (splitState != RECORD || (cellCount != width && !hasWidth())) return ~row
     readCells(values + row * strideBytes)

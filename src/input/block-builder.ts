@@ -30,6 +30,8 @@ export interface ParsedBlock extends Omit<Block, 'id' | 'fileIndex'> {
   end: number
   lineCount: number
   skippedCount: number
+  /** A row of delimiters alone was passed over. */
+  hasEmptyRow: boolean
   firstSkipped?: Fault
   /** Ends the read, if the block started where it should have. */
   fault?: Fault
@@ -65,6 +67,7 @@ export class BlockBuilder {
   private readonly dropped: number[] = []
   private readonly carried = {parts: [] as Uint8Array[], ends: [] as number[]}
   private rowCount = 0
+  hasEmptyRow = false
   private skippedCount = 0
   private firstSkipped?: Fault
 
@@ -122,7 +125,7 @@ export class BlockBuilder {
     }
   }
 
-  dropRecord(): void {
+  private dropRecord(): void {
     this.dropped.push(this.rowCount + this.dropped.length)
   }
 
@@ -191,6 +194,7 @@ export class BlockBuilder {
       end,
       lineCount,
       skippedCount,
+      hasEmptyRow: this.hasEmptyRow,
       firstSkipped,
       fault,
       betterNarrowings: this.rules.betterNarrowings(),

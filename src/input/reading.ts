@@ -216,7 +216,7 @@ export class Reading implements AsyncIterable<SourceBlock> {
     place: Place,
   ): Promise<SourceBlock | undefined> {
     const {file, fileIndex} = matched
-    const {start, end, lineCount: _, skippedCount, firstSkipped, fault, betterNarrowings, ...rows} = parsed
+    const {start, end, lineCount: _, skippedCount, firstSkipped, fault, betterNarrowings, hasEmptyRow, ...rows} = parsed
     const errorOf = async (found: Fault): Promise<Error> => {
       const line = (place.line ?? (await file.lineAt(start))) + found.lineOffset
       return errorAt(file.path, line, found, file.format.format !== 'csv')
@@ -226,6 +226,9 @@ export class Reading implements AsyncIterable<SourceBlock> {
     if (betterNarrowings.size > 0) {
       const fields = this.plan.fields.map((field, slot) => ({...field, ...betterNarrowings.get(slot)}))
       throw new NarrowingError({...this.plan, fields})
+    }
+    if (hasEmptyRow) {
+      this.run.note('empty-rows', 'Rows whose cells are all empty are ignored, and get no line in output by row.')
     }
     this.skipped.count += skippedCount
     if (firstSkipped) this.skipped.first ??= (await errorOf(firstSkipped)).message

@@ -102,13 +102,14 @@ describe('kmeans', () => {
     expect((await gpumine(['kmeans', 'predict', model], {stdin: GAPS})).stdout).toBe(lines)
   })
 
-  it('keeps a line for each row of empty cells, so that paste is safe', async () => {
+  it("gives the clean file's output for rows of empty cells, with a note", async () => {
     const [model, start] = [scratch.path('empty.json'), scratch.write('empty-start.csv', '0,0\n9,9\n')]
     const stdin = 'x,y\n,\n0,0\n"",""\n\n9,9\n,\n'
     const trained = await gpumine(['kmeans', '--init', start, '--model', model, '--assignments', '-'], {stdin})
-    expect(trained.stdout).toBe('cluster\n""\n0\n""\n1\n""\n')
+    expect(trained.stdout).toBe('cluster\n0\n1\n')
+    expect(trained.stderr).toContain('get no line in output by row')
     const predicted = await gpumine(['kmeans', 'predict', model, '--append'], {stdin})
-    expect(predicted.stdout).toBe('x,y,cluster\n,,\n0,0,0\n,,\n9,9,1\n,,\n')
+    expect(predicted.stdout).toBe('x,y,cluster\n0,0,0\n9,9,1\n')
     const {stderr} = await gpumine(['kmeans', 'predict', model], {stdin: 'x,y,"z\nz"\r\n,,\r\n\r\n1,2,3\r\n1,b,3\r\n'})
     expect(stderr).toContain('stdin:6: ')
     const inspected = await gpumine(['inspect', '--json'], {stdin})

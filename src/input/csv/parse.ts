@@ -154,18 +154,15 @@ function scan({splitter, limit}: PieceText, start: number, dialect: Dialect, job
     lineCount = scanner.lineCount.value
     if (carry.length > 0) {
       const endOf = (row: number): number => workspace.words[places + 3 * row + 2] - carried
-      if (result < 0 && state !== Split.tooLong) workspace.words[places + 3 * rowCount + 2] = scanner.carryRecord()
-      builder.addCarried(
-        workspace.bytes.subarray(carried),
-        rowCount + Number(result < 0 && state !== Split.tooLong),
-        endOf,
-      )
+      const isBadRecord = result < 0 && state !== Split.tooLong && state !== Split.blank
+      if (isBadRecord) workspace.words[places + 3 * rowCount + 2] = scanner.carryRecord()
+      builder.addCarried(workspace.bytes.subarray(carried), rowCount + Number(isBadRecord), endOf)
     }
     builder.addBatch(rowCount, origin)
     if (result >= 0 || builder.fault) continue
     const lineOffset = origin.lineOffsetOf(rowCount)
     if (state === Split.tooLong) builder.fault = {...complaints.TOO_LONG, lineOffset}
-    else if (state === Split.blank) builder.dropRecord()
+    else if (state === Split.blank) builder.hasEmptyRow = true
     else if (state === Split.openQuote) builder.addBadRecord({...complaints.OPEN_QUOTE, lineOffset})
     else builder.addBadRecord({...complaints.wrongWidth(cellCount, dialect.columnCount), lineOffset})
   }
