@@ -30,9 +30,8 @@ const env = {
 const run = (cwd: string, program: string, args: string[], more = {}) =>
   promisify(execFile)(program, args, {cwd, env: {...env, ...more}, maxBuffer: 1e8})
 
-const isCached =
-  spawnSync('npm', ['cache', 'add', `ms@${packages['node_modules/ms'].version}`], {cwd: scratch.folder, env}).status ===
-  0
+const cached = spawnSync('npm', ['cache', 'ls'], {cwd: scratch.folder, env, encoding: 'utf8', maxBuffer: 1e8})
+const isCached = cached.stdout?.includes(`/webgpu-${packages['node_modules/webgpu'].version}.tgz`)
 const canInstall = isCached && findProgram('git')
 
 /** Installs into an empty project. Its lock file picks the versions of Dawn and its dependencies that the cache holds. */
