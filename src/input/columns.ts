@@ -100,3 +100,9 @@ export function chooseFeatures(schema: Schema, options: ColumnOptions, rules: Fe
     cure: 'Choose columns with --columns. If the cells were split wrongly, give --delimiter.',
   })
 }
+
+/** Lines that end in a delimiter give an empty last column. */
+export function defaultLabel({columns}: Schema): number {
+  const last = columns.findLastIndex(({distinctShare}) => distinctShare > 0)
+  return last > 0 ? last : columns.length - 1
+}

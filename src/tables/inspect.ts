@@ -1,5 +1,5 @@
 import {UserError} from '../errors.ts'
-import {type ColumnOptions, chooseFeatures, type FeatureRules} from '../input/columns.ts'
+import {type ColumnOptions, chooseFeatures, defaultLabel, type FeatureRules} from '../input/columns.ts'
 import {openSource} from '../input/open.ts'
 import type {FileFormat, Source, SourceBlock} from '../input/source.ts'
 import type {Column, FormatOptions, Input, Schema} from '../input/types.ts'
@@ -74,7 +74,7 @@ function usedColumns(schema: Schema, options: ColumnOptions, rules: FeatureRules
 
 async function survey(source: Source, options: InspectOptions, run: Run): Promise<InspectReport> {
   const {schema} = source
-  const label = schema.columns.length - 1
+  const label = defaultLabel(schema)
   const forKMeans = usedColumns(schema, options, {reserved: [], kinds: ['number']})
   const forBayes = usedColumns(schema, options, {reserved: [label], kinds: ['number', 'text']})
   const files = source.paths.map((path, index) => ({path, ...source.formats[index], rows: 0}))

@@ -16,6 +16,11 @@ const deviation = (values: number[], centre = mean(values)) =>
   Math.sqrt(mean(values.map((value) => (value - centre) ** 2)))
 
 describe('inspect', () => {
+  it('names the label that bayes train would take, before an empty last column', async () => {
+    const {columns} = await gpumineJson(['inspect'], {stdin: 'x,class,remark\n1,a,\n2,b,\n3,a,\n'})
+    expect(columns.findIndex(({bayes}) => bayes === 'label')).toBe(1)
+  })
+
   const messy =
     'Survey\nid;height;town;day;kind\n1;1,5;Köln;2024-01-02;a\n2;;Bonn;2024-01-03;b\n3;tall;Bonn;2024-01-04;a\n4;1\n5;2,25;;2024-01-05;a\n'
 

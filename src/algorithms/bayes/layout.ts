@@ -4,6 +4,7 @@ import {
   type ColumnList,
   type ColumnOptions,
   chooseFeatures,
+  defaultLabel,
   namesAt,
   quotedNames,
   resolveColumn,
@@ -69,12 +70,6 @@ function checkTextsRecur(schema: Schema, label: number, unlistedTexts: number[])
   }
   const unique = unlistedTexts.find((position) => columns[position].distinctShare === 1)
   if (unique !== undefined) throw uniqueTextError(columns[unique].name, headRowCount)
-}
-
-/** Lines that end in a delimiter give an empty last column. */
-function defaultLabel({columns}: Schema): number {
-  const last = columns.findLastIndex(({distinctShare}) => distinctShare > 0)
-  return last > 0 ? last : columns.length - 1
 }
 
 /** The plan puts the features first, then the label, then the weights. */

@@ -1,6 +1,7 @@
 import {GpumineError, messageOf} from '../../errors.ts'
 import type {FoundAdapter} from './adapter.ts'
 import {BRIEF_PAUSE_MS, paced} from './pacing.ts'
+import {type Constants, specialize} from './wgsl.ts'
 
 /** The values of GPUBufferUsage and GPUMapMode, which Dawn does not make global. */
 export const USAGE = {
@@ -40,7 +41,7 @@ export class ShaderError extends Error {
 }
 
 /** The device is gone, and with it the rows on it. */
-export const deviceLost = (reason: string): GpumineError =>
+const deviceLost = (reason: string): GpumineError =>
   new GpumineError(`The GPU stopped answering: ${reason}`, {
     code: 'device-lost',
     cure: 'Run again, or pass --backend cpu.',
@@ -100,6 +101,18 @@ export class Gpu {
   pipeline(label: string, source: string): Promise<GPUComputePipeline> {
     const pipeline = this.pipelines.get(source) ?? this.compile(label, source)
     this.pipelines.set(source, pipeline)
+    return pipeline
+  }
+
+  /**
+   * `pipeline` for `specialize`d sources, which `label` and the constants must tell apart. Expanding them again would take
+   * longer than a pass over a million rows. A shader that is compiled ahead reports its failure when it is used.
+   */
+  specialized(label: string, constants: Constants, ...sources: string[]): Promise<GPUComputePipeline> {
+    const key = label + JSON.stringify(constants)
+    const pipeline = this.pipelines.get(key) ?? this.pipeline(label, specialize(constants, ...sources))
+    pipeline.catch(() => {})
+    this.pipelines.set(key, pipeline)
     return pipeline
   }
 

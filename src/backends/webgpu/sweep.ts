@@ -28,7 +28,7 @@ const LOADS_AHEAD = 8
 const SOFTWARE_LOADS_AHEAD = 2
 
 /** How many parts a workgroup takes, and how many copies of their totals it keeps. */
-export function groupShape(partCount: number, wordCount: number): {groupParts: number; copies: number} {
+function groupShape(partCount: number, wordCount: number): {groupParts: number; copies: number} {
   let groupParts = Math.min(32, 2 ** Math.ceil(Math.log2(partCount)))
   while (groupParts > 1 && groupParts * wordCount > ROOMY_WORDS) groupParts /= 2
   let copies = 32 / Math.min(4, groupParts)

@@ -4,8 +4,8 @@ import grid from '../../../../shaders/shared/grid.wgsl'
 import rowsSource from '../../../../shaders/shared/rows.wgsl'
 import {isPrefix, type Space} from '../../../algorithms/kmeans/space.ts'
 import {type GpuChunk, paddedRowCount} from '../chunk.ts'
-import type {BoundKernel, Gpu} from '../gpu.ts'
-import {type Constants, specialize} from '../wgsl.ts'
+import type {BoundKernel} from '../gpu.ts'
+import type {Constants} from '../wgsl.ts'
 
 /** A k-means shader, less the shape of the rows. */
 export interface Shader {
@@ -15,9 +15,6 @@ export interface Shader {
 }
 
 export const CENTROIDS_SOURCE = centroidsSource
-
-/** By device, then by label and constants, which spares expanding the source again for every block of a stream. */
-const pipelines = new WeakMap<Gpu, Map<string, Promise<GPUComputePipeline>>>()
 
 /** The struct `Space` of shaders/kmeans/points.wgsl. */
 function spaceBytes({slots, factors, sumScales, weightFactor}: Space, rowCount: number): Uint32Array {
@@ -66,21 +63,7 @@ export class GpuPoints {
   }
 
   compile({label, sources, constants = {}}: Shader): Promise<GPUComputePipeline> {
-    const {gpu} = this.chunk
-    const known = pipelines.get(gpu) ?? new Map<string, Promise<GPUComputePipeline>>()
-    pipelines.set(gpu, known)
-    const key = `${label} ${this.shapeKey} ${Object.values(constants).join()}`
-    let pipeline = known.get(key)
-    if (!pipeline) {
-      pipeline = gpu.pipeline(
-        label,
-        specialize({...this.shape, ...constants}, grid, rowsSource, pointsSource, ...sources),
-      )
-      // One that is compiled ahead reports its failure when it is used.
-      pipeline.catch(() => {})
-      known.set(key, pipeline)
-    }
-    return pipeline
+    return this.chunk.gpu.specialized(label, {...this.shape, ...constants}, grid, rowsSource, pointsSource, ...sources)
   }
 
   /** `buffers` are the bindings from 2 on. */
