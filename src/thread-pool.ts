@@ -1,5 +1,4 @@
-// Threads that each take any task: for reading and for writing big files.
-import {parentPort, type Worker} from 'node:worker_threads'
+import {parentPort, type ResourceLimits, type Worker} from 'node:worker_threads'
 import {type PackedError, packError, unpackError} from './errors.ts'
 import {startThread} from './start-thread.ts'
 
@@ -14,16 +13,17 @@ interface Thread<Result> {
   waiting: Map<number, {resolve: (result: Result) => void; reject: (error: Error) => void}>
 }
 
+/** Tasks that make little garbage lose nothing by a small young generation, which saves memory. */
+const LEAN: ResourceLimits = {maxYoungGenerationSizeMb: 8}
+
 export class ThreadPool<Task, Result> {
   private readonly threads: Thread<Result>[]
   private nextId = 0
   private failure?: Error
 
   /** `entry` is a file in dist/ that calls `serveTasks`. An idle pool does not keep the process alive. */
-  constructor(entry: string, size: number, workerData?: unknown) {
+  constructor(entry: string, size: number, workerData?: unknown, resourceLimits = LEAN) {
     this.threads = Array.from({length: size}, () => {
-      // Tasks make little garbage, so a small young generation saves memory at no cost.
-      const resourceLimits = {maxYoungGenerationSizeMb: 8}
       const worker = startThread(entry, {workerData, resourceLimits, trackUnmanagedFds: false})
       const thread: Thread<Result> = {worker, waiting: new Map()}
       worker.on('message', ({id, result, error}: Answer<Result>) => {

@@ -5,7 +5,7 @@ import {openSource} from '../../src/input/open.ts'
 import type {NumberField} from '../../src/input/types.ts'
 import {drawBelow} from '../../src/random.ts'
 import {Run} from '../../src/run.ts'
-import {sharedPath} from '../harness.ts'
+import {KDD_PATH} from '../files/process.ts'
 
 export interface Rows {
   values: Float32Array
@@ -15,7 +15,6 @@ export interface Rows {
 export const rowCountOf = ({values, columnCount}: Rows): number => values.length / columnCount
 
 const BLOB_COUNT = 100
-const KDD_PATH = 'data/kdd99/kddcup.data_10_percent.gz'
 export const KDD_COLUMNS = '1,5,6,8-11,13-20,23-41'
 
 /** Fills with numbers in [0, 1), from Marsaglia's xorshift128. */
@@ -73,11 +72,11 @@ export function skewed(rowCount: number, columnCount: number, share: number): Ro
   return rows
 }
 
-export const hasKdd = (): boolean => existsSync(sharedPath(KDD_PATH))
+export const hasKdd = (): boolean => existsSync(KDD_PATH)
 
 /** KDD Cup 1999's continuous columns. */
 export async function kdd(): Promise<Rows> {
-  const source = await openSource(sharedPath(KDD_PATH), {}, new Run(), {reads: 'once'})
+  const source = await openSource(KDD_PATH, {}, new Run(), {reads: 'once'})
   const fields = resolveColumns(KDD_COLUMNS, source.schema, '--columns').map(
     (column): NumberField => ({kind: 'number', column, offset: 0, scale: 1, missing: 'error'}),
   )

@@ -1,14 +1,13 @@
 // A compute thread: it holds chunks, and answers for them.
-import {parentPort} from 'node:worker_threads'
 import {discard} from '../../discard.ts'
-import {packError} from '../../errors.ts'
+import {serveTasks} from '../../thread-pool.ts'
 import {CpuChunk} from './chunk.ts'
 import {cpuKernels} from './kernels.ts'
-import type {ChunkCall, ThreadAnswer, ThreadRequest} from './thread.ts'
+import type {ChunkTask} from './thread.ts'
 
 const chunks = new Map<number, CpuChunk>()
 
-async function perform(call: ChunkCall, {chunkId, width, rowCapacity}: ThreadRequest['chunk']): Promise<unknown> {
+async function perform({call, chunk: {chunkId, width, rowCapacity}}: ChunkTask): Promise<unknown> {
   const chunk = chunks.get(chunkId) ?? new CpuChunk(width, rowCapacity, cpuKernels)
   chunks.set(chunkId, chunk)
   switch (call.verb) {
@@ -25,10 +24,4 @@ async function perform(call: ChunkCall, {chunkId, width, rowCapacity}: ThreadReq
   }
 }
 
-const answer = (message: ThreadAnswer): void => parentPort?.postMessage(message)
-
-parentPort?.on('message', ({id, chunk, call}: ThreadRequest) => {
-  perform(call, chunk)
-    .then((result) => answer({id, result}))
-    .catch((error) => answer({id, error: packError(error)}))
-})
+serveTasks(async (task: ChunkTask) => ({result: await perform(task), transfer: []}))
