@@ -3,6 +3,9 @@ import {createSpace} from '../../src/algorithms/kmeans/space.ts'
 import type {Rows} from '../conformance/backends.ts'
 import {sharedPath} from '../support/needs.ts'
 
+export {KDD_COLUMNS} from '../../bench/kmeans/data.ts'
+export {withKernel} from '../../bench/kmeans/loaded.ts'
+
 export const storedRows = ({cells, rowCount, dictionaries: {length}}: Rows) =>
   Array.from({length: rowCount}, (_, row) => cells.subarray(row * length, (row + 1) * length))
 
@@ -21,16 +24,6 @@ export const upTo = (count: number) => Array.from({length: count}, (_, index) =>
 
 export const joined = (arrays: ArrayLike<number>[]) => arrays.flatMap((array) => Array.from(array))
 
-/** Runs with one kernel in use wherever it can run. */
-export async function withKernel<Result>(name: string, run: () => Promise<Result>) {
-  process.env.GPUMINE_KMEANS_KERNEL = name
-  try {
-    return await run()
-  } finally {
-    delete process.env.GPUMINE_KMEANS_KERNEL
-  }
-}
-
 export const hasGpu = existsSync('/dev/nvidiactl')
 
 /** Minutes of work on two cores, so they run where there is a GPU, or with GPUMINE_TEST_LONG=1. */
@@ -39,4 +32,3 @@ export const runsLongTests = hasGpu || Boolean(process.env.GPUMINE_TEST_LONG)
 export const column = (values: number[]) => ({values: Float64Array.from(values), columnCount: 1})
 
 export const KDD_PATH = sharedPath('data/kdd99/kddcup.data_10_percent.gz')
-export const KDD_COLUMNS = '1,5,6,8-11,13-20,23-41'

@@ -1,6 +1,7 @@
 import type {MappedBlock} from '../../fleet/types.ts'
 import {type CarryOptions, namesAt} from '../../input/columns.ts'
 import type {Schema} from '../../input/types.ts'
+import {writeChoices} from '../../output/choices.ts'
 import {writeByRow} from '../../output/csv.ts'
 import type {Write} from '../../output/sink.ts'
 import type {CentroidParameters, Nearest} from './kernels.ts'
@@ -33,16 +34,12 @@ export function writeAssignments(
   write: Write,
 ): Promise<void> {
   const names = model.sizes.map((_, cluster) => String(cluster))
-  return writeByRow(
-    blocks,
-    {
-      carriedNames: namesAt(schema, carry),
-      resultNames: distance ? ['cluster', 'distance'] : ['cluster'],
-      formatRow: ({clusters, distances}, row) =>
-        distances
-          ? `${names[clusters[row]]},${Number(distanceOf(model, distances[row]).toPrecision(7))}`
-          : names[clusters[row]],
-    },
-    write,
-  )
+  const carriedNames = namesAt(schema, carry)
+  if (!distance) {
+    const choicesOf = ({clusters}: Nearest): Uint32Array => clusters
+    return writeChoices(blocks, {carriedNames, resultName: 'cluster', texts: names, choicesOf}, write)
+  }
+  const formatRow = ({clusters, distances}: Nearest, row: number): string =>
+    `${names[clusters[row]]},${Number(distanceOf(model, (distances as Float32Array)[row]).toPrecision(7))}`
+  return writeByRow(blocks, {carriedNames, resultNames: ['cluster', 'distance'], formatRow}, write)
 }

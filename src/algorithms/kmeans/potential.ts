@@ -1,5 +1,6 @@
 // A potential is the summed cost of all rows. Seeding draws rows by their share of it, and at the end it is the inertia.
 import type {Dataset} from '../../fleet/types.ts'
+import {sumOf} from '../../numbers.ts'
 import {drawBelow} from '../../random.ts'
 import {exponentAbove} from '../fixed-point.ts'
 import type {Geometry} from './geometry.ts'
@@ -36,12 +37,9 @@ export class Potentials {
     this.maxCost = Math.max(1, maxDistance)
   }
 
-  /** `earlier` is the potential of some of these centroids, which spares a pass. */
+  /** `earlier` is the potential of at least one of these centroids, which spares a pass. */
   async of(centroids: Float32Array, earlier?: Potential): Promise<Potential> {
-    let reach = 1
-    for (let at = 0; !earlier && at < centroids.length; at++) reach = Math.max(reach, Math.abs(centroids[at]))
-    const bound = this.dataset.rowCount * (this.maxCost + 2 * this.space.slots.length * reach ** 2)
-    const scale = earlier?.centroids.length ? this.finerScale(earlier) : powerOfTwo(AIM_BITS - exponentAbove(bound))
+    const scale = earlier ? this.finerScale(earlier) : this.safeScale(centroids)
     const [potential] = await this.sweep(centroids, scale)
     return this.refined(potential)
   }
@@ -72,6 +70,14 @@ export class Potentials {
     return values
   }
 
+  /** From the most that the rows could cost. */
+  private safeScale(centroids: Float32Array): number {
+    let reach = 1
+    for (let at = 0; at < centroids.length; at++) reach = Math.max(reach, Math.abs(centroids[at]))
+    const bound = this.dataset.rowCount * (this.maxCost + 2 * this.space.slots.length * reach ** 2)
+    return powerOfTwo(AIM_BITS - exponentAbove(bound))
+  }
+
   /** Each row's cost may have been rounded down by a half. */
   private finerScale({scale, total}: Potential): number {
     return powerOfTwo(Math.log2(scale) + AIM_BITS - exponentAbove(total + this.dataset.rowCount))
@@ -95,7 +101,7 @@ export class Potentials {
     return blocks[0].potentials.map((_, column) => {
       const blockTotals = blocks.map(({potentials}) => potentials[column])
       const trial = trials.subarray(Math.max(0, column - 1) * featureCount, column * featureCount)
-      return {centroids: joinPoints(centroids, trial), scale, blockTotals, total: blockTotals.reduce((a, b) => a + b)}
+      return {centroids: joinPoints(centroids, trial), scale, blockTotals, total: sumOf(blockTotals)}
     })
   }
 }
