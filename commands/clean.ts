@@ -1,4 +1,4 @@
-import {abbreviated, printable} from '../src/output/terminal-text.ts'
+import {abbreviated, printable} from '../src/core/terminal-text.ts'
 import {GpumineCommand} from './shared/command.ts'
 import {exitCodeOf, fleetOptions, hostFlags, reportFlags, slurmFlags} from './shared/job-flags.ts'
 

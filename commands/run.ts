@@ -1,5 +1,5 @@
 import {Args, Flags} from '@oclif/core'
-import {UserError} from '../src/errors.ts'
+import {UserError} from '../src/core/errors.ts'
 import {guardingFormulas} from '../src/output/csv.ts'
 import {withOptionalOutput} from '../src/output/sink.ts'
 import {GpumineCommand} from './shared/command.ts'

@@ -88,7 +88,7 @@ describe('imports', () => {
     ['src/algorithms/kmeans/fit.ts', '../../backends/webgpu/gpu.ts'],
     ['src/algorithms/kmeans/fit.ts', '../../fleet/roster.ts'],
     ['src/fleet/roster.ts', '../algorithms/kmeans/fit.ts'],
-    ['src/run.ts', './fleet/roster.ts'],
+    ['src/core/run.ts', './fleet/roster.ts'],
     ['src/library/kmeans.ts', '../../commands/index.ts'],
     ['src/library/kmeans.ts', '@oclif/core'],
   ])('from %s of %s would be refused', (file, specifier) => {

@@ -1,8 +1,8 @@
 // Reads every column of one file into blocks, in a fresh process, so that starting threads and compiling count.
 import {openSource} from '../../src/input/open.ts'
 import type {SourceBlock} from '../../src/input/source.ts'
-import type {Field} from '../../src/input/types.ts'
-import {Run} from '../../src/run.ts'
+import type {Field} from '../../src/core/table.ts'
+import {Run} from '../../src/core/run.ts'
 
 const startedMs = performance.now()
 const source = await openSource(process.argv[2], {}, new Run(), {reads: 'many'})

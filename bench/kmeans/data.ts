@@ -2,9 +2,9 @@
 import {closeSync, existsSync, openSync, writeSync} from 'node:fs'
 import {resolveColumns} from '../../src/input/columns.ts'
 import {openSource} from '../../src/input/open.ts'
-import type {NumberField} from '../../src/input/types.ts'
-import {drawBelow} from '../../src/random.ts'
-import {Run} from '../../src/run.ts'
+import type {NumberField} from '../../src/core/table.ts'
+import {drawBelow} from '../../src/core/random.ts'
+import {Run} from '../../src/core/run.ts'
 import {KDD_PATH} from '../files/process.ts'
 
 export interface Rows {

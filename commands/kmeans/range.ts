@@ -1,7 +1,7 @@
 import {Flags} from '@oclif/core'
 import type {KRange} from '../../src/algorithms/kmeans/range.ts'
 import {MAX_K} from '../../src/algorithms/kmeans/types.ts'
-import {UserError} from '../../src/errors.ts'
+import {UserError} from '../../src/core/errors.ts'
 import {parseCount} from '../shared/flag-values.ts'
 
 export const clustersFlag = Flags.custom<number | KRange>({

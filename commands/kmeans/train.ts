@@ -1,6 +1,6 @@
 import {Flags} from '@oclif/core'
 import {METRICS, MISSING_RULES} from '../../src/algorithms/kmeans/types.ts'
-import {UserError} from '../../src/errors.ts'
+import {UserError} from '../../src/core/errors.ts'
 import {GpumineCommand} from '../shared/command.ts'
 import {countFlag, numberFlag} from '../shared/flag-values.ts'
 import {checkpointFlags, checkpointOptions, jobFlags, jobOptions} from '../shared/job-flags.ts'

@@ -1,6 +1,6 @@
 import {existsSync} from 'node:fs'
-import {UserError} from '../../src/errors.ts'
-import {didYouMean} from '../../src/suggest.ts'
+import {UserError} from '../../src/core/errors.ts'
+import {didYouMean} from '../../src/core/suggest.ts'
 
 export const commandName = (id: string): string => id.replaceAll(':', ' ')
 

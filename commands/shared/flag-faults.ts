@@ -1,5 +1,5 @@
 import {stripVTControlCharacters} from 'node:util'
-import {didYouMean} from '../../src/suggest.ts'
+import {didYouMean} from '../../src/core/suggest.ts'
 
 /** What oclif's parser attaches to its errors. */
 interface ParserFault extends Error {

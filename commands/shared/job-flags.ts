@@ -1,9 +1,9 @@
 import {Flags, type Interfaces} from '@oclif/core'
-import {BACKEND_NAMES} from '../../src/backends/types.ts'
-import {DATA_MODES, type FleetOptions} from '../../src/fleet/types.ts'
-import type {JobOptions} from '../../src/job.ts'
+import {BACKEND_NAMES} from '../../src/core/backend.ts'
+import {DATA_MODES, type FleetOptions} from '../../src/core/fleet.ts'
+import type {JobOptions} from '../../src/fleet/job.ts'
 import type {CheckpointOptions} from '../../src/output/checkpoint.ts'
-import {splitWords} from '../../src/shell-words.ts'
+import {splitWords} from '../../src/core/shell-words.ts'
 import {countFlag, durationFlag, sizeFlag} from './flag-values.ts'
 
 export const reportFlags = {

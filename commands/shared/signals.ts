@@ -1,4 +1,4 @@
-import {systemCodeOf} from '../../src/errors.ts'
+import {systemCodeOf} from '../../src/core/errors.ts'
 
 const SIGNAL_EXIT_CODES = {SIGHUP: 129, SIGINT: 130, SIGTERM: 143} as const
 

@@ -1,5 +1,5 @@
 import {Args, Flags, type Interfaces} from '@oclif/core'
-import type {FormatOptions} from '../../src/input/types.ts'
+import type {FormatOptions} from '../../src/core/table.ts'
 import {countFlag} from './flag-values.ts'
 
 export const fileArgument = Args.string({

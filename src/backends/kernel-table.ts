@@ -1,4 +1,4 @@
-import type {Kernel} from './types.ts'
+import type {Kernel} from '../core/backend.ts'
 
 /** A backend's kernels by algorithm. Each algorithm's code is loaded when a job first asks for it. */
 export class KernelTable<AnyChunk> {

@@ -18,7 +18,7 @@ import {
   type Target,
 } from '../algorithms/kmeans/kernels.ts'
 import type {Space} from '../algorithms/kmeans/space.ts'
-import {type BlockSpan, type Chunk, type Kernel, mapKernel, passKernel} from './types.ts'
+import {type BlockSpan, type Chunk, type Kernel, mapKernel, passKernel} from '../core/backend.ts'
 
 type Awaitable<Value> = Value | Promise<Value>
 export type RowSpan = Pick<BlockSpan, 'start' | 'rowCount'>

@@ -1,7 +1,7 @@
-import {GpumineError} from '../errors.ts'
+import {GpumineError} from '../core/errors.ts'
 import {openCpu} from './cpu/backend.ts'
 import {absenceOf, closeContext, deviceOf, findContext, mayHaveContext} from './gpujs/context.ts'
-import type {Backend, BackendOptions} from './types.ts'
+import type {Backend, BackendOptions} from '../core/backend.ts'
 import {type Absence, explainAbsence, findAdapter, hasNvidiaCard, mayHaveGpu} from './webgpu/adapter.ts'
 
 function missing(what: string, {reason, cure}: Absence): GpumineError {

@@ -1,5 +1,5 @@
 import type {CallName} from '../protocol/calls.ts'
-import type {BusyTimes} from './types.ts'
+import type {BusyTimes} from '../core/fleet.ts'
 
 const STAGE_OF: Partial<Record<CallName, keyof BusyTimes>> = {
   openBackend: 'deviceMs',

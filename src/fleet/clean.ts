@@ -1,6 +1,6 @@
 import {spawn} from 'node:child_process'
 import {resolve} from 'node:path'
-import {Run, type RunOptions} from '../run.ts'
+import {Run, type RunOptions} from '../core/run.ts'
 import {Conversation} from './deploy/conversation.ts'
 import {clearScript} from './deploy/scripts.ts'
 import {type HostProblem, problemOf} from './doctor.ts'
@@ -10,7 +10,7 @@ import {Step} from './slurm/step.ts'
 import {Tasks} from './slurm/tasks.ts'
 import {Logins} from './ssh/login.ts'
 import {childTransport, hostTimeoutOf, startLimitOf, type Transport} from './transport.ts'
-import type {FleetOptions} from './types.ts'
+import type {FleetOptions} from '../core/fleet.ts'
 
 export interface ClearedCache {
   host: string

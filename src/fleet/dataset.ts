@@ -1,23 +1,23 @@
-import type {Pass, RowMap} from '../algorithms/kernel.ts'
-import {GpumineError, UserError} from '../errors.ts'
-import type {LoadPlan} from '../input/types.ts'
-import {countOf, displayName} from '../output/terminal-text.ts'
+import type {Pass, RowMap} from '../core/pass.ts'
+import {GpumineError, UserError} from '../core/errors.ts'
+import type {LoadPlan} from '../core/table.ts'
+import {countOf, displayName} from '../core/terminal-text.ts'
 import {joinRowHashes} from '../protocol/block-record.ts'
 import type {BlockRecord} from '../protocol/calls.ts'
-import type {Run} from '../run.ts'
+import type {Run} from '../core/run.ts'
 import {ExtentTally, mergeSummaries} from './extent.ts'
 import type {Feed, Loading} from './feeds/feed.ts'
 import {ignoreLoss, type Member} from './member.ts'
 import type {Roster} from './roster.ts'
 import {type Ownership, ownerOf} from './shares.ts'
-import type {Dataset, MappedBlock} from './types.ts'
+import type {Dataset, MappedBlock} from '../core/fleet.ts'
 import {abortable, awaitedLater, heedSignal, pipelined} from './waiting.ts'
 
 export interface LoadAttempt {
   plan: LoadPlan
   operationCount: number
   fingerprint: boolean
-  careful: boolean
+  verifiesCuts: boolean
 }
 
 const inputChanged = (): GpumineError =>
@@ -100,8 +100,8 @@ export class LoadedRows {
   }
 
   private loading(ownership: Promise<Ownership>, onBlock: Loading['onBlock']): Loading {
-    const {plan, fingerprint, careful} = this.attempt
-    return {plan, fingerprint, careful, shardId: this.shardId, ownership, onBlock}
+    const {plan, fingerprint, verifiesCuts} = this.attempt
+    return {plan, fingerprint, verifiesCuts, shardId: this.shardId, ownership, onBlock}
   }
 
   /** Loads lost workers' blocks onto the others, until every block has a living owner. */

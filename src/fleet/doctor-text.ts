@@ -1,5 +1,5 @@
 import type {HostHealth} from './doctor.ts'
-import {abbreviated, countOf, printable} from '../output/terminal-text.ts'
+import {abbreviated, countOf, printable} from '../core/terminal-text.ts'
 
 function findings({
   node,

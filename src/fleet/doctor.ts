@@ -1,12 +1,12 @@
-import type {BackendName} from '../backends/types.ts'
-import {GpumineError} from '../errors.ts'
+import type {BackendName} from '../core/backend.ts'
+import {GpumineError} from '../core/errors.ts'
 import type {Diagnosis} from '../protocol/calls.ts'
-import {type Notice, Run, type RunOptions} from '../run.ts'
+import {type Notice, Run, type RunOptions} from '../core/run.ts'
 import {chooseLauncher} from './launchers/choose.ts'
 import {startProcess} from './launchers/processes.ts'
 import type {Launch, Member} from './member.ts'
 import {hostTimeoutOf} from './transport.ts'
-import type {FleetOptions} from './types.ts'
+import type {FleetOptions} from '../core/fleet.ts'
 import {abortable} from './waiting.ts'
 
 export interface HostProblem {

@@ -1,5 +1,5 @@
-import type {BackendChoice} from '../backends/types.ts'
-import {GpumineError, HostError} from '../errors.ts'
+import type {BackendChoice} from '../core/backend.ts'
+import {GpumineError, HostError} from '../core/errors.ts'
 import type {CallName, OpenedBackend, ReplyOf, RequestOf, WorkerHandle} from '../protocol/calls.ts'
 import {BusyClock} from './busy-clock.ts'
 

@@ -2,7 +2,7 @@ import {chooseLauncher} from './launchers/choose.ts'
 import {placeUnits} from './placement.ts'
 import {type Launcher, Roster} from './roster.ts'
 import {FleetTable, openFeed} from './table.ts'
-import type {Fleet, FleetOptions, Table} from './types.ts'
+import type {Fleet, FleetOptions, Table} from '../core/fleet.ts'
 
 /** Checks the options and the hosts file. The workers start when they are first needed. */
 export async function openFleet(options: FleetOptions): Promise<Fleet> {

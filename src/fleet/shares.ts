@@ -1,4 +1,4 @@
-import {HostError} from '../errors.ts'
+import {HostError} from '../core/errors.ts'
 import type {Member} from './member.ts'
 
 /** Who holds which blocks or units. Ids fall into slots, and a slot moves as a whole. */

@@ -1,9 +1,9 @@
-import type {RowMap} from '../algorithms/kernel.ts'
-import {UserError} from '../errors.ts'
+import type {RowMap} from '../core/pass.ts'
+import {UserError} from '../core/errors.ts'
 import {openSource} from '../input/open.ts'
 import {NarrowingError} from '../input/source.ts'
-import type {FormatOptions, Input, LoadPlan, Schema} from '../input/types.ts'
-import type {Run} from '../run.ts'
+import type {FormatOptions, Input, LoadPlan, Schema} from '../core/table.ts'
+import type {Run} from '../core/run.ts'
 import {type LoadAttempt, LoadedRows} from './dataset.ts'
 import {ExtentTally} from './extent.ts'
 import {type Feed, MisreadError} from './feeds/feed.ts'
@@ -11,7 +11,7 @@ import {openHostsFeed} from './feeds/hosts.ts'
 import {LocalFeed} from './feeds/local.ts'
 import {SharedFeed} from './feeds/shared.ts'
 import type {Crew, Roster} from './roster.ts'
-import type {Cost, Dataset, LoadOptions, MappedBlock, MappedStream, Table} from './types.ts'
+import type {Cost, Dataset, LoadOptions, MappedBlock, MappedStream, Table} from '../core/fleet.ts'
 
 export interface TableRequest {
   input: Input
@@ -63,7 +63,7 @@ export class FleetTable implements Table {
   }
 
   async load(plan: LoadPlan, cost: Cost, {fingerprint = false}: LoadOptions = {}): Promise<Dataset> {
-    let attempt: LoadAttempt = {plan, operationCount: this.operationCount(cost), fingerprint, careful: false}
+    let attempt: LoadAttempt = {plan, operationCount: this.operationCount(cost), fingerprint, verifiesCuts: false}
     await this.roster.members(this.run)
     for (;;) {
       const rows = new LoadedRows(this.feed, this.roster, this.run, attempt)
@@ -72,7 +72,7 @@ export class FleetTable implements Table {
       } catch (error) {
         const releasing = rows.release()
         if (error instanceof NarrowingError) attempt = {...attempt, plan: error.plan}
-        else if (error instanceof MisreadError && !attempt.careful) attempt = {...attempt, careful: true}
+        else if (error instanceof MisreadError && !attempt.verifiesCuts) attempt = {...attempt, verifiesCuts: true}
         else throw error
         await releasing
       }

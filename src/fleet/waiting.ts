@@ -1,5 +1,5 @@
 import {setMaxListeners} from 'node:events'
-import {Rests} from '../rests.ts'
+import {EventLoopTurns} from '../core/event-loop-turns.ts'
 
 /** A longer timer would fire at once. */
 export const MAX_TIMER_MS = 2 ** 31 - 1
@@ -34,11 +34,11 @@ export function settlesWithin(work: Promise<unknown>, limitMs: number, signal?: 
 }
 
 const MAX_BUSY_MS = 25
-const rests = new Rests(MAX_BUSY_MS)
+const turns = new EventLoopTurns(MAX_BUSY_MS)
 
 /** Passes in this process may resolve without a turn of the event loop, which would keep signals from being heard. */
 export async function heedSignal(signal: AbortSignal): Promise<void> {
-  await rests.takeIfDue()
+  await turns.takeIfDue()
   signal.throwIfAborted()
 }
 

@@ -7,7 +7,7 @@ import {MAX_TEXT_LENGTH} from './limits.ts'
 import {MissingCells} from './missing.ts'
 import {SlotRules} from './slot-rules.ts'
 import type {ReadOptions} from './source.ts'
-import type {Block, Field, LoadPlan, Narrowing, SlotSummary} from './types.ts'
+import type {Block, Field, LoadPlan, Narrowing, SlotSummary} from '../core/table.ts'
 import type {Workspace} from './workspace.ts'
 
 /** What one read wants of one file. */

@@ -1,7 +1,7 @@
 // A file or a pipe as a stream of bytes that can start again, with gzip undone.
 import {createReadStream, fstatSync, statSync} from 'node:fs'
 import {resolve} from 'node:path'
-import {systemCodeOf} from '../errors.ts'
+import {systemCodeOf} from '../core/errors.ts'
 import {ByteQueue} from './byte-queue.ts'
 import {type DiskFile, readBytes, readFailure, TemporaryFile} from './disk.ts'
 import {BrokenStream, errorAt} from './faults.ts'

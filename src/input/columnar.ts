@@ -1,5 +1,5 @@
 // What the binary formats share: their cells come by column, with types.
-import {shortestDecimal} from '../numbers.ts'
+import {shortestDecimal} from '../core/numbers.ts'
 import {csvCell} from '../output/csv.ts'
 import {BlockBuilder, type ParsedBlock, type ParseJob} from './block-builder.ts'
 import {parseNumber} from './csv/numbers.ts'

@@ -1,8 +1,8 @@
 // Turns the user's lists into positions in a schema.
-import {UserError} from '../errors.ts'
-import type {Run} from '../run.ts'
-import {didYouMean} from '../suggest.ts'
-import type {Column, Schema} from './types.ts'
+import {UserError} from '../core/errors.ts'
+import type {Run} from '../core/run.ts'
+import {didYouMean} from '../core/suggest.ts'
+import type {Column, Schema} from '../core/table.ts'
 
 /** Names, 1-based positions and ranges: `age,5-9`, or the same items as an array. */
 export type ColumnList = string | readonly (string | number)[]

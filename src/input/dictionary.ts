@@ -1,4 +1,4 @@
-import type {TextField} from './types.ts'
+import type {TextField} from '../core/table.ts'
 
 /** One block's codes for one slot: the known texts, then the others as they first appear. */
 export class Dictionary {

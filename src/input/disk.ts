@@ -2,7 +2,7 @@
 import {closeSync, mkdtempSync, openSync, readSync, rmSync, writeSync} from 'node:fs'
 import {tmpdir} from 'node:os'
 import {join} from 'node:path'
-import {GpumineError, messageOf, systemCodeOf} from '../errors.ts'
+import {GpumineError, messageOf, systemCodeOf} from '../core/errors.ts'
 import {fileError} from './faults.ts'
 
 export interface DiskFile {

@@ -1,6 +1,6 @@
 // Bad input as plain data. A thread knows a fault's line only within its block, so the reader words the error.
-import {UserError} from '../errors.ts'
-import {displayName, printableLine} from '../output/terminal-text.ts'
+import {UserError} from '../core/errors.ts'
+import {displayName, printableLine} from '../core/terminal-text.ts'
 
 export interface Fault {
   code: string

@@ -1,7 +1,7 @@
 // Makes one table of several files.
-import {UserError} from '../errors.ts'
-import {countOf, displayName} from '../output/terminal-text.ts'
-import type {Run} from '../run.ts'
+import {UserError} from '../core/errors.ts'
+import {countOf, displayName} from '../core/terminal-text.ts'
+import type {Run} from '../core/run.ts'
 import {quotedNames} from './columns.ts'
 import {fileError} from './faults.ts'
 import {positionsOfNames} from './find-columns.ts'

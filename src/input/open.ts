@@ -1,6 +1,6 @@
-import {UserError} from '../errors.ts'
-import {countOf, displayName} from '../output/terminal-text.ts'
-import type {Run} from '../run.ts'
+import {UserError} from '../core/errors.ts'
+import {countOf, displayName} from '../core/terminal-text.ts'
+import type {Run} from '../core/run.ts'
 import {type ByteSource, openBytes} from './bytes.ts'
 import {fileError} from './faults.ts'
 import {openTableFile} from './formats.ts'
@@ -12,7 +12,7 @@ import {type MatchedFile, Reading} from './reading.ts'
 import {describeColumn, distinctNames} from './schema.ts'
 import type {Source, SourceDescription, SourceOptions} from './source.ts'
 import type {FileContext, TableFile} from './table-file.ts'
-import type {FormatOptions, Input, Schema} from './types.ts'
+import type {FormatOptions, Input, Schema} from '../core/table.ts'
 
 /** Gathers an input's files, and owns what must be closed. */
 class Opening {

@@ -1,5 +1,5 @@
 import {availableParallelism} from 'node:os'
-import {ThreadPool} from '../thread-pool.ts'
+import {ThreadPool} from '../core/thread-pool.ts'
 import type {ParsedBlock} from './block-builder.ts'
 import {parsePiece, type Task} from './pieces.ts'
 import type {SourceOptions} from './source.ts'

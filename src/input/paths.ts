@@ -1,7 +1,7 @@
 import {existsSync} from 'node:fs'
 import {isAbsolute} from 'node:path'
 import {isatty} from 'node:tty'
-import {UserError} from '../errors.ts'
+import {UserError} from '../core/errors.ts'
 import {fileError} from './faults.ts'
 
 async function matchesOf(pattern: string): Promise<string[]> {

@@ -1,6 +1,6 @@
 // One read of a source: hands pieces to the parsers ahead of need, and checks and yields their blocks in order.
-import {discard} from '../discard.ts'
-import type {Run} from '../run.ts'
+import {discard} from '../core/discard.ts'
+import type {Run} from '../core/run.ts'
 import type {ParsedBlock, ParseJob} from './block-builder.ts'
 import {BrokenStream, errorAt, type Fault} from './faults.ts'
 import {type Parsers, STREAM_THREAD_COUNT} from './parsers.ts'
@@ -8,7 +8,7 @@ import type {Task} from './pieces.ts'
 import {NarrowingError, type ReadOptions, type SourceBlock} from './source.ts'
 import type {Piece, TableFile} from './table-file.ts'
 import {warnOfSkipped} from './traces.ts'
-import type {FormatOptions, LoadPlan, Schema} from './types.ts'
+import type {FormatOptions, LoadPlan, Schema} from '../core/table.ts'
 
 export interface MatchedFile {
   fileIndex: number
@@ -162,7 +162,7 @@ export class Reading implements AsyncIterable<SourceBlock> {
 
   private async issuePieces(): Promise<void> {
     const {files, parsers} = this.source
-    const {minBlockCount = 1, maxBlockBytes, wanted = () => true, careful} = this.options
+    const {minBlockCount = 1, maxBlockBytes, wanted = () => true, verifiesCuts} = this.options
     const totalBytes = files.reduce((sum, {file}) => sum + file.sizeBytes, 0)
     const used = [...this.plan.fields.map(({column}) => column), ...(this.plan.carry ?? [])]
     let [id, issuedBytes] = [0, 0]
@@ -179,7 +179,7 @@ export class Reading implements AsyncIterable<SourceBlock> {
           const firstId = id
           id += piece.blockCount
           const isWanted = Array.from({length: piece.blockCount}, (_, index) => firstId + index).some(wanted)
-          const skims = !isWanted && !!careful && piece.format === 'csv'
+          const skims = !isWanted && !!verifiesCuts && piece.format === 'csv'
           const task = isWanted || skims ? {piece, job, skims} : undefined
           const sizeBytes = task ? Math.ceil(sizeOf(piece, matched.file, job)) : 0
           issuedBytes += sizeBytes

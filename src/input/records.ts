@@ -1,5 +1,5 @@
 // Small files as text: problems for genetic algorithms, and starting centroids.
-import type {Run} from '../run.ts'
+import type {Run} from '../core/run.ts'
 import {ByteQueue} from './byte-queue.ts'
 import {openBytes} from './bytes.ts'
 import * as complaints from './csv/complaints.ts'
@@ -14,7 +14,7 @@ import {refuseForeign} from './formats.ts'
 import {MAX_SMALL_FILE_BYTES} from './limits.ts'
 import {namesOf} from './matching.ts'
 import {warnOfSkipped} from './traces.ts'
-import type {FormatOptions} from './types.ts'
+import type {FormatOptions} from '../core/table.ts'
 import {freshWorkspace} from './workspace.ts'
 
 export interface Records {

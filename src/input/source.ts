@@ -1,8 +1,8 @@
 // An opened input, as the fleet sees it. `openSource` and `reopenSource` in open.ts make one.
-import {GpumineError} from '../errors.ts'
-import type {Run} from '../run.ts'
+import {GpumineError} from '../core/errors.ts'
+import type {Run} from '../core/run.ts'
 import type {ColumnHead} from './schema.ts'
-import type {Block, FormatOptions, LoadPlan, Schema} from './types.ts'
+import type {Block, FormatOptions, LoadPlan, Schema} from '../core/table.ts'
 
 export interface SourceOptions {
   /** `once` promises a single `read`, so that a pipe need not be spooled. */
@@ -35,7 +35,7 @@ export interface ReadOptions extends CutOptions {
   /** Yields these blocks only, and parses no others where the format allows. See `settleTraces` in traces.ts. */
   wanted?: (id: number) => boolean
   /** With `wanted`: scan the other blocks for quotes too, so that no block's first record is a guess. */
-  careful?: boolean
+  verifiesCuts?: boolean
   /** How many bytes of cells the threads may hold ready while the caller is busy. */
   readAheadBytes?: number
   /** Fill `SourceBlock.values` in place of `cells`. With `lenient`, a cell that is no number is Infinity, not an error. */

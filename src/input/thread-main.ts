@@ -1,7 +1,7 @@
 // A parsing thread: it turns pieces of files into blocks.
 import {workerData} from 'node:worker_threads'
-import {discard} from '../discard.ts'
-import {serveTasks} from '../thread-pool.ts'
+import {discard} from '../core/discard.ts'
+import {serveTasks} from '../core/thread-pool.ts'
 import {parsePiece, type Task} from './pieces.ts'
 import {scannerModule} from './workspace.ts'
 

@@ -1,5 +1,5 @@
-import {countOf} from '../output/terminal-text.ts'
-import type {Run} from '../run.ts'
+import {countOf} from '../core/terminal-text.ts'
+import type {Run} from '../core/run.ts'
 import type {BlockTrace} from './source.ts'
 
 export function warnOfSkipped(skippedCount: number, firstSkipped: string | undefined, run: Run): void {
@@ -8,7 +8,7 @@ export function warnOfSkipped(skippedCount: number, firstSkipped: string | undef
 
 /**
  * Ends a read that was shared out with `wanted`, given the traces of all its blocks. False means that some reader took
- * a quoted newline for the end of a record: drop the blocks and read again with `careful`.
+ * a quoted newline for the end of a record: drop the blocks and read again with `verifiesCuts`.
  */
 export function settleTraces(traces: readonly BlockTrace[], run: Run): boolean {
   const ordered = traces.toSorted((left, right) => left.id - right.id)

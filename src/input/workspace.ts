@@ -1,5 +1,5 @@
 // This thread's instance of assembly/csv.ts. Work on it is synchronous, so one serves every reader in the thread.
-import {PAGE_BYTES, wasmModule} from '../wasm.ts'
+import {PAGE_BYTES, wasmModule} from '../core/wasm.ts'
 import {MAX_COLUMN_COUNT} from './limits.ts'
 
 interface Global {

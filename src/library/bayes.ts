@@ -4,10 +4,10 @@ import {checkFitOptions} from '../algorithms/bayes/fit.ts'
 import type {BayesModel} from '../algorithms/bayes/model.ts'
 import * as prediction from '../algorithms/bayes/predict.ts'
 import * as training from '../algorithms/bayes/train.ts'
-import type {Table} from '../fleet/types.ts'
-import type {Input} from '../input/types.ts'
-import {withFleet} from '../job.ts'
-import {Run} from '../run.ts'
+import type {Table} from '../core/fleet.ts'
+import type {Input} from '../core/table.ts'
+import {withFleet} from '../fleet/job.ts'
+import {Run} from '../core/run.ts'
 import {
   byRecord,
   savingModel,

@@ -1,5 +1,5 @@
 import * as custom from '../algorithms/custom/run.ts'
-import type {Input} from '../input/types.ts'
+import type {Input} from '../core/table.ts'
 import {type ReportOptions, withReport} from './outputs.ts'
 
 export interface RunJobOptions extends custom.RunJobOptions, ReportOptions {}

@@ -1,9 +1,9 @@
 // Where the columns of a table lie when it is loaded for several algorithms.
 import {type BayesLayout, type FeatureSlot, type LayoutOptions, planTraining} from '../algorithms/bayes/layout.ts'
-import {UserError} from '../errors.ts'
+import {UserError} from '../core/errors.ts'
 import {type ColumnOptions, chooseFeatures, quotedNames, resolveColumn, resolveColumns} from '../input/columns.ts'
-import type {Field, LoadPlan, Schema} from '../input/types.ts'
-import type {Run} from '../run.ts'
+import type {Field, LoadPlan, Schema} from '../core/table.ts'
+import type {Run} from '../core/run.ts'
 
 export interface DatasetLayoutOptions extends Omit<LayoutOptions, 'bins' | 'label'> {
   /** The class column. With it, text columns are loaded too, and a row without a class is dropped. */

@@ -1,7 +1,7 @@
-import {UserError} from '../errors.ts'
+import {UserError} from '../core/errors.ts'
 import * as workers from '../fleet/open.ts'
-import type {FleetOptions} from '../fleet/types.ts'
-import type {Input} from '../input/types.ts'
+import type {FleetOptions} from '../core/fleet.ts'
+import type {Input} from '../core/table.ts'
 import {type Dataset, type LoadOptions, loadDataset} from './dataset.ts'
 
 /** Workers that stay up between jobs. */

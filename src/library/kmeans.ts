@@ -5,9 +5,9 @@ import type {Picture} from '../algorithms/kmeans/picture.ts'
 import type * as training from '../algorithms/kmeans/train.ts'
 import {trainKMeans} from '../algorithms/kmeans/train.ts'
 import type {KMeansModel, KMeansReport} from '../algorithms/kmeans/types.ts'
-import type {MappedBlock} from '../fleet/types.ts'
-import type {Input} from '../input/types.ts'
-import {withFleet} from '../job.ts'
+import type {MappedBlock} from '../core/fleet.ts'
+import type {Input} from '../core/table.ts'
+import {withFleet} from '../fleet/job.ts'
 import {
   byRecord,
   collectBlocks,

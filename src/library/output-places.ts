@@ -1,7 +1,7 @@
 // A result replaces the file that it is written to, so that file must be neither another result nor an input.
 import {realpathSync, statSync} from 'node:fs'
 import {basename, dirname, join} from 'node:path'
-import {refuseFlag} from '../errors.ts'
+import {refuseFlag} from '../core/errors.ts'
 
 const OUTPUT_FLAGS = ['output', 'model', 'assignments', 'history', 'report', 'checkpoint']
 

@@ -1,6 +1,6 @@
 // Where the library's functions put what they make. Each file is opened before the job, so a wrong path costs no work.
-import {UserError} from '../errors.ts'
-import type {MappedBlock} from '../fleet/types.ts'
+import {UserError} from '../core/errors.ts'
+import type {MappedBlock} from '../core/fleet.ts'
 import {guardingFormulas} from '../output/csv.ts'
 import {serializeDocument} from '../output/model-file.ts'
 import {type Write, withOptionalOutput} from '../output/sink.ts'

@@ -1,5 +1,5 @@
 // Output by row where each result is one of a few texts. Copying bytes is several times faster than joining strings.
-import type {MappedBlock} from '../fleet/types.ts'
+import type {MappedBlock} from '../core/fleet.ts'
 import {csvCell, csvLine} from './csv.ts'
 import type {Write} from './sink.ts'
 

@@ -1,4 +1,4 @@
-import type {MappedBlock} from '../fleet/types.ts'
+import type {MappedBlock} from '../core/fleet.ts'
 import type {Write} from './sink.ts'
 
 /** Quotes a cell where it would not read back equal. Readers trim unquoted cells, and guess at other delimiters. */

@@ -1,9 +1,9 @@
 import {readFile} from 'node:fs/promises'
 import {text as readStream} from 'node:stream/consumers'
 import type {ZodMiniType} from 'zod/mini'
-import {messageOf, systemCodeOf, UserError} from '../errors.ts'
-import type {Input} from '../input/types.ts'
-import {displayName} from './terminal-text.ts'
+import {messageOf, systemCodeOf, UserError} from '../core/errors.ts'
+import type {Input} from '../core/table.ts'
+import {displayName} from '../core/terminal-text.ts'
 
 /** A stored JSON document: a model. */
 export interface StoredFormat<Document> {

@@ -1,6 +1,6 @@
 import {SingleBar} from 'cli-progress'
-import type {Progress} from '../run.ts'
-import {abbreviated, printable} from './terminal-text.ts'
+import type {Progress} from '../core/run.ts'
+import {abbreviated, printable} from '../core/terminal-text.ts'
 
 const BAR_WIDTH = 20
 

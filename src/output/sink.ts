@@ -2,8 +2,8 @@ import {randomBytes} from 'node:crypto'
 import {rmSync} from 'node:fs'
 import {type FileHandle, open, realpath, rename, rm, stat} from 'node:fs/promises'
 import {basename, dirname, join} from 'node:path'
-import {onExit} from '../cleanup.ts'
-import {GpumineError, messageOf, systemCodeOf, UserError} from '../errors.ts'
+import {onExit} from '../core/cleanup.ts'
+import {GpumineError, messageOf, systemCodeOf, UserError} from '../core/errors.ts'
 
 /** Takes output piece by piece. Await each write: that is the back-pressure. */
 export type Write = (data: string | Uint8Array) => Promise<void>

@@ -1,11 +1,11 @@
 // Everything that a combiner may ask of a worker. Requests and replies are plain data (see codec.ts).
-import type {UnitParameters} from '../algorithms/kernel.ts'
+import type {UnitParameters} from '../core/pass.ts'
 import type {BackendProbe} from '../backends/probe.ts'
-import type {BackendInfo, BackendOptions, ShardShape} from '../backends/types.ts'
+import type {BackendInfo, BackendOptions, ShardShape} from '../core/backend.ts'
 import type {ColumnHead} from '../input/schema.ts'
 import type {BlockTrace, CutOptions, SourceDescription} from '../input/source.ts'
-import type {BlockRows, CarriedCells, FormatOptions, LoadPlan, Schema, SlotSummary} from '../input/types.ts'
-import type {Notice} from '../run.ts'
+import type {BlockRows, CarriedCells, FormatOptions, LoadPlan, Schema, SlotSummary} from '../core/table.ts'
+import type {Notice} from '../core/run.ts'
 
 /** What the combiner keeps of a block: everything but its rows. */
 export interface BlockRecord {
@@ -47,7 +47,7 @@ export interface ReadRequest {
   plan: LoadPlan
   cut: CutOptions
   selection?: BlockSelection
-  careful?: boolean
+  verifiesCuts?: boolean
   /** Added to every block's id, where each host numbers its own files' blocks. */
   idBase?: number
   action: ReadAction

@@ -1,5 +1,5 @@
 import type {Readable, Writable} from 'node:stream'
-import {messageOf} from '../errors.ts'
+import {messageOf} from '../core/errors.ts'
 import {EMPTY_BODY, type Frame, FrameError, FrameReader, framePieces} from './frames.ts'
 
 const BEATS_PER_TIMEOUT = 10

@@ -1,7 +1,7 @@
 // The few kinds of chart that reports use, drawn by Observable Plot into SVG text.
 import * as Plot from '@observablehq/plot'
 import {parseHTML} from 'linkedom'
-import {sumOf} from '../numbers.ts'
+import {sumOf} from '../core/numbers.ts'
 import {label, number} from './format.ts'
 import {Html, html} from './html.ts'
 

@@ -1,4 +1,4 @@
-import {printableLine} from '../output/terminal-text.ts'
+import {printableLine} from '../core/terminal-text.ts'
 
 /** For reading, not for computing: four digits, but every digit of a whole number up to 10^12. */
 export function number(value: number | null): string {

@@ -1,4 +1,4 @@
-import {printable} from '../output/terminal-text.ts'
+import {printable} from '../core/terminal-text.ts'
 
 /** Markup. Any other value that is put into a page is text. */
 export class Html {

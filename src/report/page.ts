@@ -1,6 +1,6 @@
 // The frame of a report, and the parts that every job has.
-import type {JobReport} from '../job.ts'
-import {displayName} from '../output/terminal-text.ts'
+import type {JobReport} from '../fleet/job.ts'
+import {displayName} from '../core/terminal-text.ts'
 import {barChart} from './charts.ts'
 import {duration, label, largestPlaces, number} from './format.ts'
 import {type Content, Html, html} from './html.ts'

@@ -1,6 +1,6 @@
 // For commands that pass a table on with no job: cells as f64 or as text, with the gaps kept.
 import type {SourceBlock} from '../input/source.ts'
-import type {Field, Schema} from '../input/types.ts'
+import type {Field, Schema} from '../core/table.ts'
 
 export const exactField = (schema: Schema, column: number): Field =>
   schema.columns[column].kind === 'number'

@@ -1,4 +1,4 @@
-import {countOf, displayName, printable, printableLine} from '../output/terminal-text.ts'
+import {countOf, displayName, printable, printableLine} from '../core/terminal-text.ts'
 import {type ColumnReport, type InspectReport, MAX_DISTINCT_COUNT} from './inspect.ts'
 
 const DELIMITER_NAMES: Record<string, string> = {

@@ -1,9 +1,9 @@
-import {UserError} from '../errors.ts'
+import {UserError} from '../core/errors.ts'
 import {type ColumnOptions, chooseFeatures, defaultLabel, type FeatureRules} from '../input/columns.ts'
 import {openSource} from '../input/open.ts'
 import type {FileFormat, Source, SourceBlock} from '../input/source.ts'
-import type {Column, FormatOptions, Input, Schema} from '../input/types.ts'
-import {type Notice, Run, type RunOptions} from '../run.ts'
+import type {Column, FormatOptions, Input, Schema} from '../core/table.ts'
+import {type Notice, Run, type RunOptions} from '../core/run.ts'
 import {exactField} from './exact.ts'
 
 export interface InspectOptions extends FormatOptions, ColumnOptions, RunOptions {

@@ -3,9 +3,9 @@
 import {closeSync, existsSync, openSync, readdirSync} from 'node:fs'
 import {join} from 'node:path'
 import {openBackend} from '../backends/open.ts'
-import type {Backend, BackendOptions} from '../backends/types.ts'
-import {GpumineError} from '../errors.ts'
-import {countOf} from '../output/terminal-text.ts'
+import type {Backend, BackendOptions} from '../core/backend.ts'
+import {GpumineError} from '../core/errors.ts'
+import {countOf} from '../core/terminal-text.ts'
 
 const CURE =
   "Ask for all of a node's GPUs, or have its administrator set ConstrainDevices=yes in cgroup.conf and bind one to each task."

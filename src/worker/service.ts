@@ -1,9 +1,9 @@
 import {availableParallelism, homedir} from 'node:os'
 import {openBackend} from '../backends/open.ts'
-import type {Backend, BackendOptions, Shard, UnitSet} from '../backends/types.ts'
+import type {Backend, BackendOptions, Shard, UnitSet} from '../core/backend.ts'
 import {openSource, reopenSource} from '../input/open.ts'
 import {NarrowingError, type Source, type SourceBlock} from '../input/source.ts'
-import type {BlockRows} from '../input/types.ts'
+import type {BlockRows} from '../core/table.ts'
 import {recordOf, rowsOf} from '../protocol/block-record.ts'
 import {
   type CallName,
@@ -18,7 +18,7 @@ import {
   type WorkerCalls,
   type WorkerHandle,
 } from '../protocol/calls.ts'
-import {Run} from '../run.ts'
+import {Run} from '../core/run.ts'
 import {fileIdentity} from './file-identity.ts'
 
 interface Closable {
@@ -125,11 +125,11 @@ export class WorkerService implements WorkerHandle {
     return record
   }
 
-  private beginRead({sourceId, plan, cut, selection, careful, idBase = 0, action}: ReadRequest): Read {
+  private beginRead({sourceId, plan, cut, selection, verifiesCuts, idBase = 0, action}: ReadRequest): Read {
     const stop = new AbortController()
     const run = new Run({signal: stop.signal})
     const wanted = selection && selects(selection)
-    const blocks = this.find<Source>(sourceId).read(plan, {...cut, wanted, careful, run})
+    const blocks = this.find<Source>(sourceId).read(plan, {...cut, wanted, verifiesCuts, run})
     const act = (block: SourceBlock): Promise<ReadBlock> => this.act(action, {...block, id: idBase + block.id})
     async function* readAll(): AsyncGenerator<ReadStep, undefined> {
       try {

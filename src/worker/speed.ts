@@ -1,8 +1,8 @@
 // A yardstick for sharing rows among unlike workers: a k-means pass of one fixed shape.
 import {stepPass} from '../algorithms/kmeans/kernels.ts'
 import {createSpace} from '../algorithms/kmeans/space.ts'
-import type {Backend} from '../backends/types.ts'
-import {hashKeys} from '../random.ts'
+import type {Backend} from '../core/backend.ts'
+import {hashKeys} from '../core/random.ts'
 
 const WIDTH = 32
 const CLUSTER_COUNT = 23

@@ -1,6 +1,6 @@
 import {writeSync} from 'node:fs'
 import {parentPort, workerData} from 'node:worker_threads'
-import {systemCodeOf} from '../errors.ts'
+import {systemCodeOf} from '../core/errors.ts'
 import {NOBODY, OUTPUT_DESCRIPTOR, PULSE, WATCHDOG, type WatchdogData, WRITER} from './watchdog.ts'
 
 /** How long the main thread gets to release the device. It may be stuck in a driver. */

@@ -2,7 +2,7 @@
 // passing each frame through a thread would double the cost of a round trip.
 import {Writable} from 'node:stream'
 import {Worker} from 'node:worker_threads'
-import {builtFile} from '../built-files.ts'
+import {builtFile} from '../core/built-files.ts'
 
 /** Frames go out here, where nothing that prints can disturb them. */
 export const OUTPUT_DESCRIPTOR = 3

@@ -1,6 +1,6 @@
 // Small tables whose answers were worked out by hand or by scikit-learn 1.9 in float64.
 import {describe, expect, it} from 'vitest'
-import {BACKEND_NAMES} from '../../src/backends/types.ts'
+import {BACKEND_NAMES} from '../../src/core/backend.ts'
 import {needsBackend} from '../support/needs.ts'
 import {expectWithin, tablesAsText} from './support.ts'
 

@@ -5,7 +5,7 @@ import {describe, expect, it} from 'vitest'
 import {evaluateBayes} from '../../src/library/bayes.ts'
 import {evaluationText} from '../../src/algorithms/bayes/evaluation-text.ts'
 import {trainBayes} from '../../src/library/bayes.ts'
-import {BACKEND_NAMES} from '../../src/backends/types.ts'
+import {BACKEND_NAMES} from '../../src/core/backend.ts'
 import {needsBackend, needsSharedData, sharedPath} from '../support/needs.ts'
 import {expectWithin, predictFile} from './support.ts'
 

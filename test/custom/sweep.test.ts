@@ -2,7 +2,7 @@ import {afterAll, beforeAll, describe, expect, it} from 'vitest'
 import {checkJob} from '../../src/algorithms/custom/job-file.ts'
 import {runJobOn} from '../../src/algorithms/custom/run.ts'
 import {openBackend} from '../../src/backends/open.ts'
-import {Run} from '../../src/run.ts'
+import {Run} from '../../src/core/run.ts'
 import {compileUserModule} from '../../src/user-code/load.ts'
 import {needsBackend} from '../support/needs.ts'
 

@@ -1,6 +1,6 @@
 import {readFileSync} from 'node:fs'
 import {describe, expect, it, onTestFinished, vi} from 'vitest'
-import {BACKEND_NAMES} from '../../src/backends/types.ts'
+import {BACKEND_NAMES} from '../../src/core/backend.ts'
 import {gpumine, gpumineJson, scratchFolder} from '../support/cli.ts'
 import {needsBackend} from '../support/needs.ts'
 import {startRelay} from '../support/relay.ts'

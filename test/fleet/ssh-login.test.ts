@@ -4,7 +4,7 @@ import {appendFileSync, existsSync, readdirSync, readFileSync, writeFileSync} fr
 import {connect, createServer} from 'node:net'
 import {join} from 'node:path'
 import {describe, expect, it, onTestFinished} from 'vitest'
-import {quoteWord} from '../../src/shell-words.ts'
+import {quoteWord} from '../../src/core/shell-words.ts'
 import {gpumine, repositoryPath} from '../support/cli.ts'
 import {needs} from '../support/needs.ts'
 import {until} from '../support/processes.ts'

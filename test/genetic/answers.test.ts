@@ -2,7 +2,7 @@
 import {readFileSync} from 'node:fs'
 import {describe, expect, it} from 'vitest'
 import {evolveText} from '../../src/algorithms/genetic/problems/text.ts'
-import {hashKeys} from '../../src/random.ts'
+import {hashKeys} from '../../src/core/random.ts'
 import {gpumine, gpumineJson, repositoryPath, scratchFolder} from '../support/cli.ts'
 import {needsBackend, needsSharedData, sharedPath} from '../support/needs.ts'
 import {range, total} from './support.ts'

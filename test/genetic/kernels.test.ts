@@ -4,7 +4,7 @@ import {knapsackTask} from '../../src/algorithms/genetic/problems/knapsack.ts'
 import {textTask} from '../../src/algorithms/genetic/problems/text.ts'
 import {tourTask} from '../../src/algorithms/genetic/problems/tour.ts'
 import {meritOfKey} from '../../src/algorithms/genetic/ranking.ts'
-import {hashKeys} from '../../src/random.ts'
+import {hashKeys} from '../../src/core/random.ts'
 import {
   individualsOf,
   integers,

@@ -3,7 +3,7 @@ import {describe, expect, it} from 'vitest'
 import {MAX_COLUMN_COUNT, MAX_RECORD_BYTES, MAX_TEXT_LENGTH} from '../../src/input/limits.ts'
 import {reopenSource} from '../../src/input/open.ts'
 import {NarrowingError} from '../../src/input/source.ts'
-import {Run} from '../../src/run.ts'
+import {Run} from '../../src/core/run.ts'
 import {scratchFolder} from '../support/cli.ts'
 import {blocksOf, carriedOf, failureOf, numberField, readTable, rowsOf, textField, withSource} from './support.ts'
 

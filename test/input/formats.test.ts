@@ -4,7 +4,7 @@ import {gzipSync} from 'node:zlib'
 import fc from 'fast-check'
 import {parquetWriteBuffer} from 'hyparquet-writer'
 import {describe, expect, it} from 'vitest'
-import {UserError} from '../../src/errors.ts'
+import {UserError} from '../../src/core/errors.ts'
 import {repositoryPath, scratchFolder} from '../support/cli.ts'
 import {
   blocksOf,

@@ -3,10 +3,10 @@ import {gzipSync} from 'node:zlib'
 import {parse} from 'csv-parse/sync'
 import fc from 'fast-check'
 import {expect, it} from 'vitest'
-import {UserError} from '../../src/errors.ts'
+import {UserError} from '../../src/core/errors.ts'
 import {settleTraces} from '../../src/input/traces.ts'
 import {csvLine} from '../../src/output/csv.ts'
-import {Run} from '../../src/run.ts'
+import {Run} from '../../src/core/run.ts'
 import {scratchFolder} from '../support/cli.ts'
 import {blocksOf, carriedOf, numberField, planOfAll, rowsOf, textField, withSource} from './support.ts'
 
@@ -129,9 +129,14 @@ property(
   fc.tuple(table, fc.integer({min: 2, max: 40})),
   async ([{text, delimiter, width}, minBlockCount]) => {
     await withSource(scratch.write('shared.csv', text), formatOf(delimiter, width), async (source) => {
-      const readShares = async (careful: boolean) => {
+      const readShares = async (verifiesCuts: boolean) => {
         const shares = [0, 1, 2].map((host) =>
-          blocksOf(source, planOf(width), {exact: 'strict', minBlockCount, careful, wanted: (id) => id % 3 === host}),
+          blocksOf(source, planOf(width), {
+            exact: 'strict',
+            minBlockCount,
+            verifiesCuts,
+            wanted: (id) => id % 3 === host,
+          }),
         )
         const blocks = (await Promise.all(shares)).flat().sort((left, right) => left.id - right.id)
         return settleTraces(

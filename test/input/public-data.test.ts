@@ -3,7 +3,7 @@ import {gunzipSync} from 'node:zlib'
 import {parse} from 'csv-parse/sync'
 import {describe, expect, it} from 'vitest'
 import {parseRecords, readText} from '../../src/input/records.ts'
-import {Run} from '../../src/run.ts'
+import {Run} from '../../src/core/run.ts'
 import {needsSharedData, sharedPath} from '../support/needs.ts'
 import {blocksOf, planOfAll, readTable, rowsOf, withSource} from './support.ts'
 

@@ -1,7 +1,7 @@
 import {openSource} from '../../src/input/open.ts'
 import type {ReadOptions, Source, SourceBlock, SourceOptions} from '../../src/input/source.ts'
-import type {Field, FormatOptions, Input, LoadPlan} from '../../src/input/types.ts'
-import {Run} from '../../src/run.ts'
+import type {Field, FormatOptions, Input, LoadPlan} from '../../src/core/table.ts'
+import {Run} from '../../src/core/run.ts'
 
 export const numberField = (column: number, more = {}): Field => ({
   kind: 'number',

@@ -4,7 +4,7 @@ import {type KMeansPartial, type Nearest, nearestMap, stepPass} from '../../src/
 import type {Space} from '../../src/algorithms/kmeans/space.ts'
 import {toPoints} from '../../src/algorithms/kmeans/space.ts'
 import {openBackend} from '../../src/backends/open.ts'
-import type {Backend} from '../../src/backends/types.ts'
+import type {Backend} from '../../src/core/backend.ts'
 import type {Gpu} from '../../src/backends/webgpu/gpu.ts'
 import {seeded} from '../conformance/backends.ts'
 import {needs, needsBackend} from '../support/needs.ts'

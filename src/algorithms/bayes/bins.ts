@@ -1,6 +1,6 @@
 // Exact quantile edges without sorting. Each pass splits only the key intervals that an edge still depends on, so the
 // edges follow from the data alone.
-import type {Dataset} from '../../fleet/types.ts'
+import type {Dataset} from '../../core/fleet.ts'
 import {COUNT_KEYS, type HistogramPartial, type KeyRange} from './kernels.ts'
 import {keyOf} from './keys.ts'
 

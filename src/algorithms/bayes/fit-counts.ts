@@ -1,7 +1,7 @@
 // Categorical and binned features, and the classes' own counts.
-import {UserError} from '../../errors.ts'
-import {sumOf} from '../../numbers.ts'
-import {countOf} from '../../output/terminal-text.ts'
+import {UserError} from '../../core/errors.ts'
+import {sumOf} from '../../core/numbers.ts'
+import {countOf} from '../../core/terminal-text.ts'
 import {narrowingOf, widened} from '../stored-values.ts'
 import {quantileEdges} from './bins.ts'
 import type {Training} from './fit-numbers.ts'

@@ -1,7 +1,7 @@
 // Gaussian and multinomial features.
-import type {Dataset} from '../../fleet/types.ts'
+import type {Dataset} from '../../core/fleet.ts'
 import {quotedNames} from '../../input/columns.ts'
-import type {Run} from '../../run.ts'
+import type {Run} from '../../core/run.ts'
 import {narrowingOf} from '../stored-values.ts'
 import type {FixedSlot, TextSlot} from './kernels.ts'
 import type {FeatureSlot} from './layout.ts'

@@ -1,5 +1,5 @@
 // How much one column tells of the class, from the model alone: their mutual information, in bits.
-import {sumOf} from '../../numbers.ts'
+import {sumOf} from '../../core/numbers.ts'
 import type {BayesModel, Feature, GaussianFeature} from './model.ts'
 
 /** A Gaussian column costs the square of the classes, so only the likeliest take part. */

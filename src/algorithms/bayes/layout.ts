@@ -1,5 +1,5 @@
 // Gives each column of a table its role in training.
-import {refuseFlag, UserError} from '../../errors.ts'
+import {refuseFlag, UserError} from '../../core/errors.ts'
 import {
   type ColumnList,
   type ColumnOptions,
@@ -10,9 +10,9 @@ import {
   resolveColumn,
   resolveColumns,
 } from '../../input/columns.ts'
-import type {Field, LoadPlan, Schema} from '../../input/types.ts'
-import {countOf} from '../../output/terminal-text.ts'
-import type {Run} from '../../run.ts'
+import type {Field, LoadPlan, Schema} from '../../core/table.ts'
+import {countOf} from '../../core/terminal-text.ts'
+import type {Run} from '../../core/run.ts'
 import type {Feature} from './model.ts'
 
 export interface LayoutOptions extends ColumnOptions {

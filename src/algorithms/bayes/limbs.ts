@@ -1,5 +1,5 @@
 // Kernels sum a wide number as several limbs, each in an integer of its own. This puts the limbs together again.
-import type {Chunk} from '../../backends/types.ts'
+import type {Chunk} from '../../core/backend.ts'
 import {
   type CountParameters,
   emptyCounts,

@@ -1,4 +1,4 @@
-import type {Narrowing} from '../../input/types.ts'
+import type {Narrowing} from '../../core/table.ts'
 
 export const MODEL_FORMAT = 'gpumine-bayes'
 export const MODEL_VERSION = 1

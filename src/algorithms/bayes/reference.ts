@@ -1,5 +1,5 @@
 // What each kernel must give, in plain TypeScript with BigInt. The conformance suite holds every backend against this.
-import type {BlockRows} from '../../input/types.ts'
+import type {BlockRows} from '../../core/table.ts'
 import {
   type CoarseMomentsPartial,
   type CountParameters,

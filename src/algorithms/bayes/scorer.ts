@@ -5,7 +5,7 @@
 // the columns, so rounding the means moves √cost by at most the length of (that rounding × sharpness). Hence a row whose
 // two lowest f32 costs have √second > √best × factor + slack has the same winner in f64. Any other row is UNSURE.
 import {createHash} from 'node:crypto'
-import {sumOf} from '../../numbers.ts'
+import {sumOf} from '../../core/numbers.ts'
 import {keyOf} from './keys.ts'
 import type {BayesModel, Feature, GaussianFeature} from './model.ts'
 

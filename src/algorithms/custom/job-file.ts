@@ -1,5 +1,5 @@
-import {UserError} from '../../errors.ts'
-import {didYouMean} from '../../suggest.ts'
+import {UserError} from '../../core/errors.ts'
+import {didYouMean} from '../../core/suggest.ts'
 import {type LoadedModule, loadUserModule} from '../../user-code/load.ts'
 import {evaluateUserModule, type UserModule, userFault} from '../../user-code/module.ts'
 import {locateWgsl, type UserWgsl} from '../../user-code/wgsl.ts'

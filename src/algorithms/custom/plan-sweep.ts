@@ -1,6 +1,6 @@
 // Turns what a job asks for into a sweep, and the sweep's partial into numbers. Each fault is a RangeError or a
 // TypeError that speaks to the job's author.
-import type {Narrowing} from '../../input/types.ts'
+import type {Narrowing} from '../../core/table.ts'
 import {exponentAbove, totalAsNumber, VALUE_BITS} from '../fixed-point.ts'
 import {COLUMN_PEAK, indexPeak, type Sweep, type SweepField, type SweepPartial, valuePeak} from './sweep.ts'
 import type {JobPass} from './types.ts'

@@ -1,5 +1,5 @@
 // What a job returned, as text.
-import {messageOf, UserError} from '../../errors.ts'
+import {messageOf, UserError} from '../../core/errors.ts'
 import {csvLine} from '../../output/csv.ts'
 
 function plainValue(_: string, value: unknown): unknown {

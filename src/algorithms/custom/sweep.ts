@@ -2,7 +2,7 @@
 import type {UserModule} from '../../user-code/module.ts'
 import type {UserWgsl} from '../../user-code/wgsl.ts'
 import {addTotals, type Totals} from '../fixed-point.ts'
-import type {Pass} from '../kernel.ts'
+import type {Pass} from '../../core/pass.ts'
 import type {BuiltInKernelName} from './built-in.ts'
 
 /** A named sum or count. Each part holds sums without a length first, then the other sums, then the counts. */

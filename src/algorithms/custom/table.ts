@@ -1,8 +1,8 @@
 // Loaded rows as a job's `run` function sees them.
-import type {Dataset} from '../../fleet/types.ts'
-import type {Narrowing} from '../../input/types.ts'
-import type {Run} from '../../run.ts'
-import {didYouMean} from '../../suggest.ts'
+import type {Dataset} from '../../core/fleet.ts'
+import type {Narrowing} from '../../core/table.ts'
+import type {Run} from '../../core/run.ts'
+import {didYouMean} from '../../core/suggest.ts'
 import {narrowingOf, widened} from '../stored-values.ts'
 import type {LoadedJob} from './job-file.ts'
 import {planSweep, readSweep, type StoredColumn} from './plan-sweep.ts'

@@ -1,6 +1,6 @@
 // Random draws that depend on the seed, the island, the generation and the individual alone.
 // Shader: shaders/genetic/draws.wgsl.
-import {hashKeys} from '../../random.ts'
+import {hashKeys} from '../../core/random.ts'
 
 /** A draw lies below this, so that a certain event has a threshold too. */
 const DRAW_LIMIT = 2 ** 31

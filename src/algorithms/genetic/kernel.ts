@@ -1,5 +1,5 @@
 // What the combiner and the workers say to each other. A record is described in genome.ts, a key in ranking.ts.
-import type {Pass, UnitParameters} from '../kernel.ts'
+import type {Pass, UnitParameters} from '../../core/pass.ts'
 import type {Genome} from './genome.ts'
 import type {Objective} from './objective.ts'
 import type {Crossover, Mutation, Selection} from './operators.ts'

@@ -1,7 +1,7 @@
 // Refuses a population that cannot fit, before any of it is made.
 import {totalmem} from 'node:os'
-import {UserError} from '../../errors.ts'
-import {abbreviated, countOf} from '../../output/terminal-text.ts'
+import {UserError} from '../../core/errors.ts'
+import {abbreviated, countOf} from '../../core/terminal-text.ts'
 import {layoutOf} from './genome.ts'
 import {islandSize, type Setup} from './kernel.ts'
 

@@ -1,6 +1,6 @@
 // Individuals are compared by rank key: a signed integer that rises as the f32 fitness gets better, whatever the
 // direction. Equal keys rank by position in the island. Shader: shaders/genetic/island.wgsl.
-import {shortestDecimal} from '../../numbers.ts'
+import {shortestDecimal} from '../../core/numbers.ts'
 
 export type Direction = 'maximize' | 'minimize'
 

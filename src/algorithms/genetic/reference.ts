@@ -1,5 +1,5 @@
 // An island in plain TypeScript: what the shaders are held against, and what runs where there is no WebGPU.
-import {Rests} from '../../rests.ts'
+import {EventLoopTurns} from '../../core/event-loop-turns.ts'
 import {Breeder} from './breeder.ts'
 import {Draws, islandKeys, thresholdOf} from './draws.ts'
 import {type IslandOutcome, islandSize, runLengthOf, type Setup, type Snapshot, STATISTIC_COUNT} from './kernel.ts'
@@ -111,7 +111,7 @@ class Island {
 export class ReferenceGroup implements IslandGroup {
   readonly islands: number[]
   private readonly members: Island[]
-  private readonly rests = new Rests(MAX_BUSY_MS)
+  private readonly turns = new EventLoopTurns(MAX_BUSY_MS)
 
   constructor(setup: Setup, newcomers: Newcomer[], scorer: Scorer, scoreRecords?: ScoreRecords) {
     const draws = new Draws()
@@ -132,7 +132,7 @@ export class ReferenceGroup implements IslandGroup {
         statistics[start + 2] = standings.invalidCount
       }
       outcomes.push({statistics, champion: island.champion.slice()})
-      await this.rests.takeIfDue()
+      await this.turns.takeIfDue()
     }
     return outcomes
   }

@@ -1,6 +1,6 @@
-import type {MappedBlock} from '../../fleet/types.ts'
+import type {MappedBlock} from '../../core/fleet.ts'
 import {type CarryOptions, namesAt} from '../../input/columns.ts'
-import type {Schema} from '../../input/types.ts'
+import type {Schema} from '../../core/table.ts'
 import {writeChoices} from '../../output/choices.ts'
 import {writeByRow} from '../../output/csv.ts'
 import type {Write} from '../../output/sink.ts'

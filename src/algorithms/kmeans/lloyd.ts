@@ -1,4 +1,4 @@
-import type {Dataset} from '../../fleet/types.ts'
+import type {Dataset} from '../../core/fleet.ts'
 import type {Totals} from '../fixed-point.ts'
 import type {Geometry} from './geometry.ts'
 import {farthestPass, stepPass} from './kernels.ts'

@@ -1,6 +1,6 @@
 // From a table and the user's options to rows on the workers.
-import {UserError} from '../../errors.ts'
-import type {Cost, Dataset, LoadOptions, Table} from '../../fleet/types.ts'
+import {UserError} from '../../core/errors.ts'
+import type {Cost, Dataset, LoadOptions, Table} from '../../core/fleet.ts'
 import {
   type CarryOptions,
   type ColumnOptions,
@@ -9,9 +9,9 @@ import {
   resolveColumn,
   resolveColumns,
 } from '../../input/columns.ts'
-import type {LoadPlan, NumberField, Schema} from '../../input/types.ts'
-import {countOf} from '../../output/terminal-text.ts'
-import type {Run} from '../../run.ts'
+import type {LoadPlan, NumberField, Schema} from '../../core/table.ts'
+import {countOf} from '../../core/terminal-text.ts'
+import type {Run} from '../../core/run.ts'
 import {narrowingOf} from '../stored-values.ts'
 import type {Features} from './geometry.ts'
 import type {Reading} from './model.ts'

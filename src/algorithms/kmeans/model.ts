@@ -1,4 +1,4 @@
-import {shortestDecimal} from '../../numbers.ts'
+import {shortestDecimal} from '../../core/numbers.ts'
 import {csvLine} from '../../output/csv.ts'
 import {type Geometry, toFileUnits} from './geometry.ts'
 import type {Solution} from './lloyd.ts'

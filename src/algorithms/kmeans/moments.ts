@@ -1,4 +1,4 @@
-import type {Dataset} from '../../fleet/types.ts'
+import type {Dataset} from '../../core/fleet.ts'
 import {exponentAbove, totalAsNumber} from '../fixed-point.ts'
 import {extentOf} from '../stored-values.ts'
 import {MOMENT_COUNT, momentsPass} from './kernels.ts'

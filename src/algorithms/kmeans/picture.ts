@@ -1,6 +1,6 @@
 // What a picture of the clusters needs beyond the model.
-import type {Dataset} from '../../fleet/types.ts'
-import {hashKeys} from '../../random.ts'
+import type {Dataset} from '../../core/fleet.ts'
+import {hashKeys} from '../../core/random.ts'
 import type {Geometry} from './geometry.ts'
 import {measureMoments} from './moments.ts'
 import {Sample} from './sample.ts'

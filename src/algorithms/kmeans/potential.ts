@@ -1,7 +1,7 @@
 // A potential is the summed cost of all rows. Seeding draws rows by their share of it, and at the end it is the inertia.
-import type {Dataset} from '../../fleet/types.ts'
-import {sumOf} from '../../numbers.ts'
-import {drawBelow} from '../../random.ts'
+import type {Dataset} from '../../core/fleet.ts'
+import {sumOf} from '../../core/numbers.ts'
+import {drawBelow} from '../../core/random.ts'
 import {exponentAbove} from '../fixed-point.ts'
 import type {Geometry} from './geometry.ts'
 import {locatePass, potentialsPass, type Target} from './kernels.ts'

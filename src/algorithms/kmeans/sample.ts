@@ -1,5 +1,5 @@
 // A few thousand of the rows, for what would cost too much on all of them: the silhouette and the picture.
-import type {Dataset} from '../../fleet/types.ts'
+import type {Dataset} from '../../core/fleet.ts'
 import {nearestTo} from '../custom/built-in.ts'
 import {sampleRows} from '../custom/sample.ts'
 import {type Space, toPoints} from './space.ts'

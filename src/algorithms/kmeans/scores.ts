@@ -1,7 +1,7 @@
 // Calinski–Harabasz and Davies–Bouldin over all the rows. As in scikit-learn, they follow from the assignments alone:
 // weights do not count, and a cluster's centre is the mean of its rows.
-import type {Dataset} from '../../fleet/types.ts'
-import {sumOf} from '../../numbers.ts'
+import type {Dataset} from '../../core/fleet.ts'
+import {sumOf} from '../../core/numbers.ts'
 import {planSweep, readSweep} from '../custom/plan-sweep.ts'
 import {BUILT_IN_SWEEP} from '../custom/sweep.ts'
 import type {Geometry} from './geometry.ts'

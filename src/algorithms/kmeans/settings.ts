@@ -1,6 +1,6 @@
-import {refuseFlag} from '../../errors.ts'
-import type {Cost} from '../../fleet/types.ts'
-import type {Run} from '../../run.ts'
+import {refuseFlag} from '../../core/errors.ts'
+import type {Cost} from '../../core/fleet.ts'
+import type {Run} from '../../core/run.ts'
 import type {FitSettings} from './fit.ts'
 import {MAX_K, MAX_MODEL_VALUES} from './types.ts'
 

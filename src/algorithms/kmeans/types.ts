@@ -1,5 +1,5 @@
-import type {Narrowing} from '../../input/types.ts'
-import type {JobReport} from '../../job.ts'
+import type {Narrowing} from '../../core/table.ts'
+import type {JobReport} from '../../fleet/job.ts'
 
 export const MODEL_FORMAT = 'gpumine-kmeans'
 export const MODEL_VERSION = 1

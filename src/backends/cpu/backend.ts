@@ -1,9 +1,9 @@
 import {availableParallelism} from 'node:os'
-import {Rests} from '../../rests.ts'
+import {EventLoopTurns} from '../../core/event-loop-turns.ts'
 import {hostBudget} from '../budget.ts'
 import type {ChunkHandle} from '../chunk.ts'
 import {ChunkedShard, spreadUnits} from '../shard.ts'
-import type {Backend, BackendOptions} from '../types.ts'
+import type {Backend, BackendOptions} from '../../core/backend.ts'
 import {CpuChunk} from './chunk.ts'
 import {cpuKernels} from './kernels.ts'
 import {ComputeThread} from './thread.ts'
@@ -21,11 +21,11 @@ const MAX_BUSY_MS = 20
 
 /** A chunk on the calling thread. */
 export class InlineChunk extends CpuChunk {
-  private readonly rests = new Rests(MAX_BUSY_MS)
+  private readonly turns = new EventLoopTurns(MAX_BUSY_MS)
 
   override async run(name: string, parameters: unknown, blockId?: number): Promise<unknown> {
     const result = await super.run(name, parameters, blockId)
-    await this.rests.takeIfDue()
+    await this.turns.takeIfDue()
     return result
   }
 }

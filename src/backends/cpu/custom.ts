@@ -9,7 +9,7 @@ import {
 } from '../../algorithms/custom/sweep.ts'
 import type {Job} from '../../algorithms/custom/types.ts'
 import {callUser, evaluateUserModule, userFault} from '../../user-code/module.ts'
-import {type Kernel, passKernel} from '../types.ts'
+import {type Kernel, passKernel} from '../../core/backend.ts'
 import type {CpuChunk} from './chunk.ts'
 import {sweepRows} from './sweep.ts'
 

@@ -1,5 +1,5 @@
-import {GpumineError} from '../../errors.ts'
-import {PAGE_BYTES, wasmModule} from '../../wasm.ts'
+import {GpumineError} from '../../core/errors.ts'
+import {PAGE_BYTES, wasmModule} from '../../core/wasm.ts'
 
 const MAX_BYTES = 2 ** 32 - PAGE_BYTES
 /** A cache line. Every allocation also ends in this much slack, so that a vector load may run past its end. */

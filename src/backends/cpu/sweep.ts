@@ -10,7 +10,7 @@ import {
 } from '../../algorithms/custom/sweep.ts'
 import type {JobRow} from '../../algorithms/custom/types.ts'
 import {addToTotal, createTotals} from '../../algorithms/fixed-point.ts'
-import type {Chunk} from '../types.ts'
+import type {Chunk} from '../../core/backend.ts'
 
 /** Adding and subtracting this rounds a number below 2^51 to an integer, ties to even. */
 const ROUNDER = 1.5 * 2 ** 52

@@ -1,6 +1,6 @@
 // A compute thread: it holds chunks, and answers for them.
-import {discard} from '../../discard.ts'
-import {serveTasks} from '../../thread-pool.ts'
+import {discard} from '../../core/discard.ts'
+import {serveTasks} from '../../core/thread-pool.ts'
 import {CpuChunk} from './chunk.ts'
 import {cpuKernels} from './kernels.ts'
 import type {ChunkTask} from './thread.ts'

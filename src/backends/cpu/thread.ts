@@ -1,5 +1,5 @@
-import type {BlockRows} from '../../input/types.ts'
-import {ThreadPool} from '../../thread-pool.ts'
+import type {BlockRows} from '../../core/table.ts'
+import {ThreadPool} from '../../core/thread-pool.ts'
 import type {ChunkHandle} from '../chunk.ts'
 
 type ChunkCall =

@@ -1,7 +1,7 @@
 import {hostBudget} from '../budget.ts'
 import {cpuRowCosts} from '../cpu/backend.ts'
 import {ChunkedShard, spreadUnits} from '../shard.ts'
-import type {Backend, BackendOptions} from '../types.ts'
+import type {Backend, BackendOptions} from '../../core/backend.ts'
 import type {Absence} from '../webgpu/adapter.ts'
 import {GpuJsChunk} from './chunk.ts'
 import {absenceOf, deviceOf, type FoundContext} from './context.ts'

@@ -5,7 +5,7 @@ import {binOf, keyOf} from '../../algorithms/bayes/keys.ts'
 import {COST_LIMIT, type Scorer, TERM_KINDS, TERM_WORDS, UNSURE} from '../../algorithms/bayes/scorer.ts'
 import {kernels as cpuKernels} from '../cpu/bayes/kernels.ts'
 import {cellsOf, finishPredictions} from '../cpu/bayes/predict.ts'
-import {type BlockSpan, type Kernel, mapKernel} from '../types.ts'
+import {type BlockSpan, type Kernel, mapKernel} from '../../core/backend.ts'
 import type {GpuJsChunk} from './chunk.ts'
 import {type Grid, tilesOf} from './gpujs.ts'
 

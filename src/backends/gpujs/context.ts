@@ -1,7 +1,7 @@
 // GPU.js reaches a GPU only through the native package `gl`, which is optional. This finds out what it would get.
 import {createRequire} from 'node:module'
 import {dirname} from 'node:path'
-import {messageOf} from '../../errors.ts'
+import {messageOf} from '../../core/errors.ts'
 import type {Absence} from '../webgpu/adapter.ts'
 
 export interface FoundContext {

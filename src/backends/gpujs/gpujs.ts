@@ -1,5 +1,5 @@
 import {GPU, type IKernelRunShortcut, Input} from 'gpu.js'
-import {UserError} from '../../errors.ts'
+import {UserError} from '../../core/errors.ts'
 
 /** GPU.js indexes with floats, and reads the wrong element past this many without a word. */
 const MOST_ELEMENTS = 2 ** 24

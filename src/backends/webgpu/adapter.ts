@@ -1,5 +1,5 @@
 import {existsSync, readdirSync} from 'node:fs'
-import {messageOf} from '../../errors.ts'
+import {messageOf} from '../../core/errors.ts'
 
 export interface FoundAdapter {
   adapter: GPUAdapter

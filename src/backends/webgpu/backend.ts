@@ -1,6 +1,6 @@
 import {Budget, hostBudget} from '../budget.ts'
 import {ChunkedShard, spreadUnits} from '../shard.ts'
-import type {Backend, BackendOptions} from '../types.ts'
+import type {Backend, BackendOptions} from '../../core/backend.ts'
 import type {FoundAdapter} from './adapter.ts'
 import {GpuChunk, type GpuContext, ROW_PADDING} from './chunk.ts'
 import {Gpu} from './gpu.ts'

@@ -1,4 +1,4 @@
-import {UserError} from '../../errors.ts'
+import {UserError} from '../../core/errors.ts'
 import type {Budget} from '../budget.ts'
 import {type ArrivingRows, BaseChunk} from '../chunk.ts'
 import type {KernelTable} from '../kernel-table.ts'

@@ -1,6 +1,6 @@
 import {existsSync} from 'node:fs'
 import {createRequire} from 'node:module'
-import {builtFile} from '../../built-files.ts'
+import {builtFile} from '../../core/built-files.ts'
 
 interface Dawn {
   create(flags: string[]): GPU

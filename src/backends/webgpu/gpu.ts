@@ -1,4 +1,4 @@
-import {GpumineError, messageOf} from '../../errors.ts'
+import {GpumineError, messageOf} from '../../core/errors.ts'
 import type {FoundAdapter} from './adapter.ts'
 import {BRIEF_PAUSE_MS, paced} from './pacing.ts'
 import {type Constants, specialize} from './wgsl.ts'

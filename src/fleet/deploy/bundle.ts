@@ -1,7 +1,7 @@
 // What a host is sent: the built code, Dawn for its platform, and Node where it has none.
 import {readdir, readFile} from 'node:fs/promises'
 import {createRequire} from 'node:module'
-import {builtFile} from '../../built-files.ts'
+import {builtFile} from '../../core/built-files.ts'
 import type {BundleFile, Manifest} from '../../protocol/install.ts'
 import {hashOf} from '../../worker/cache-files.ts'
 

@@ -1,4 +1,4 @@
-import {GpumineError, HostError} from '../../errors.ts'
+import {GpumineError, HostError} from '../../core/errors.ts'
 import {REPORT_MARKER} from '../../protocol/install.ts'
 import {seconds, type Transport} from '../transport.ts'
 import {settlesWithin} from '../waiting.ts'

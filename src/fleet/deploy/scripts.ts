@@ -1,9 +1,9 @@
 // What a host's POSIX shell is told, on its stdin. Each script is one group, so the shell has read all of it before it
 // runs any, and nothing more is sent until it has answered.
 import {readFileSync} from 'node:fs'
-import {builtFile} from '../../built-files.ts'
+import {builtFile} from '../../core/built-files.ts'
 import {type InstallerOrder, REPORT_MARKER} from '../../protocol/install.ts'
-import {quoteWord} from '../../shell-words.ts'
+import {quoteWord} from '../../core/shell-words.ts'
 import {MAX_TIMER_MS} from '../waiting.ts'
 import type {Piece} from './bundle.ts'
 

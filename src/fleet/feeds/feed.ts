@@ -1,5 +1,5 @@
 // A feed brings a table's blocks to the workers. There is one for each place that the data can be.
-import type {CarriedCells, LoadPlan, Schema} from '../../input/types.ts'
+import type {CarriedCells, LoadPlan, Schema} from '../../core/table.ts'
 import type {BlockRecord, KernelCall, ReadBlock} from '../../protocol/calls.ts'
 import type {Member} from '../member.ts'
 import type {Crew} from '../roster.ts'
@@ -11,7 +11,7 @@ export interface Loading {
   shardId: number
   fingerprint: boolean
   /** No reader may guess where a record starts. */
-  careful: boolean
+  verifiesCuts: boolean
   /** Resolves when the backends and shards are open. That takes long, so a feed starts reading first where it can. */
   ownership: Promise<Ownership>
   onBlock(record: BlockRecord): void

@@ -1,10 +1,10 @@
 // Opens each host's own files as one table, with the columns that a single reader of all the files would find.
-import {GpumineError, UserError} from '../../errors.ts'
+import {GpumineError, UserError} from '../../core/errors.ts'
 import {headRowCount} from '../../input/limits.ts'
 import {type ColumnHead, describeColumn} from '../../input/schema.ts'
-import type {FormatOptions, Input, Schema} from '../../input/types.ts'
+import type {FormatOptions, Input, Schema} from '../../core/table.ts'
 import type {OpenedFiles} from '../../protocol/calls.ts'
-import type {Run} from '../../run.ts'
+import type {Run} from '../../core/run.ts'
 import type {Member} from '../member.ts'
 import {relayNotices} from './remote-read.ts'
 

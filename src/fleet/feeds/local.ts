@@ -1,10 +1,10 @@
 import {statSync} from 'node:fs'
 import {availableParallelism} from 'node:os'
 import type {CutOptions, Source, SourceBlock} from '../../input/source.ts'
-import type {LoadPlan, Schema} from '../../input/types.ts'
+import type {LoadPlan, Schema} from '../../core/table.ts'
 import {recordOf, rowsOf} from '../../protocol/block-record.ts'
 import {type BlockRecord, selects} from '../../protocol/calls.ts'
-import type {Run} from '../../run.ts'
+import type {Run} from '../../core/run.ts'
 import {ignoreLoss} from '../member.ts'
 import type {Crew} from '../roster.ts'
 import {type Ownership, ownerOf, Shares} from '../shares.ts'
@@ -61,7 +61,7 @@ export class LocalFeed implements Feed {
   async load(loading: Loading, slots?: number[]): Promise<void> {
     const {plan, shardId, fingerprint} = loading
     const wanted = slots && selects({period: (await loading.ownership).slotCount, slots, fromId: 0})
-    const options = {...this.cut, wanted, careful: wanted && true, readAheadBytes: LOAD_READ_AHEAD_BYTES}
+    const options = {...this.cut, wanted, verifiesCuts: wanted && true, readAheadBytes: LOAD_READ_AHEAD_BYTES}
     const send = async (block: SourceBlock): Promise<BlockRecord> => {
       const owner = ownerOf(await loading.ownership, block.id)
       const record = recordOf(block, fingerprint)

@@ -1,6 +1,6 @@
 import {NarrowingError} from '../../input/source.ts'
 import type {Notices, ReadBlock, ReadRequest, ReadStep} from '../../protocol/calls.ts'
-import type {Run} from '../../run.ts'
+import type {Run} from '../../core/run.ts'
 import type {Member} from '../member.ts'
 import {abortable, awaitedLater} from '../waiting.ts'
 

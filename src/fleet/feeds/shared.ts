@@ -1,9 +1,9 @@
-import {GpumineError, UserError} from '../../errors.ts'
+import {GpumineError, UserError} from '../../core/errors.ts'
 import {type BlockTrace, NarrowingError, type Source, type SourceDescription} from '../../input/source.ts'
 import {settleTraces, warnOfSkipped} from '../../input/traces.ts'
-import type {LoadPlan} from '../../input/types.ts'
+import type {LoadPlan} from '../../core/table.ts'
 import type {BlockRecord, ReadAction} from '../../protocol/calls.ts'
-import type {Run} from '../../run.ts'
+import type {Run} from '../../core/run.ts'
 import {ignoreLoss, type Member, WorkerLostError} from '../member.ts'
 import type {Roster} from '../roster.ts'
 import {allSlots, type Ownership, ownerOf, slotsByOwner} from '../shares.ts'
@@ -17,7 +17,7 @@ interface ScatteredRead {
   ownership: Ownership
   slots: number[]
   fromId: number
-  careful: boolean
+  verifiesCuts: boolean
   /** Go on without a lost worker's blocks. */
   passesOverLost: boolean
   actionOf(member: Member): ReadAction
@@ -48,7 +48,7 @@ export class SharedFeed extends LocalFeed {
       ownership,
       slots: slots ?? allSlots(ownership),
       fromId: 0,
-      careful: loading.careful || slots !== undefined,
+      verifiesCuts: loading.verifiesCuts || slots !== undefined,
       passesOverLost: true,
       actionOf: () => ({kind: 'load', shardId, fingerprint}),
     })
@@ -67,7 +67,7 @@ export class SharedFeed extends LocalFeed {
     const skipped: {count: number; first?: string} = {count: 0}
     let last: BlockTrace | undefined
     this.readCount = 0
-    for (let careful = false; ; careful = true) {
+    for (let verifiesCuts = false; ; verifiesCuts = true) {
       ownership.reassign()
       const fromId = last ? last.id + 1 : 0
       const slots = allSlots(ownership)
@@ -77,12 +77,12 @@ export class SharedFeed extends LocalFeed {
           ownership,
           slots,
           fromId,
-          careful,
+          verifiesCuts,
           passesOverLost: false,
           actionOf,
         })) {
           const {trace} = block
-          if (!careful && last?.fileIndex === trace.fileIndex && last.end !== trace.start) throw new MisreadError()
+          if (!verifiesCuts && last?.fileIndex === trace.fileIndex && last.end !== trace.start) throw new MisreadError()
           last = trace
           skipped.count += trace.skippedCount
           skipped.first ??= trace.firstSkipped
@@ -127,7 +127,7 @@ export class SharedFeed extends LocalFeed {
 
   /** Yields the blocks in the input's order, so that the first bad row is the one reported. */
   private async *read(scattered: ScatteredRead): AsyncGenerator<StreamedBlock> {
-    const {plan, ownership, fromId, careful} = scattered
+    const {plan, ownership, fromId, verifiesCuts} = scattered
     const reads = new Map<Member, RemoteRead>()
     for (const [member, slots] of slotsByOwner(ownership, scattered.slots)) {
       const selection = {period: ownership.slotCount, slots, fromId}
@@ -136,7 +136,7 @@ export class SharedFeed extends LocalFeed {
         plan,
         cut: this.cut,
         selection,
-        careful,
+        verifiesCuts,
         action: scattered.actionOf(member),
       }
       reads.set(member, new RemoteRead(member, this.roster.newId(), request, this.run))
@@ -151,7 +151,7 @@ export class SharedFeed extends LocalFeed {
         try {
           block = await read.next()
         } catch (error) {
-          if (!careful && (error instanceof UserError || error instanceof NarrowingError)) throw new MisreadError()
+          if (!verifiesCuts && (error instanceof UserError || error instanceof NarrowingError)) throw new MisreadError()
           if (!(scattered.passesOverLost && error instanceof WorkerLostError)) throw error
           reads.delete(member)
           continue

@@ -1,7 +1,7 @@
-import {HostError, refuseFlag} from '../../errors.ts'
+import {HostError, refuseFlag} from '../../core/errors.ts'
 import {Member} from '../member.ts'
 import type {Launcher} from '../roster.ts'
-import type {FleetOptions} from '../types.ts'
+import type {FleetOptions} from '../../core/fleet.ts'
 
 const inProcess: Launcher = async () => {
   const {WorkerService} = await import('../../worker/service.ts')

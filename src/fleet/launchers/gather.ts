@@ -1,5 +1,5 @@
 import {setMaxListeners} from 'node:events'
-import type {Run} from '../../run.ts'
+import type {Run} from '../../core/run.ts'
 import type {Launch, Member} from '../member.ts'
 
 export interface Start {

@@ -3,7 +3,7 @@ import {once} from 'node:events'
 import type {AddressInfo, Socket} from 'node:net'
 import {hostname} from 'node:os'
 import {createServer, type Server, type TLSSocket} from 'node:tls'
-import {messageOf, UserError} from '../../errors.ts'
+import {messageOf, UserError} from '../../core/errors.ts'
 import {type DialBack, TLS_OPTIONS} from '../../protocol/dial-back.ts'
 
 const HANDSHAKE_MS = 10_000

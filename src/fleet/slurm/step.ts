@@ -4,7 +4,7 @@ import {createInterface} from 'node:readline'
 import type {Writable} from 'node:stream'
 import {BUSY_LINE} from '../../protocol/install.ts'
 import {childTransport, Log, type Transport} from '../transport.ts'
-import type {FleetOptions} from '../types.ts'
+import type {FleetOptions} from '../../core/fleet.ts'
 import {settlesWithin} from '../waiting.ts'
 
 /** The others live on when a task or a node dies, and every task's shell hears all of srun's stdin. */

@@ -2,7 +2,7 @@
 import {execFile} from 'node:child_process'
 import {homedir, userInfo} from 'node:os'
 import {promisify} from 'node:util'
-import {systemCodeOf, UserError} from '../../errors.ts'
+import {systemCodeOf, UserError} from '../../core/errors.ts'
 import type {HostEntry} from '../hosts-file.ts'
 import {parseAddress} from './address.ts'
 

@@ -1,7 +1,7 @@
 import {createHash, createHmac, randomBytes} from 'node:crypto'
 import {appendFileSync, mkdirSync, readFileSync} from 'node:fs'
 import {dirname} from 'node:path'
-import {GpumineError, messageOf, systemCodeOf} from '../../errors.ts'
+import {GpumineError, messageOf, systemCodeOf} from '../../core/errors.ts'
 import type {Endpoint} from './config.ts'
 import {keyRefusal} from './refusals.ts'
 

@@ -1,4 +1,4 @@
-import type {Run} from '../../run.ts'
+import type {Run} from '../../core/run.ts'
 import type {Pacer} from './pacer.ts'
 
 /** What both transports are given. */

@@ -1,5 +1,5 @@
 import {spawn} from 'node:child_process'
-import {GpumineError} from '../../errors.ts'
+import {GpumineError} from '../../core/errors.ts'
 import type {HostEntry} from '../hosts-file.ts'
 import {childTransport, Log, seconds, startLimitOf, type Transport} from '../transport.ts'
 import {settlesWithin} from '../waiting.ts'

@@ -1,5 +1,5 @@
 import {setTimeout as sleep} from 'node:timers/promises'
-import {SerialQueue} from '../../serial-queue.ts'
+import {SerialQueue} from '../../core/serial-queue.ts'
 import type {Endpoint} from './config.ts'
 import {outOfReach, TurnedAwayError} from './refusals.ts'
 

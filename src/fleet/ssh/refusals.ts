@@ -1,6 +1,6 @@
 // Why a login failed, in the same words for both transports.
-import {GpumineError, HostError} from '../../errors.ts'
-import {quoteWord} from '../../shell-words.ts'
+import {GpumineError, HostError} from '../../core/errors.ts'
+import {quoteWord} from '../../core/shell-words.ts'
 import type {Endpoint} from './config.ts'
 
 export type KeyVerdict = 'unknown' | 'changed' | 'revoked'

@@ -1,6 +1,6 @@
 import type {Duplex} from 'node:stream'
 import ssh2, {type Client, type ClientChannel, type ServerHostKeyAlgorithm} from 'ssh2'
-import {messageOf, systemCodeOf} from '../../errors.ts'
+import {messageOf, systemCodeOf} from '../../core/errors.ts'
 import {describeExit, Log, seconds, type Transport} from '../transport.ts'
 import {abortable, settlesWithin} from '../waiting.ts'
 import type {Endpoint} from './config.ts'

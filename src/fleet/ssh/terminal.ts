@@ -1,7 +1,7 @@
 import {openSync, writeSync} from 'node:fs'
 import {ReadStream} from 'node:tty'
-import {SerialQueue} from '../../serial-queue.ts'
-import {printable} from '../../output/terminal-text.ts'
+import {SerialQueue} from '../../core/serial-queue.ts'
+import {printable} from '../../core/terminal-text.ts'
 import {abortable} from '../waiting.ts'
 
 const ERASE_LINE = '\r\x1b[K'

@@ -1,5 +1,5 @@
 // NumPy's .npy: a magic string, a version, a Python dictionary that describes the array, then its items.
-import {countOf} from '../../output/terminal-text.ts'
+import {countOf} from '../../core/terminal-text.ts'
 import {type DiskFile, readBytes} from '../disk.ts'
 import {fileError, shown} from '../faults.ts'
 import {MAX_COLUMN_COUNT} from '../limits.ts'

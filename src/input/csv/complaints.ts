@@ -1,4 +1,4 @@
-import {countOf} from '../../output/terminal-text.ts'
+import {countOf} from '../../core/terminal-text.ts'
 import type {Complaint} from '../faults.ts'
 import {MAX_COLUMN_COUNT, MAX_RECORD_BYTES} from '../limits.ts'
 

@@ -1,4 +1,4 @@
-import {UserError} from '../../errors.ts'
+import {UserError} from '../../core/errors.ts'
 import {looksNumeric} from './numbers.ts'
 import {fits, takeSample, usualWidth} from './sample.ts'
 import type {Delimiter, Splitter} from './splitter.ts'

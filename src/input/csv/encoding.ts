@@ -1,6 +1,6 @@
 // The scanner reads UTF-8 and Windows-1252 as they are. Other encodings are turned into UTF-8 on the way in.
 import {isUtf8} from 'node:buffer'
-import {UserError} from '../../errors.ts'
+import {UserError} from '../../core/errors.ts'
 import {type ByteSource, firstBytes} from '../bytes.ts'
 import {BrokenStream} from '../faults.ts'
 

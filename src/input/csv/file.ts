@@ -1,5 +1,5 @@
 // Cuts delimited text into pieces: a file by position, and a stream at the ends of records.
-import {displayName} from '../../output/terminal-text.ts'
+import {displayName} from '../../core/terminal-text.ts'
 import {ByteQueue} from '../byte-queue.ts'
 import type {ByteSource} from '../bytes.ts'
 import {type DiskFile, readBytes} from '../disk.ts'

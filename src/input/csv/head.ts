@@ -1,7 +1,7 @@
 // Reads as much of a text as it takes to know its dialect, its header and its first rows.
 import {isUtf8} from 'node:buffer'
-import {UserError} from '../../errors.ts'
-import {countOf, displayName} from '../../output/terminal-text.ts'
+import {UserError} from '../../core/errors.ts'
+import {countOf, displayName} from '../../core/terminal-text.ts'
 import {ByteQueue} from '../byte-queue.ts'
 import {BrokenStream, errorAt, fileError, shown} from '../faults.ts'
 import {HEAD_CELL_COUNT, HEAD_ROW_COUNT, MAX_COLUMN_COUNT, MAX_RECORD_BYTES} from '../limits.ts'

@@ -2,7 +2,7 @@
 import {brotliDecompressSync, gunzipSync} from 'node:zlib'
 import {type Compressors, type FileMetaData, parquetRead} from 'hyparquet'
 import {compressors as portable} from 'hyparquet-compressors'
-import {GpumineError, messageOf} from '../../errors.ts'
+import {GpumineError, messageOf} from '../../core/errors.ts'
 import {float32Text, type TypedCell, type TypedColumn} from '../columnar.ts'
 import type {DiskFile} from '../disk.ts'
 import {fileError} from '../faults.ts'

@@ -1,8 +1,8 @@
 // Reads a knapsack's items from a table, or from the plain format of published instances.
-import {UserError} from '../../../errors.ts'
+import {UserError} from '../../../core/errors.ts'
 import {quotedNames} from '../../../input/columns.ts'
-import type {FormatOptions} from '../../../input/types.ts'
-import type {Run} from '../../../run.ts'
+import type {FormatOptions} from '../../../core/table.ts'
+import type {Run} from '../../../core/run.ts'
 import type {Items} from './knapsack-items.ts'
 import {badProblem, isUsableNumber, type ProblemTable, readProblemText, TextTable} from './table.ts'
 

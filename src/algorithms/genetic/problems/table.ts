@@ -1,13 +1,13 @@
 // A problem's table: small enough to keep as text, so that the answer can repeat its rows as they were written.
-import {UserError} from '../../../errors.ts'
+import {UserError} from '../../../core/errors.ts'
 import {type ColumnList, resolveColumn, resolveColumns} from '../../../input/columns.ts'
 import {shown} from '../../../input/faults.ts'
 import {expandPaths} from '../../../input/paths.ts'
 import {parseRecords, type Records, readText} from '../../../input/records.ts'
 import {warnOfSkipped} from '../../../input/traces.ts'
-import type {FormatOptions, Schema} from '../../../input/types.ts'
-import {displayName} from '../../../output/terminal-text.ts'
-import type {Run} from '../../../run.ts'
+import type {FormatOptions, Schema} from '../../../core/table.ts'
+import {displayName} from '../../../core/terminal-text.ts'
+import type {Run} from '../../../core/run.ts'
 
 export interface ProblemTable {
   names: string[]

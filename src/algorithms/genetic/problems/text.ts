@@ -1,6 +1,6 @@
-import {UserError} from '../../../errors.ts'
-import {withFleet} from '../../../job.ts'
-import {countOf} from '../../../output/terminal-text.ts'
+import {UserError} from '../../../core/errors.ts'
+import {withFleet} from '../../../fleet/job.ts'
+import {countOf} from '../../../core/terminal-text.ts'
 import {type GeneticOptions, type GeneticResult, solve, type Task} from '../solve.ts'
 
 export type TextResult = GeneticResult<string>

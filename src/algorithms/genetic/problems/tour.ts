@@ -1,5 +1,5 @@
-import type {FormatOptions} from '../../../input/types.ts'
-import {withFleet} from '../../../job.ts'
+import type {FormatOptions} from '../../../core/table.ts'
+import {withFleet} from '../../../fleet/job.ts'
 import {type GeneticOptions, type GeneticResult, solve, type Task} from '../solve.ts'
 import {type Cities, legLength, type Metric, tourLength} from './distances.ts'
 import {type ProblemTable, pickRows} from './table.ts'

@@ -8,7 +8,7 @@ import {
   SUM_FINE_MOMENTS,
   SUM_MOMENTS,
 } from '../../../algorithms/bayes/kernels.ts'
-import {type Kernel, mapKernel, passKernel} from '../../types.ts'
+import {type Kernel, mapKernel, passKernel} from '../../../core/backend.ts'
 import type {CpuChunk} from '../chunk.ts'
 import {classify, probabilities} from './predict.ts'
 import {countKeys, countValues, sumFineMoments, sumMoments} from './train.ts'

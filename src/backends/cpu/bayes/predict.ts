@@ -1,7 +1,7 @@
 import type {ClassifyParameters, Predictions, SkippedCells} from '../../../algorithms/bayes/kernels.ts'
 import {type Scorer, TERM_WORDS} from '../../../algorithms/bayes/scorer.ts'
 import {estimateProbabilities, settleRows, unsureRows} from '../../../algorithms/bayes/settle.ts'
-import type {BlockSpan} from '../../types.ts'
+import type {BlockSpan} from '../../../core/backend.ts'
 import type {CpuChunk} from '../chunk.ts'
 import {bayesWasm} from './wasm.ts'
 

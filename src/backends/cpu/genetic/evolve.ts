@@ -3,7 +3,7 @@ import {checkHostMemory} from '../../../algorithms/genetic/memory.ts'
 import {ReferenceGroup, type ScoreRecords} from '../../../algorithms/genetic/reference.ts'
 import type {Scorer} from '../../../algorithms/genetic/scorer.ts'
 import {HeldIslands} from '../../../algorithms/genetic/units.ts'
-import {type Chunk, type Kernel, passKernel} from '../../types.ts'
+import {type Chunk, type Kernel, passKernel} from '../../../core/backend.ts'
 
 export type Scoring = [Scorer, ScoreRecords?]
 

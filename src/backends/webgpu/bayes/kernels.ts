@@ -8,7 +8,7 @@ import {
   SUM_FINE_MOMENTS,
   SUM_MOMENTS,
 } from '../../../algorithms/bayes/kernels.ts'
-import {type Kernel, mapKernel, passKernel} from '../../types.ts'
+import {type Kernel, mapKernel, passKernel} from '../../../core/backend.ts'
 import type {GpuChunk} from '../chunk.ts'
 import {countKeys, countValues} from './counts.ts'
 import {sumFineMoments, sumMoments} from './moments.ts'

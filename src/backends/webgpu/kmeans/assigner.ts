@@ -1,6 +1,6 @@
 // Chooses among the kernels that assign rows. They all give the same assignments, so the choice is about time alone.
 import directSource from '../../../../shaders/kmeans/assign-direct.wgsl'
-import {UserError} from '../../../errors.ts'
+import {UserError} from '../../../core/errors.ts'
 import type {Commands, Read} from '../commands.ts'
 import type {Gpu} from '../gpu.ts'
 import type {Assign, AssignBuffers, Filter} from './filter.ts'

@@ -1,5 +1,5 @@
-import type {Extent, Fleet, FleetOptions, FleetReport, InputReport} from './fleet/types.ts'
-import {type Notice, Run, type RunOptions} from './run.ts'
+import type {Extent, Fleet, FleetOptions, FleetReport, InputReport} from '../core/fleet.ts'
+import {type Notice, Run, type RunOptions} from '../core/run.ts'
 
 export interface JobOptions extends FleetOptions, RunOptions {
   seed?: number
@@ -33,7 +33,7 @@ export async function withFleet<Result>(
   job: (fleet: Fleet, run: Run) => Promise<Result>,
 ): Promise<Result> {
   const run = new Run(options)
-  const {openFleet} = await import('./fleet/open.ts')
+  const {openFleet} = await import('./open.ts')
   const fleet = await openFleet(options)
   try {
     return await job(fleet, run)
