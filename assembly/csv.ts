@@ -1,5 +1,5 @@
 // Turns delimited text into f64 values, and values of any format into the f32 rows of a block.
-// src/input/workspace.ts lays out the memory and states these functions' types.
+// src/formats/workspace.ts lays out the memory and states these functions' types.
 export {
   cellCount,
   lineCount,

@@ -1,4 +1,4 @@
-// Writes CSV rows of noisy numbers. src/generate/rows.ts lays out the memory and states the types.
+// Writes CSV rows of noisy numbers. src/table/generate/rows.ts lays out the memory and states the types.
 //
 // A template row has one f64 for each noisy column, and the other columns' cells as CSV text.
 

@@ -33,7 +33,7 @@ export class Convert extends GpumineCommand {
 
   async run(): Promise<void> {
     const {args, flags} = await this.parse(Convert)
-    const {convertTable} = await import('../src/tables/convert.ts')
+    const {convertTable} = await import('../src/table/convert.ts')
     const {output, to, float32, columns, exclude, threads} = flags
     const options = {output, to, float32, columns, exclude, threads, guardFormulas: flags['guard-formulas']}
     await convertTable(args.file ?? [], {...options, ...formatOptions(flags), ...this.runOptions(flags)})

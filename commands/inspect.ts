@@ -10,8 +10,8 @@ export class Inspect extends GpumineCommand {
 
   async run(): Promise<void> {
     const {args, flags} = await this.parse(Inspect)
-    const {inspectTable} = await import('../src/tables/inspect.ts')
-    const {inspectText} = await import('../src/tables/inspect-text.ts')
+    const {inspectTable} = await import('../src/table/inspect.ts')
+    const {inspectText} = await import('../src/table/inspect-text.ts')
     const {columns, exclude, threads} = flags
     const options = {...formatOptions(flags), ...this.runOptions(flags), columns, exclude, threads}
     const report = await inspectTable(args.file ?? [], options)

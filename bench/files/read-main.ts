@@ -1,6 +1,6 @@
 // Reads every column of one file into blocks, in a fresh process, so that starting threads and compiling count.
-import {openSource} from '../../src/input/open.ts'
-import type {SourceBlock} from '../../src/input/source.ts'
+import {openSource} from '../../src/table/open.ts'
+import type {SourceBlock} from '../../src/formats/source.ts'
 import type {Field} from '../../src/core/table.ts'
 import {Run} from '../../src/core/run.ts'
 

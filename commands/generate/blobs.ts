@@ -1,5 +1,5 @@
 import {Flags} from '@oclif/core'
-import {MAX_COLUMN_COUNT} from '../../src/input/limits.ts'
+import {MAX_COLUMN_COUNT} from '../../src/formats/limits.ts'
 import {GpumineCommand} from '../shared/command.ts'
 import {countFlag} from '../shared/flag-values.ts'
 import {generateFlags, generateOptions, wantsNoBar} from './flags.ts'
@@ -21,7 +21,7 @@ export class GenerateBlobs extends GpumineCommand {
 
   async run(): Promise<void> {
     const {flags} = await this.parse(GenerateBlobs)
-    const {generateBlobs} = await import('../../src/generate/blobs.ts')
+    const {generateBlobs} = await import('../../src/table/generate/blobs.ts')
     const {features, clusters: k, labels} = flags
     await generateBlobs({...generateOptions(flags), features, k, labels, ...this.runOptions(wantsNoBar(flags))})
   }

@@ -1,5 +1,5 @@
 import type {Interfaces} from '@oclif/core'
-import type {GenerateOptions} from '../../src/generate/repeat.ts'
+import type {GenerateOptions} from '../../src/table/generate/repeat.ts'
 import {countFlag, sizeFlag} from '../shared/flag-values.ts'
 import {reportFlags, seedFlag} from '../shared/job-flags.ts'
 import {outputFlag, threadsFlag} from '../shared/table-flags.ts'

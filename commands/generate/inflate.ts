@@ -17,7 +17,7 @@ export class GenerateInflate extends GpumineCommand {
 
   async run(): Promise<void> {
     const {args, flags} = await this.parse(GenerateInflate)
-    const {inflateTable} = await import('../../src/generate/inflate.ts')
+    const {inflateTable} = await import('../../src/table/generate/inflate.ts')
     const options = {...generateOptions(flags), ...formatOptions(flags), exclude: flags.exclude}
     await inflateTable(args.file ?? [], {...options, ...this.runOptions(wantsNoBar(flags))})
   }

@@ -1,7 +1,7 @@
 import {Command, type Interfaces} from '@oclif/core'
 import {mayHaveGpu} from '../../src/backends/webgpu/adapter.ts'
 import {UserError} from '../../src/core/errors.ts'
-import {checkOutputPlaces} from '../../src/library/output-places.ts'
+import {checkOutputPlaces} from '../../src/output/places.ts'
 import {ProgressBar} from '../../src/output/progress-bar.ts'
 import {type Write, writeStdout} from '../../src/output/sink.ts'
 import type {TerminalTable} from '../../src/output/terminal-table.ts'

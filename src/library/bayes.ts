@@ -17,7 +17,7 @@ import {
   type ReportOptions,
   withCsvTarget,
   withReport,
-} from './outputs.ts'
+} from '../output/targets.ts'
 
 export interface BayesTrainOptions extends training.BayesTrainOptions, ReportOptions {
   /** Where to save the model. */

@@ -9,7 +9,7 @@ import type {Fleet} from '../core/fleet.ts'
 import type {FormatOptions, Input} from '../core/table.ts'
 import {type JobOptions, jobReport, withFleet} from '../fleet/job.ts'
 import type {Run} from '../core/run.ts'
-import {type Pages, type ReportOptions, type Target, withReport, withTarget} from './outputs.ts'
+import {type Pages, type ReportOptions, type Target, withReport, withTarget} from '../output/targets.ts'
 
 export interface RangeOptions extends Omit<FitOptions, 'k'>, ReportOptions {
   /** Both ends count. */

@@ -1,6 +1,6 @@
 import * as custom from '../algorithms/custom/run.ts'
 import type {Input} from '../core/table.ts'
-import {type ReportOptions, withReport} from './outputs.ts'
+import {type ReportOptions, withReport} from '../output/targets.ts'
 
 export interface RunJobOptions extends custom.RunJobOptions, ReportOptions {}
 

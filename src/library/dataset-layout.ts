@@ -1,7 +1,7 @@
 // Where the columns of a table lie when it is loaded for several algorithms.
 import {type BayesLayout, type FeatureSlot, type LayoutOptions, planTraining} from '../algorithms/bayes/layout.ts'
 import {UserError} from '../core/errors.ts'
-import {type ColumnOptions, chooseFeatures, quotedNames, resolveColumn, resolveColumns} from '../input/columns.ts'
+import {type ColumnOptions, chooseFeatures, quotedNames, resolveColumn, resolveColumns} from '../table/columns.ts'
 import type {Field, LoadPlan, Schema} from '../core/table.ts'
 import type {Run} from '../core/run.ts'
 

@@ -11,14 +11,14 @@ import {type LoadedTraining, trainLoaded} from '../algorithms/kmeans/train.ts'
 import {UserError} from '../core/errors.ts'
 import type * as fleets from '../core/fleet.ts'
 import {abortable} from '../fleet/waiting.ts'
-import {type ColumnOptions, quotedNames} from '../input/columns.ts'
+import {type ColumnOptions, quotedNames} from '../table/columns.ts'
 import type {FormatOptions, Input} from '../core/table.ts'
 import {type JobReport, jobReport} from '../fleet/job.ts'
 import {Run, type RunOptions} from '../core/run.ts'
 import {deliverRange, type RangeOptions} from './choose-k.ts'
 import {type DatasetLayout, type DatasetLayoutOptions, pickFeatures, planDataset} from './dataset-layout.ts'
 import {deliverKMeans, type KMeansOutputs, type KMeansResult} from './kmeans.ts'
-import {type ReportOptions, savingModel, type Target, withReport} from './outputs.ts'
+import {type ReportOptions, savingModel, type Target, withReport} from '../output/targets.ts'
 
 export interface LoadOptions extends FormatOptions, DatasetLayoutOptions, RunOptions {}
 

@@ -2,7 +2,7 @@ import * as knapsack from '../algorithms/genetic/problems/knapsack.ts'
 import * as text from '../algorithms/genetic/problems/text.ts'
 import * as tour from '../algorithms/genetic/problems/tour.ts'
 import type * as user from '../algorithms/genetic/problems/user.ts'
-import {type ReportOptions, withReport} from './outputs.ts'
+import {type ReportOptions, withReport} from '../output/targets.ts'
 
 export interface TextOptions extends text.TextOptions, ReportOptions {}
 export interface TspOptions extends tour.TspOptions, ReportOptions {}

@@ -5,7 +5,7 @@ import type {KMeansModel} from '../algorithms/kmeans/types.ts'
 import type {Input} from '../core/table.ts'
 import {type JobReport, jobReport, withFleet} from '../fleet/job.ts'
 import {type Assignments, assignmentsOf} from './kmeans.ts'
-import {collectBlocks, counting, type ReportOptions, type Target, withReport, withCsvTarget} from './outputs.ts'
+import {collectBlocks, counting, type ReportOptions, type Target, withReport, withCsvTarget} from '../output/targets.ts'
 
 export interface KMeansPredictOptions extends prediction.KMeansPredictOptions, ReportOptions {
   /** Write CSV here, in bounded memory, in place of returning arrays. */

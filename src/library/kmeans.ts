@@ -16,7 +16,7 @@ import {
   type Target,
   withReport,
   withCsvTarget,
-} from './outputs.ts'
+} from '../output/targets.ts'
 
 export interface KMeansOutputs extends ReportOptions {
   /** Where to save the model. */

@@ -2,8 +2,8 @@
 import type {UnitParameters} from '../core/pass.ts'
 import type {BackendProbe} from '../backends/probe.ts'
 import type {BackendInfo, BackendOptions, ShardShape} from '../core/backend.ts'
-import type {ColumnHead} from '../input/schema.ts'
-import type {BlockTrace, CutOptions, SourceDescription} from '../input/source.ts'
+import type {ColumnHead} from '../table/schema.ts'
+import type {BlockTrace, CutOptions, SourceDescription} from '../formats/source.ts'
 import type {BlockRows, CarriedCells, FormatOptions, LoadPlan, Schema, SlotSummary} from '../core/table.ts'
 import type {Notice} from '../core/run.ts'
 

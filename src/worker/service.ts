@@ -1,8 +1,8 @@
 import {availableParallelism, homedir} from 'node:os'
 import {openBackend} from '../backends/open.ts'
 import type {Backend, BackendOptions, Shard, UnitSet} from '../core/backend.ts'
-import {openSource, reopenSource} from '../input/open.ts'
-import {NarrowingError, type Source, type SourceBlock} from '../input/source.ts'
+import {openSource, reopenSource} from '../table/open.ts'
+import {NarrowingError, type Source, type SourceBlock} from '../formats/source.ts'
 import type {BlockRows} from '../core/table.ts'
 import {recordOf, rowsOf} from '../protocol/block-record.ts'
 import {

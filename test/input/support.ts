@@ -1,5 +1,5 @@
-import {openSource} from '../../src/input/open.ts'
-import type {ReadOptions, Source, SourceBlock, SourceOptions} from '../../src/input/source.ts'
+import {openSource} from '../../src/table/open.ts'
+import type {ReadOptions, Source, SourceBlock, SourceOptions} from '../../src/formats/source.ts'
 import type {Field, FormatOptions, Input, LoadPlan} from '../../src/core/table.ts'
 import {Run} from '../../src/core/run.ts'
 

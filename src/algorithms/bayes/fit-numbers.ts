@@ -1,6 +1,6 @@
 // Gaussian and multinomial features.
 import type {Dataset} from '../../core/fleet.ts'
-import {quotedNames} from '../../input/columns.ts'
+import {quotedNames} from '../../table/columns.ts'
 import type {Run} from '../../core/run.ts'
 import {narrowingOf} from '../stored-values.ts'
 import type {FixedSlot, TextSlot} from './kernels.ts'

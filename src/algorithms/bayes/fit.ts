@@ -1,7 +1,7 @@
 // Training on rows that are already loaded.
 import {refuseFlag, UserError} from '../../core/errors.ts'
 import type {Dataset} from '../../core/fleet.ts'
-import {quotedNames} from '../../input/columns.ts'
+import {quotedNames} from '../../table/columns.ts'
 import {sumOf} from '../../core/numbers.ts'
 import {countOf} from '../../core/terminal-text.ts'
 import type {Run} from '../../core/run.ts'

@@ -9,7 +9,7 @@ import {
   quotedNames,
   resolveColumn,
   resolveColumns,
-} from '../../input/columns.ts'
+} from '../../table/columns.ts'
 import type {Field, LoadPlan, Schema} from '../../core/table.ts'
 import {countOf} from '../../core/terminal-text.ts'
 import type {Run} from '../../core/run.ts'

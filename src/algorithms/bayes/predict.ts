@@ -1,6 +1,6 @@
 import type {Fleet, MappedBlock, Table} from '../../core/fleet.ts'
-import {type CarryOptions, carriedColumns, namesAt} from '../../input/columns.ts'
-import {knownNamesOf, matchColumns} from '../../input/find-columns.ts'
+import {type CarryOptions, carriedColumns, namesAt} from '../../table/columns.ts'
+import {knownNamesOf, matchColumns} from '../../table/find-columns.ts'
 import type {Field, FormatOptions, Input, Schema} from '../../core/table.ts'
 import {type JobOptions, type JobReport, jobReport, withFleet} from '../../fleet/job.ts'
 import {writeChoices} from '../../output/choices.ts'

@@ -1,4 +1,4 @@
-import {quotedNames} from '../../input/columns.ts'
+import {quotedNames} from '../../table/columns.ts'
 import type {Run} from '../../core/run.ts'
 import type {BayesModel} from './model.ts'
 

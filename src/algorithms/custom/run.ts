@@ -1,6 +1,6 @@
 import {UserError} from '../../core/errors.ts'
 import type {Cost, Dataset} from '../../core/fleet.ts'
-import {type ColumnOptions, chooseFeatures, namesAt, resolveColumn} from '../../input/columns.ts'
+import {type ColumnOptions, chooseFeatures, namesAt, resolveColumn} from '../../table/columns.ts'
 import type {Field, FormatOptions, Input, LoadPlan, Schema} from '../../core/table.ts'
 import {type JobOptions, type JobReport, jobReport, withFleet} from '../../fleet/job.ts'
 import type {Run} from '../../core/run.ts'

@@ -1,5 +1,5 @@
 import type {MappedBlock} from '../../core/fleet.ts'
-import {type CarryOptions, namesAt} from '../../input/columns.ts'
+import {type CarryOptions, namesAt} from '../../table/columns.ts'
 import type {Schema} from '../../core/table.ts'
 import {writeChoices} from '../../output/choices.ts'
 import {writeByRow} from '../../output/csv.ts'

@@ -8,7 +8,7 @@ import {
   namesAt,
   resolveColumn,
   resolveColumns,
-} from '../../input/columns.ts'
+} from '../../table/columns.ts'
 import type {LoadPlan, NumberField, Schema} from '../../core/table.ts'
 import {countOf} from '../../core/terminal-text.ts'
 import type {Run} from '../../core/run.ts'

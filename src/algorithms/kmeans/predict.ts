@@ -1,6 +1,6 @@
 import type {Fleet, MappedStream, Table} from '../../core/fleet.ts'
-import {carriedColumns} from '../../input/columns.ts'
-import {knownNamesOf, matchColumns} from '../../input/find-columns.ts'
+import {carriedColumns} from '../../table/columns.ts'
+import {knownNamesOf, matchColumns} from '../../table/find-columns.ts'
 import type {FormatOptions, Input, NumberField} from '../../core/table.ts'
 import type {JobOptions} from '../../fleet/job.ts'
 import {refuseSharedStdin} from '../../output/model-file.ts'

@@ -1,6 +1,6 @@
 // --init FILE: k rows of the chosen columns, or gpumine's own centroids or model.
 import {UserError} from '../../core/errors.ts'
-import {parseRecords, readText} from '../../input/records.ts'
+import {parseRecords, readText} from '../../table/records.ts'
 import {parseDocument} from '../../output/model-file.ts'
 import {countOf} from '../../core/terminal-text.ts'
 import {Run} from '../../core/run.ts'

@@ -1,5 +1,5 @@
 import type {Dataset, Extent, Fleet, MappedBlock} from '../../core/fleet.ts'
-import {carriedColumns} from '../../input/columns.ts'
+import {carriedColumns} from '../../table/columns.ts'
 import type {FormatOptions, Input, Schema} from '../../core/table.ts'
 import {type JobOptions, jobReport} from '../../fleet/job.ts'
 import {type CheckpointOptions, openCheckpoint} from '../../output/checkpoint.ts'

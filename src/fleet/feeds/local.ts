@@ -1,6 +1,6 @@
 import {statSync} from 'node:fs'
 import {availableParallelism} from 'node:os'
-import type {CutOptions, Source, SourceBlock} from '../../input/source.ts'
+import type {CutOptions, Source, SourceBlock} from '../../formats/source.ts'
 import type {LoadPlan, Schema} from '../../core/table.ts'
 import {recordOf, rowsOf} from '../../protocol/block-record.ts'
 import {type BlockRecord, selects} from '../../protocol/calls.ts'

@@ -1,4 +1,4 @@
-import {NarrowingError} from '../../input/source.ts'
+import {NarrowingError} from '../../formats/source.ts'
 import type {Notices, ReadBlock, ReadRequest, ReadStep} from '../../protocol/calls.ts'
 import type {Run} from '../../core/run.ts'
 import type {Member} from '../member.ts'

@@ -1,6 +1,6 @@
 import {GpumineError, UserError} from '../../core/errors.ts'
-import {type BlockTrace, NarrowingError, type Source, type SourceDescription} from '../../input/source.ts'
-import {settleTraces, warnOfSkipped} from '../../input/traces.ts'
+import {type BlockTrace, NarrowingError, type Source, type SourceDescription} from '../../formats/source.ts'
+import {settleTraces, warnOfSkipped} from '../../table/traces.ts'
 import type {LoadPlan} from '../../core/table.ts'
 import type {BlockRecord, ReadAction} from '../../protocol/calls.ts'
 import type {Run} from '../../core/run.ts'

@@ -1,6 +1,6 @@
 // Reads the cities of a tour from TSPLIB's format or from a table of coordinates.
 import {UserError} from '../../../core/errors.ts'
-import {type ColumnList, quotedNames} from '../../../input/columns.ts'
+import {type ColumnList, quotedNames} from '../../../table/columns.ts'
 import type {FormatOptions} from '../../../core/table.ts'
 import type {Run} from '../../../core/run.ts'
 import {readProblemText, TextTable} from './table.ts'

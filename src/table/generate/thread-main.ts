@@ -1,5 +1,5 @@
-import {discard} from '../core/discard.ts'
-import {serveTasks} from '../core/thread-pool.ts'
+import {discard} from '../../core/discard.ts'
+import {serveTasks} from '../../core/thread-pool.ts'
 import {type RowsTask, writeRows} from './rows.ts'
 
 serveTasks(async (task: RowsTask) => {

@@ -1,17 +1,17 @@
 import {UserError} from '../core/errors.ts'
 import {countOf, displayName} from '../core/terminal-text.ts'
 import type {Run} from '../core/run.ts'
-import {type ByteSource, openBytes} from './bytes.ts'
-import {fileError} from './faults.ts'
-import {openTableFile} from './formats.ts'
-import {HEAD_ROW_COUNT} from './limits.ts'
+import {type ByteSource, openBytes} from '../formats/bytes.ts'
+import {fileError} from '../formats/faults.ts'
+import {openTableFile} from '../formats/detect.ts'
+import {HEAD_ROW_COUNT} from '../formats/limits.ts'
 import {columnHeads, type Layout, positionsIn} from './matching.ts'
 import {Parsers, STREAM_THREAD_COUNT} from './parsers.ts'
 import {expandPaths} from './paths.ts'
 import {type MatchedFile, Reading} from './reading.ts'
 import {describeColumn, distinctNames} from './schema.ts'
-import type {Source, SourceDescription, SourceOptions} from './source.ts'
-import type {FileContext, TableFile} from './table-file.ts'
+import type {Source, SourceDescription, SourceOptions} from '../formats/source.ts'
+import type {FileContext, TableFile} from '../formats/table-file.ts'
 import type {FormatOptions, Input, Schema} from '../core/table.ts'
 
 /** Gathers an input's files, and owns what must be closed. */
@@ -126,7 +126,7 @@ export async function openSource(
   const opening = new Opening(format, run, options)
   try {
     if (typeof input === 'object' && 'columnCount' in input) {
-      const file = (await import('./array/matrix.ts')).openMatrix(input, opening.context)
+      const file = (await import('../formats/npy/matrix.ts')).openMatrix(input, opening.context)
       opening.add(file.path, file)
     } else await opening.addFiles(await expandPaths(input))
     return opening.finish()

@@ -1,6 +1,6 @@
 import {countOf} from '../core/terminal-text.ts'
 import type {Run} from '../core/run.ts'
-import type {BlockTrace} from './source.ts'
+import type {BlockTrace} from '../formats/source.ts'
 
 export function warnOfSkipped(skippedCount: number, firstSkipped: string | undefined, run: Run): void {
   if (skippedCount > 0) run.warn('rows-skipped', `Skipped ${countOf(skippedCount, 'bad row')}. First: ${firstSkipped}`)

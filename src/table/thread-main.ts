@@ -2,8 +2,8 @@
 import {workerData} from 'node:worker_threads'
 import {discard} from '../core/discard.ts'
 import {serveTasks} from '../core/thread-pool.ts'
-import {parsePiece, type Task} from './pieces.ts'
-import {scannerModule} from './workspace.ts'
+import {parsePiece, type Task} from '../formats/pieces.ts'
+import {scannerModule} from '../formats/workspace.ts'
 
 scannerModule(workerData)
 

@@ -1,8 +1,8 @@
 // What the first rows say about each column.
 import type {Run} from '../core/run.ts'
-import {shown} from './faults.ts'
-import {MAX_FLOAT32} from './limits.ts'
-import type {HeadCell} from './table-file.ts'
+import {shown} from '../formats/faults.ts'
+import {MAX_FLOAT32} from '../formats/limits.ts'
+import type {HeadCell} from '../formats/table-file.ts'
 import type {Column, Narrowing} from '../core/table.ts'
 
 /** Below this, a column is scaled up so that f32 keeps its digits. */

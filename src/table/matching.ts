@@ -3,12 +3,12 @@ import {UserError} from '../core/errors.ts'
 import {countOf, displayName} from '../core/terminal-text.ts'
 import type {Run} from '../core/run.ts'
 import {quotedNames} from './columns.ts'
-import {fileError} from './faults.ts'
+import {fileError} from '../formats/faults.ts'
 import {positionsOfNames} from './find-columns.ts'
-import {headRowCount} from './limits.ts'
+import {headRowCount} from '../formats/limits.ts'
 import type {MatchedFile} from './reading.ts'
 import {type ColumnHead, distinctNames} from './schema.ts'
-import type {HeadCell, TableFile} from './table-file.ts'
+import type {HeadCell, TableFile} from '../formats/table-file.ts'
 
 /** The columns that every file must have. */
 export interface Layout {

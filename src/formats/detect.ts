@@ -36,7 +36,7 @@ export async function openTableFile(source: ByteSource, context: FileContext): P
   if (/^50415231(1|00)/.test(start)) {
     return (await import('./parquet/file.ts')).openParquet(await makeSeekable(source), context)
   }
-  if (start.startsWith('934e554d')) return (await import('./array/npy.ts')).openNpy(await makeSeekable(source), context)
+  if (start.startsWith('934e554d')) return (await import('./npy/file.ts')).openNpy(await makeSeekable(source), context)
   if (JSON_START.test(start)) {
     throw fileError(source.path, 'not-a-table', 'is JSON, which gpumine does not read.', 'Save it as CSV or Parquet.')
   }

@@ -1,6 +1,6 @@
 // This thread's instance of assembly/generate.ts.
-import type {CarriedCells} from '../core/table.ts'
-import {PAGE_BYTES, wasmModule} from '../core/wasm.ts'
+import type {CarriedCells} from '../../core/table.ts'
+import {PAGE_BYTES, wasmModule} from '../../core/wasm.ts'
 
 /** Rows to repeat with noise. */
 export interface Templates {

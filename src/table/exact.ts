@@ -1,5 +1,5 @@
 // For commands that pass a table on with no job: cells as f64 or as text, with the gaps kept.
-import type {SourceBlock} from '../input/source.ts'
+import type {SourceBlock} from '../formats/source.ts'
 import type {Field, Schema} from '../core/table.ts'
 
 export const exactField = (schema: Schema, column: number): Field =>

@@ -1,9 +1,9 @@
 // Where the library's functions put what they make. Each file is opened before the job, so a wrong path costs no work.
 import {UserError} from '../core/errors.ts'
 import type {MappedBlock} from '../core/fleet.ts'
-import {guardingFormulas} from '../output/csv.ts'
-import {serializeDocument} from '../output/model-file.ts'
-import {type Write, withOptionalOutput} from '../output/sink.ts'
+import {guardingFormulas} from './csv.ts'
+import {serializeDocument} from './model-file.ts'
+import {type Write, withOptionalOutput} from './sink.ts'
 
 export interface ReportOptions {
   /** Write an HTML report with pictures to this path. */

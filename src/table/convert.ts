@@ -1,14 +1,14 @@
 import {UserError} from '../core/errors.ts'
-import {type ColumnOptions, chooseFeatures, namesAt, resolveColumns} from '../input/columns.ts'
-import {openSource} from '../input/open.ts'
-import type {Source} from '../input/source.ts'
+import {type ColumnOptions, chooseFeatures, namesAt, resolveColumns} from './columns.ts'
+import {openSource} from './open.ts'
+import type {Source} from '../formats/source.ts'
 import type {FormatOptions, Input, Schema} from '../core/table.ts'
 import {csvLine, guardingFormulas} from '../output/csv.ts'
 import type {Write} from '../output/sink.ts'
 import {formatOfPath, type TableFormat, withCsvOutput} from '../output/table-file.ts'
 import {Run, type RunOptions} from '../core/run.ts'
 import {exactField, keptRecords} from './exact.ts'
-import {writeNpy} from './write-npy.ts'
+import {writeNpy} from '../formats/npy/write.ts'
 
 export interface ConvertOptions extends FormatOptions, ColumnOptions, RunOptions {
   /** `-` is stdout. */
@@ -76,7 +76,7 @@ export async function convertTable(input: Input, options: ConvertOptions): Promi
         )
       } else {
         const fields = chosenColumns(schema, options).map((column) => exactField(schema, column))
-        await (await import('./write-parquet.ts')).writeParquet(source, fields, float32, write, run)
+        await (await import('../formats/parquet/write.ts')).writeParquet(source, fields, float32, write, run)
       }
     } finally {
       await source.close()

@@ -1,9 +1,9 @@
 import {availableParallelism} from 'node:os'
 import {ThreadPool} from '../core/thread-pool.ts'
-import type {ParsedBlock} from './block-builder.ts'
-import {parsePiece, type Task} from './pieces.ts'
-import type {SourceOptions} from './source.ts'
-import {scannerModule} from './workspace.ts'
+import type {ParsedBlock} from '../formats/block-builder.ts'
+import {parsePiece, type Task} from '../formats/pieces.ts'
+import type {SourceOptions} from '../formats/source.ts'
+import {scannerModule} from '../formats/workspace.ts'
 
 /** A thread takes as long to start as this much text takes to parse. */
 const BYTES_PER_THREAD = 8 << 20

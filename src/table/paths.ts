@@ -2,7 +2,7 @@ import {existsSync} from 'node:fs'
 import {isAbsolute} from 'node:path'
 import {isatty} from 'node:tty'
 import {UserError} from '../core/errors.ts'
-import {fileError} from './faults.ts'
+import {fileError} from '../formats/faults.ts'
 
 async function matchesOf(pattern: string): Promise<string[]> {
   if (pattern === '-' || !/[*?[{]/.test(pattern) || existsSync(pattern)) return [pattern]

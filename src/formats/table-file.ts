@@ -1,6 +1,6 @@
 // What each format offers the reader: a head to take the schema from, and pieces that any thread can turn into blocks.
 import type {Run} from '../core/run.ts'
-import type {ArrayPiece} from './array/parse.ts'
+import type {ArrayPiece} from './npy/parse.ts'
 import type {CsvPiece} from './csv/parse.ts'
 import type {ParquetPiece} from './parquet/parse.ts'
 import type {FileFormat} from './source.ts'

@@ -20,7 +20,7 @@ function placeOf(path: unknown): string | undefined {
 }
 
 async function inputPlaces(patterns: unknown[]): Promise<Set<string | undefined>> {
-  const {expandPaths} = await import('../input/paths.ts')
+  const {expandPaths} = await import('../table/paths.ts')
   const files = patterns.filter((pattern) => typeof pattern === 'string' && pattern !== '-') as string[]
   const matches = await Promise.all(files.map((pattern) => expandPaths(pattern).catch(() => [])))
   return new Set(matches.flat().map(placeOf))

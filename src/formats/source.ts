@@ -1,7 +1,7 @@
 // An opened input, as the fleet sees it. `openSource` and `reopenSource` in open.ts make one.
 import {GpumineError} from '../core/errors.ts'
 import type {Run} from '../core/run.ts'
-import type {ColumnHead} from './schema.ts'
+import type {ColumnHead} from '../table/schema.ts'
 import type {Block, FormatOptions, LoadPlan, Schema} from '../core/table.ts'
 
 export interface SourceOptions {
