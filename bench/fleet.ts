@@ -6,7 +6,7 @@ import {promisify} from 'node:util'
 import type {KMeansReport} from '../src/algorithms/kmeans/types.ts'
 import type {FleetOptions} from '../src/core/fleet.ts'
 import type {Input} from '../src/core/table.ts'
-import {kmeans} from '../src/library/kmeans.ts'
+import {kmeans} from '../src/algorithms/kmeans/library.ts'
 import {startRelay} from '../test/support/relay.ts'
 import {findSshd, type SshHosts, startSshHosts} from '../test/support/sshd.ts'
 import {

@@ -48,7 +48,7 @@ export class RunJob extends GpumineCommand {
 
   async run(): Promise<void> {
     const {args, flags} = await this.parse(RunJob)
-    const {runJob} = await import('../src/library/custom.ts')
+    const {runJob} = await import('../src/algorithms/custom/library.ts')
     const {plainResult, resultText} = await import('../src/algorithms/custom/result-text.ts')
     const {columns, exclude, label, missing} = flags
     const settings = Object.fromEntries(flags.set?.map(splitSetting) ?? [])

@@ -89,8 +89,8 @@ describe('imports', () => {
     ['src/algorithms/kmeans/fit.ts', '../../fleet/roster.ts'],
     ['src/fleet/roster.ts', '../algorithms/kmeans/fit.ts'],
     ['src/core/run.ts', './fleet/roster.ts'],
-    ['src/library/kmeans.ts', '../../commands/index.ts'],
-    ['src/library/kmeans.ts', '@oclif/core'],
+    ['src/algorithms/kmeans/library.ts', '../../commands/index.ts'],
+    ['src/algorithms/kmeans/library.ts', '@oclif/core'],
   ])('from %s of %s would be refused', (file, specifier) => {
     expect(isAllowed(file, specifier)).toBe(false)
   })

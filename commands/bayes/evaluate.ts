@@ -34,7 +34,7 @@ export class BayesEvaluate extends GpumineCommand {
 
   async run(): Promise<void> {
     const {args, flags} = await this.parse(BayesEvaluate)
-    const {evaluateBayes} = await import('../../src/library/bayes.ts')
+    const {evaluateBayes} = await import('../../src/algorithms/bayes/library.ts')
     const {evaluationText} = await import('../../src/algorithms/bayes/evaluation-text.ts')
     const evaluation = await evaluateBayes(args.model, args.file ?? [], {
       ...jobOptions(flags),

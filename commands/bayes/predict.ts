@@ -23,7 +23,7 @@ export class BayesPredict extends GpumineCommand {
     const {args, flags} = await this.parse(BayesPredict)
     const {proba, append, keep, output = '-'} = flags
     this.requireFileWithJson(flags.json, output, 'the predictions', '--output')
-    const {predictBayes} = await import('../../src/library/bayes.ts')
+    const {predictBayes} = await import('../../src/algorithms/bayes/library.ts')
     const options = {...jobOptions(flags), ...formatOptions(flags), ...this.runOptions(flags), proba, append, keep}
     const {report} = await predictBayes(args.model, args.file ?? [], {
       ...options,

@@ -48,7 +48,7 @@ export class BayesTrain extends GpumineCommand {
   async run(): Promise<void> {
     const {args, flags} = await this.parse(BayesTrain)
     if (flags.model === '-') this.requireFileWithJson(flags.json, flags.model, 'the model', '--model')
-    const {trainBayes} = await import('../../src/library/bayes.ts')
+    const {trainBayes} = await import('../../src/algorithms/bayes/library.ts')
     const {serializeDocument} = await import('../../src/output/model-file.ts')
     const {label, categorical, multinomial, bins, alpha, weights, priors, columns, exclude} = flags
     const options = {

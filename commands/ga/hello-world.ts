@@ -16,7 +16,7 @@ export class GaHelloWorld extends GeneticCommand {
 
   async run(): Promise<void> {
     const {flags} = await this.parse(GaHelloWorld)
-    const {evolveText} = await import('../../src/library/genetic.ts')
+    const {evolveText} = await import('../../src/algorithms/genetic/library.ts')
     await this.evolve<TextResult>(flags, (options) => evolveText({...options, target: flags.target}), {
       fitnessName: 'Fitness',
       answer: ({best}) => best,

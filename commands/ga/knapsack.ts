@@ -26,7 +26,7 @@ export class GaKnapsack extends GeneticCommand {
 
   async run(): Promise<void> {
     const {args, flags} = await this.parse(GaKnapsack)
-    const {solveKnapsack} = await import('../../src/library/genetic.ts')
+    const {solveKnapsack} = await import('../../src/algorithms/genetic/library.ts')
     const reading = {...formatOptions(flags), capacity: flags.capacity, value: flags.value, weight: flags.weight}
     await this.evolve<KnapsackResult>(flags, (options) => solveKnapsack(args.file, {...options, ...reading}), {
       fitnessName: 'Value',

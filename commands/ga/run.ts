@@ -31,7 +31,7 @@ export class GaRun extends GeneticCommand {
 
   async run(): Promise<void> {
     const {args, flags} = await this.parse(GaRun)
-    const {evolveProblem} = await import('../../src/library/genetic.ts')
+    const {evolveProblem} = await import('../../src/algorithms/genetic/library.ts')
     const reading = {...formatOptions({...flags, 'on-bad-row': 'error'}), table: args.file}
     await this.evolve<ProblemResult>(flags, (options) => evolveProblem(args.problem, {...options, ...reading}), {
       fitnessName: 'Fitness',

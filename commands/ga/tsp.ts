@@ -25,7 +25,7 @@ export class GaTsp extends GeneticCommand {
 
   async run(): Promise<void> {
     const {args, flags} = await this.parse(GaTsp)
-    const {solveTsp} = await import('../../src/library/genetic.ts')
+    const {solveTsp} = await import('../../src/algorithms/genetic/library.ts')
     const reading = {...formatOptions(flags), metric: flags.metric, columns: flags.columns}
     await this.evolve<TspResult>(flags, (options) => solveTsp(args.file, {...options, ...reading}), {
       fitnessName: 'Length',

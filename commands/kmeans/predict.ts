@@ -17,7 +17,7 @@ export class KMeansPredict extends GpumineCommand {
     const {args, flags} = await this.parse(KMeansPredict)
     const {output = '-'} = flags
     this.requireFileWithJson(flags.json, output, 'the assignments', '--output')
-    const {predictKMeans} = await import('../../src/library/kmeans-predict.ts')
+    const {predictKMeans} = await import('../../src/algorithms/kmeans/library-predict.ts')
     const options = {
       ...jobOptions(flags),
       ...formatOptions(flags),

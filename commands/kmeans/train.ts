@@ -83,13 +83,13 @@ export class KMeans extends GpumineCommand {
 
     if (typeof k === 'object') {
       refuseWithRange(flags)
-      const {chooseK} = await import('../../src/library/choose-k.ts')
+      const {chooseK} = await import('../../src/algorithms/kmeans/library-range.ts')
       const report = await chooseK(args.file ?? [], {...common, k})
       options.onNote?.({code: 'suggestion', message: `Try -k ${report.suggestion.k}. ${report.suggestion.reason}`})
       if (flags.json) await this.printJson(report)
       return
     }
-    const {kmeans} = await import('../../src/library/kmeans.ts')
+    const {kmeans} = await import('../../src/algorithms/kmeans/library.ts')
     const outputs = {
       model: flags.model === '-' ? this.print : flags.model,
       assignments: this.csvTarget(flags.assignments),

@@ -5,7 +5,7 @@
 //           PREFIX                 whether the features are a row's first slots
 //           RAGGED                 whether other slots share the last of those quads
 //           WEIGHTED, WEIGHT_SLOT
-// Bindings  0 space  read  see spaceBytes in src/backends/webgpu/kmeans/points.ts
+// Bindings  0 space  read  see spaceBytes in src/algorithms/kmeans/webgpu/points.ts
 //           1 rows   read  the chunk
 
 struct FeatureQuad {

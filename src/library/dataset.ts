@@ -15,9 +15,9 @@ import {type ColumnOptions, quotedNames} from '../table/columns.ts'
 import type {FormatOptions, Input} from '../core/table.ts'
 import {type JobReport, jobReport} from '../fleet/job.ts'
 import {Run, type RunOptions} from '../core/run.ts'
-import {deliverRange, type RangeOptions} from './choose-k.ts'
+import {deliverRange, type RangeOptions} from '../algorithms/kmeans/library-range.ts'
 import {type DatasetLayout, type DatasetLayoutOptions, pickFeatures, planDataset} from './dataset-layout.ts'
-import {deliverKMeans, type KMeansOutputs, type KMeansResult} from './kmeans.ts'
+import {deliverKMeans, type KMeansOutputs, type KMeansResult} from '../algorithms/kmeans/library.ts'
 import {type ReportOptions, savingModel, type Target, withReport} from '../output/targets.ts'
 
 export interface LoadOptions extends FormatOptions, DatasetLayoutOptions, RunOptions {}

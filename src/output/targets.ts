@@ -39,7 +39,7 @@ export function savingModel<Result extends {model: object}>(
   })
 }
 
-export type Pages = typeof import('../report/pages.ts')
+export type Pages = typeof import('./report/pages.ts')
 
 /** Runs a job and, if a report is wanted, draws its result. Only then is the plotting library loaded. */
 export async function withReport<Result>(
@@ -56,7 +56,7 @@ export async function withReport<Result>(
   }
   return withOptionalOutput(report, async (write) => {
     const result = await job()
-    await write?.(draw(await import('../report/pages.ts'), result))
+    await write?.(draw(await import('./report/pages.ts'), result))
     return result
   })
 }

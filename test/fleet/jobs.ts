@@ -3,7 +3,7 @@ import {trainBayesOn} from '../../src/algorithms/bayes/train.ts'
 import {evolveText} from '../../src/algorithms/genetic/problems/text.ts'
 import {trainKMeans} from '../../src/algorithms/kmeans/train.ts'
 import {withFleet} from '../../src/fleet/job.ts'
-import {predictBayes} from '../../src/library/bayes.ts'
+import {predictBayes} from '../../src/algorithms/bayes/library.ts'
 import {seeded} from '../conformance/backends.ts'
 
 export const HEADER = 'x,y,time,colour,note,kind\n'

@@ -1,6 +1,6 @@
 import {describe, expect, it} from 'vitest'
 import {kmeans} from '../../src/index.ts'
-import type {KMeansOptions} from '../../src/library/kmeans.ts'
+import type {KMeansOptions} from '../../src/algorithms/kmeans/library.ts'
 import {seeded} from '../conformance/backends.ts'
 import {needsBackend} from '../support/needs.ts'
 import {column, upTo} from './support.ts'

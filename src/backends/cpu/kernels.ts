@@ -3,7 +3,7 @@ import type {CpuChunk} from './chunk.ts'
 
 export const cpuKernels = new KernelTable<CpuChunk>({
   custom: () => import('./custom.ts'),
-  kmeans: () => import('./kmeans/kernels.ts'),
-  bayes: () => import('./bayes/kernels.ts'),
-  genetic: () => import('./genetic/kernels.ts'),
+  kmeans: () => import('../../algorithms/kmeans/cpu/kernels.ts'),
+  bayes: () => import('../../algorithms/bayes/cpu/kernels.ts'),
+  genetic: () => import('../../algorithms/genetic/cpu/kernels.ts'),
 })

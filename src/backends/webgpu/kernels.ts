@@ -3,7 +3,7 @@ import type {GpuChunk} from './chunk.ts'
 
 export const gpuKernels = new KernelTable<GpuChunk>({
   custom: () => import('./custom.ts'),
-  kmeans: () => import('./kmeans/kernels.ts'),
-  bayes: () => import('./bayes/kernels.ts'),
-  genetic: () => import('./genetic/kernels.ts'),
+  kmeans: () => import('../../algorithms/kmeans/webgpu/kernels.ts'),
+  bayes: () => import('../../algorithms/bayes/webgpu/kernels.ts'),
+  genetic: () => import('../../algorithms/genetic/webgpu/kernels.ts'),
 })

@@ -1,0 +1,7 @@
+import type {CpuChunk} from '../../../backends/cpu/chunk.ts'
+
+type Routine = (...numbers: number[]) => void
+
+/** The functions of assembly/bayes.ts. */
+export const bayesWasm = (chunk: CpuChunk) =>
+  chunk.wasm<Record<'sumMoments' | 'sumFineMoments' | 'countValues' | 'countKeys' | 'classify', Routine>>('bayes')

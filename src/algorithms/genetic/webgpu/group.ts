@@ -1,0 +1,159 @@
+import {islandKeys} from '../draws.ts'
+import {
+  type IslandOutcome,
+  islandSize,
+  LONGEST_PASS,
+  parentCount,
+  type Setup,
+  type Snapshot,
+  STATISTIC_COUNT,
+} from '../kernel.ts'
+import {INVALID_KEY} from '../ranking.ts'
+import type {IslandGroup, Newcomer} from '../units.ts'
+import type {GpuChunk} from '../../../backends/webgpu/chunk.ts'
+import type {Commands} from '../../../backends/webgpu/commands.ts'
+import type {BoundKernel} from '../../../backends/webgpu/gpu.ts'
+import type {Program, Shape} from './program.ts'
+
+// The sizes of the structs in island.wgsl. The tests against the reference fail if they drift.
+const ISLAND_WORD_COUNT = 13
+const TALLY_BYTES = 20
+
+/** What the groups of a worker share. */
+export interface Plan {
+  setup: Setup
+  shape: Shape
+  program: Program
+  tables: GPUBuffer
+  data: GPUBuffer
+}
+
+interface Step {
+  breed: BoundKernel
+  summarize: BoundKernel
+  rank?: BoundKernel
+}
+
+/** As many islands as one binding holds. Their records stay on the device, in two buffers that take turns. */
+export class DeviceGroup implements IslandGroup {
+  readonly islands: number[]
+  private readonly chunk: GpuChunk
+  private readonly plan: Plan
+  private readonly records: GPUBuffer[]
+  private readonly states: GPUBuffer
+  private readonly migrants: GPUBuffer
+  private readonly champions: GPUBuffer
+  private readonly statistics: GPUBuffer
+  private readonly firstGeneration: GPUBuffer
+  /** By the buffer that holds the parents. */
+  private readonly steps: Step[]
+  private current = 0
+
+  constructor(chunk: GpuChunk, plan: Plan, islands: number[]) {
+    const {gpu} = chunk
+    const {shape, program, tables, data} = plan
+    const count = islands.length
+    this.islands = islands
+    this.chunk = chunk
+    this.plan = plan
+    this.records = [0, 1].map(() => chunk.buffer('population', count * this.islandBytes))
+    this.states = chunk.buffer('islands', count * ISLAND_WORD_COUNT * 4)
+    this.migrants = chunk.buffer('migrants', count * (1 + shape.recordWordCount) * 4)
+    this.champions = chunk.buffer('champions', count * shape.recordWordCount * 4)
+    this.statistics = chunk.buffer('statistics', count * LONGEST_PASS * STATISTIC_COUNT * 4)
+    this.firstGeneration = chunk.buffer('first generation', 4)
+    const tallies = chunk.buffer('tallies', count * shape.tileCount * TALLY_BYTES)
+    const spare = chunk.buffer('scratch', shape.isInPlace ? count * shape.capacity * shape.scratchWordCount * 4 : 0)
+    this.steps = this.records.map((parents, side) => {
+      const children = this.records[1 - side]
+      const closing = [this.states, children, tallies, this.champions, this.statistics, this.firstGeneration]
+      return {
+        breed: gpu.bind(program.breed, [this.states, parents, children, tallies, this.migrants, tables, spare, data]),
+        summarize: gpu.bind(program.summarize, closing),
+        rank: program.rank && gpu.bind(program.rank, [this.states, children]),
+      }
+    })
+  }
+
+  private get islandBytes(): number {
+    return this.plan.shape.capacity * this.plan.shape.recordWordCount * 4
+  }
+
+  async settle(newcomers: Newcomer[], generation: number): Promise<void> {
+    const {gpu} = this.chunk
+    const {setup, shape} = this.plan
+    const states = new Uint32Array(newcomers.length * ISLAND_WORD_COUNT)
+    const champions = new Int32Array(newcomers.length * shape.recordWordCount)
+    for (const [at, {island, snapshot}] of newcomers.entries()) {
+      const size = islandSize(setup, island)
+      const state = [size, ...islandKeys(setup.seed, island), parentCount(setup, size), generation, snapshot ? 1 : 0]
+      states.set(state, at * ISLAND_WORD_COUNT)
+      champions.set(snapshot?.champion ?? [INVALID_KEY], at * shape.recordWordCount)
+      if (snapshot) gpu.write(this.records[this.current], snapshot.records, at * this.islandBytes)
+    }
+    gpu.write(this.states, states)
+    gpu.write(this.champions, champions)
+    if (newcomers[0].snapshot) await this.steppedBy(1).finish()
+  }
+
+  async advance(from: number, to: number, migrants: (Int32Array | undefined)[]): Promise<IslandOutcome[]> {
+    const {recordWordCount} = this.plan.shape
+    const count = this.islands.length
+    this.chunk.gpu.write(this.firstGeneration, Uint32Array.of(from))
+    if (migrants.some(Boolean)) this.sendMigrants(from, migrants)
+    const buffers = await this.steppedBy(to - from).finish(
+      {buffer: this.statistics, bytes: (to - from) * count * STATISTIC_COUNT * 4},
+      {buffer: this.champions, bytes: count * recordWordCount * 4},
+    )
+    const [byGeneration, champions] = buffers.map((buffer) => new Int32Array(buffer))
+    return this.islands.map((_, at) => {
+      const statistics = new Int32Array((to - from) * STATISTIC_COUNT)
+      for (let index = 0; index < statistics.length; index++) {
+        const step = Math.floor(index / STATISTIC_COUNT)
+        statistics[index] = byGeneration[(step * count + at) * STATISTIC_COUNT + (index % STATISTIC_COUNT)]
+      }
+      return {statistics, champion: champions.slice(at * recordWordCount, (at + 1) * recordWordCount)}
+    })
+  }
+
+  async snapshot(): Promise<Snapshot[]> {
+    const {setup, shape} = this.plan
+    const recordBytes = shape.recordWordCount * 4
+    const snapshots: Snapshot[] = []
+    for (const [at, island] of this.islands.entries()) {
+      const [records, champion] = await this.chunk.commands().finish(
+        {
+          buffer: this.records[this.current],
+          offset: at * this.islandBytes,
+          bytes: islandSize(setup, island) * recordBytes,
+        },
+        {buffer: this.champions, offset: at * recordBytes, bytes: recordBytes},
+      )
+      snapshots.push({records: new Int32Array(records), champion: new Int32Array(champion)})
+    }
+    return snapshots
+  }
+
+  private sendMigrants(generation: number, migrants: (Int32Array | undefined)[]): void {
+    const stride = 1 + this.plan.shape.recordWordCount
+    const words = new Int32Array(migrants.length * stride)
+    for (const [at, record] of migrants.entries()) {
+      if (!record) continue
+      words[at * stride] = generation
+      words.set(record, at * stride + 1)
+    }
+    this.chunk.gpu.write(this.migrants, words)
+  }
+
+  private steppedBy(generationCount: number): Commands {
+    const commands = this.chunk.commands()
+    const count = this.islands.length
+    for (let made = 0; made < generationCount; made++) {
+      const {breed, summarize, rank} = this.steps[this.current]
+      commands.dispatch(breed, [this.plan.shape.tileCount, count]).dispatch(summarize, [count, 1])
+      if (rank) commands.dispatch(rank, [count, 1])
+      this.current = 1 - this.current
+    }
+    return commands
+  }
+}

@@ -1,0 +1,50 @@
+import {writeAssignments} from './assignments.ts'
+import type * as prediction from './predict.ts'
+import {openPrediction} from './predict.ts'
+import type {KMeansModel} from './types.ts'
+import type {Input} from '../../core/table.ts'
+import {type JobReport, jobReport, withFleet} from '../../fleet/job.ts'
+import {type Assignments, assignmentsOf} from './library.ts'
+import {
+  collectBlocks,
+  counting,
+  type ReportOptions,
+  type Target,
+  withReport,
+  withCsvTarget,
+} from '../../output/targets.ts'
+
+export interface KMeansPredictOptions extends prediction.KMeansPredictOptions, ReportOptions {
+  /** Write CSV here, in bounded memory, in place of returning arrays. */
+  output?: Target
+}
+
+export interface KMeansPrediction extends Assignments {
+  report: JobReport
+}
+
+/** `gpumine kmeans predict`. The model is a path or a model. */
+export function predictKMeans(
+  modelOrPath: string | KMeansModel,
+  input: Input,
+  options: KMeansPredictOptions = {},
+): Promise<KMeansPrediction> {
+  let sizes: number[]
+  const job = (): Promise<KMeansPrediction> =>
+    withCsvTarget(options.output, options, (write) =>
+      withFleet(options, async (fleet, run) => {
+        const {model, layout, stream} = await openPrediction(fleet, run, modelOrPath, input, options)
+        sizes = model.sizes.map(() => 0)
+        const counted = options.report === undefined ? stream : counting(stream, ({clusters}) => clusters, sizes)
+        const blocks = await run.stage('predict', async () => {
+          if (!write) return collectBlocks(counted)
+          await writeAssignments(counted, model, layout, write)
+          return []
+        })
+        return {report: jobReport(fleet, run, stream.extent), ...assignmentsOf(blocks, model, options.distance)}
+      }),
+    )
+  return withReport(options, job, (pages, {report}) =>
+    pages.predictionPage('k-means predictions', [...sizes.keys()].map(String), sizes, report),
+  )
+}

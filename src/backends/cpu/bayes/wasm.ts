@@ -1,7 +1,0 @@
-import type {CpuChunk} from '../chunk.ts'
-
-type Routine = (...numbers: number[]) => void
-
-/** The functions of assembly/bayes.ts. */
-export const bayesWasm = (chunk: CpuChunk) =>
-  chunk.wasm<Record<'sumMoments' | 'sumFineMoments' | 'countValues' | 'countKeys' | 'classify', Routine>>('bayes')

@@ -1,4 +1,0 @@
-import {scorerOf} from '../../../algorithms/genetic/objective.ts'
-import {evolveKernel} from './evolve.ts'
-
-export const kernels = [evolveKernel((_, {objective, genome}) => [scorerOf(objective, genome)])]
