@@ -13,8 +13,8 @@ const ENTRIES = {
   index: 'src/index.ts',
   'generate-thread': 'src/table/generate/thread-main.ts',
   'input-thread': 'src/table/thread-main.ts',
-  'cpu-thread': 'src/backends/cpu/thread-main.ts',
-  worker: 'src/worker/main.ts',
+  'cpu-thread': 'src/entries/cpu-thread.ts',
+  worker: 'src/entries/worker.ts',
   'watchdog-thread': 'src/worker/watchdog-thread.ts',
 }
 

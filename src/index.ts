@@ -1,7 +1,7 @@
 // The library's public names. Each is a promise to every program that uses it, so add few and remove none.
 export type {BayesEvaluation} from './algorithms/bayes/evaluate.ts'
 export type {BayesModel} from './algorithms/bayes/model.ts'
-export type {Job, JobRow, JobTable} from './algorithms/custom/types.ts'
+export type {Job, JobRow, JobTable} from './primitives/sweep/types.ts'
 export type {ProblemDefinition} from './algorithms/genetic/problems/user-schema.ts'
 export type {KRangeReport} from './algorithms/kmeans/range.ts'
 export type {KMeansModel, KMeansReport} from './algorithms/kmeans/types.ts'

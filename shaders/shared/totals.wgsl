@@ -1,5 +1,5 @@
 // Exact sums. Integers add up to the same total in any order, so reruns and fleets of any size give the same bits.
-// Reference: src/algorithms/fixed-point.ts.
+// Reference: src/primitives/fixed-point.ts.
 //
 // Needs     totals  var<storage, read_write> array<atomic<u32>>: three words a total, 96-bit two's complement, low first
 

@@ -45,7 +45,7 @@ export class WorkerService implements WorkerHandle {
       ...(await this.backend(options)).info,
       coreCount: options.threads ?? availableParallelism(),
     }),
-    measureSpeed: async (options) => (await import('./speed.ts')).measureSpeed(await this.backend(options)),
+    measureSpeed: async (options) => (await import('../entries/speed.ts')).measureSpeed(await this.backend(options)),
     openShard: async ({id, backend, shape}) => this.keep(id, (await this.backend(backend)).openShard(shape)),
     load: ({shardId, block}) => this.find<Shard>(shardId).load(block),
     pass: ({shardId, name, parameters}) => this.find<Shard>(shardId).pass(name, parameters),

@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import {afterAll, beforeAll, describe, expect, it} from 'vitest'
 import totalsSource from '../../shaders/shared/totals.wgsl'
-import {addTotals, addToTotal, createTotals, exactTotal, roundToEven} from '../../src/algorithms/fixed-point.ts'
+import {addTotals, addToTotal, createTotals, exactTotal, roundToEven} from '../../src/primitives/fixed-point.ts'
 import {Budget} from '../../src/backends/budget.ts'
 import {findAdapter} from '../../src/backends/webgpu/adapter.ts'
 import {GpuChunk} from '../../src/backends/webgpu/chunk.ts'

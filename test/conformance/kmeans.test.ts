@@ -1,5 +1,5 @@
 import {expect, it} from 'vitest'
-import {roundToEven} from '../../src/algorithms/fixed-point.ts'
+import {roundToEven} from '../../src/primitives/fixed-point.ts'
 import {
   choosePass,
   farthestPass,

@@ -3,7 +3,7 @@ import {checkJob} from '../../src/algorithms/custom/job-file.ts'
 import {runJobOn} from '../../src/algorithms/custom/run.ts'
 import {openBackend} from '../../src/backends/open.ts'
 import {Run} from '../../src/core/run.ts'
-import {compileUserModule} from '../../src/user-code/load.ts'
+import {compileUserModule} from '../../src/primitives/user-code/load.ts'
 import {needsBackend} from '../support/needs.ts'
 
 const cellAt = (row: number, column: number) => ((row * 7 + column * 13) % 41) - 20 + (row % 4) / 4

@@ -6,8 +6,8 @@ import {resolveSettings} from '../../src/algorithms/genetic/settings.ts'
 import {openBackend} from '../../src/backends/open.ts'
 import {hashKeys} from '../../src/core/random.ts'
 import {Run} from '../../src/core/run.ts'
-import {compileUserModule} from '../../src/user-code/load.ts'
-import {locateWgsl} from '../../src/user-code/wgsl.ts'
+import {compileUserModule} from '../../src/primitives/user-code/load.ts'
+import {locateWgsl} from '../../src/primitives/user-code/wgsl.ts'
 import {needsBackend} from '../support/needs.ts'
 
 export const range = (count) => Array.from({length: count}, (_, index) => index)

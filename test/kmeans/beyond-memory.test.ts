@@ -1,6 +1,6 @@
 import {mkdirSync, readdirSync, readFileSync} from 'node:fs'
 import {describe, expect, it} from 'vitest'
-import {totalAsNumber} from '../../src/algorithms/fixed-point.ts'
+import {totalAsNumber} from '../../src/primitives/fixed-point.ts'
 import {type KMeansPartial, type Nearest, nearestMap, stepPass} from '../../src/algorithms/kmeans/kernels.ts'
 import {clusterSizes} from '../../src/algorithms/kmeans/means.ts'
 import {openBackend} from '../../src/backends/open.ts'

@@ -1,7 +1,7 @@
 import {describe, expect, it} from 'vitest'
-import {compileUserModule, loadUserModule} from '../../src/user-code/load.ts'
-import {callUser, evaluateUserModule} from '../../src/user-code/module.ts'
-import {blameWgsl, joinWgsl, locateWgsl} from '../../src/user-code/wgsl.ts'
+import {compileUserModule, loadUserModule} from '../../src/primitives/user-code/load.ts'
+import {callUser, evaluateUserModule} from '../../src/primitives/user-code/module.ts'
+import {blameWgsl, joinWgsl, locateWgsl} from '../../src/primitives/user-code/wgsl.ts'
 
 const exportsOf = async (file, source) => evaluateUserModule((await compileUserModule(file, source)).module)
 

@@ -2,7 +2,7 @@
 import {UserError} from '../../core/errors.ts'
 import {sumOf} from '../../core/numbers.ts'
 import {countOf} from '../../core/terminal-text.ts'
-import {narrowingOf, widened} from '../stored-values.ts'
+import {narrowingOf, widened} from '../../primitives/stored-values.ts'
 import {quantileEdges} from './bins.ts'
 import type {Training} from './fit-numbers.ts'
 import {COUNT_VALUES, type CountedSlot, valueCountOf} from './kernels.ts'

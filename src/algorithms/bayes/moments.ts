@@ -1,8 +1,8 @@
 // From exact integer moments to means and variances. A coarse pass serves most tables. Columns for which its
 // rounding could show, and all weighted ones, are summed again with twice the bits.
 import type {Dataset} from '../../core/fleet.ts'
-import {exponentAbove} from '../fixed-point.ts'
-import {extentOf} from '../stored-values.ts'
+import {exponentAbove} from '../../primitives/fixed-point.ts'
+import {extentOf} from '../../primitives/stored-values.ts'
 import {
   COARSE_BITS,
   FINE_BITS,

@@ -4,10 +4,10 @@ import {type ColumnOptions, chooseFeatures, namesAt, resolveColumn} from '../../
 import type {Field, FormatOptions, Input, LoadPlan, Schema} from '../../core/table.ts'
 import {type JobOptions, type JobReport, jobReport, withFleet} from '../../fleet/job.ts'
 import type {Run} from '../../core/run.ts'
-import {blameUser} from '../../user-code/module.ts'
+import {blameUser} from '../../primitives/user-code/module.ts'
 import {chooseSettings, type LoadedJob, loadJob} from './job-file.ts'
 import {type JobLayout, openJobTable} from './table.ts'
-import type {Settings} from './types.ts'
+import type {Settings} from '../../primitives/sweep/types.ts'
 
 export interface RunJobOptions extends JobOptions, FormatOptions, ColumnOptions {
   /** The column of classes, for a job that reads one. The last by default. */

@@ -1,5 +1,5 @@
 // The k-means kernels of every backend, on top of the few sweeps that each does in its own way.
-import {roundToEven, type Totals} from '../fixed-point.ts'
+import {roundToEven, type Totals} from '../../primitives/fixed-point.ts'
 import {
   byFarthest,
   type CentroidParameters,

@@ -1,5 +1,5 @@
 // What k-means asks of workers. reference.ts says in plain code what each step computes.
-import {addTotals, type Totals} from '../fixed-point.ts'
+import {addTotals, type Totals} from '../../primitives/fixed-point.ts'
 import type {Pass, RowMap} from '../../core/pass.ts'
 import type {Space} from './space.ts'
 

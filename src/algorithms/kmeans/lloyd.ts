@@ -1,5 +1,5 @@
 import type {Dataset} from '../../core/fleet.ts'
-import type {Totals} from '../fixed-point.ts'
+import type {Totals} from '../../primitives/fixed-point.ts'
 import type {Geometry} from './geometry.ts'
 import {farthestPass, stepPass} from './kernels.ts'
 import {clusterSizes, clusterWeights, MovingCentroids} from './means.ts'

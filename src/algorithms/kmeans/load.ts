@@ -12,7 +12,7 @@ import {
 import type {LoadPlan, NumberField, Schema} from '../../core/table.ts'
 import {countOf} from '../../core/terminal-text.ts'
 import type {Run} from '../../core/run.ts'
-import {narrowingOf} from '../stored-values.ts'
+import {narrowingOf} from '../../primitives/stored-values.ts'
 import type {Features} from './geometry.ts'
 import type {Reading} from './model.ts'
 import {measureMoments} from './moments.ts'

@@ -1,5 +1,5 @@
 import {PAGE_BYTES, wasmModule} from '../../core/wasm.ts'
-import {TOTAL_BYTES, TOTAL_WORDS, type Totals, totalAsNumber} from '../fixed-point.ts'
+import {TOTAL_BYTES, TOTAL_WORDS, type Totals, totalAsNumber} from '../../primitives/fixed-point.ts'
 import {type Space, toPoints, totalsPerCluster, UNIT_SCALE} from './space.ts'
 import type {Metric} from './types.ts'
 

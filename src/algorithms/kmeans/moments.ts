@@ -1,6 +1,6 @@
 import type {Dataset} from '../../core/fleet.ts'
-import {exponentAbove, totalAsNumber} from '../fixed-point.ts'
-import {extentOf} from '../stored-values.ts'
+import {exponentAbove, totalAsNumber} from '../../primitives/fixed-point.ts'
+import {extentOf} from '../../primitives/stored-values.ts'
 import {MOMENT_COUNT, momentsPass} from './kernels.ts'
 import {createSpace, powerOfTwo} from './space.ts'
 

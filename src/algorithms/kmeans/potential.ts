@@ -2,7 +2,7 @@
 import type {Dataset} from '../../core/fleet.ts'
 import {sumOf} from '../../core/numbers.ts'
 import {drawBelow} from '../../core/random.ts'
-import {exponentAbove} from '../fixed-point.ts'
+import {exponentAbove} from '../../primitives/fixed-point.ts'
 import type {Geometry} from './geometry.ts'
 import {locatePass, potentialsPass, type Target} from './kernels.ts'
 import {powerOfTwo, type Space} from './space.ts'

@@ -1,5 +1,5 @@
 // The k-means kernels in plain code. A GPU fuses each multiply with its add, so its last bit may differ.
-import {addToTotal, createTotals, roundToEven, type Totals} from '../fixed-point.ts'
+import {addToTotal, createTotals, roundToEven, type Totals} from '../../primitives/fixed-point.ts'
 import {MOMENT_COUNT} from './kernels.ts'
 import {type Space, totalsPerCluster, UNIT_SCALE} from './space.ts'
 

@@ -1,7 +1,7 @@
 // A few thousand of the rows, for what would cost too much on all of them: the silhouette and the picture.
 import type {Dataset} from '../../core/fleet.ts'
-import {nearestTo} from '../custom/built-in.ts'
-import {sampleRows} from '../custom/sample.ts'
+import {nearestTo} from '../../primitives/sweep/built-in.ts'
+import {sampleRows} from '../../primitives/sweep/sample.ts'
 import {type Space, toPoints} from './space.ts'
 
 const SAMPLE_SIZE = 3000

@@ -2,8 +2,8 @@
 // weights do not count, and a cluster's centre is the mean of its rows.
 import type {Dataset} from '../../core/fleet.ts'
 import {sumOf} from '../../core/numbers.ts'
-import {planSweep, readSweep} from '../custom/plan-sweep.ts'
-import {BUILT_IN_SWEEP} from '../custom/sweep.ts'
+import {planSweep, readSweep} from '../../primitives/sweep/plan-sweep.ts'
+import {BUILT_IN_SWEEP} from '../../primitives/sweep/sweep.ts'
 import type {Geometry} from './geometry.ts'
 import {stepPass} from './kernels.ts'
 import type {Solution} from './lloyd.ts'

@@ -1,5 +1,5 @@
 import grid from '../../../shaders/shared/grid.wgsl'
-import tileRows from '../../../shaders/tile-rows.wgsl'
+import tileRows from '../../../shaders/shared/tile-rows.wgsl'
 import type {ArrivingRows} from '../chunk.ts'
 import {Commands} from './commands.ts'
 import {type Gpu, USAGE} from './gpu.ts'

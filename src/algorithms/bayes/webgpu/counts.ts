@@ -6,7 +6,7 @@ import type {CountParameters, HistogramParameters, HistogramPartial} from '../ke
 import {planCounts} from '../limbs.ts'
 import {BUCKET_WORDS, packRanges, packTables, unpackBuckets} from '../packing.ts'
 import type {Totals} from '../totals.ts'
-import {TOTAL_BYTES, TOTAL_WORDS} from '../../fixed-point.ts'
+import {TOTAL_BYTES, TOTAL_WORDS} from '../../../primitives/fixed-point.ts'
 import type {GpuChunk} from '../../../backends/webgpu/chunk.ts'
 import {bayesPipeline} from './shader.ts'
 

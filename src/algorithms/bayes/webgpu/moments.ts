@@ -14,7 +14,7 @@ import {
 } from '../kernels.ts'
 import {addMomentLimbs, fineLimbs, firstLimbOf} from '../limbs.ts'
 import {quadsOf} from '../packing.ts'
-import {TOTAL_BYTES, TOTAL_WORDS} from '../../fixed-point.ts'
+import {TOTAL_BYTES, TOTAL_WORDS} from '../../../primitives/fixed-point.ts'
 import type {GpuChunk} from '../../../backends/webgpu/chunk.ts'
 import type {Constants} from '../../../backends/webgpu/wgsl.ts'
 import {bayesPipeline} from './shader.ts'

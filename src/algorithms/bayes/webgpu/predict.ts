@@ -5,7 +5,7 @@ import {COST_LIMIT, type Scorer, TERM_KINDS, TERM_WORDS, UNSURE} from '../scorer
 import {estimateProbabilities, settleRows, unsureRows} from '../settle.ts'
 import type {BlockSpan} from '../../../core/backend.ts'
 import type {GpuChunk} from '../../../backends/webgpu/chunk.ts'
-import {gatherRows} from '../../../backends/webgpu/gather.ts'
+import {gatherRows} from '../../../primitives/gather.ts'
 import {bayesPipeline} from './shader.ts'
 
 const WORKGROUP_ROWS = 128

@@ -1,5 +1,5 @@
-import {blameUser, evaluateUserModule, type UserModule, userFault} from '../../../user-code/module.ts'
-import type {UserWgsl} from '../../../user-code/wgsl.ts'
+import {blameUser, evaluateUserModule, type UserModule, userFault} from '../../../primitives/user-code/module.ts'
+import type {UserWgsl} from '../../../primitives/user-code/wgsl.ts'
 import {decodeGenes, type Genome} from '../genome.ts'
 import type {Scorer} from '../scorer.ts'
 

@@ -1,6 +1,6 @@
 // What a user's problem file may say, and the checks that turn it into a genome and constants.
 import * as z from 'zod/mini'
-import {userFault} from '../../../user-code/module.ts'
+import {userFault} from '../../../primitives/user-code/module.ts'
 import type {Genome} from '../genome.ts'
 import type {Direction} from '../ranking.ts'
 import {TUNING_NAMES, type Tuning} from '../settings.ts'

@@ -1,4 +1,4 @@
-import {exponentAbove} from '../../fixed-point.ts'
+import {exponentAbove} from '../../../primitives/fixed-point.ts'
 import type {ChoiceParameters} from '../kernels.ts'
 import {firstAbove} from '../potential.ts'
 import {powerOfTwo} from '../space.ts'

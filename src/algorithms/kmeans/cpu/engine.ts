@@ -1,4 +1,4 @@
-import {TOTAL_BYTES, TOTAL_WORDS, type Totals} from '../../fixed-point.ts'
+import {TOTAL_BYTES, TOTAL_WORDS, type Totals} from '../../../primitives/fixed-point.ts'
 import {type ChoiceParameters, type KMeansPartial, MOMENT_COUNT} from '../kernels.ts'
 import {type Space, totalsPerCluster} from '../space.ts'
 import {AssignedCentroids, type KMeansEngine, type RowSpan} from '../engine-kernels.ts'

@@ -1,16 +1,10 @@
-import {BUILT_IN_KERNELS} from '../../algorithms/custom/built-in.ts'
-import {PICK_ROWS, type PickedRows, type Picks, picksIn} from '../../algorithms/custom/sample.ts'
-import {
-  BUILT_IN_SWEEP,
-  SLOT_TEXTS,
-  type SweepPartial,
-  USER_SWEEP,
-  type UserSweep,
-} from '../../algorithms/custom/sweep.ts'
-import type {Job} from '../../algorithms/custom/types.ts'
+import {BUILT_IN_KERNELS} from '../built-in.ts'
+import {PICK_ROWS, type PickedRows, type Picks, picksIn} from '../sample.ts'
+import {BUILT_IN_SWEEP, SLOT_TEXTS, type SweepPartial, USER_SWEEP, type UserSweep} from '../sweep.ts'
+import type {Job} from '../types.ts'
 import {callUser, evaluateUserModule, userFault} from '../../user-code/module.ts'
-import {type Kernel, passKernel} from '../../core/backend.ts'
-import type {CpuChunk} from './chunk.ts'
+import {type Kernel, passKernel} from '../../../core/backend.ts'
+import type {CpuChunk} from '../../../backends/cpu/chunk.ts'
 import {sweepRows} from './sweep.ts'
 
 function sweepWithJob(chunk: CpuChunk, sweep: UserSweep): SweepPartial {

@@ -1,5 +1,5 @@
 // WGSL that a user wrote in a string: joining it to a kernel, and tracing compile errors back to their file.
-import type {UserError} from '../core/errors.ts'
+import type {UserError} from '../../core/errors.ts'
 import type {LoadedModule} from './load.ts'
 import {userFault} from './module.ts'
 

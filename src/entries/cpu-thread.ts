@@ -1,9 +1,9 @@
 // A compute thread: it holds chunks, and answers for them.
-import {discard} from '../../core/discard.ts'
-import {serveTasks} from '../../core/thread-pool.ts'
-import {CpuChunk} from './chunk.ts'
-import {cpuKernels} from './kernels.ts'
-import type {ChunkTask} from './thread.ts'
+import {discard} from '../core/discard.ts'
+import {serveTasks} from '../core/thread-pool.ts'
+import {CpuChunk} from '../backends/cpu/chunk.ts'
+import {cpuKernels} from '../backends/cpu/kernels.ts'
+import type {ChunkTask} from '../backends/cpu/thread.ts'
 
 const chunks = new Map<number, CpuChunk>()
 

@@ -1,6 +1,6 @@
 // One pass of a row kernel, as it travels to the workers and as its partial comes back.
-import type {UserModule} from '../../user-code/module.ts'
-import type {UserWgsl} from '../../user-code/wgsl.ts'
+import type {UserModule} from '../user-code/module.ts'
+import type {UserWgsl} from '../user-code/wgsl.ts'
 import {addTotals, type Totals} from '../fixed-point.ts'
 import type {Pass} from '../../core/pass.ts'
 import type {BuiltInKernelName} from './built-in.ts'

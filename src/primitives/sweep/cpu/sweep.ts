@@ -7,10 +7,10 @@ import {
   type SweepField,
   type SweepPartial,
   valuePeak,
-} from '../../algorithms/custom/sweep.ts'
-import type {JobRow} from '../../algorithms/custom/types.ts'
-import {addToTotal, createTotals} from '../../algorithms/fixed-point.ts'
-import type {Chunk} from '../../core/backend.ts'
+} from '../sweep.ts'
+import type {JobRow} from '../types.ts'
+import {addToTotal, createTotals} from '../../fixed-point.ts'
+import type {Chunk} from '../../../core/backend.ts'
 
 /** Adding and subtracting this rounds a number below 2^51 to an integer, ties to even. */
 const ROUNDER = 1.5 * 2 ** 52

@@ -2,7 +2,7 @@
 import {Console} from 'node:console'
 import {createRequire, isBuiltin} from 'node:module'
 import {compileFunction} from 'node:vm'
-import {GpumineError, messageOf, UserError} from '../core/errors.ts'
+import {GpumineError, messageOf, UserError} from '../../core/errors.ts'
 
 export interface UserModule {
   /** As the user named it. */

@@ -1,6 +1,6 @@
 // gpumine's own row kernels, for passes that run too seldom to need tuning.
-import classRowsSource from '../../../shaders/custom-class-rows.wgsl'
-import clusterSpreadsSource from '../../../shaders/custom-cluster-spreads.wgsl'
+import classRowsSource from '../../../shaders/sweep/class-rows.wgsl'
+import clusterSpreadsSource from '../../../shaders/sweep/cluster-spreads.wgsl'
 import type {JobRow} from './types.ts'
 
 function classRows({count, label}: JobRow): void {

@@ -1,7 +1,7 @@
-import sweepSource from '../../../shaders/custom-sweep.wgsl'
-import gridSource from '../../../shaders/shared/grid.wgsl'
-import rowsSource from '../../../shaders/shared/rows.wgsl'
-import totalsSource from '../../../shaders/shared/totals.wgsl'
+import sweepSource from '../../../../shaders/sweep/sweep.wgsl'
+import gridSource from '../../../../shaders/shared/grid.wgsl'
+import rowsSource from '../../../../shaders/shared/rows.wgsl'
+import totalsSource from '../../../../shaders/shared/totals.wgsl'
 import {
   classesByCode,
   indexPeak,
@@ -10,12 +10,12 @@ import {
   type SweepField,
   type SweepPartial,
   valuePeak,
-} from '../../algorithms/custom/sweep.ts'
-import {TOTAL_BYTES} from '../../algorithms/fixed-point.ts'
+} from '../sweep.ts'
+import {TOTAL_BYTES} from '../../fixed-point.ts'
 import {joinWgsl} from '../../user-code/wgsl.ts'
-import {type GpuChunk, paddedRowCount} from './chunk.ts'
-import type {BoundKernel} from './gpu.ts'
-import {specialize} from './wgsl.ts'
+import {type GpuChunk, paddedRowCount} from '../../../backends/webgpu/chunk.ts'
+import type {BoundKernel} from '../../../backends/webgpu/gpu.ts'
+import {specialize} from '../../../backends/webgpu/wgsl.ts'
 
 /** Copies may fill this much workgroup memory, which leaves room for many workgroups side by side. */
 const ROOMY_WORDS = 4096

@@ -1,5 +1,5 @@
 // Totals how far each cluster's rows lie from their mean. A row function for custom-sweep.wgsl.
-// Reference: clusterSpreads in src/algorithms/custom/built-in.ts.
+// Reference: clusterSpreads in src/primitives/sweep/built-in.ts.
 //
 // Model     centroids  f32[k or more][COLUMNS], in the units of the cells. A row belongs to the nearest
 //           means      the same for the clusters' means, which differ until k-means has converged

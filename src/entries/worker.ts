@@ -8,8 +8,8 @@ import {decode} from '../core/codec.ts'
 import {bodyOf, EMPTY_BODY, type Frame, wholeFrame} from '../protocol/frames.ts'
 import {BUSY_LINE, type ServeOptions} from '../protocol/install.ts'
 import {Peer, type Streams} from '../protocol/peer.ts'
-import {WorkerService} from './service.ts'
-import {OUTPUT_DESCRIPTOR, Watchdog} from './watchdog.ts'
+import {WorkerService} from '../worker/service.ts'
+import {OUTPUT_DESCRIPTOR, Watchdog} from '../worker/watchdog.ts'
 
 const MIN_DIAL_MS = 15_000
 
@@ -42,7 +42,7 @@ export async function serve(options: ServeOptions): Promise<void> {
   process.title = 'gpumine-worker'
   const {dialBack, timeoutMs} = options
   const watchdog = new Watchdog(dialBack ? Buffer.from(`${BUSY_LINE}\n`) : wholeFrame('beat', 0, EMPTY_BODY), timeoutMs)
-  const service = new WorkerService(dialBack && (await import('./own-gpu.ts')).openOwnBackend)
+  const service = new WorkerService(dialBack && (await import('../worker/own-gpu.ts')).openOwnBackend)
   const peer: Peer = new Peer(await openStreams(options, watchdog), {
     onFrame(frame) {
       if (frame.kind === 'call') void answer(service, frame).then((reply) => peer.send([reply]))

@@ -1,5 +1,5 @@
 // Runs a job's `row` function on every row and part of a chunk, and adds up what it gives, exactly.
-// Reference: sweepRows in src/backends/cpu/sweep.ts.
+// Reference: sweepRows in src/primitives/sweep/cpu/sweep.ts.
 //
 // Layout    Rows as in shared/rows.wgsl. A part has TOTALS totals: HELD single sums, the other sums up to SUMS, counts.
 // Bindings  0 params     uniform  row_count, rows a workgroup, each field's scale

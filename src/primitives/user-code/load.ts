@@ -1,6 +1,6 @@
 import {readFile} from 'node:fs/promises'
 import {transform} from 'sucrase'
-import {messageOf, systemCodeOf, UserError} from '../core/errors.ts'
+import {messageOf, systemCodeOf, UserError} from '../../core/errors.ts'
 import {type UserModule, userFault} from './module.ts'
 
 export interface LoadedModule {

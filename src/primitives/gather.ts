@@ -1,8 +1,8 @@
-import gatherSource from '../../../shaders/gather-rows.wgsl'
-import gridSource from '../../../shaders/shared/grid.wgsl'
-import rowsSource from '../../../shaders/shared/rows.wgsl'
-import type {GpuChunk} from './chunk.ts'
-import {specialize} from './wgsl.ts'
+import gatherSource from '../../shaders/shared/gather-rows.wgsl'
+import gridSource from '../../shaders/shared/grid.wgsl'
+import rowsSource from '../../shaders/shared/rows.wgsl'
+import type {GpuChunk} from '../backends/webgpu/chunk.ts'
+import {specialize} from '../backends/webgpu/wgsl.ts'
 
 /** These rows of the chunk, as f32[row][4 × quadCount]. */
 export async function gatherRows(chunk: GpuChunk, rows: Uint32Array): Promise<Float32Array> {
