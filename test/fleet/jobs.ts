@@ -4,7 +4,7 @@ import {evolveText} from '../../src/algorithms/genetic/problems/text.ts'
 import {trainKMeans} from '../../src/algorithms/kmeans/train.ts'
 import {withFleet} from '../../src/fleet/job.ts'
 import {predictBayes} from '../../src/algorithms/bayes/library.ts'
-import {seeded} from '../conformance/backends.ts'
+import {seeded} from '../support/backends.ts'
 
 export const HEADER = 'x,y,time,colour,note,kind\n'
 

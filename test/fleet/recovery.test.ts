@@ -1,7 +1,7 @@
 // GPUMINE_FAULT_RUNS=50 makes that many disturbed runs, and also holds each to its time.
 import {afterAll, beforeAll, describe, expect, it, onTestFinished, vi} from 'vitest'
 import {Member} from '../../src/fleet/member.ts'
-import {seeded} from '../conformance/backends.ts'
+import {seeded} from '../support/backends.ts'
 import {scratchFolder} from '../support/cli.ts'
 import {signalProcess, until} from '../support/processes.ts'
 import {type Relay, startRelay} from '../support/relay.ts'
