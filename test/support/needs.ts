@@ -2,6 +2,7 @@ import {existsSync} from 'node:fs'
 import {join} from 'node:path'
 import {fileURLToPath} from 'node:url'
 import {beforeEach} from 'vitest'
+import {hasPython} from './python.ts'
 import {vulkanEnvironment} from './vulkan.ts'
 
 /** Call inside `describe`. Where the thing is absent, its tests are skipped with the reason; with CI=true they fail. */
@@ -24,4 +25,8 @@ export const sharedPath = (...parts: string[]) => join(sharedFolder, ...parts)
 
 export function needsSharedData() {
   needs(existsSync(sharedPath('reference')), 'the reference data in ../shared (or GPUMINE_SHARED)')
+}
+
+export function needsPython() {
+  needs(hasPython(), 'a Python with pyarrow, scikit-learn, XGBoost and safetensors (GPUMINE_TEST_PYTHON, or CI=true)')
 }

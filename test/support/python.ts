@@ -1,0 +1,22 @@
+// Other programs that must read what gpumine writes, from conda-forge.
+import {execFileSync, spawnSync} from 'node:child_process'
+import {existsSync} from 'node:fs'
+import {join} from 'node:path'
+import {cacheFolder} from './debian.ts'
+
+const PACKAGES = ['python=3.12', 'numpy', 'pyarrow', 'scikit-learn', 'py-xgboost-cpu', 'safetensors']
+const prefix = join(cacheFolder, 'python')
+const interpreter = process.env.GPUMINE_TEST_PYTHON ?? join(prefix, 'bin/python')
+
+/** The download is large, so only CI starts it unasked. */
+export function providePython() {
+  if (existsSync(interpreter) || process.env.CI !== 'true') return
+  spawnSync('micromamba', ['create', '-qy', '-p', prefix, '-c', 'conda-forge', ...PACKAGES])
+}
+
+export const hasPython = () => existsSync(interpreter)
+
+/** Runs a script, with `args` in `sys.argv[1:]`, and parses the JSON that it prints. */
+export function python(script: string, ...args: string[]) {
+  return JSON.parse(execFileSync(interpreter, ['-c', script, ...args], {encoding: 'utf8', maxBuffer: 2 ** 28}))
+}
