@@ -1,12 +1,13 @@
 import grid from '../shaders/shared/grid.wgsl'
+import {ALL_KERNELS} from '../src/algorithms/index.ts'
 import {openBackend} from '../src/backends/open.ts'
-import type {Backend, BackendOptions} from '../src/core/backend.ts'
 import {Commands} from '../src/backends/webgpu/commands.ts'
 import type {Gpu} from '../src/backends/webgpu/gpu.ts'
 import {specialize} from '../src/backends/webgpu/wgsl.ts'
+import type {Backend, BackendOptions} from '../src/core/backend.ts'
+import type {Fleet} from '../src/core/fleet.ts'
 import {Member} from '../src/fleet/member.ts'
 import {fleetOf} from '../src/fleet/open.ts'
-import type {Fleet} from '../src/core/fleet.ts'
 import {WorkerService} from '../src/worker/service.ts'
 import {median} from './harness.ts'
 import readOnce from './read-once.wgsl'
@@ -24,8 +25,8 @@ export async function withBackend<Result>(
   options: BackendOptions,
   use: (bench: Bench) => Promise<Result>,
 ): Promise<Result> {
-  const backend: Backend & {gpu?: Gpu} = await openBackend(options)
-  const member = new Member({host: 'local'}, new WorkerService(async () => backend), true)
+  const backend: Backend & {gpu?: Gpu} = await openBackend(ALL_KERNELS, options)
+  const member = new Member({host: 'local'}, new WorkerService({openBackend: async () => backend}), true)
   const fleet = fleetOf(options, async () => ({members: [member]}), 1)
   try {
     return await use({fleet, backend, gpu: backend.gpu})

@@ -3,16 +3,16 @@ import {execFile} from 'node:child_process'
 import {readFileSync, statSync} from 'node:fs'
 import {join} from 'node:path'
 import {promisify} from 'node:util'
+import {kmeans} from '../src/algorithms/kmeans/library.ts'
 import type {KMeansReport} from '../src/algorithms/kmeans/types.ts'
 import type {FleetOptions} from '../src/core/fleet.ts'
 import type {Input} from '../src/core/table.ts'
-import {kmeans} from '../src/algorithms/kmeans/library.ts'
 import {startRelay} from '../test/support/relay.ts'
 import {findSshd, type SshHosts, startSshHosts} from '../test/support/sshd.ts'
 import {
   type BenchOptions,
-  check,
   COMMAND,
+  check,
   median,
   repositoryPath,
   sharedPath,

@@ -1,5 +1,5 @@
 import {execFileSync} from 'node:child_process'
-import {type BenchOptions, check, COMMAND, median, repositoryPath, table, timeMs} from './harness.ts'
+import {type BenchOptions, COMMAND, check, median, repositoryPath, table, timeMs} from './harness.ts'
 
 const gpumine = (...args: string[]): string =>
   execFileSync(process.execPath, [COMMAND, ...args], {encoding: 'utf8', stdio: 'pipe'})

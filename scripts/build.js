@@ -25,7 +25,7 @@ const COMMON = {
   platform: 'node',
   target: 'node20.19',
   loader: {'.wgsl': 'text'},
-  external: ['webgpu', 'gl', 'cpu-features', 'typescript', '*.node'],
+  external: ['webgpu', '@duckdb/*', 'gl', 'cpu-features', 'typescript', '*.node'],
   // The bundled CommonJS packages expect these.
   banner: {
     js: [

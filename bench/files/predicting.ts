@@ -1,6 +1,6 @@
 // Naive Bayes as whole processes on a CSV file, and the memory that predicting ten times the rows takes.
 import {join} from 'node:path'
-import type {JobReport} from '../../src/fleet/job.ts'
+import type {JobReport} from '../../src/core/job.ts'
 import {type BenchOptions, check, table, withScratchFolder} from '../harness.ts'
 import {hasKdd} from '../kmeans/data.ts'
 import {KDD_FLAG_COLUMNS, timeGpumine, writeKdd} from './process.ts'

@@ -1,8 +1,9 @@
 // Reads every column of one file into blocks, in a fresh process, so that starting threads and compiling count.
-import {openSource} from '../../src/table/open.ts'
-import type {SourceBlock} from '../../src/formats/source.ts'
-import type {Field} from '../../src/core/table.ts'
+
 import {Run} from '../../src/core/run.ts'
+import type {Field} from '../../src/core/table.ts'
+import type {SourceBlock} from '../../src/formats/source.ts'
+import {openSource} from '../../src/table/open.ts'
 
 const startedMs = performance.now()
 const source = await openSource(process.argv[2], {}, new Run(), {reads: 'many'})

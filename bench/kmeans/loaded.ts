@@ -1,8 +1,8 @@
 import {type Geometry, measureGeometry} from '../../src/algorithms/kmeans/geometry.ts'
 import {descend} from '../../src/algorithms/kmeans/lloyd.ts'
 import type {Dataset, Fleet} from '../../src/core/fleet.ts'
-import type {NumberField} from '../../src/core/table.ts'
 import {Run} from '../../src/core/run.ts'
+import type {NumberField} from '../../src/core/table.ts'
 import type {Rows} from './data.ts'
 
 export interface Loaded {

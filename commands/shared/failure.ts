@@ -1,7 +1,7 @@
 import {Errors} from '@oclif/core'
 import {GpumineError, messageOf, systemCodeOf, UserError} from '../../src/core/errors.ts'
-import {unwrittenAfter, writeStdout} from '../../src/output/sink.ts'
 import {printable} from '../../src/core/terminal-text.ts'
+import {unwrittenAfter, writeStdout} from '../../src/output/sink.ts'
 import {explainFlagFault} from './flag-faults.ts'
 import {heading} from './headings.ts'
 import {interruptSignal} from './signals.ts'

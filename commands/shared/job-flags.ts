@@ -1,9 +1,9 @@
 import {Flags, type Interfaces} from '@oclif/core'
 import {BACKEND_NAMES} from '../../src/core/backend.ts'
 import {DATA_MODES, type FleetOptions} from '../../src/core/fleet.ts'
-import type {JobOptions} from '../../src/fleet/job.ts'
-import type {CheckpointOptions} from '../../src/output/checkpoint.ts'
+import type {JobOptions} from '../../src/core/job.ts'
 import {splitWords} from '../../src/core/shell-words.ts'
+import type {CheckpointOptions} from '../../src/output/checkpoint.ts'
 import {countFlag, durationFlag, sizeFlag} from './flag-values.ts'
 
 export const reportFlags = {

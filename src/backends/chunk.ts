@@ -1,7 +1,7 @@
+import type {BlockSpan, Chunk} from '../core/backend.ts'
+import {SerialQueue} from '../core/serial-queue.ts'
 import type {BlockRows} from '../core/table.ts'
 import type {KernelTable} from './kernel-table.ts'
-import {SerialQueue} from '../core/serial-queue.ts'
-import type {BlockSpan, Chunk} from '../core/backend.ts'
 
 /** A chunk as its shard sees it. It may live in another thread. Calls take effect in the order made. */
 export interface ChunkHandle {

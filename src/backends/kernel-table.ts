@@ -1,18 +1,21 @@
 import type {Kernel} from '../core/backend.ts'
 
-/** A backend's kernels by algorithm. Each algorithm's code is loaded when a job first asks for it. */
+/** A later kernel replaces an earlier one of its name. */
+export type KernelLoader<AnyChunk> = () => Promise<{kernels: Kernel<AnyChunk>[]}>
+
+/** One backend's kernels. Each family, such as `kmeans`, is loaded when a job first asks for it. */
 export class KernelTable<AnyChunk> {
-  private readonly loaders: Record<string, () => Promise<{kernels: Kernel<AnyChunk>[]}>>
+  private readonly loaderOf: (family: string) => KernelLoader<AnyChunk> | undefined
   private readonly found = new Map<string, Kernel<AnyChunk>>()
 
-  constructor(loaders: Record<string, () => Promise<{kernels: Kernel<AnyChunk>[]}>>) {
-    this.loaders = loaders
+  constructor(loaderOf: (family: string) => KernelLoader<AnyChunk> | undefined) {
+    this.loaderOf = loaderOf
   }
 
   async find(name: string): Promise<Kernel<AnyChunk>> {
-    const [algorithm] = name.split('.')
-    if (!this.found.has(name) && Object.hasOwn(this.loaders, algorithm)) {
-      for (const kernel of (await this.loaders[algorithm]()).kernels) this.found.set(kernel.name, kernel)
+    if (!this.found.has(name)) {
+      const family = await this.loaderOf(name.split('.')[0])?.()
+      for (const kernel of family?.kernels ?? []) this.found.set(kernel.name, kernel)
     }
     const kernel = this.found.get(name)
     if (!kernel) throw new Error(`This backend has no kernel "${name}".`)

@@ -2,8 +2,8 @@ import type {FileHandle} from 'node:fs/promises'
 import {tmpdir} from 'node:os'
 import {discard} from '../core/discard.ts'
 import {GpumineError, messageOf} from '../core/errors.ts'
-import type {BlockRows} from '../core/table.ts'
 import {openNameless} from '../core/nameless-file.ts'
+import type {BlockRows} from '../core/table.ts'
 import type {Budget} from './budget.ts'
 
 /** A block whose cells are in memory, or at `position` in the spill file. */

@@ -1,5 +1,5 @@
-import {absenceOf, closeContext, deviceOf, findContext} from './gpujs/context.ts'
 import type {BackendName} from '../core/backend.ts'
+import {absenceOf, closeContext, deviceOf, findContext} from './gpujs/context.ts'
 import {explainAbsence, findAdapter} from './webgpu/adapter.ts'
 
 export interface BackendProbe {

@@ -1,12 +1,12 @@
+import type {Shard, ShardShape, UnitSet} from '../core/backend.ts'
 import {discard} from '../core/discard.ts'
 import {GpumineError} from '../core/errors.ts'
+import {SerialQueue} from '../core/serial-queue.ts'
 import type {BlockRows} from '../core/table.ts'
 import type {Budget} from './budget.ts'
 import type {ChunkHandle} from './chunk.ts'
 import type {KernelTable} from './kernel-table.ts'
 import {Overflow, type ParkedBlock} from './overflow.ts'
-import {SerialQueue} from '../core/serial-queue.ts'
-import type {Shard, ShardShape, UnitSet} from '../core/backend.ts'
 
 /** How one backend makes room for the rows of one shard. */
 export interface ChunkSource {

@@ -1,6 +1,6 @@
 import type {Pass, RowMap, UnitParameters} from './pass.ts'
-import type {BlockRows} from './table.ts'
 import type {Notice} from './run.ts'
+import type {BlockRows} from './table.ts'
 
 export const BACKEND_NAMES = ['webgpu', 'gpujs', 'cpu'] as const
 export type BackendName = (typeof BACKEND_NAMES)[number]

@@ -1,8 +1,9 @@
 // The fleet as algorithms see it. One worker in this process and a thousand under Slurm answer the same calls.
-import type {Pass, RowMap, UnitParameters} from './pass.ts'
+
 import type {BackendChoice, BackendName} from './backend.ts'
-import type {CarriedCells, FormatOptions, Input, LoadPlan, Schema, SlotSummary} from './table.ts'
+import type {Pass, RowMap, UnitParameters} from './pass.ts'
 import type {Run} from './run.ts'
+import type {CarriedCells, FormatOptions, Input, LoadPlan, Schema, SlotSummary} from './table.ts'
 
 export const DATA_MODES = ['local', 'shared', 'hosts'] as const
 export type DataMode = (typeof DATA_MODES)[number]

@@ -1,14 +1,16 @@
 // A compute thread: it holds chunks, and answers for them.
+import {ALL_KERNELS} from '../algorithms/index.ts'
+import {CpuChunk} from '../backends/cpu/chunk.ts'
+import type {ChunkTask} from '../backends/cpu/thread.ts'
+import {cpuKernels} from '../backends/kernel-sources.ts'
 import {discard} from '../core/discard.ts'
 import {serveTasks} from '../core/thread-pool.ts'
-import {CpuChunk} from '../backends/cpu/chunk.ts'
-import {cpuKernels} from '../backends/cpu/kernels.ts'
-import type {ChunkTask} from '../backends/cpu/thread.ts'
 
+const kernels = cpuKernels(ALL_KERNELS)
 const chunks = new Map<number, CpuChunk>()
 
 async function perform({call, chunk: {chunkId, width, rowCapacity}}: ChunkTask): Promise<unknown> {
-  const chunk = chunks.get(chunkId) ?? new CpuChunk(width, rowCapacity, cpuKernels)
+  const chunk = chunks.get(chunkId) ?? new CpuChunk(width, rowCapacity, kernels)
   chunks.set(chunkId, chunk)
   switch (call.verb) {
     case 'load':

@@ -1,10 +1,13 @@
 // A worker process: the service behind a transport.
+
 import {once} from 'node:events'
 import {Socket} from 'node:net'
 import {fileURLToPath} from 'node:url'
+import {ALL_KERNELS} from '../algorithms/index.ts'
+import {openBackend} from '../backends/open.ts'
+import {decode} from '../core/codec.ts'
 import {messageOf, packError} from '../core/errors.ts'
 import type {CallName, WorkerHandle} from '../protocol/calls.ts'
-import {decode} from '../core/codec.ts'
 import {bodyOf, EMPTY_BODY, type Frame, wholeFrame} from '../protocol/frames.ts'
 import {BUSY_LINE, type ServeOptions} from '../protocol/install.ts'
 import {Peer, type Streams} from '../protocol/peer.ts'
@@ -42,7 +45,11 @@ export async function serve(options: ServeOptions): Promise<void> {
   process.title = 'gpumine-worker'
   const {dialBack, timeoutMs} = options
   const watchdog = new Watchdog(dialBack ? Buffer.from(`${BUSY_LINE}\n`) : wholeFrame('beat', 0, EMPTY_BODY), timeoutMs)
-  const service = new WorkerService(dialBack && (await import('../worker/own-gpu.ts')).openOwnBackend)
+  const open = dialBack ? (await import('../worker/own-gpu.ts')).openOwnBackend : openBackend
+  const service = new WorkerService({
+    openBackend: (backendOptions) => open(ALL_KERNELS, backendOptions),
+    measureSpeed: async (backend) => (await import('./speed.ts')).measureSpeed(backend),
+  })
   const peer: Peer = new Peer(await openStreams(options, watchdog), {
     onFrame(frame) {
       if (frame.kind === 'call') void answer(service, frame).then((reply) => peer.send([reply]))

@@ -1,5 +1,5 @@
-import type {CallName} from '../protocol/calls.ts'
 import type {BusyTimes} from '../core/fleet.ts'
+import type {CallName} from '../protocol/calls.ts'
 
 const STAGE_OF: Partial<Record<CallName, keyof BusyTimes>> = {
   openBackend: 'deviceMs',

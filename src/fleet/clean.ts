@@ -1,5 +1,6 @@
 import {spawn} from 'node:child_process'
 import {resolve} from 'node:path'
+import type {FleetOptions} from '../core/fleet.ts'
 import {Run, type RunOptions} from '../core/run.ts'
 import {Conversation} from './deploy/conversation.ts'
 import {clearScript} from './deploy/scripts.ts'
@@ -10,7 +11,6 @@ import {Step} from './slurm/step.ts'
 import {Tasks} from './slurm/tasks.ts'
 import {Logins} from './ssh/login.ts'
 import {childTransport, hostTimeoutOf, startLimitOf, type Transport} from './transport.ts'
-import type {FleetOptions} from '../core/fleet.ts'
 
 export interface ClearedCache {
   host: string

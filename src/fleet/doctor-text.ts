@@ -1,5 +1,5 @@
-import type {HostHealth} from './doctor.ts'
 import {abbreviated, countOf, printable} from '../core/terminal-text.ts'
+import type {HostHealth} from './doctor.ts'
 
 function findings({
   node,

@@ -1,12 +1,12 @@
 import type {BackendName} from '../core/backend.ts'
 import {GpumineError} from '../core/errors.ts'
-import type {Diagnosis} from '../protocol/calls.ts'
+import type {FleetOptions} from '../core/fleet.ts'
 import {type Notice, Run, type RunOptions} from '../core/run.ts'
+import type {Diagnosis} from '../protocol/calls.ts'
 import {chooseLauncher} from './launchers/choose.ts'
 import {startProcess} from './launchers/processes.ts'
 import type {Launch, Member} from './member.ts'
 import {hostTimeoutOf} from './transport.ts'
-import type {FleetOptions} from '../core/fleet.ts'
 import {abortable} from './waiting.ts'
 
 export interface HostProblem {
@@ -55,7 +55,7 @@ async function examine(member: Member, options: FleetOptions): Promise<HostHealt
 }
 
 async function startWorkers(options: FleetOptions, run: Run): Promise<Launch> {
-  const {launcher} = await chooseLauncher(options, (error) => error instanceof GpumineError)
+  const {launcher} = await chooseLauncher({}, options, (error) => error instanceof GpumineError)
   if ((options.hosts ?? options.slurm ?? options.workers) !== undefined) return launcher(run, run.signal)
   // A driver that crashes should be a finding, so even this machine is examined by a process of its own.
   return {members: [await startProcess({host: 'local'}, undefined, hostTimeoutOf(options), run.signal)]}

@@ -1,7 +1,7 @@
+import type {Extent} from '../core/fleet.ts'
 import type {SlotSummary} from '../core/table.ts'
 import type {BlockRecord} from '../protocol/calls.ts'
 import type {Feed} from './feeds/feed.ts'
-import type {Extent} from '../core/fleet.ts'
 
 /** Counts blocks, in the input's order, into an extent. */
 export class ExtentTally {

@@ -1,12 +1,13 @@
+import type {KernelSources} from '../backends/kernel-sources.ts'
+import type {Fleet, FleetOptions, Table} from '../core/fleet.ts'
 import {chooseLauncher} from './launchers/choose.ts'
 import {placeUnits} from './placement.ts'
 import {type Launcher, Roster} from './roster.ts'
 import {FleetTable, openFeed} from './table.ts'
-import type {Fleet, FleetOptions, Table} from '../core/fleet.ts'
 
-/** Checks the options and the hosts file. The workers start when they are first needed. */
-export async function openFleet(options: FleetOptions): Promise<Fleet> {
-  const {launcher, workerCount} = await chooseLauncher(options)
+/** Checks the options and the hosts file. The workers start when they are first needed. `kernels` serve a worker in this process. */
+export async function openFleet(kernels: KernelSources, options: FleetOptions): Promise<Fleet> {
+  const {launcher, workerCount} = await chooseLauncher(kernels, options)
   return fleetOf(options, launcher, workerCount)
 }
 

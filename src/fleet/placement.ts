@@ -1,9 +1,9 @@
+import type {Placement} from '../core/fleet.ts'
 import type {Pass, UnitParameters} from '../core/pass.ts'
 import type {Run} from '../core/run.ts'
 import {ignoreLoss, type Member} from './member.ts'
 import type {Roster} from './roster.ts'
 import {allSlots, Shares, slotsByOwner} from './shares.ts'
-import type {Placement} from '../core/fleet.ts'
 import {abortable, heedSignal} from './waiting.ts'
 
 export async function placeUnits(

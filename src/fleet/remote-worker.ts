@@ -1,6 +1,6 @@
+import {decode} from '../core/codec.ts'
 import {HostError, type PackedError, unpackError} from '../core/errors.ts'
 import type {CallName, ReplyOf, RequestOf, WorkerHandle} from '../protocol/calls.ts'
-import {decode} from '../core/codec.ts'
 import {type Body, bodyOf, type Frame, framePieces} from '../protocol/frames.ts'
 import {Peer, type PeerEnd} from '../protocol/peer.ts'
 import {WorkerLostError} from './member.ts'

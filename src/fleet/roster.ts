@@ -1,9 +1,9 @@
 import type {BackendOptions} from '../core/backend.ts'
 import {messageOf} from '../core/errors.ts'
+import type {FleetOptions, FleetReport} from '../core/fleet.ts'
 import type {Run} from '../core/run.ts'
 import {ignoreLoss, type Launch, type Member} from './member.ts'
 import {noHostLeft} from './shares.ts'
-import type {FleetOptions, FleetReport} from '../core/fleet.ts'
 import {abortable} from './waiting.ts'
 
 /** Starts a fleet's workers. It must give up, and leave nothing behind, when the signal is aborted. */

@@ -1,9 +1,10 @@
-import type {RowMap} from '../core/pass.ts'
 import {UserError} from '../core/errors.ts'
-import {openSource} from '../table/open.ts'
-import {NarrowingError} from '../formats/source.ts'
-import type {FormatOptions, Input, LoadPlan, Schema} from '../core/table.ts'
+import type {Cost, Dataset, LoadOptions, MappedBlock, MappedStream, Table} from '../core/fleet.ts'
+import type {RowMap} from '../core/pass.ts'
 import type {Run} from '../core/run.ts'
+import type {FormatOptions, Input, LoadPlan, Schema} from '../core/table.ts'
+import {NarrowingError} from '../formats/source.ts'
+import {openSource} from '../table/open.ts'
 import {type LoadAttempt, LoadedRows} from './dataset.ts'
 import {ExtentTally} from './extent.ts'
 import {type Feed, MisreadError} from './feeds/feed.ts'
@@ -11,7 +12,6 @@ import {openHostsFeed} from './feeds/hosts.ts'
 import {LocalFeed} from './feeds/local.ts'
 import {SharedFeed} from './feeds/shared.ts'
 import type {Crew, Roster} from './roster.ts'
-import type {Cost, Dataset, LoadOptions, MappedBlock, MappedStream, Table} from '../core/fleet.ts'
 
 export interface TableRequest {
   input: Input

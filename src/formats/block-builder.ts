@@ -1,4 +1,6 @@
 // Every format hands its rows over here as batches of f64, to be checked, narrowed and summed up in one way.
+
+import type {Block, Field, LoadPlan, Narrowing, SlotSummary} from '../core/table.ts'
 import {complaintOf} from './cell-faults.ts'
 import type {NumberStyle} from './csv/numbers.ts'
 import {Dictionary} from './dictionary.ts'
@@ -7,7 +9,6 @@ import {MAX_TEXT_LENGTH} from './limits.ts'
 import {MissingCells} from './missing.ts'
 import {SlotRules} from './slot-rules.ts'
 import type {ReadOptions} from './source.ts'
-import type {Block, Field, LoadPlan, Narrowing, SlotSummary} from '../core/table.ts'
 import type {Workspace} from './workspace.ts'
 
 /** What one read wants of one file. */

@@ -1,9 +1,10 @@
 // Says what is wrong with a cell, and what would help.
+
+import type {Field} from '../core/table.ts'
 import {countOf} from '../core/terminal-text.ts'
 import {isAmbiguous, looksNumeric, type NumberStyle, parseNumber} from './csv/numbers.ts'
 import {type Complaint, shown} from './faults.ts'
 import {MAX_TEXT_LENGTH} from './limits.ts'
-import type {Field} from '../core/table.ts'
 
 export interface BadCell {
   field: Field

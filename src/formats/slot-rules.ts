@@ -1,7 +1,8 @@
 // What each slot allows and how it is narrowed, in the layout that assembly/csv/narrow.ts reads.
+
+import type {Field, LoadPlan, Narrowing} from '../core/table.ts'
 import {MAX_FLOAT32} from './limits.ts'
 import type {ReadOptions} from './source.ts'
-import type {Field, LoadPlan, Narrowing} from '../core/table.ts'
 import type {Workspace} from './workspace.ts'
 
 /** In f64. Two slots share one rule, as the two lanes of its vectors. */

@@ -1,8 +1,8 @@
 // An opened input, as the fleet sees it. `openSource` and `reopenSource` in open.ts make one.
 import {GpumineError} from '../core/errors.ts'
 import type {Run} from '../core/run.ts'
-import type {ColumnHead} from '../table/schema.ts'
 import type {Block, FormatOptions, LoadPlan, Schema} from '../core/table.ts'
+import type {ColumnHead} from '../table/schema.ts'
 
 export interface SourceOptions {
   /** `once` promises a single `read`, so that a pipe need not be spooled. */

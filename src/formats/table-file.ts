@@ -1,10 +1,10 @@
 // What each format offers the reader: a head to take the schema from, and pieces that any thread can turn into blocks.
 import type {Run} from '../core/run.ts'
-import type {ArrayPiece} from './npy/parse.ts'
+import type {Column, FormatOptions} from '../core/table.ts'
 import type {CsvPiece} from './csv/parse.ts'
+import type {ArrayPiece} from './npy/parse.ts'
 import type {ParquetPiece} from './parquet/parse.ts'
 import type {FileFormat} from './source.ts'
-import type {Column, FormatOptions} from '../core/table.ts'
 
 /** NaN is a missing cell, and Infinity one that is meant as a number but cannot be read as one. */
 export type HeadCell = number | string

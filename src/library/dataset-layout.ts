@@ -1,9 +1,11 @@
 // Where the columns of a table lie when it is loaded for several algorithms.
-import {type BayesLayout, type FeatureSlot, type LayoutOptions, planTraining} from '../algorithms/bayes/layout.ts'
+
+import {type LayoutOptions, planTraining} from '../algorithms/bayes/layout.ts'
 import {UserError} from '../core/errors.ts'
-import {type ColumnOptions, chooseFeatures, quotedNames, resolveColumn, resolveColumns} from '../table/columns.ts'
-import type {Field, LoadPlan, Schema} from '../core/table.ts'
 import type {Run} from '../core/run.ts'
+import type {Field, LoadPlan, Schema} from '../core/table.ts'
+import type {LoadedLayout} from '../primitives/loaded-table.ts'
+import {chooseFeatures, resolveColumn} from '../table/columns.ts'
 
 export interface DatasetLayoutOptions extends Omit<LayoutOptions, 'bins' | 'label'> {
   /** The class column. With it, text columns are loaded too, and a row without a class is dropped. */
@@ -12,9 +14,7 @@ export interface DatasetLayoutOptions extends Omit<LayoutOptions, 'bins' | 'labe
   missing?: 'keep' | 'drop' | 'error'
 }
 
-export type DatasetLayout = Omit<BayesLayout, 'label'> & Partial<Pick<BayesLayout, 'label'>>
-
-function planNumbers(schema: Schema, options: DatasetLayoutOptions, run: Run): {plan: LoadPlan; layout: DatasetLayout} {
+function planNumbers(schema: Schema, options: DatasetLayoutOptions, run: Run): {plan: LoadPlan; layout: LoadedLayout} {
   if (options.categorical !== undefined || options.multinomial !== undefined) {
     throw new UserError('`categorical` and `multinomial` are for naive Bayes.', {
       code: 'bad-flag',
@@ -39,35 +39,9 @@ export function planDataset(
   schema: Schema,
   options: DatasetLayoutOptions,
   run: Run,
-): {plan: LoadPlan; layout: DatasetLayout} {
+): {plan: LoadPlan; layout: LoadedLayout} {
   const {plan, layout} = (options.label === undefined ? planNumbers : planTraining)(schema, options, run)
   const {missing = 'keep'} = options
   const fields = plan.fields.map((field, slot) => (slot < layout.features.length ? {...field, missing} : field))
   return {plan: {...plan, fields}, layout}
-}
-
-/** The loaded features that a call asks for. Without `columns`, all that it can use. */
-export function pickFeatures(
-  schema: Schema,
-  {features}: DatasetLayout,
-  {columns, exclude}: ColumnOptions,
-  takesText: boolean,
-): FeatureSlot[] {
-  const namesOf = (list: ColumnOptions['columns'], flag: string): string[] | undefined =>
-    list === undefined ? undefined : resolveColumns(list, schema, flag).map((column) => schema.columns[column].name)
-  const usable = features.filter(({kind}) => takesText || kind !== 'categorical')
-  const usableNames = usable.map(({name}) => name)
-  const excluded = namesOf(exclude, '--exclude') ?? []
-  const wanted = (namesOf(columns, '--columns') ?? usableNames).filter((name) => !excluded.includes(name))
-  const absent = wanted.filter((name) => !usableNames.includes(name))
-  if (absent.length === 0 && wanted.length > 0) return wanted.map((name) => usable[usableNames.indexOf(name)])
-  const what = takesText ? 'features' : 'numeric features'
-  throw new UserError(
-    absent.length > 0 ? `${quotedNames(absent)} was not loaded among the ${what}.` : 'No column is left.',
-    {
-      code: 'unknown-column',
-      column: absent[0],
-      cure: `The dataset's ${what} are ${quotedNames(usableNames) || 'none'}.`,
-    },
-  )
 }

@@ -1,13 +1,14 @@
+import {ALL_KERNELS} from '../algorithms/index.ts'
 import {UserError} from '../core/errors.ts'
-import * as workers from '../fleet/open.ts'
 import type {FleetOptions} from '../core/fleet.ts'
 import type {Input} from '../core/table.ts'
-import {type Dataset, type LoadOptions, loadDataset} from './dataset.ts'
+import * as workers from '../fleet/open.ts'
+import {type LibraryDataset, type LibraryLoadOptions, loadDataset} from './dataset.ts'
 
 /** Workers that stay up between jobs. */
-export interface Fleet {
+export interface LibraryFleet {
   /** Reads a table onto the workers, where it stays until it is released. The first call starts the workers. */
-  load(input: Input, options?: LoadOptions): Promise<Dataset>
+  load(input: Input, options?: LibraryLoadOptions): Promise<LibraryDataset>
   /** Ends the workers, which would otherwise keep the process alive. It never fails, and may be called twice. */
   close(): Promise<void>
 }
@@ -17,10 +18,10 @@ export interface OpenFleetOptions extends FleetOptions {
   signal?: AbortSignal
 }
 
-export async function openFleet(options: OpenFleetOptions = {}): Promise<Fleet> {
+export async function openFleet(options: OpenFleetOptions = {}): Promise<LibraryFleet> {
   const {signal} = options
   signal?.throwIfAborted()
-  const fleet = await workers.openFleet(options)
+  const fleet = await workers.openFleet(ALL_KERNELS, options)
   const closing = new AbortController()
   const close = (): Promise<void> => {
     signal?.removeEventListener('abort', onAbort)

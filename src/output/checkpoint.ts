@@ -1,8 +1,8 @@
 // A checkpoint file is one line of JSON, then the state as the protocol encodes it, then a SHA-256 of all that.
 import {createHash} from 'node:crypto'
 import {type FileHandle, open, rm} from 'node:fs/promises'
-import {messageOf, systemCodeOf, UserError} from '../core/errors.ts'
 import {decode, encode} from '../core/codec.ts'
+import {messageOf, systemCodeOf, UserError} from '../core/errors.ts'
 import type {Run} from '../core/run.ts'
 import {withOutput} from './sink.ts'
 

@@ -39,13 +39,11 @@ export function savingModel<Result extends {model: object}>(
   })
 }
 
-export type Pages = typeof import('./report/pages.ts')
-
-/** Runs a job and, if a report is wanted, draws its result. Only then is the plotting library loaded. */
+/** Runs a job and, if a report is wanted, draws its result. `draw` imports its page lazily, as plotting is heavy. */
 export async function withReport<Result>(
   options: ReportOptions,
   job: () => Promise<Result>,
-  draw: (pages: Pages, result: Result) => string,
+  draw: (result: Result) => Promise<string>,
 ): Promise<Result> {
   const {report, ...others} = options
   if (report === '-' || report === '' || (report !== undefined && Object.values(others).includes(report))) {
@@ -56,7 +54,7 @@ export async function withReport<Result>(
   }
   return withOptionalOutput(report, async (write) => {
     const result = await job()
-    await write?.(draw(await import('./report/pages.ts'), result))
+    await write?.(await draw(result))
     return result
   })
 }

@@ -1,6 +1,6 @@
 import {parse} from 'csv-parse/sync'
-import {aligned, columnWidths, panels} from './aligned-text.ts'
 import {printableLine} from '../core/terminal-text.ts'
+import {aligned, columnWidths, panels} from './aligned-text.ts'
 
 /** A longer table is not cut into panels, because its rows could no longer be followed. */
 const MOST_PANEL_ROWS = 100

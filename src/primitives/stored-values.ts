@@ -1,7 +1,7 @@
 // How the slots of a loaded dataset relate to the file's own units.
 import type {Dataset} from '../core/fleet.ts'
-import type {Narrowing} from '../core/table.ts'
 import {shortestDecimal} from '../core/numbers.ts'
+import type {Narrowing} from '../core/table.ts'
 
 export function narrowingOf({plan}: Dataset, slot: number): Narrowing {
   const field = plan.fields[slot]

@@ -1,7 +1,8 @@
 // What is noted of a block as it passes. The row hash is a polynomial, so that it joins to one value wherever cuts fall.
 // It tells one dataset from another by accident, not against a forger.
-import type {SourceBlock} from '../formats/source.ts'
+
 import type {BlockRows} from '../core/table.ts'
+import type {SourceBlock} from '../formats/source.ts'
 import type {BlockRecord} from './calls.ts'
 
 const RADICES = [0x9e3779b1, 0x85ebca77]

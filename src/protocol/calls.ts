@@ -1,11 +1,12 @@
 // Everything that a combiner may ask of a worker. Requests and replies are plain data (see codec.ts).
-import type {UnitParameters} from '../core/pass.ts'
+
 import type {BackendProbe} from '../backends/probe.ts'
 import type {BackendInfo, BackendOptions, ShardShape} from '../core/backend.ts'
-import type {ColumnHead} from '../table/schema.ts'
-import type {BlockTrace, CutOptions, SourceDescription} from '../formats/source.ts'
-import type {BlockRows, CarriedCells, FormatOptions, LoadPlan, Schema, SlotSummary} from '../core/table.ts'
+import type {UnitParameters} from '../core/pass.ts'
 import type {Notice} from '../core/run.ts'
+import type {BlockRows, CarriedCells, FormatOptions, LoadPlan, Schema, SlotSummary} from '../core/table.ts'
+import type {BlockTrace, CutOptions, SourceDescription} from '../formats/source.ts'
+import type {ColumnHead} from '../table/schema.ts'
 
 /** What the combiner keeps of a block: everything but its rows. */
 export interface BlockRecord {

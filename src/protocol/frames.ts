@@ -1,8 +1,9 @@
 // A frame, little-endian:
 //   0  "GM"   2  version u8   3  kind u8   4  call id u32   8  JSON bytes u32   12  part count u32
 //   16 each part's length as u32, then the JSON, then the parts (see codec.ts).
-import {GpumineError} from '../core/errors.ts'
+
 import {encode} from '../core/codec.ts'
+import {GpumineError} from '../core/errors.ts'
 
 const PROTOCOL_VERSION = 1
 const MAGIC = 0x4d47

@@ -1,14 +1,14 @@
 import {UserError} from '../core/errors.ts'
-import {type ColumnOptions, chooseFeatures, namesAt, resolveColumns} from './columns.ts'
-import {openSource} from './open.ts'
-import type {Source} from '../formats/source.ts'
+import {Run, type RunOptions} from '../core/run.ts'
 import type {FormatOptions, Input, Schema} from '../core/table.ts'
+import {writeNpy} from '../formats/npy/write.ts'
+import type {Source} from '../formats/source.ts'
 import {csvLine, guardingFormulas} from '../output/csv.ts'
 import type {Write} from '../output/sink.ts'
 import {formatOfPath, type TableFormat, withCsvOutput} from '../output/table-file.ts'
-import {Run, type RunOptions} from '../core/run.ts'
+import {type ColumnOptions, chooseFeatures, namesAt, resolveColumns} from './columns.ts'
 import {exactField, keptRecords} from './exact.ts'
-import {writeNpy} from '../formats/npy/write.ts'
+import {openSource} from './open.ts'
 
 export interface ConvertOptions extends FormatOptions, ColumnOptions, RunOptions {
   /** `-` is stdout. */

@@ -1,6 +1,7 @@
 // For commands that pass a table on with no job: cells as f64 or as text, with the gaps kept.
-import type {SourceBlock} from '../formats/source.ts'
+
 import type {Field, Schema} from '../core/table.ts'
+import type {SourceBlock} from '../formats/source.ts'
 
 export const exactField = (schema: Schema, column: number): Field =>
   schema.columns[column].kind === 'number'

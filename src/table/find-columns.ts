@@ -1,7 +1,7 @@
 // Finds the columns of a model, or of an earlier file, in another table.
 import {UserError} from '../core/errors.ts'
-import {allNames, quotedNames} from './columns.ts'
 import type {Schema} from '../core/table.ts'
+import {allNames, quotedNames} from './columns.ts'
 
 const folded = (name: string): string => name.toLowerCase().replace(/[\s_]+/g, '')
 

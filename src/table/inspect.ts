@@ -1,10 +1,10 @@
 import {UserError} from '../core/errors.ts'
-import {type ColumnOptions, chooseFeatures, defaultLabel, type FeatureRules} from './columns.ts'
-import {openSource} from './open.ts'
-import type {FileFormat, Source, SourceBlock} from '../formats/source.ts'
-import type {Column, FormatOptions, Input, Schema} from '../core/table.ts'
 import {type Notice, Run, type RunOptions} from '../core/run.ts'
+import type {Column, FormatOptions, Input, Schema} from '../core/table.ts'
+import type {FileFormat, Source, SourceBlock} from '../formats/source.ts'
+import {type ColumnOptions, chooseFeatures, defaultLabel, type FeatureRules} from './columns.ts'
 import {exactField} from './exact.ts'
+import {openSource} from './open.ts'
 
 export interface InspectOptions extends FormatOptions, ColumnOptions, RunOptions {
   threads?: number

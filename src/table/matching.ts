@@ -1,14 +1,14 @@
 // Makes one table of several files.
 import {UserError} from '../core/errors.ts'
-import {countOf, displayName} from '../core/terminal-text.ts'
 import type {Run} from '../core/run.ts'
-import {quotedNames} from './columns.ts'
+import {countOf, displayName} from '../core/terminal-text.ts'
 import {fileError} from '../formats/faults.ts'
-import {positionsOfNames} from './find-columns.ts'
 import {headRowCount} from '../formats/limits.ts'
+import type {HeadCell, TableFile} from '../formats/table-file.ts'
+import {quotedNames} from './columns.ts'
+import {positionsOfNames} from './find-columns.ts'
 import type {MatchedFile} from './reading.ts'
 import {type ColumnHead, distinctNames} from './schema.ts'
-import type {HeadCell, TableFile} from '../formats/table-file.ts'
 
 /** The columns that every file must have. */
 export interface Layout {

@@ -1,18 +1,18 @@
 import {UserError} from '../core/errors.ts'
-import {countOf, displayName} from '../core/terminal-text.ts'
 import type {Run} from '../core/run.ts'
+import type {FormatOptions, Input, Schema} from '../core/table.ts'
+import {countOf, displayName} from '../core/terminal-text.ts'
 import {type ByteSource, openBytes} from '../formats/bytes.ts'
-import {fileError} from '../formats/faults.ts'
 import {openTableFile} from '../formats/detect.ts'
+import {fileError} from '../formats/faults.ts'
 import {HEAD_ROW_COUNT} from '../formats/limits.ts'
+import type {Source, SourceDescription, SourceOptions} from '../formats/source.ts'
+import type {FileContext, TableFile} from '../formats/table-file.ts'
 import {columnHeads, type Layout, positionsIn} from './matching.ts'
 import {Parsers, STREAM_THREAD_COUNT} from './parsers.ts'
 import {expandPaths} from './paths.ts'
 import {type MatchedFile, Reading} from './reading.ts'
 import {describeColumn, distinctNames} from './schema.ts'
-import type {Source, SourceDescription, SourceOptions} from '../formats/source.ts'
-import type {FileContext, TableFile} from '../formats/table-file.ts'
-import type {FormatOptions, Input, Schema} from '../core/table.ts'
 
 /** Gathers an input's files, and owns what must be closed. */
 class Opening {

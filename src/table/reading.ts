@@ -1,14 +1,14 @@
 // One read of a source: hands pieces to the parsers ahead of need, and checks and yields their blocks in order.
 import {discard} from '../core/discard.ts'
 import type {Run} from '../core/run.ts'
+import type {FormatOptions, LoadPlan, Schema} from '../core/table.ts'
 import type {ParsedBlock, ParseJob} from '../formats/block-builder.ts'
 import {BrokenStream, errorAt, type Fault} from '../formats/faults.ts'
-import {type Parsers, STREAM_THREAD_COUNT} from './parsers.ts'
 import type {Task} from '../formats/pieces.ts'
 import {NarrowingError, type ReadOptions, type SourceBlock} from '../formats/source.ts'
 import type {Piece, TableFile} from '../formats/table-file.ts'
+import {type Parsers, STREAM_THREAD_COUNT} from './parsers.ts'
 import {warnOfSkipped} from './traces.ts'
-import type {FormatOptions, LoadPlan, Schema} from '../core/table.ts'
 
 export interface MatchedFile {
   fileIndex: number

@@ -1,5 +1,6 @@
 // Small files as text: problems for genetic algorithms, and starting centroids.
 import type {Run} from '../core/run.ts'
+import type {FormatOptions} from '../core/table.ts'
 import {ByteQueue} from '../formats/byte-queue.ts'
 import {openBytes} from '../formats/bytes.ts'
 import * as complaints from '../formats/csv/complaints.ts'
@@ -9,13 +10,12 @@ import {countLines} from '../formats/csv/lines.ts'
 import {parseNumber} from '../formats/csv/numbers.ts'
 import {fits, takeSample} from '../formats/csv/sample.ts'
 import {Split, Splitter} from '../formats/csv/splitter.ts'
-import {BrokenStream, errorAt, fileError} from '../formats/faults.ts'
 import {refuseForeign} from '../formats/detect.ts'
+import {BrokenStream, errorAt, fileError} from '../formats/faults.ts'
 import {MAX_SMALL_FILE_BYTES} from '../formats/limits.ts'
+import {freshWorkspace} from '../formats/workspace.ts'
 import {namesOf} from './matching.ts'
 import {warnOfSkipped} from './traces.ts'
-import type {FormatOptions} from '../core/table.ts'
-import {freshWorkspace} from '../formats/workspace.ts'
 
 export interface Records {
   path: string

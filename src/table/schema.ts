@@ -1,9 +1,9 @@
 // What the first rows say about each column.
 import type {Run} from '../core/run.ts'
+import type {Column, Narrowing} from '../core/table.ts'
 import {shown} from '../formats/faults.ts'
 import {MAX_FLOAT32} from '../formats/limits.ts'
 import type {HeadCell} from '../formats/table-file.ts'
-import type {Column, Narrowing} from '../core/table.ts'
 
 /** Below this, a column is scaled up so that f32 keeps its digits. */
 const TINY = 2 ** -64

@@ -1,5 +1,5 @@
-import {countOf} from '../core/terminal-text.ts'
 import type {Run} from '../core/run.ts'
+import {countOf} from '../core/terminal-text.ts'
 import type {BlockTrace} from '../formats/source.ts'
 
 export function warnOfSkipped(skippedCount: number, firstSkipped: string | undefined, run: Run): void {

@@ -1,7 +1,9 @@
 // Slurm names a task's GPU in variables that only CUDA reads, and WebGPU cannot pick among equal cards. So a task may
 // open a device only where every card that it can reach belongs to its job.
+
 import {closeSync, existsSync, openSync, readdirSync} from 'node:fs'
 import {join} from 'node:path'
+import type {KernelSources} from '../backends/kernel-sources.ts'
 import {openBackend} from '../backends/open.ts'
 import type {Backend, BackendOptions} from '../core/backend.ts'
 import {GpumineError} from '../core/errors.ts'
@@ -35,13 +37,14 @@ function ownGpuCount({SLURM_GPUS_ON_NODE, SLURM_STEP_GPUS}: NodeJS.ProcessEnv): 
 
 /** Opens the backend of a Slurm task. `auto` turns to the CPU, with a warning, rather than risk another job's GPU. */
 export async function openOwnBackend(
+  kernels: KernelSources,
   options: BackendOptions,
   reachableCount = options.backend === 'cpu' ? 0 : reachableGpuCount(),
   env = process.env,
 ): Promise<Backend> {
   const ownCount = ownGpuCount(env)
   if (reachableCount <= ownCount) {
-    const backend = await openBackend(options)
+    const backend = await openBackend(kernels, options)
     const message = `This task can reach ${reachableCount} GPUs and takes the first, as the job's other tasks on the node do.`
     if (reachableCount > 1) backend.info.warnings.push({code: 'gpu-shared', message})
     return backend
@@ -49,7 +52,7 @@ export async function openOwnBackend(
   const problem = `This task cannot tell which GPU is its own: it can reach ${countOf(reachableCount, 'GPU')}, and its job holds ${ownCount} here.`
   if (options.backend !== 'auto' || options.requireGpu)
     throw new GpumineError(problem, {code: 'gpu-unknown', cure: CURE})
-  const backend = await openBackend({...options, backend: 'cpu'})
+  const backend = await openBackend(kernels, {...options, backend: 'cpu'})
   backend.info.warnings.push({code: 'gpu-unknown', message: `${problem} It runs on the CPU. ${CURE}`})
   return backend
 }

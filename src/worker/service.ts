@@ -1,9 +1,8 @@
 import {availableParallelism, homedir} from 'node:os'
-import {openBackend} from '../backends/open.ts'
 import type {Backend, BackendOptions, Shard, UnitSet} from '../core/backend.ts'
-import {openSource, reopenSource} from '../table/open.ts'
-import {NarrowingError, type Source, type SourceBlock} from '../formats/source.ts'
+import {Run} from '../core/run.ts'
 import type {BlockRows} from '../core/table.ts'
+import {NarrowingError, type Source, type SourceBlock} from '../formats/source.ts'
 import {recordOf, rowsOf} from '../protocol/block-record.ts'
 import {
   type CallName,
@@ -18,8 +17,15 @@ import {
   type WorkerCalls,
   type WorkerHandle,
 } from '../protocol/calls.ts'
-import {Run} from '../core/run.ts'
+import {openSource, reopenSource} from '../table/open.ts'
 import {fileIdentity} from './file-identity.ts'
+
+/** What a worker's entry point hands it, so that the service knows no kernel. */
+export interface Equipment {
+  openBackend(options: BackendOptions): Promise<Backend>
+  /** In rows a millisecond. A worker that is alone needs none. */
+  measureSpeed?(backend: Backend): Promise<number>
+}
 
 interface Closable {
   close(): Promise<unknown>
@@ -33,10 +39,10 @@ interface Read extends Closable {
 export class WorkerService implements WorkerHandle {
   private readonly backends = new Map<string, Promise<Backend>>()
   private readonly opened = new Map<number, Closable>()
-  private readonly open: (options: BackendOptions) => Promise<Backend>
+  private readonly equipment: Equipment
 
-  constructor(open = openBackend) {
-    this.open = open
+  constructor(equipment: Equipment) {
+    this.equipment = equipment
   }
 
   private readonly calls: WorkerCalls = {
@@ -45,7 +51,7 @@ export class WorkerService implements WorkerHandle {
       ...(await this.backend(options)).info,
       coreCount: options.threads ?? availableParallelism(),
     }),
-    measureSpeed: async (options) => (await import('../entries/speed.ts')).measureSpeed(await this.backend(options)),
+    measureSpeed: async (options) => this.equipment.measureSpeed?.(await this.backend(options)) ?? 1,
     openShard: async ({id, backend, shape}) => this.keep(id, (await this.backend(backend)).openShard(shape)),
     load: ({shardId, block}) => this.find<Shard>(shardId).load(block),
     pass: ({shardId, name, parameters}) => this.find<Shard>(shardId).pass(name, parameters),
@@ -91,7 +97,7 @@ export class WorkerService implements WorkerHandle {
 
   private backend(options: BackendOptions): Promise<Backend> {
     const key = JSON.stringify(options)
-    const backend = this.backends.get(key) ?? this.open(options)
+    const backend = this.backends.get(key) ?? this.equipment.openBackend(options)
     this.backends.set(key, backend)
     return backend
   }

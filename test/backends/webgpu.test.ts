@@ -1,7 +1,6 @@
 import fc from 'fast-check'
 import {afterAll, beforeAll, describe, expect, it} from 'vitest'
 import totalsSource from '../../shaders/shared/totals.wgsl'
-import {addTotals, addToTotal, createTotals, exactTotal, roundToEven} from '../../src/primitives/fixed-point.ts'
 import {Budget} from '../../src/backends/budget.ts'
 import {findAdapter} from '../../src/backends/webgpu/adapter.ts'
 import {GpuChunk} from '../../src/backends/webgpu/chunk.ts'
@@ -9,6 +8,7 @@ import {Commands, foldGrid} from '../../src/backends/webgpu/commands.ts'
 import {Gpu} from '../../src/backends/webgpu/gpu.ts'
 import {Uploader} from '../../src/backends/webgpu/uploader.ts'
 import {specialize} from '../../src/backends/webgpu/wgsl.ts'
+import {addToTotal, addTotals, createTotals, exactTotal, roundToEven} from '../../src/primitives/fixed-point.ts'
 import {needsBackend} from '../support/needs.ts'
 
 describe('shader templates and grids', () => {

@@ -1,11 +1,12 @@
 // Workers in this process, so that a loss can be tried at each and every call. recovery.test.ts has the real faults.
+
 import {describe, expect, it} from 'vitest'
 import {streamPredictions, writePredictions} from '../../src/algorithms/bayes/predict.ts'
+import {Run} from '../../src/core/run.ts'
 import {Member, WorkerLostError} from '../../src/fleet/member.ts'
 import {fleetOf} from '../../src/fleet/open.ts'
-import {Run} from '../../src/core/run.ts'
-import {WorkerService} from '../../src/worker/service.ts'
 import {scratchFolder} from '../support/cli.ts'
+import {workerService} from '../support/workers.ts'
 import {bayesOn, HEADER, kmeansOn, tableLines} from './jobs.ts'
 
 const scratch = scratchFolder()
@@ -34,7 +35,7 @@ const JOBS = {
 async function runLosing(job, data: string, victim: number, fatalCall: number) {
   let callCount = 0
   const members = [0, 1, 2].map((index) => {
-    const service = new WorkerService()
+    const service = workerService()
     const checkAlive = () => {
       if (index === victim && callCount > fatalCall) throw new WorkerLostError(`w${index}`, 'it died.')
     }

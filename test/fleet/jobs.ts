@@ -1,9 +1,11 @@
 // One table and one job of each kind, each giving all its results as text, for tests that compare bytes.
+
+import {predictBayes} from '../../src/algorithms/bayes/library.ts'
 import {trainBayesOn} from '../../src/algorithms/bayes/train.ts'
 import {evolveText} from '../../src/algorithms/genetic/problems/text.ts'
+import {ALL_KERNELS} from '../../src/algorithms/index.ts'
 import {trainKMeans} from '../../src/algorithms/kmeans/train.ts'
 import {withFleet} from '../../src/fleet/job.ts'
-import {predictBayes} from '../../src/algorithms/bayes/library.ts'
 import {seeded} from '../support/backends.ts'
 
 export const HEADER = 'x,y,time,colour,note,kind\n'
@@ -46,9 +48,10 @@ export async function bayesOn(fleet, run, input) {
   return {bytes: JSON.stringify(model), report, model}
 }
 
-export const kmeans = (input, options) => withFleet(options, (fleet, run) => kmeansOn(fleet, run, input, options))
+export const kmeans = (input, options) =>
+  withFleet(ALL_KERNELS, options, (fleet, run) => kmeansOn(fleet, run, input, options))
 
-export const bayes = (input, options) => withFleet(options, (fleet, run) => bayesOn(fleet, run, input))
+export const bayes = (input, options) => withFleet(ALL_KERNELS, options, (fleet, run) => bayesOn(fleet, run, input))
 
 export async function predictions(model, input, options) {
   const {write, text} = collector()

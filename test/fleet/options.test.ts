@@ -2,11 +2,11 @@ import {mkdirSync, writeFileSync} from 'node:fs'
 import {homedir} from 'node:os'
 import {join} from 'node:path'
 import {describe, expect, it} from 'vitest'
+import {splitWords} from '../../src/core/shell-words.ts'
 import {readHostsFile} from '../../src/fleet/hosts-file.ts'
 import {parseListen} from '../../src/fleet/slurm/listener.ts'
 import {srunArguments} from '../../src/fleet/slurm/step.ts'
 import {matchesHost} from '../../src/fleet/ssh/known-hosts.ts'
-import {splitWords} from '../../src/core/shell-words.ts'
 import {openOwnBackend, reachableGpuCount} from '../../src/worker/own-gpu.ts'
 import {repositoryPath, scratchFolder} from '../support/cli.ts'
 import {smallJob} from './small-job.ts'
@@ -121,12 +121,12 @@ describe("a Slurm task's own GPU", () => {
 
   it("is not guessed where another job's card is within reach", async () => {
     const env = {SLURM_GPUS_ON_NODE: '1', SLURM_STEP_GPUS: '3'}
-    await expect(openOwnBackend({backend: 'webgpu'}, 4, env)).rejects.toMatchObject({code: 'gpu-unknown'})
-    await expect(openOwnBackend({backend: 'auto', requireGpu: true}, 4, env)).rejects.toThrow('cannot tell')
-    expect((await openOwnBackend({backend: 'auto'}, 4, env)).info).toMatchObject({
+    await expect(openOwnBackend({}, {backend: 'webgpu'}, 4, env)).rejects.toMatchObject({code: 'gpu-unknown'})
+    await expect(openOwnBackend({}, {backend: 'auto', requireGpu: true}, 4, env)).rejects.toThrow('cannot tell')
+    expect((await openOwnBackend({}, {backend: 'auto'}, 4, env)).info).toMatchObject({
       backend: 'cpu',
       warnings: [{code: 'gpu-unknown'}],
     })
-    expect((await openOwnBackend({backend: 'cpu'}, 1, env)).info.warnings).toEqual([])
+    expect((await openOwnBackend({}, {backend: 'cpu'}, 1, env)).info.warnings).toEqual([])
   })
 })

@@ -1,14 +1,14 @@
 // Fleets of workers in this process, so that many shapes can be tried quickly.
+
 import fc from 'fast-check'
 import {afterAll, describe, expect, it} from 'vitest'
-import {openBackend} from '../../src/backends/open.ts'
 import {BACKEND_NAMES} from '../../src/core/backend.ts'
+import {Run} from '../../src/core/run.ts'
 import {Member} from '../../src/fleet/member.ts'
 import {fleetOf} from '../../src/fleet/open.ts'
-import {Run} from '../../src/core/run.ts'
-import {WorkerService} from '../../src/worker/service.ts'
 import {scratchFolder} from '../support/cli.ts'
 import {needsBackend} from '../support/needs.ts'
+import {openBackend, workerService} from '../support/workers.ts'
 import {bayesOn, HEADER, kmeansOn, tableLines} from './jobs.ts'
 
 const scratch = scratchFolder()
@@ -17,9 +17,7 @@ const lines = tableLines(ROW_COUNT)
 const whole = scratch.write('whole.csv', HEADER + lines.join(''))
 
 async function onFleet(workers: object[], options: object, job, open = openBackend, run = new Run()) {
-  const members = workers.map(
-    (settings, index) => new Member({host: `w${index}`, ...settings}, new WorkerService(open)),
-  )
+  const members = workers.map((settings, index) => new Member({host: `w${index}`, ...settings}, workerService(open)))
   const fleet = fleetOf({threads: 1, ...options}, async () => ({members}), members.length)
   try {
     return await job(fleet, run)

@@ -12,8 +12,8 @@ import {
 import {connect} from 'node:net'
 import {join} from 'node:path'
 import {afterEach, describe, expect, it} from 'vitest'
-import {dial} from '../../src/protocol/dial-back.ts'
 import {quoteWord} from '../../src/core/shell-words.ts'
+import {dial} from '../../src/protocol/dial-back.ts'
 import {openOwnBackend} from '../../src/worker/own-gpu.ts'
 import {gpumine, gpumineJson, repositoryPath, startGpumine} from '../support/cli.ts'
 import {signalProcess, until} from '../support/processes.ts'
@@ -128,6 +128,7 @@ describe('under Slurm', () => {
     const warningsWith = async (gpuCount: number, reachableCount: number) => {
       const lines = (await slurm().command('srun', '-n', '1', `--gpus-per-task=${gpuCount}`, 'env')).split('\n')
       const backend = await openOwnBackend(
+        {},
         {backend: 'auto'},
         reachableCount,
         Object.fromEntries(lines.map((line) => line.split('='))),

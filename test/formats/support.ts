@@ -1,7 +1,7 @@
-import {openSource} from '../../src/table/open.ts'
-import type {ReadOptions, Source, SourceBlock, SourceOptions} from '../../src/formats/source.ts'
-import type {Field, FormatOptions, Input, LoadPlan} from '../../src/core/table.ts'
 import {Run} from '../../src/core/run.ts'
+import type {Field, FormatOptions, Input, LoadPlan} from '../../src/core/table.ts'
+import type {ReadOptions, Source, SourceBlock, SourceOptions} from '../../src/formats/source.ts'
+import {openSource} from '../../src/table/open.ts'
 
 export const numberField = (column: number, more = {}): Field => ({
   kind: 'number',

@@ -1,9 +1,9 @@
 import {PassThrough} from 'node:stream'
 import fc from 'fast-check'
 import {describe, expect, it} from 'vitest'
+import {decode} from '../../src/core/codec.ts'
 import {RemoteWorker} from '../../src/fleet/remote-worker.ts'
 import {Log} from '../../src/fleet/transport.ts'
-import {decode} from '../../src/core/codec.ts'
 import {bodyOf, EMPTY_BODY, FrameError, FrameReader, framePieces} from '../../src/protocol/frames.ts'
 
 const frameOf = (value: unknown, id = 1) => Buffer.concat(framePieces('reply', id, bodyOf(value)))

@@ -1,10 +1,11 @@
 // What every part of the conformance suite shares. A backend joins by being in BACKEND_NAMES.
+
 import {afterAll, beforeAll, describe} from 'vitest'
-import type {Pass, RowMap} from '../../src/core/pass.ts'
-import {openBackend} from '../../src/backends/open.ts'
 import {BACKEND_NAMES, type Backend, type BackendName, type BackendOptions} from '../../src/core/backend.ts'
+import type {Pass, RowMap} from '../../src/core/pass.ts'
 import type {BlockRows} from '../../src/core/table.ts'
 import {needsBackend} from './needs.ts'
+import {openBackend} from './workers.ts'
 
 /** Row-major, with one dictionary for each text slot. */
 export type Rows = Omit<BlockRows, 'id'>

@@ -2,11 +2,11 @@ import {readdirSync, readFileSync} from 'node:fs'
 import {gunzipSync, gzipSync} from 'node:zlib'
 import {parse} from 'csv-parse/sync'
 import {describe, expect, it, vi} from 'vitest'
+import {convertTable} from '../../src/table/convert.ts'
 import {generateBlobs} from '../../src/table/generate/blobs.ts'
 import {inflateTable} from '../../src/table/generate/inflate.ts'
-import {convertTable} from '../../src/table/convert.ts'
-import {gpumine, gpumineJson, repositoryPath, scratchFolder, startGpumine} from '../support/cli.ts'
 import {readTable} from '../formats/support.ts'
+import {gpumine, gpumineJson, repositoryPath, scratchFolder, startGpumine} from '../support/cli.ts'
 
 const scratch = scratchFolder()
 const iris = repositoryPath('datasets/iris.csv')

@@ -1,6 +1,7 @@
 // An evaluation as tables for a terminal.
-import {aligned, panels} from '../../output/aligned-text.ts'
+
 import {countOf, printableLine} from '../../core/terminal-text.ts'
+import {aligned, panels} from '../../output/aligned-text.ts'
 import type {BayesEvaluation} from './evaluate.ts'
 
 const LONGEST_NAME = 28

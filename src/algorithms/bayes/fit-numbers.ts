@@ -1,8 +1,8 @@
 // Gaussian and multinomial features.
 import type {Dataset} from '../../core/fleet.ts'
-import {quotedNames} from '../../table/columns.ts'
 import type {Run} from '../../core/run.ts'
 import {narrowingOf} from '../../primitives/stored-values.ts'
+import {quotedNames} from '../../table/columns.ts'
 import type {FixedSlot, TextSlot} from './kernels.ts'
 import type {FeatureSlot} from './layout.ts'
 import type {GaussianFeature, MultinomialFeature} from './model.ts'

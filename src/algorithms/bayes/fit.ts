@@ -1,10 +1,10 @@
 // Training on rows that are already loaded.
 import {refuseFlag, UserError} from '../../core/errors.ts'
 import type {Dataset} from '../../core/fleet.ts'
-import {quotedNames} from '../../table/columns.ts'
 import {sumOf} from '../../core/numbers.ts'
-import {countOf} from '../../core/terminal-text.ts'
 import type {Run} from '../../core/run.ts'
+import {countOf} from '../../core/terminal-text.ts'
+import {quotedNames} from '../../table/columns.ts'
 import {fitCounts} from './fit-counts.ts'
 import {fitNumbers, type Training} from './fit-numbers.ts'
 import {LIST_TEXTS, WEIGHT_BITS} from './kernels.ts'

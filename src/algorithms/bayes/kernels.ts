@@ -1,7 +1,7 @@
 // The work that naive Bayes asks of a backend. reference.ts defines each result. Passes skip rows that have no label.
 import type {Chunk} from '../../core/backend.ts'
-import {TOTAL_WORDS} from '../../primitives/fixed-point.ts'
 import type {Pass, RowMap} from '../../core/pass.ts'
+import {TOTAL_WORDS} from '../../primitives/fixed-point.ts'
 import type {Scorer} from './scorer.ts'
 import {addTotals, emptyTotals, type Totals} from './totals.ts'
 

@@ -1,5 +1,8 @@
 // Gives each column of a table its role in training.
 import {refuseFlag, UserError} from '../../core/errors.ts'
+import type {Run} from '../../core/run.ts'
+import type {Field, LoadPlan, Schema} from '../../core/table.ts'
+import {countOf} from '../../core/terminal-text.ts'
 import {
   type ColumnList,
   type ColumnOptions,
@@ -10,9 +13,6 @@ import {
   resolveColumn,
   resolveColumns,
 } from '../../table/columns.ts'
-import type {Field, LoadPlan, Schema} from '../../core/table.ts'
-import {countOf} from '../../core/terminal-text.ts'
-import type {Run} from '../../core/run.ts'
 import type {Feature} from './model.ts'
 
 export interface LayoutOptions extends ColumnOptions {

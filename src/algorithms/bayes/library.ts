@@ -1,23 +1,24 @@
-import {type BayesEvaluation, evaluateBayesOn} from './evaluate.ts'
-import type * as evaluation from './evaluate.ts'
-import {checkFitOptions} from './fit.ts'
-import type {BayesModel} from './model.ts'
-import * as prediction from './predict.ts'
-import * as training from './train.ts'
 import type {Table} from '../../core/fleet.ts'
+import {Run} from '../../core/run.ts'
 import type {Input} from '../../core/table.ts'
 import {withFleet} from '../../fleet/job.ts'
-import {Run} from '../../core/run.ts'
 import {
   byRecord,
-  savingModel,
-  type Target,
   collectBlocks,
   counting,
   type ReportOptions,
+  savingModel,
+  type Target,
   withCsvTarget,
   withReport,
 } from '../../output/targets.ts'
+import type * as evaluation from './evaluate.ts'
+import {type BayesEvaluation, evaluateBayesOn} from './evaluate.ts'
+import {checkFitOptions} from './fit.ts'
+import {BAYES_KERNELS} from './kernel-sources.ts'
+import type {BayesModel} from './model.ts'
+import * as prediction from './predict.ts'
+import * as training from './train.ts'
 
 export interface BayesTrainOptions extends training.BayesTrainOptions, ReportOptions {
   /** Where to save the model. */
@@ -44,14 +45,16 @@ export async function trainBayes(input: Input, options: BayesTrainOptions = {}):
   checkFitOptions(options)
   let scores: BayesEvaluation
   const train = (): Promise<training.BayesTraining> =>
-    withFleet(options, (fleet, run) => {
+    withFleet(BAYES_KERNELS, options, (fleet, run) => {
       const score = async (model: BayesModel, table: Table): Promise<void> => {
         scores = await evaluateBayesOn(model, table, {}, fleet, new Run({signal: run.signal}))
       }
       return training.trainBayesOn(fleet, input, options, run, options.report === undefined ? undefined : score)
     })
   const job = (): Promise<training.BayesTraining> => savingModel(options.model, train)
-  return withReport(options, job, (pages, {model, report}) => pages.bayesPage(model, scores, report, 'training'))
+  return withReport(options, job, async ({model, report}) =>
+    (await import('./page.ts')).bayesPage(model, scores, report, 'training'),
+  )
 }
 
 /** `gpumine bayes evaluate`. The model is a path or a model. */
@@ -65,8 +68,8 @@ export async function evaluateBayes(
       model,
       report: await evaluateBayesOn(model, table, options, fleet, run),
     }))
-  const done = await withReport(options, job, (pages, {model, report}) =>
-    pages.bayesPage(model, report, report, 'test'),
+  const done = await withReport(options, job, async ({model, report}) =>
+    (await import('./page.ts')).bayesPage(model, report, report, 'test'),
   )
   return done.report
 }
@@ -99,7 +102,12 @@ export function predictBayes(
         }
       }),
     )
-  return withReport(options, job, (pages, {report}) =>
-    pages.predictionPage('Naive Bayes predictions', report.classes, counts, report),
+  return withReport(options, job, async ({report}) =>
+    (await import('../../output/report/groups.ts')).predictionPage(
+      'Naive Bayes predictions',
+      report.classes,
+      counts,
+      report,
+    ),
   )
 }

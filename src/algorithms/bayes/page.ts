@@ -1,12 +1,12 @@
-import type {BayesEvaluation} from './evaluate.ts'
-import {informationBits} from './information.ts'
-import type {BayesModel} from './model.ts'
-import type {JobReport} from '../../fleet/job.ts'
+import type {JobReport} from '../../core/job.ts'
 import {sumOf} from '../../core/numbers.ts'
 import {barChart, heatMap} from '../../output/report/charts.ts'
 import {compact, largestPlaces, number, percent} from '../../output/report/format.ts'
 import type {Html} from '../../output/report/html.ts'
 import {page, section, table} from '../../output/report/page.ts'
+import type {BayesEvaluation} from './evaluate.ts'
+import {informationBits} from './information.ts'
+import type {BayesModel} from './model.ts'
 
 const MOST_CLASSES = 40
 const MOST_COLUMNS = 20

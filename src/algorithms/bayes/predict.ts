@@ -1,14 +1,16 @@
 import type {Fleet, MappedBlock, Table} from '../../core/fleet.ts'
-import {type CarryOptions, carriedColumns, namesAt} from '../../table/columns.ts'
-import {knownNamesOf, matchColumns} from '../../table/find-columns.ts'
+import {type JobOptions, type JobReport, jobReport} from '../../core/job.ts'
+import type {Run} from '../../core/run.ts'
 import type {Field, FormatOptions, Input, Schema} from '../../core/table.ts'
-import {type JobOptions, type JobReport, jobReport, withFleet} from '../../fleet/job.ts'
+import {countOf} from '../../core/terminal-text.ts'
+import {withFleet} from '../../fleet/job.ts'
 import {writeChoices} from '../../output/choices.ts'
 import {csvCell, writeByRow} from '../../output/csv.ts'
 import {refuseSharedStdin} from '../../output/model-file.ts'
 import type {Write} from '../../output/sink.ts'
-import {countOf} from '../../core/terminal-text.ts'
-import type {Run} from '../../core/run.ts'
+import {type CarryOptions, carriedColumns, namesAt} from '../../table/columns.ts'
+import {knownNamesOf, matchColumns} from '../../table/find-columns.ts'
+import {BAYES_KERNELS} from './kernel-sources.ts'
 import {CLASSIFY, ESTIMATE_PROBABILITIES, type Predictions} from './kernels.ts'
 import type {BayesModel} from './model.ts'
 import {loadBayesModel} from './model-format.ts'
@@ -52,7 +54,7 @@ export async function withModelAndTable<Result>(
 ): Promise<Result> {
   refuseSharedStdin(modelOrPath, input)
   const model = await loadBayesModel(modelOrPath)
-  return withFleet(options, async (fleet, run) => {
+  return withFleet(BAYES_KERNELS, options, async (fleet, run) => {
     const header = options.header ?? (lacksHeader(model) ? false : undefined)
     const format = {...options, header, na: options.na ?? model.na, knownNames: knownNamesOf(model)}
     const table = await fleet.openTable(input, format, run, 'once')

@@ -1,5 +1,5 @@
-import {quotedNames} from '../../table/columns.ts'
 import type {Run} from '../../core/run.ts'
+import {quotedNames} from '../../table/columns.ts'
 import type {BayesModel} from './model.ts'
 
 /** What is left of a name without case, width, padding, quotes and a final full stop or `.0`. */

@@ -1,9 +1,9 @@
 import {UserError} from '../../core/errors.ts'
 import {didYouMean} from '../../core/suggest.ts'
+import type {Job, Settings} from '../../primitives/sweep/types.ts'
 import {type LoadedModule, loadUserModule} from '../../primitives/user-code/load.ts'
 import {evaluateUserModule, type UserModule, userFault} from '../../primitives/user-code/module.ts'
 import {locateWgsl, type UserWgsl} from '../../primitives/user-code/wgsl.ts'
-import type {Job, Settings} from '../../primitives/sweep/types.ts'
 
 /** A job file that has been read and checked. */
 export interface LoadedJob {

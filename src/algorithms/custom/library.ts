@@ -1,6 +1,6 @@
-import * as custom from './run.ts'
 import type {Input} from '../../core/table.ts'
 import {type ReportOptions, withReport} from '../../output/targets.ts'
+import * as custom from './run.ts'
 
 export interface RunJobOptions extends custom.RunJobOptions, ReportOptions {}
 
@@ -13,6 +13,6 @@ export function runJob<Result = unknown>(
   return withReport(
     options,
     () => custom.runJob<Result>(file, input, options),
-    (pages, report) => pages.jobPage(file, report),
+    async (report) => (await import('./page.ts')).jobPage(file, report),
   )
 }

@@ -1,7 +1,7 @@
-import {plainResult, resultText, tableOf} from './result-text.ts'
-import type {RunJobReport} from './run.ts'
 import {number} from '../../output/report/format.ts'
 import {page, section, table, verbatim} from '../../output/report/page.ts'
+import {plainResult, resultText, tableOf} from './result-text.ts'
+import type {RunJobReport} from './run.ts'
 
 export function jobPage(file: string, report: RunJobReport): string {
   const result = plainResult(report.result)

@@ -1,13 +1,13 @@
 // Loaded rows as a job's `run` function sees them.
 import type {Dataset} from '../../core/fleet.ts'
-import type {Narrowing} from '../../core/table.ts'
 import type {Run} from '../../core/run.ts'
 import {didYouMean} from '../../core/suggest.ts'
+import type {Narrowing} from '../../core/table.ts'
 import {narrowingOf, widened} from '../../primitives/stored-values.ts'
-import type {LoadedJob} from './job-file.ts'
 import {planSweep, readSweep, type StoredColumn} from '../../primitives/sweep/plan-sweep.ts'
 import {BUILT_IN_SWEEP, SLOT_TEXTS, USER_SWEEP} from '../../primitives/sweep/sweep.ts'
 import type {JobColumn, JobPass, JobTable, Settings} from '../../primitives/sweep/types.ts'
+import type {LoadedJob} from './job-file.ts'
 
 /** Which slots of a dataset a job reads. */
 export interface JobLayout {

@@ -1,8 +1,8 @@
 // The combiner's loop: asks the fleet for generations until a rule stops the run.
 import type {Placement} from '../../core/fleet.ts'
-import type {Checkpoint} from '../../output/checkpoint.ts'
-import {abbreviated} from '../../core/terminal-text.ts'
 import type {Run} from '../../core/run.ts'
+import {abbreviated} from '../../core/terminal-text.ts'
+import type {Checkpoint} from '../../output/checkpoint.ts'
 import {Course, type CourseState} from './course.ts'
 import {type EvolveShared, evolvePass, LONGEST_PASS, type Setup} from './kernel.ts'
 import {fitnessOfKey, shortestF32} from './ranking.ts'

@@ -1,8 +1,8 @@
+import {type ReportOptions, withReport} from '../../output/targets.ts'
 import * as knapsack from './problems/knapsack.ts'
 import * as text from './problems/text.ts'
 import * as tour from './problems/tour.ts'
 import type * as user from './problems/user.ts'
-import {type ReportOptions, withReport} from '../../output/targets.ts'
 
 export interface TextOptions extends text.TextOptions, ReportOptions {}
 export interface TspOptions extends tour.TspOptions, ReportOptions {}
@@ -14,7 +14,7 @@ export function evolveText(options: TextOptions = {}): Promise<text.TextResult> 
   return withReport(
     options,
     () => text.evolveText(options),
-    (pages, result) => pages.evolutionPage('Evolving a text', result),
+    async (result) => (await import('./page.ts')).evolutionPage('Evolving a text', result),
   )
 }
 
@@ -23,7 +23,7 @@ export function solveTsp(file: string | undefined, options: TspOptions = {}): Pr
   return withReport(
     options,
     () => tour.solveTsp(file, options),
-    (pages, result) => pages.tourPage(result),
+    async (result) => (await import('./page.ts')).tourPage(result),
   )
 }
 
@@ -35,7 +35,7 @@ export function solveKnapsack(
   return withReport(
     options,
     () => knapsack.solveKnapsack(file, options),
-    (pages, result) => pages.knapsackPage(result),
+    async (result) => (await import('./page.ts')).knapsackPage(result),
   )
 }
 
@@ -44,6 +44,6 @@ export function evolveProblem(file: string, options: ProblemOptions = {}): Promi
   return withReport(
     options,
     async () => (await import('./problems/user.ts')).evolveProblem(file, options),
-    (pages, result) => pages.evolutionPage(file, result),
+    async (result) => (await import('./page.ts')).evolutionPage(file, result),
   )
 }

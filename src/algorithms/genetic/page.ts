@@ -1,10 +1,10 @@
-import type {KnapsackResult} from './problems/knapsack.ts'
-import type {TspResult} from './problems/tour.ts'
-import type {GeneticResult} from './solve.ts'
 import {lineChart, routeChart} from '../../output/report/charts.ts'
 import {number} from '../../output/report/format.ts'
 import type {Content} from '../../output/report/html.ts'
 import {page, section, table, verbatim} from '../../output/report/page.ts'
+import type {KnapsackResult} from './problems/knapsack.ts'
+import type {TspResult} from './problems/tour.ts'
+import type {GeneticResult} from './solve.ts'
 
 /** A longer tour is drawn through every so many of its cities. */
 const MOST_STOPS = 50_000

@@ -1,7 +1,7 @@
 // Turns a user's options and a problem's defaults into the settings of a run.
 import {refuseFlag} from '../../core/errors.ts'
-import {countOf} from '../../core/terminal-text.ts'
 import type {Run} from '../../core/run.ts'
+import {countOf} from '../../core/terminal-text.ts'
 import type {Genome} from './genome.ts'
 import type {Breeding} from './kernel.ts'
 import type {Objective} from './objective.ts'

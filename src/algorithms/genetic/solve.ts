@@ -1,10 +1,10 @@
 // What every genetic job does between reading its problem and returning its result.
 import {UserError} from '../../core/errors.ts'
 import type {Extent, Fleet} from '../../core/fleet.ts'
-import {type JobOptions, type JobReport, jobReport} from '../../fleet/job.ts'
-import {type CheckpointIdentity, type CheckpointOptions, openCheckpoint} from '../../output/checkpoint.ts'
-import {countOf} from '../../core/terminal-text.ts'
+import {type JobOptions, type JobReport, jobReport} from '../../core/job.ts'
 import type {Run} from '../../core/run.ts'
+import {countOf} from '../../core/terminal-text.ts'
+import {type CheckpointIdentity, type CheckpointOptions, openCheckpoint} from '../../output/checkpoint.ts'
 import type {Course, CourseState} from './course.ts'
 import {Evolution, type StopReason} from './evolve.ts'
 import {genesOf} from './genome.ts'

@@ -1,4 +1,6 @@
 // The k-means kernels of every backend, on top of the few sweeps that each does in its own way.
+
+import {type BlockSpan, type Chunk, type Kernel, mapKernel, passKernel} from '../../core/backend.ts'
 import {roundToEven, type Totals} from '../../primitives/fixed-point.ts'
 import {
   byFarthest,
@@ -18,7 +20,6 @@ import {
   type Target,
 } from './kernels.ts'
 import type {Space} from './space.ts'
-import {type BlockSpan, type Chunk, type Kernel, mapKernel, passKernel} from '../../core/backend.ts'
 
 type Awaitable<Value> = Value | Promise<Value>
 export type RowSpan = Pick<BlockSpan, 'start' | 'rowCount'>

@@ -1,9 +1,9 @@
 // k-means on rows that are already loaded.
 import {UserError} from '../../core/errors.ts'
 import type {Dataset} from '../../core/fleet.ts'
-import type {Checkpoint} from '../../output/checkpoint.ts'
-import {countOf} from '../../core/terminal-text.ts'
 import type {Run} from '../../core/run.ts'
+import {countOf} from '../../core/terminal-text.ts'
+import type {Checkpoint} from '../../output/checkpoint.ts'
 import {type Geometry, toStored} from './geometry.ts'
 import {type Descent, descend, type Solution, type Stopping} from './lloyd.ts'
 import {normalize} from './means.ts'

@@ -1,6 +1,7 @@
 // What k-means asks of workers. reference.ts says in plain code what each step computes.
-import {addTotals, type Totals} from '../../primitives/fixed-point.ts'
+
 import type {Pass, RowMap} from '../../core/pass.ts'
+import {addTotals, type Totals} from '../../primitives/fixed-point.ts'
 import type {Space} from './space.ts'
 
 export interface CentroidParameters {

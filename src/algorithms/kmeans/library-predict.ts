@@ -1,18 +1,20 @@
-import {writeAssignments} from './assignments.ts'
-import type * as prediction from './predict.ts'
-import {openPrediction} from './predict.ts'
-import type {KMeansModel} from './types.ts'
+import {type JobReport, jobReport} from '../../core/job.ts'
 import type {Input} from '../../core/table.ts'
-import {type JobReport, jobReport, withFleet} from '../../fleet/job.ts'
-import {type Assignments, assignmentsOf} from './library.ts'
+import {withFleet} from '../../fleet/job.ts'
 import {
   collectBlocks,
   counting,
   type ReportOptions,
   type Target,
-  withReport,
   withCsvTarget,
+  withReport,
 } from '../../output/targets.ts'
+import {writeAssignments} from './assignments.ts'
+import {KMEANS_KERNELS} from './kernel-sources.ts'
+import {type Assignments, assignmentsOf} from './library.ts'
+import type * as prediction from './predict.ts'
+import {openPrediction} from './predict.ts'
+import type {KMeansModel} from './types.ts'
 
 export interface KMeansPredictOptions extends prediction.KMeansPredictOptions, ReportOptions {
   /** Write CSV here, in bounded memory, in place of returning arrays. */
@@ -32,7 +34,7 @@ export function predictKMeans(
   let sizes: number[]
   const job = (): Promise<KMeansPrediction> =>
     withCsvTarget(options.output, options, (write) =>
-      withFleet(options, async (fleet, run) => {
+      withFleet(KMEANS_KERNELS, options, async (fleet, run) => {
         const {model, layout, stream} = await openPrediction(fleet, run, modelOrPath, input, options)
         sizes = model.sizes.map(() => 0)
         const counted = options.report === undefined ? stream : counting(stream, ({clusters}) => clusters, sizes)
@@ -44,7 +46,12 @@ export function predictKMeans(
         return {report: jobReport(fleet, run, stream.extent), ...assignmentsOf(blocks, model, options.distance)}
       }),
     )
-  return withReport(options, job, (pages, {report}) =>
-    pages.predictionPage('k-means predictions', [...sizes.keys()].map(String), sizes, report),
+  return withReport(options, job, async ({report}) =>
+    (await import('../../output/report/groups.ts')).predictionPage(
+      'k-means predictions',
+      [...sizes.keys()].map(String),
+      sizes,
+      report,
+    ),
   )
 }

@@ -1,10 +1,3 @@
-import {distanceOf} from './assignments.ts'
-import type {Nearest} from './kernels.ts'
-import {centroidsCsv} from './model.ts'
-import type {Picture} from './picture.ts'
-import type * as training from './train.ts'
-import {trainKMeans} from './train.ts'
-import type {KMeansModel, KMeansReport} from './types.ts'
 import type {MappedBlock} from '../../core/fleet.ts'
 import type {Input} from '../../core/table.ts'
 import {withFleet} from '../../fleet/job.ts'
@@ -14,9 +7,17 @@ import {
   type ReportOptions,
   savingModel,
   type Target,
-  withReport,
   withCsvTarget,
+  withReport,
 } from '../../output/targets.ts'
+import {distanceOf} from './assignments.ts'
+import {KMEANS_KERNELS} from './kernel-sources.ts'
+import type {Nearest} from './kernels.ts'
+import {centroidsCsv} from './model.ts'
+import type {Picture} from './picture.ts'
+import type * as training from './train.ts'
+import {trainKMeans} from './train.ts'
+import type {KMeansModel, KMeansReport} from './types.ts'
 
 export interface KMeansOutputs extends ReportOptions {
   /** Where to save the model. */
@@ -82,10 +83,14 @@ export function deliverKMeans(train: () => Promise<training.Training>, options: 
       ...assignmentsOf(blocks, model, assignments === true && options.distance),
     }
   }
-  return withReport(options, job, (pages, {model, report}) => pages.kmeansPage(model, report, picture))
+  return withReport(options, job, async ({model, report}) =>
+    (await import('./page.ts')).kmeansPage(model, report, picture),
+  )
 }
 
 /** `gpumine kmeans` */
 export function kmeans(input: Input, options: KMeansOptions = {}): Promise<KMeansResult> {
-  return withFleet(options, (fleet, run) => deliverKMeans(() => trainKMeans(fleet, run, input, options), options))
+  return withFleet(KMEANS_KERNELS, options, (fleet, run) =>
+    deliverKMeans(() => trainKMeans(fleet, run, input, options), options),
+  )
 }

@@ -1,6 +1,10 @@
 // From a table and the user's options to rows on the workers.
 import {UserError} from '../../core/errors.ts'
 import type {Cost, Dataset, LoadOptions, Table} from '../../core/fleet.ts'
+import type {Run} from '../../core/run.ts'
+import type {LoadPlan, NumberField, Schema} from '../../core/table.ts'
+import {countOf} from '../../core/terminal-text.ts'
+import {narrowingOf} from '../../primitives/stored-values.ts'
 import {
   type CarryOptions,
   type ColumnOptions,
@@ -9,10 +13,6 @@ import {
   resolveColumn,
   resolveColumns,
 } from '../../table/columns.ts'
-import type {LoadPlan, NumberField, Schema} from '../../core/table.ts'
-import {countOf} from '../../core/terminal-text.ts'
-import type {Run} from '../../core/run.ts'
-import {narrowingOf} from '../../primitives/stored-values.ts'
 import type {Features} from './geometry.ts'
 import type {Reading} from './model.ts'
 import {measureMoments} from './moments.ts'

@@ -1,11 +1,11 @@
-import type {Picture} from './picture.ts'
-import type {KRangeReport, KScores} from './range.ts'
-import type {KMeansModel, KMeansReport} from './types.ts'
 import {heatMap, lineChart, scatterChart} from '../../output/report/charts.ts'
 import {compact, largestPlaces, number, percent} from '../../output/report/format.ts'
 import {sizeSection} from '../../output/report/groups.ts'
 import type {Html} from '../../output/report/html.ts'
 import {page, section, table} from '../../output/report/page.ts'
+import type {Picture} from './picture.ts'
+import type {KRangeReport, KScores} from './range.ts'
+import type {KMeansModel, KMeansReport} from './types.ts'
 
 const MOST_MARKED_CENTROIDS = 60
 const MOST_PROFILE_CLUSTERS = 24

@@ -1,9 +1,9 @@
 // Fits each k of a range on the same loaded rows, scores it, and suggests one.
 import {UserError} from '../../core/errors.ts'
 import type {Dataset} from '../../core/fleet.ts'
-import type {JobReport} from '../../fleet/job.ts'
-import {csvLine} from '../../output/csv.ts'
+import type {JobReport} from '../../core/job.ts'
 import type {Run} from '../../core/run.ts'
+import {csvLine} from '../../output/csv.ts'
 import {type FitSettings, fitKMeans} from './fit.ts'
 import type {Geometry} from './geometry.ts'
 import type {Solution} from './lloyd.ts'

@@ -1,9 +1,9 @@
 // --init FILE: k rows of the chosen columns, or gpumine's own centroids or model.
 import {UserError} from '../../core/errors.ts'
-import {parseRecords, readText} from '../../table/records.ts'
-import {parseDocument} from '../../output/model-file.ts'
-import {countOf} from '../../core/terminal-text.ts'
 import {Run} from '../../core/run.ts'
+import {countOf} from '../../core/terminal-text.ts'
+import {parseDocument} from '../../output/model-file.ts'
+import {parseRecords, readText} from '../../table/records.ts'
 import {KMEANS_MODEL} from './model-format.ts'
 
 /** Where each feature lies among the columns of gpumine's own output: by name if all are there, or else by position. */

@@ -1,5 +1,5 @@
+import type {JobReport} from '../../core/job.ts'
 import type {Narrowing} from '../../core/table.ts'
-import type {JobReport} from '../../fleet/job.ts'
 
 export const MODEL_FORMAT = 'gpumine-kmeans'
 export const MODEL_VERSION = 1

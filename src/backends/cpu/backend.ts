@@ -1,11 +1,11 @@
 import {availableParallelism} from 'node:os'
+import type {Backend, BackendOptions} from '../../core/backend.ts'
 import {EventLoopTurns} from '../../core/event-loop-turns.ts'
 import {hostBudget} from '../budget.ts'
 import type {ChunkHandle} from '../chunk.ts'
+import type {KernelTable} from '../kernel-table.ts'
 import {ChunkedShard, spreadUnits} from '../shard.ts'
-import type {Backend, BackendOptions} from '../../core/backend.ts'
 import {CpuChunk} from './chunk.ts'
-import {cpuKernels} from './kernels.ts'
 import {ComputeThread} from './thread.ts'
 
 /** WebAssembly arithmetic is the same on every processor, so all CPU workers are alike. */
@@ -35,7 +35,10 @@ export function cpuRowCosts(width: number): {bytesPerRow: number; maxChunkRowCou
   return {bytesPerRow, maxChunkRowCount: Math.floor(MAX_CHUNK_BYTES / bytesPerRow)}
 }
 
-export function openCpu({threads: threadLimit = availableParallelism(), hostMemoryBytes}: BackendOptions): Backend {
+export function openCpu(
+  kernels: KernelTable<CpuChunk>,
+  {threads: threadLimit = availableParallelism(), hostMemoryBytes}: BackendOptions,
+): Backend {
   const memory = hostBudget(hostMemoryBytes)
   const threads: ComputeThread[] = []
   let nextThread = 0
@@ -45,7 +48,7 @@ export function openCpu({threads: threadLimit = availableParallelism(), hostMemo
     laneCount: number
     open: (width: number, rows: number, lane: number) => ChunkHandle
   } {
-    if (wanted < 1) return {laneCount: 1, open: (width, rowCapacity) => new InlineChunk(width, rowCapacity, cpuKernels)}
+    if (wanted < 1) return {laneCount: 1, open: (width, rowCapacity) => new InlineChunk(width, rowCapacity, kernels)}
     const laneCount = Math.min(threadLimit, Math.floor(wanted))
     const first = nextThread++
     const open = (width: number, rowCapacity: number, lane: number): ChunkHandle =>
@@ -59,7 +62,7 @@ export function openCpu({threads: threadLimit = availableParallelism(), hostMemo
       const {bytesPerRow, maxChunkRowCount} = cpuRowCosts(shape.width)
       const {laneCount, open} = claimLanes((shape.expectedRowCount * bytesPerRow) / MIN_BYTES_PER_THREAD)
       return new ChunkedShard(shape, {
-        kernels: cpuKernels,
+        kernels,
         laneCount,
         bytesPerRow,
         maxChunkRowCount,
@@ -69,7 +72,7 @@ export function openCpu({threads: threadLimit = availableParallelism(), hostMemo
     },
     openUnits(operationCount) {
       const {laneCount, open} = claimLanes(operationCount / MIN_OPERATIONS_PER_THREAD)
-      return spreadUnits(cpuKernels, laneCount, (lane) => open(0, 0, lane))
+      return spreadUnits(kernels, laneCount, (lane) => open(0, 0, lane))
     },
     async close() {
       await Promise.all(threads.splice(0).map((thread) => thread.close()))

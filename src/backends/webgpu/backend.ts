@@ -1,10 +1,10 @@
-import {Budget, hostBudget} from '../budget.ts'
-import {ChunkedShard, spreadUnits} from '../shard.ts'
 import type {Backend, BackendOptions} from '../../core/backend.ts'
+import {Budget, hostBudget} from '../budget.ts'
+import type {KernelTable} from '../kernel-table.ts'
+import {ChunkedShard, spreadUnits} from '../shard.ts'
 import type {FoundAdapter} from './adapter.ts'
 import {GpuChunk, type GpuContext, ROW_PADDING} from './chunk.ts'
 import {Gpu} from './gpu.ts'
-import {gpuKernels} from './kernels.ts'
 import {Uploader} from './uploader.ts'
 
 const MEBIBYTE = 2 ** 20
@@ -26,14 +26,18 @@ async function tryChunk(context: GpuContext, width: number, rowCapacity: number)
   return undefined
 }
 
-export async function openWebGpu(found: FoundAdapter, options: BackendOptions): Promise<Backend & {gpu: Gpu}> {
+export async function openWebGpu(
+  kernels: KernelTable<GpuChunk>,
+  found: FoundAdapter,
+  options: BackendOptions,
+): Promise<Backend & {gpu: Gpu}> {
   const gpu = await Gpu.open(found)
   const hostMemory = hostBudget(options.hostMemoryBytes)
   const {gpuMemoryBytes = Infinity} = options
   const stagingBytes = MEBIBYTE * Math.max(1, Math.min(16, Math.floor(gpuMemoryBytes / 8 / MEBIBYTE)))
   const ownMemory = new Budget(Math.max(0, gpuMemoryBytes - stagingBytes))
   const memory = found.isSoftware && gpuMemoryBytes === Infinity ? hostMemory : ownMemory
-  const context: GpuContext = {gpu, memory, kernels: gpuKernels, uploader: new Uploader(gpu, stagingBytes)}
+  const context: GpuContext = {gpu, memory, kernels, uploader: new Uploader(gpu, stagingBytes)}
   const softwareWarning = {code: 'software-adapter', message: `WebGPU runs on ${found.name}, not on a GPU.`}
 
   return {
@@ -47,7 +51,7 @@ export async function openWebGpu(found: FoundAdapter, options: BackendOptions): 
     openShard(shape) {
       const rowBytes = Math.ceil(shape.width / 4) * 16
       return new ChunkedShard(shape, {
-        kernels: gpuKernels,
+        kernels,
         laneCount: 1,
         bytesPerRow: rowBytes + STATE_BYTES_PER_ROW,
         maxChunkRowCount: Math.floor(gpu.maxBindingBytes / rowBytes / ROW_PADDING) * ROW_PADDING,
@@ -56,7 +60,7 @@ export async function openWebGpu(found: FoundAdapter, options: BackendOptions): 
         openChunk: (rowCapacity) => tryChunk(context, shape.width, rowCapacity),
       })
     },
-    openUnits: () => spreadUnits(gpuKernels, 1, () => new GpuChunk(context, 0, 0)),
+    openUnits: () => spreadUnits(kernels, 1, () => new GpuChunk(context, 0, 0)),
     close: async () => gpu.close(),
   }
 }

@@ -1,6 +1,6 @@
 import {GpumineError} from '../../core/errors.ts'
-import {countOf} from '../../core/terminal-text.ts'
 import type {Run} from '../../core/run.ts'
+import {countOf} from '../../core/terminal-text.ts'
 import {startLimitOf, type Transport} from '../transport.ts'
 import {type BundleShelf, missingPieces, type Piece, platformOf} from './bundle.ts'
 import {Conversation, NODE_CURE} from './conversation.ts'

@@ -2,8 +2,8 @@
 // runs any, and nothing more is sent until it has answered.
 import {readFileSync} from 'node:fs'
 import {builtFile} from '../../core/built-files.ts'
-import {type InstallerOrder, REPORT_MARKER} from '../../protocol/install.ts'
 import {quoteWord} from '../../core/shell-words.ts'
+import {type InstallerOrder, REPORT_MARKER} from '../../protocol/install.ts'
 import {MAX_TIMER_MS} from '../waiting.ts'
 import type {Piece} from './bundle.ts'
 

@@ -1,10 +1,10 @@
 // Opens each host's own files as one table, with the columns that a single reader of all the files would find.
 import {GpumineError, UserError} from '../../core/errors.ts'
-import {headRowCount} from '../../formats/limits.ts'
-import {type ColumnHead, describeColumn} from '../../table/schema.ts'
-import type {FormatOptions, Input, Schema} from '../../core/table.ts'
-import type {OpenedFiles} from '../../protocol/calls.ts'
 import type {Run} from '../../core/run.ts'
+import type {FormatOptions, Input, Schema} from '../../core/table.ts'
+import {headRowCount} from '../../formats/limits.ts'
+import type {OpenedFiles} from '../../protocol/calls.ts'
+import {type ColumnHead, describeColumn} from '../../table/schema.ts'
 import type {Member} from '../member.ts'
 import {relayNotices} from './remote-read.ts'
 

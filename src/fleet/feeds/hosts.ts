@@ -1,7 +1,7 @@
 import {HostError} from '../../core/errors.ts'
+import type {Run} from '../../core/run.ts'
 import type {FormatOptions, Input, LoadPlan, Schema} from '../../core/table.ts'
 import type {BlockRecord, ReadAction} from '../../protocol/calls.ts'
-import type {Run} from '../../core/run.ts'
 import {type Member, WorkerLostError} from '../member.ts'
 import type {Roster} from '../roster.ts'
 import type {Ownership} from '../shares.ts'

@@ -1,6 +1,6 @@
+import type {Run} from '../../core/run.ts'
 import {NarrowingError} from '../../formats/source.ts'
 import type {Notices, ReadBlock, ReadRequest, ReadStep} from '../../protocol/calls.ts'
-import type {Run} from '../../core/run.ts'
 import type {Member} from '../member.ts'
 import {abortable, awaitedLater} from '../waiting.ts'
 

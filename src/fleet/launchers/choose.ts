@@ -1,11 +1,16 @@
+import type {KernelSources} from '../../backends/kernel-sources.ts'
 import {HostError, refuseFlag} from '../../core/errors.ts'
+import type {FleetOptions} from '../../core/fleet.ts'
 import {Member} from '../member.ts'
 import type {Launcher} from '../roster.ts'
-import type {FleetOptions} from '../../core/fleet.ts'
 
-const inProcess: Launcher = async () => {
-  const {WorkerService} = await import('../../worker/service.ts')
-  return {members: [new Member({host: 'local'}, new WorkerService(), true)]}
+async function inProcess(kernels: KernelSources): ReturnType<Launcher> {
+  const [{WorkerService}, {openBackend}] = await Promise.all([
+    import('../../worker/service.ts'),
+    import('../../backends/open.ts'),
+  ])
+  const service = new WorkerService({openBackend: (options) => openBackend(kernels, options)})
+  return {members: [new Member({host: 'local'}, service, true)]}
 }
 
 export function checkFleetOptions(options: FleetOptions): void {
@@ -30,6 +35,7 @@ export function checkFleetOptions(options: FleetOptions): void {
 
 /** Each launcher is loaded on demand, so that a plain run pays for none of the others. */
 export async function chooseLauncher(
+  kernels: KernelSources,
   options: FleetOptions,
   tolerates = (error: unknown): boolean => options.skipUnreachable === true && error instanceof HostError,
 ): Promise<{launcher: Launcher; workerCount: number}> {
@@ -43,6 +49,6 @@ export async function chooseLauncher(
   if (slurm !== undefined) {
     return {launcher: (await import('./slurm.ts')).slurmLauncher(options, slurm, tolerates), workerCount: slurm}
   }
-  if (workers === undefined) return {launcher: inProcess, workerCount: 1}
+  if (workers === undefined) return {launcher: () => inProcess(kernels), workerCount: 1}
   return {launcher: (await import('./processes.ts')).processLauncher(options, workers), workerCount: workers}
 }

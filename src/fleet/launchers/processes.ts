@@ -3,11 +3,11 @@ import {availableParallelism} from 'node:os'
 import type {Readable} from 'node:stream'
 import {hostBudget} from '../../backends/budget.ts'
 import {builtFile} from '../../core/built-files.ts'
+import type {FleetOptions} from '../../core/fleet.ts'
 import {Member, type MemberSettings} from '../member.ts'
 import {RemoteWorker} from '../remote-worker.ts'
 import type {Launcher} from '../roster.ts'
 import {childTransport, hostTimeoutOf} from '../transport.ts'
-import type {FleetOptions} from '../../core/fleet.ts'
 import {gather} from './gather.ts'
 
 /** Starts a worker on this machine. */

@@ -2,9 +2,9 @@ import {spawn} from 'node:child_process'
 import {once} from 'node:events'
 import {createInterface} from 'node:readline'
 import type {Writable} from 'node:stream'
+import type {FleetOptions} from '../../core/fleet.ts'
 import {BUSY_LINE} from '../../protocol/install.ts'
 import {childTransport, Log, type Transport} from '../transport.ts'
-import type {FleetOptions} from '../../core/fleet.ts'
 import {settlesWithin} from '../waiting.ts'
 
 /** The others live on when a task or a node dies, and every task's shell hears all of srun's stdin. */

@@ -1,13 +1,13 @@
 import {execFile} from 'node:child_process'
 import {promisify} from 'node:util'
 import {HostError, UserError} from '../../core/errors.ts'
+import type {FleetOptions} from '../../core/fleet.ts'
 import {countOf} from '../../core/terminal-text.ts'
 import {Conversation, failureOf, type Report} from '../deploy/conversation.ts'
 import {ARRIVAL_SCRIPT} from '../deploy/scripts.ts'
 import type {Gathering} from '../launchers/gather.ts'
 import type {Launch} from '../member.ts'
 import {hostTimeoutOf, seconds, startLimitOf} from '../transport.ts'
-import type {FleetOptions} from '../../core/fleet.ts'
 import type {Step} from './step.ts'
 
 const QUEUE_TICK_MS = 1000

@@ -1,7 +1,7 @@
+import type {FleetOptions} from '../../core/fleet.ts'
 import type {Run} from '../../core/run.ts'
 import type {HostEntry} from '../hosts-file.ts'
 import {hostTimeoutOf, type Transport} from '../transport.ts'
-import type {FleetOptions} from '../../core/fleet.ts'
 import {type Endpoint, resolveEndpoint} from './config.ts'
 import {knownKeysOf} from './known-hosts.ts'
 import type {LoginSettings} from './login-settings.ts'

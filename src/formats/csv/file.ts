@@ -5,6 +5,7 @@ import type {ByteSource} from '../bytes.ts'
 import {type DiskFile, readBytes} from '../disk.ts'
 import {BrokenStream} from '../faults.ts'
 import {HEAD_ROW_COUNT, MAX_RECORD_BYTES} from '../limits.ts'
+import {MissingCells} from '../missing.ts'
 import {blockBytesOf, type Cut, type FileContext, type HeadCell, type TableFile} from '../table-file.ts'
 import {freshWorkspace} from '../workspace.ts'
 import {TOO_LONG} from './complaints.ts'
@@ -14,7 +15,6 @@ import {lineAt} from './lines.ts'
 import {looksNumeric, type NumberStyle, parseNumber} from './numbers.ts'
 import type {CsvPiece, Dialect} from './parse.ts'
 import {Splitter} from './splitter.ts'
-import {MissingCells} from '../missing.ts'
 
 /** How long rows may wait in a pipe that is read once. */
 const PATIENCE_MS = 100

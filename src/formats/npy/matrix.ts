@@ -1,7 +1,7 @@
 import {UserError} from '../../core/errors.ts'
+import type {Matrix} from '../../core/table.ts'
 import {MAX_COLUMN_COUNT} from '../limits.ts'
 import type {FileContext, TableFile} from '../table-file.ts'
-import type {Matrix} from '../../core/table.ts'
 import {arrayFile} from './parse.ts'
 
 function faultOf({values, columnCount, columnNames}: Matrix): string | undefined {

@@ -2,10 +2,10 @@
 import {BlockBuilder, type ParsedBlock, type ParseJob} from '../block-builder.ts'
 import {blockOfColumns, float32Text, type TypedColumn} from '../columnar.ts'
 import {type DiskFile, readInto} from '../disk.ts'
+import {headRowCount} from '../limits.ts'
 import {MissingCells} from '../missing.ts'
 import {blockBytesOf, type Cut, type HeadCell, type TableFile} from '../table-file.ts'
 import {freshWorkspace} from '../workspace.ts'
-import {headRowCount} from '../limits.ts'
 
 function halfFloat(bits: number): number {
   const [sign, exponent, fraction] = [bits >> 15 ? -1 : 1, (bits >> 10) & 31, bits & 1023]

@@ -1,5 +1,5 @@
-import type {Source} from '../source.ts'
 import type {Write} from '../../output/sink.ts'
+import type {Source} from '../source.ts'
 
 function npyHeader(rowCount: number, columnCount: number, float32: boolean): Buffer {
   const description = `{'descr': '<f${float32 ? 4 : 8}', 'fortran_order': False, 'shape': (${rowCount}, ${columnCount}), }`

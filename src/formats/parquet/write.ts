@@ -1,9 +1,9 @@
 import {ByteWriter, type ColumnSource, ParquetWriter, type SchemaElement} from 'hyparquet-writer'
-import {shown} from '../faults.ts'
-import type {Source, SourceBlock} from '../source.ts'
+import type {Run} from '../../core/run.ts'
 import type {Field} from '../../core/table.ts'
 import type {Write} from '../../output/sink.ts'
-import type {Run} from '../../core/run.ts'
+import {shown} from '../faults.ts'
+import type {Source, SourceBlock} from '../source.ts'
 
 /** Small row groups, so that every thread of a later reader gets some. */
 const GROUP_CELL_COUNT = 1 << 21

@@ -1,5 +1,5 @@
 // How many rows each cluster or class got.
-import type {JobReport} from '../../fleet/job.ts'
+import type {JobReport} from '../../core/job.ts'
 import {barChart, colorOf} from './charts.ts'
 import {largestPlaces, number} from './format.ts'
 import type {Html} from './html.ts'

@@ -1,5 +1,5 @@
 // The frame of a report, and the parts that every job has.
-import type {JobReport} from '../../fleet/job.ts'
+import type {JobReport} from '../../core/job.ts'
 import {displayName} from '../../core/terminal-text.ts'
 import {barChart} from './charts.ts'
 import {duration, label, largestPlaces, number} from './format.ts'

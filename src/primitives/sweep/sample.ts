@@ -1,7 +1,7 @@
 // A sample of the loaded rows that depends on the seed alone, not on the fleet or the blocks.
 import type {Dataset} from '../../core/fleet.ts'
-import {drawBelow} from '../../core/random.ts'
 import type {Pass} from '../../core/pass.ts'
+import {drawBelow} from '../../core/random.ts'
 
 /** By block id: each wanted row's place in the sample, and its place in the block. */
 export type Picks = Record<number, [place: number, row: number][]>
@@ -13,7 +13,7 @@ export interface PickedRows {
 }
 
 export const PICK_ROWS: Pass<Picks, PickedRows[]> = {
-  name: 'custom.pickRows',
+  name: 'sweep.pickRows',
   combine: (left, right) => left.concat(right),
 }
 

@@ -1,8 +1,9 @@
 // One pass of a row kernel, as it travels to the workers and as its partial comes back.
+
+import type {Pass} from '../../core/pass.ts'
+import {addTotals, type Totals} from '../fixed-point.ts'
 import type {UserModule} from '../user-code/module.ts'
 import type {UserWgsl} from '../user-code/wgsl.ts'
-import {addTotals, type Totals} from '../fixed-point.ts'
-import type {Pass} from '../../core/pass.ts'
 import type {BuiltInKernelName} from './built-in.ts'
 
 /** A named sum or count. Each part holds sums without a length first, then the other sums, then the counts. */
@@ -61,16 +62,16 @@ function combineSweeps(left: SweepPartial, right: SweepPartial): SweepPartial {
   }
 }
 
-export const USER_SWEEP: Pass<UserSweep, SweepPartial> = {name: 'custom.sweep', combine: combineSweeps}
+export const USER_SWEEP: Pass<UserSweep, SweepPartial> = {name: 'sweep.user', combine: combineSweeps}
 
 export const BUILT_IN_SWEEP: Pass<Sweep & {kernel: BuiltInKernelName}, SweepPartial> = {
-  name: 'custom.builtIn',
+  name: 'sweep.builtIn',
   combine: combineSweeps,
 }
 
 /** The distinct texts of a slot, in no promised order. */
 export const SLOT_TEXTS: Pass<{slot: number}, string[]> = {
-  name: 'custom.texts',
+  name: 'sweep.texts',
   combine: (left, right) => [...new Set([...left, ...right])],
 }
 

@@ -1,7 +1,7 @@
 import {UserError} from '../../core/errors.ts'
-import {csvLine} from '../../output/csv.ts'
 import {hashKeys} from '../../core/random.ts'
 import {Run} from '../../core/run.ts'
+import {csvLine} from '../../output/csv.ts'
 import {checkGenerateOptions, type GenerateOptions, writeRepeated} from './repeat.ts'
 import {COPIED} from './rows.ts'
 

@@ -3,9 +3,9 @@ import {availableParallelism} from 'node:os'
 import {setImmediate as nextTurn} from 'node:timers/promises'
 import {discard} from '../../core/discard.ts'
 import {UserError} from '../../core/errors.ts'
-import {formatOfPath, withCsvOutput} from '../../output/table-file.ts'
 import type {Run, RunOptions} from '../../core/run.ts'
 import {ThreadPool} from '../../core/thread-pool.ts'
+import {formatOfPath, withCsvOutput} from '../../output/table-file.ts'
 import {type RowsTask, type Templates, writeRows} from './rows.ts'
 
 export interface GenerateOptions extends RunOptions {

@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import {describe, expect, it} from 'vitest'
-import type {BinnedFeature} from '../../../src/algorithms/bayes/model.ts'
 import {trainBayes} from '../../../src/algorithms/bayes/library.ts'
+import type {BinnedFeature} from '../../../src/algorithms/bayes/model.ts'
 
 async function binned(values: number[], bins: number) {
   const matrix = {values: Float64Array.from(values.flatMap((value) => [value, 0])), columnCount: 2}

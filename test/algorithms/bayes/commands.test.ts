@@ -1,7 +1,7 @@
 import {readFileSync} from 'node:fs'
 import {describe, expect, it} from 'vitest'
-import {evaluateBayes} from '../../../src/algorithms/bayes/library.ts'
 import {evaluationText} from '../../../src/algorithms/bayes/evaluation-text.ts'
+import {evaluateBayes} from '../../../src/algorithms/bayes/library.ts'
 import {loadBayesModel} from '../../../src/algorithms/bayes/model-format.ts'
 import {gpumine, gpumineJson, repositoryPath} from '../../support/cli.ts'
 import {tablesAsText} from './support.ts'

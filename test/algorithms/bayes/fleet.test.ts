@@ -1,6 +1,6 @@
 import {describe, expect, it} from 'vitest'
-import {seeded} from '../../support/backends.ts'
 import {trainBayes} from '../../../src/algorithms/bayes/library.ts'
+import {seeded} from '../../support/backends.ts'
 import {needsBackend} from '../../support/needs.ts'
 import {useSshHosts} from '../../support/ssh-hosts.ts'
 import {tablesAsText} from './support.ts'

@@ -1,8 +1,12 @@
 import {parse} from 'csv-parse/sync'
 import {expect} from 'vitest'
+import {
+  type BayesPredictOptions,
+  type BayesTrainOptions,
+  predictBayes,
+  trainBayes,
+} from '../../../src/algorithms/bayes/library.ts'
 import type {BayesModel} from '../../../src/algorithms/bayes/model.ts'
-import {type BayesPredictOptions, predictBayes} from '../../../src/algorithms/bayes/library.ts'
-import {type BayesTrainOptions, trainBayes} from '../../../src/algorithms/bayes/library.ts'
 import {scratchFolder} from '../../support/cli.ts'
 
 export async function predictFile(model: BayesModel, path: string, options: BayesPredictOptions = {}) {

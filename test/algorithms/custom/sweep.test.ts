@@ -1,10 +1,10 @@
 import {afterAll, beforeAll, describe, expect, it} from 'vitest'
 import {checkJob} from '../../../src/algorithms/custom/job-file.ts'
 import {runJobOn} from '../../../src/algorithms/custom/run.ts'
-import {openBackend} from '../../../src/backends/open.ts'
 import {Run} from '../../../src/core/run.ts'
 import {compileUserModule} from '../../../src/primitives/user-code/load.ts'
 import {needsBackend} from '../../support/needs.ts'
+import {openBackend} from '../../support/workers.ts'
 
 const cellAt = (row: number, column: number) => ((row * 7 + column * 13) % 41) - 20 + (row % 4) / 4
 const range = (count: number) => Array.from({length: count}, (_, index) => index)

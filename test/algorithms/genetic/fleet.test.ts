@@ -2,15 +2,15 @@ import {existsSync, readFileSync} from 'node:fs'
 import {describe, expect, it} from 'vitest'
 import {textTask} from '../../../src/algorithms/genetic/problems/text.ts'
 import {solve} from '../../../src/algorithms/genetic/solve.ts'
-import {Member, WorkerLostError} from '../../../src/fleet/member.ts'
-import {fleetOf} from '../../../src/fleet/open.ts'
 import {decode, encode} from '../../../src/core/codec.ts'
 import {Run} from '../../../src/core/run.ts'
-import {WorkerService} from '../../../src/worker/service.ts'
+import {Member, WorkerLostError} from '../../../src/fleet/member.ts'
+import {fleetOf} from '../../../src/fleet/open.ts'
 import {gpumine, gpumineJson, repositoryPath, scratchFolder, startGpumine} from '../../support/cli.ts'
 import {needsBackend} from '../../support/needs.ts'
 import {until} from '../../support/processes.ts'
 import {useSshHosts} from '../../support/ssh-hosts.ts'
+import {workerService} from '../../support/workers.ts'
 import {range} from './support.ts'
 
 const scratch = scratchFolder()
@@ -71,7 +71,7 @@ describe.each(['cpu', 'webgpu'])('three workers on %s', (backend) => {
       )
     }
     const members = range(3).map((number) => {
-      const service = new WorkerService()
+      const service = workerService()
       const call = async (name, request) => {
         if (name === 'passUnits' && isLost(number, request.parameters.shared.from))
           throw new WorkerLostError(`host${number}`, 'it was cut off.')

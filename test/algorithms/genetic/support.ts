@@ -3,12 +3,12 @@ import {genesOf, layoutOf, PackedGenome} from '../../../src/algorithms/genetic/g
 import {evolvePass} from '../../../src/algorithms/genetic/kernel.ts'
 import {keyOfMerit, signOf, UNREACHABLE_KEY} from '../../../src/algorithms/genetic/ranking.ts'
 import {resolveSettings} from '../../../src/algorithms/genetic/settings.ts'
-import {openBackend} from '../../../src/backends/open.ts'
 import {hashKeys} from '../../../src/core/random.ts'
 import {Run} from '../../../src/core/run.ts'
 import {compileUserModule} from '../../../src/primitives/user-code/load.ts'
 import {locateWgsl} from '../../../src/primitives/user-code/wgsl.ts'
 import {needsBackend} from '../../support/needs.ts'
+import {openBackend} from '../../support/workers.ts'
 
 export const range = (count) => Array.from({length: count}, (_, index) => index)
 export const shuffled = (list) =>

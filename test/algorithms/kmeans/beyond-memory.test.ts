@@ -1,12 +1,12 @@
 import {mkdirSync, readdirSync, readFileSync} from 'node:fs'
 import {describe, expect, it} from 'vitest'
-import {totalAsNumber} from '../../../src/primitives/fixed-point.ts'
 import {type KMeansPartial, type Nearest, nearestMap, stepPass} from '../../../src/algorithms/kmeans/kernels.ts'
 import {clusterSizes} from '../../../src/algorithms/kmeans/means.ts'
-import {openBackend} from '../../../src/backends/open.ts'
 import {kmeans} from '../../../src/index.ts'
+import {totalAsNumber} from '../../../src/primitives/fixed-point.ts'
 import {gpumine, scratchFolder} from '../../support/cli.ts'
 import {needsBackend, needsSharedData} from '../../support/needs.ts'
+import {openBackend} from '../../support/workers.ts'
 import {hasGpu, KDD_COLUMNS, KDD_PATH, runsLongTests, spaceOf, upTo} from './support.ts'
 
 const scratch = scratchFolder()

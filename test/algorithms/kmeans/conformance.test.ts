@@ -1,5 +1,4 @@
 import {expect, it} from 'vitest'
-import {roundToEven} from '../../../src/primitives/fixed-point.ts'
 import {
   choosePass,
   farthestPass,
@@ -12,8 +11,9 @@ import {
 import {joinPoints} from '../../../src/algorithms/kmeans/potential.ts'
 import {costOf, nearestCentroid, sumClusters, sumMoments, valuesOf} from '../../../src/algorithms/kmeans/reference.ts'
 import {toPoints} from '../../../src/algorithms/kmeans/space.ts'
-import {joined, spaceOf, storedRows, upTo, withKernel} from './support.ts'
+import {roundToEven} from '../../../src/primitives/fixed-point.ts'
 import {describeBackends, rowsFrom, seeded} from '../../support/backends.ts'
+import {joined, spaceOf, storedRows, upTo, withKernel} from './support.ts'
 
 // Cells on a coarse grid make every distance exact, fused or not, and give many ties.
 function gridRows(rowCount: number, width: number, seed: number) {

@@ -1,6 +1,6 @@
 import {describe, expect, it} from 'vitest'
-import {kmeans} from '../../../src/index.ts'
 import type {KMeansOptions} from '../../../src/algorithms/kmeans/library.ts'
+import {kmeans} from '../../../src/index.ts'
 import {seeded} from '../../support/backends.ts'
 import {needsBackend} from '../../support/needs.ts'
 import {column, upTo} from './support.ts'

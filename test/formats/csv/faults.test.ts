@@ -1,9 +1,9 @@
 import {gzipSync} from 'node:zlib'
 import {describe, expect, it} from 'vitest'
-import {MAX_COLUMN_COUNT, MAX_RECORD_BYTES, MAX_TEXT_LENGTH} from '../../../src/formats/limits.ts'
-import {reopenSource} from '../../../src/table/open.ts'
-import {NarrowingError} from '../../../src/formats/source.ts'
 import {Run} from '../../../src/core/run.ts'
+import {MAX_COLUMN_COUNT, MAX_RECORD_BYTES, MAX_TEXT_LENGTH} from '../../../src/formats/limits.ts'
+import {NarrowingError} from '../../../src/formats/source.ts'
+import {reopenSource} from '../../../src/table/open.ts'
 import {scratchFolder} from '../../support/cli.ts'
 import {blocksOf, carriedOf, failureOf, numberField, readTable, rowsOf, textField, withSource} from '../support.ts'
 

@@ -1,3 +1,5 @@
+import type {CpuChunk} from '../../../backends/cpu/chunk.ts'
+import {type Kernel, mapKernel, passKernel} from '../../../core/backend.ts'
 import {
   CLASSIFY,
   COUNT_KEYS,
@@ -8,8 +10,6 @@ import {
   SUM_FINE_MOMENTS,
   SUM_MOMENTS,
 } from '../kernels.ts'
-import {type Kernel, mapKernel, passKernel} from '../../../core/backend.ts'
-import type {CpuChunk} from '../../../backends/cpu/chunk.ts'
 import {classify, probabilities} from './predict.ts'
 import {countKeys, countValues, sumFineMoments, sumMoments} from './train.ts'
 

@@ -1,8 +1,8 @@
+import type {CpuChunk} from '../../../backends/cpu/chunk.ts'
+import type {BlockSpan} from '../../../core/backend.ts'
 import type {ClassifyParameters, Predictions, SkippedCells} from '../kernels.ts'
 import {type Scorer, TERM_WORDS} from '../scorer.ts'
 import {estimateProbabilities, settleRows, unsureRows} from '../settle.ts'
-import type {BlockSpan} from '../../../core/backend.ts'
-import type {CpuChunk} from '../../../backends/cpu/chunk.ts'
 import {bayesWasm} from './wasm.ts'
 
 export const cellsOf = (chunk: CpuChunk, {start, rowCount}: BlockSpan): Float32Array =>

@@ -1,3 +1,4 @@
+import type {CpuChunk} from '../../../backends/cpu/chunk.ts'
 import {
   type CoarseMomentsPartial,
   type CountParameters,
@@ -14,7 +15,6 @@ import {
 import {addMomentLimbs, fineLimbs, firstLimbOf, type Limb, planCounts} from '../limbs.ts'
 import {BUCKET_WORDS, packRanges, packTables, quadsOf, unpackBuckets} from '../packing.ts'
 import type {Totals} from '../totals.ts'
-import type {CpuChunk} from '../../../backends/cpu/chunk.ts'
 import {bayesWasm} from './wasm.ts'
 
 const COARSE_LIMBS: Limb[] = [

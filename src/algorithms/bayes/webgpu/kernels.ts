@@ -1,3 +1,5 @@
+import type {GpuChunk} from '../../../backends/webgpu/chunk.ts'
+import {type Kernel, mapKernel, passKernel} from '../../../core/backend.ts'
 import {
   CLASSIFY,
   COUNT_KEYS,
@@ -8,8 +10,6 @@ import {
   SUM_FINE_MOMENTS,
   SUM_MOMENTS,
 } from '../kernels.ts'
-import {type Kernel, mapKernel, passKernel} from '../../../core/backend.ts'
-import type {GpuChunk} from '../../../backends/webgpu/chunk.ts'
 import {countKeys, countValues} from './counts.ts'
 import {sumFineMoments, sumMoments} from './moments.ts'
 import {classify, probabilities} from './predict.ts'

@@ -2,6 +2,9 @@ import lanesSource from '../../../../shaders/bayes/moment-lanes.wgsl'
 import fineSource from '../../../../shaders/bayes/sum-fine-moments.wgsl'
 import coarseSource from '../../../../shaders/bayes/sum-moments.wgsl'
 import totalsSource from '../../../../shaders/shared/totals.wgsl'
+import type {GpuChunk} from '../../../backends/webgpu/chunk.ts'
+import type {Constants} from '../../../backends/webgpu/wgsl.ts'
+import {TOTAL_BYTES, TOTAL_WORDS} from '../../../primitives/fixed-point.ts'
 import {
   type CoarseMomentsParameters,
   type CoarseMomentsPartial,
@@ -14,9 +17,6 @@ import {
 } from '../kernels.ts'
 import {addMomentLimbs, fineLimbs, firstLimbOf} from '../limbs.ts'
 import {quadsOf} from '../packing.ts'
-import {TOTAL_BYTES, TOTAL_WORDS} from '../../../primitives/fixed-point.ts'
-import type {GpuChunk} from '../../../backends/webgpu/chunk.ts'
-import type {Constants} from '../../../backends/webgpu/wgsl.ts'
 import {bayesPipeline} from './shader.ts'
 
 const MOMENTS = ['weights', 'sums', 'squares'] as const

@@ -1,11 +1,11 @@
 import binsSource from '../../../../shaders/bayes/bins.wgsl'
 import classifySource from '../../../../shaders/bayes/classify.wgsl'
+import type {GpuChunk} from '../../../backends/webgpu/chunk.ts'
+import type {BlockSpan} from '../../../core/backend.ts'
+import {gatherRows} from '../../../primitives/gather.ts'
 import type {ClassifyParameters, Predictions} from '../kernels.ts'
 import {COST_LIMIT, type Scorer, TERM_KINDS, TERM_WORDS, UNSURE} from '../scorer.ts'
 import {estimateProbabilities, settleRows, unsureRows} from '../settle.ts'
-import type {BlockSpan} from '../../../core/backend.ts'
-import type {GpuChunk} from '../../../backends/webgpu/chunk.ts'
-import {gatherRows} from '../../../primitives/gather.ts'
 import {bayesPipeline} from './shader.ts'
 
 const WORKGROUP_ROWS = 128

@@ -1,9 +1,9 @@
+import {type Chunk, type Kernel, passKernel} from '../../../core/backend.ts'
 import {evolvePass, type Setup} from '../kernel.ts'
 import {checkHostMemory} from '../memory.ts'
 import {ReferenceGroup, type ScoreRecords} from '../reference.ts'
 import type {Scorer} from '../scorer.ts'
 import {HeldIslands} from '../units.ts'
-import {type Chunk, type Kernel, passKernel} from '../../../core/backend.ts'
 
 export type Scoring = [Scorer, ScoreRecords?]
 

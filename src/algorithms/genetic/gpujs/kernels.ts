@@ -1,12 +1,13 @@
 // Fitness runs in GPU.js, and breeding on the CPU. References: the scorers in src/algorithms/genetic/problems/.
+
+import type {GpuJsChunk} from '../../../backends/gpujs/chunk.ts'
+import {type GpuJs, type Grid, tilesOf} from '../../../backends/gpujs/gpujs.ts'
+import {evolveKernel, type Scoring} from '../cpu/evolve.ts'
 import {type Genome, layoutOf, PackedGenome} from '../genome.ts'
 import type {Setup} from '../kernel.ts'
 import {scorerOf} from '../objective.ts'
 import {tourScorer, tourTables} from '../problems/tour-fitness.ts'
 import type {ScoreRecords} from '../reference.ts'
-import {evolveKernel, type Scoring} from '../cpu/evolve.ts'
-import type {GpuJsChunk} from '../../../backends/gpujs/chunk.ts'
-import {type GpuJs, type Grid, tilesOf} from '../../../backends/gpujs/gpujs.ts'
 
 const sumOverGenes = (term: string): string => `function (genes, table) {
   let total = 0;

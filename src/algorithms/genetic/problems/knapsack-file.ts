@@ -1,8 +1,8 @@
 // Reads a knapsack's items from a table, or from the plain format of published instances.
 import {UserError} from '../../../core/errors.ts'
-import {quotedNames} from '../../../table/columns.ts'
-import type {FormatOptions} from '../../../core/table.ts'
 import type {Run} from '../../../core/run.ts'
+import type {FormatOptions} from '../../../core/table.ts'
+import {quotedNames} from '../../../table/columns.ts'
 import type {Items} from './knapsack-items.ts'
 import {badProblem, isUsableNumber, type ProblemTable, readProblemText, TextTable} from './table.ts'
 

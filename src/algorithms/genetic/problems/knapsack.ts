@@ -1,10 +1,11 @@
 import {UserError} from '../../../core/errors.ts'
+import type {Run} from '../../../core/run.ts'
 import type {FormatOptions} from '../../../core/table.ts'
 import {withFleet} from '../../../fleet/job.ts'
-import type {Run} from '../../../core/run.ts'
+import {GENETIC_KERNELS} from '../kernel-sources.ts'
 import {type GeneticOptions, type GeneticResult, solve, type Task} from '../solve.ts'
-import {decimalSum, type Items, knapsackOf} from './knapsack-items.ts'
 import {type ItemColumns, readItems} from './knapsack-file.ts'
+import {decimalSum, type Items, knapsackOf} from './knapsack-items.ts'
 import {type ProblemTable, pickRows} from './table.ts'
 
 interface Packing {
@@ -75,7 +76,7 @@ async function readTask(
 
 /** Chooses the items of most value that fit the capacity together. Without a file it reads stdin. */
 export function solveKnapsack(file: string | undefined, options: KnapsackOptions = {}): Promise<KnapsackResult> {
-  return withFleet(options, async (fleet, run) =>
+  return withFleet(GENETIC_KERNELS, options, async (fleet, run) =>
     solve(await run.stage('read', () => readTask(file, options, run)), options, fleet, run),
   )
 }

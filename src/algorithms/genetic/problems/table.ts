@@ -1,13 +1,13 @@
 // A problem's table: small enough to keep as text, so that the answer can repeat its rows as they were written.
 import {UserError} from '../../../core/errors.ts'
-import {type ColumnList, resolveColumn, resolveColumns} from '../../../table/columns.ts'
+import type {Run} from '../../../core/run.ts'
+import type {FormatOptions, Schema} from '../../../core/table.ts'
+import {displayName} from '../../../core/terminal-text.ts'
 import {shown} from '../../../formats/faults.ts'
+import {type ColumnList, resolveColumn, resolveColumns} from '../../../table/columns.ts'
 import {expandPaths} from '../../../table/paths.ts'
 import {parseRecords, type Records, readText} from '../../../table/records.ts'
 import {warnOfSkipped} from '../../../table/traces.ts'
-import type {FormatOptions, Schema} from '../../../core/table.ts'
-import {displayName} from '../../../core/terminal-text.ts'
-import type {Run} from '../../../core/run.ts'
 
 export interface ProblemTable {
   names: string[]

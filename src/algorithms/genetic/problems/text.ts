@@ -1,6 +1,7 @@
 import {UserError} from '../../../core/errors.ts'
-import {withFleet} from '../../../fleet/job.ts'
 import {countOf} from '../../../core/terminal-text.ts'
+import {withFleet} from '../../../fleet/job.ts'
+import {GENETIC_KERNELS} from '../kernel-sources.ts'
 import {type GeneticOptions, type GeneticResult, solve, type Task} from '../solve.ts'
 
 export type TextResult = GeneticResult<string>
@@ -30,7 +31,7 @@ export function textTask(target: string): Task<{best: string; fitness: number}> 
 
 /** Evolves a text from random letters. The fitness is the count of letters that match the target. */
 export function evolveText(options: TextOptions = {}): Promise<TextResult> {
-  return withFleet(options, (fleet, run) => {
+  return withFleet(GENETIC_KERNELS, options, (fleet, run) => {
     const task = textTask(options.target ?? 'HELLO WORLD')
     const {length} = task.genome
     const {stopFitness = length} = options

@@ -1,8 +1,8 @@
 // Reads the cities of a tour from TSPLIB's format or from a table of coordinates.
 import {UserError} from '../../../core/errors.ts'
-import {type ColumnList, quotedNames} from '../../../table/columns.ts'
-import type {FormatOptions} from '../../../core/table.ts'
 import type {Run} from '../../../core/run.ts'
+import type {FormatOptions} from '../../../core/table.ts'
+import {type ColumnList, quotedNames} from '../../../table/columns.ts'
 import {readProblemText, TextTable} from './table.ts'
 import {checkCityCount, type TourInput} from './tour-input.ts'
 import {isTsplib, parseTsplib} from './tsplib.ts'

@@ -1,5 +1,6 @@
 import type {FormatOptions} from '../../../core/table.ts'
 import {withFleet} from '../../../fleet/job.ts'
+import {GENETIC_KERNELS} from '../kernel-sources.ts'
 import {type GeneticOptions, type GeneticResult, solve, type Task} from '../solve.ts'
 import {type Cities, legLength, type Metric, tourLength} from './distances.ts'
 import {type ProblemTable, pickRows} from './table.ts'
@@ -58,7 +59,7 @@ export function tourTask(cities: Cities): Task<Tour> {
 
 /** Finds a short round trip through the cities of a TSPLIB file or a table. Without a file it reads stdin. */
 export function solveTsp(file: string | undefined, options: TspOptions = {}): Promise<TspResult> {
-  return withFleet(options, async (fleet, run) => {
+  return withFleet(GENETIC_KERNELS, options, async (fleet, run) => {
     const {cities, table, coordinates, path, droppedCount} = await run.stage('read', () =>
       readCities(file, options, run),
     )

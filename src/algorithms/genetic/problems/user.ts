@@ -1,12 +1,13 @@
 import {dirname, isAbsolute, join} from 'node:path'
 import {UserError} from '../../../core/errors.ts'
+import type {Run} from '../../../core/run.ts'
 import type {FormatOptions} from '../../../core/table.ts'
 import {withFleet} from '../../../fleet/job.ts'
-import type {Run} from '../../../core/run.ts'
 import {type LoadedModule, loadUserModule} from '../../../primitives/user-code/load.ts'
 import {blameUser, callUser, evaluateUserModule, userFault} from '../../../primitives/user-code/module.ts'
 import {locateWgsl} from '../../../primitives/user-code/wgsl.ts'
 import type {Genome} from '../genome.ts'
+import {GENETIC_KERNELS} from '../kernel-sources.ts'
 import {shortestF32} from '../ranking.ts'
 import {type GeneticOptions, type GeneticResult, solve, type Task} from '../solve.ts'
 import {readProblemText, TextTable} from './table.ts'
@@ -135,7 +136,7 @@ export async function evolveProblem(file: string, options: ProblemOptions = {}):
       'Add `wgsl` to the file.',
     )
   }
-  return withFleet(staysOnCpu ? {...options, backend: 'cpu'} : options, async (fleet, run) => {
+  return withFleet(GENETIC_KERNELS, staysOnCpu ? {...options, backend: 'cpu'} : options, async (fleet, run) => {
     if (staysOnCpu) run.note('no-wgsl', `${file} has no WGSL fitness, so it runs on the CPU.`)
     return solve(await run.stage('read', () => readTask(problem, options, run)), options, fleet, run)
   })

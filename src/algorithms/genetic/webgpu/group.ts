@@ -1,3 +1,6 @@
+import type {GpuChunk} from '../../../backends/webgpu/chunk.ts'
+import type {Commands} from '../../../backends/webgpu/commands.ts'
+import type {BoundKernel} from '../../../backends/webgpu/gpu.ts'
 import {islandKeys} from '../draws.ts'
 import {
   type IslandOutcome,
@@ -10,9 +13,6 @@ import {
 } from '../kernel.ts'
 import {INVALID_KEY} from '../ranking.ts'
 import type {IslandGroup, Newcomer} from '../units.ts'
-import type {GpuChunk} from '../../../backends/webgpu/chunk.ts'
-import type {Commands} from '../../../backends/webgpu/commands.ts'
-import type {BoundKernel} from '../../../backends/webgpu/gpu.ts'
 import type {Program, Shape} from './program.ts'
 
 // The sizes of the structs in island.wgsl. The tests against the reference fail if they drift.

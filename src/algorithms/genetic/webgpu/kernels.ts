@@ -1,12 +1,13 @@
 // Finds room on the device for arriving islands.
+
+import type {GpuChunk} from '../../../backends/webgpu/chunk.ts'
+import {passKernel} from '../../../core/backend.ts'
+import {UserError} from '../../../core/errors.ts'
+import {abbreviated} from '../../../core/terminal-text.ts'
 import {gapThresholds} from '../draws.ts'
 import {evolvePass, LONGEST_PASS, type Setup, STATISTIC_COUNT} from '../kernel.ts'
 import {populationTooLarge} from '../memory.ts'
 import {HeldIslands, type IslandGroup, type Newcomer} from '../units.ts'
-import {UserError} from '../../../core/errors.ts'
-import {abbreviated} from '../../../core/terminal-text.ts'
-import {passKernel} from '../../../core/backend.ts'
-import type {GpuChunk} from '../../../backends/webgpu/chunk.ts'
 import {DeviceGroup, type Plan} from './group.ts'
 import {deviceProblem} from './problems.ts'
 import {compileProgram, type Shape, shapeOf} from './program.ts'

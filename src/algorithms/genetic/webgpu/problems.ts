@@ -2,13 +2,13 @@
 import knapsackWgsl from '../../../../shaders/genetic/problems/knapsack.wgsl'
 import textWgsl from '../../../../shaders/genetic/problems/text.wgsl'
 import tourWgsl from '../../../../shaders/genetic/problems/tour.wgsl'
+import type {Constants} from '../../../backends/webgpu/wgsl.ts'
+import {userFault} from '../../../primitives/user-code/module.ts'
+import type {UserWgsl} from '../../../primitives/user-code/wgsl.ts'
 import type {Setup} from '../kernel.ts'
 import {packedTarget} from '../problems/text-fitness.ts'
 import {LONGEST_STRETCH, SHIFT_BUDGET, startsGreedily, tourTables} from '../problems/tour-fitness.ts'
 import type {ProblemData} from '../problems/user-fitness.ts'
-import {userFault} from '../../../primitives/user-code/module.ts'
-import type {UserWgsl} from '../../../primitives/user-code/wgsl.ts'
-import type {Constants} from '../../../backends/webgpu/wgsl.ts'
 
 export interface DeviceProblem {
   /** One of these two declares `fitness`. */

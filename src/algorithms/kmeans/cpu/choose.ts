@@ -1,8 +1,8 @@
+import type {CpuChunk} from '../../../backends/cpu/chunk.ts'
 import {exponentAbove} from '../../../primitives/fixed-point.ts'
 import type {ChoiceParameters} from '../kernels.ts'
 import {firstAbove} from '../potential.ts'
 import {powerOfTwo} from '../space.ts'
-import type {CpuChunk} from '../../../backends/cpu/chunk.ts'
 import {PointRows} from './sweeps.ts'
 
 /** Lays the candidates out as rows, each with its weight last, and runs the seeding sweeps on those. */

@@ -1,8 +1,8 @@
+import type {CpuChunk} from '../../../backends/cpu/chunk.ts'
 import {TOTAL_BYTES, TOTAL_WORDS, type Totals} from '../../../primitives/fixed-point.ts'
+import {AssignedCentroids, type KMeansEngine, type RowSpan} from '../engine-kernels.ts'
 import {type ChoiceParameters, type KMeansPartial, MOMENT_COUNT} from '../kernels.ts'
 import {type Space, totalsPerCluster} from '../space.ts'
-import {AssignedCentroids, type KMeansEngine, type RowSpan} from '../engine-kernels.ts'
-import type {CpuChunk} from '../../../backends/cpu/chunk.ts'
 import {chooseCandidates} from './choose.ts'
 import {BATCH_ROWS, inBatches, PointRows} from './sweeps.ts'
 

@@ -1,5 +1,5 @@
-import {isPrefix, type Space} from '../space.ts'
 import type {CpuChunk} from '../../../backends/cpu/chunk.ts'
+import {isPrefix, type Space} from '../space.ts'
 
 /** The functions of assembly/kmeans.ts. Their arguments are addresses, counts and flags, as that file says. */
 export type Sweeps = Record<

@@ -1,10 +1,11 @@
 // Assignment runs in GPU.js. Reference: nearestCentroid in src/algorithms/kmeans/reference.ts.
-import {nearestCentroid} from '../reference.ts'
-import type {Space} from '../space.ts'
-import {CpuEngine} from '../cpu/engine.ts'
-import {kmeansKernels} from '../engine-kernels.ts'
+
 import type {GpuJsChunk} from '../../../backends/gpujs/chunk.ts'
 import {type GpuJs, tilesOf} from '../../../backends/gpujs/gpujs.ts'
+import {CpuEngine} from '../cpu/engine.ts'
+import {kmeansKernels} from '../engine-kernels.ts'
+import {nearestCentroid} from '../reference.ts'
+import type {Space} from '../space.ts'
 
 // GPU.js rounds as its mode does, so it gives −1 where the two nearest centroids are within rounding of each other.
 const NEAREST_SOURCE = `function (points, centroids, factor, slack, limit) {

@@ -1,8 +1,8 @@
 // Chooses among the kernels that assign rows. They all give the same assignments, so the choice is about time alone.
 import directSource from '../../../../shaders/kmeans/assign-direct.wgsl'
-import {UserError} from '../../../core/errors.ts'
 import type {Commands, Read} from '../../../backends/webgpu/commands.ts'
 import type {Gpu} from '../../../backends/webgpu/gpu.ts'
+import {UserError} from '../../../core/errors.ts'
 import type {Assign, AssignBuffers, Filter} from './filter.ts'
 import {narrowFilter} from './narrow.ts'
 import {CENTROIDS_SOURCE, type GpuPoints, type Shader} from './points.ts'

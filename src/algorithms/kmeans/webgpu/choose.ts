@@ -1,7 +1,7 @@
 import source from '../../../../shaders/kmeans/choose.wgsl'
-import type {ChoiceParameters} from '../kernels.ts'
 import type {GpuChunk} from '../../../backends/webgpu/chunk.ts'
 import {specialize} from '../../../backends/webgpu/wgsl.ts'
+import type {ChoiceParameters} from '../kernels.ts'
 
 const MAX_TRIALS = 16
 /** Keeps each submission well under a driver's patience. */

@@ -2,10 +2,10 @@ import centroidsSource from '../../../../shaders/kmeans/centroids.wgsl'
 import pointsSource from '../../../../shaders/kmeans/points.wgsl'
 import grid from '../../../../shaders/shared/grid.wgsl'
 import rowsSource from '../../../../shaders/shared/rows.wgsl'
-import {isPrefix, type Space} from '../space.ts'
 import {type GpuChunk, paddedRowCount} from '../../../backends/webgpu/chunk.ts'
 import type {BoundKernel} from '../../../backends/webgpu/gpu.ts'
 import type {Constants} from '../../../backends/webgpu/wgsl.ts'
+import {isPrefix, type Space} from '../space.ts'
 
 /** A k-means shader, less the shape of the rows. */
 export interface Shader {

@@ -2,10 +2,10 @@ import movesSource from '../../../../shaders/kmeans/moves.wgsl'
 import source from '../../../../shaders/kmeans/sum-moves.wgsl'
 import localTotals from '../../../../shaders/shared/local-totals.wgsl'
 import totalsSource from '../../../../shaders/shared/totals.wgsl'
-import {TOTAL_BYTES} from '../../../primitives/fixed-point.ts'
-import {totalsPerCluster} from '../space.ts'
 import type {Commands, Read} from '../../../backends/webgpu/commands.ts'
 import type {BoundKernel} from '../../../backends/webgpu/gpu.ts'
+import {TOTAL_BYTES} from '../../../primitives/fixed-point.ts'
+import {totalsPerCluster} from '../space.ts'
 import type {GpuPoints, Shader} from './points.ts'
 
 export const MOVES_SOURCES = [totalsSource, localTotals, movesSource]

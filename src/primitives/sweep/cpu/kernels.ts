@@ -1,15 +1,15 @@
+import type {CpuChunk} from '../../../backends/cpu/chunk.ts'
+import {type Kernel, passKernel} from '../../../core/backend.ts'
+import {callUser, evaluateUserModule, userFault} from '../../user-code/module.ts'
 import {BUILT_IN_KERNELS} from '../built-in.ts'
 import {PICK_ROWS, type PickedRows, type Picks, picksIn} from '../sample.ts'
 import {BUILT_IN_SWEEP, SLOT_TEXTS, type SweepPartial, USER_SWEEP, type UserSweep} from '../sweep.ts'
 import type {Job} from '../types.ts'
-import {callUser, evaluateUserModule, userFault} from '../../user-code/module.ts'
-import {type Kernel, passKernel} from '../../../core/backend.ts'
-import type {CpuChunk} from '../../../backends/cpu/chunk.ts'
 import {sweepRows} from './sweep.ts'
 
 function sweepWithJob(chunk: CpuChunk, sweep: UserSweep): SweepPartial {
   const {module} = sweep
-  const job = chunk.cached('custom.job', module.code, () => evaluateUserModule(module) as Job)
+  const job = chunk.cached('sweep.job', module.code, () => evaluateUserModule(module) as Job)
   const kernel = job.kernels[sweep.kernel]
   const visit = kernel.row?.bind(kernel)
   if (visit) return callUser(module, () => sweepRows(chunk, sweep, visit))

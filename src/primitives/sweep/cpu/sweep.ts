@@ -1,3 +1,5 @@
+import type {Chunk} from '../../../core/backend.ts'
+import {addToTotal, createTotals} from '../../fixed-point.ts'
 import {
   COLUMN_PEAK,
   classesByCode,
@@ -9,8 +11,6 @@ import {
   valuePeak,
 } from '../sweep.ts'
 import type {JobRow} from '../types.ts'
-import {addToTotal, createTotals} from '../../fixed-point.ts'
-import type {Chunk} from '../../../core/backend.ts'
 
 /** Adding and subtracting this rounds a number below 2^51 to an integer, ties to even. */
 const ROUNDER = 1.5 * 2 ** 52

@@ -1,11 +1,11 @@
+import type {GpuChunk} from '../../../backends/webgpu/chunk.ts'
+import {ShaderError} from '../../../backends/webgpu/gpu.ts'
+import {type Kernel, passKernel} from '../../../core/backend.ts'
+import {gatherRows} from '../../gather.ts'
+import {blameWgsl} from '../../user-code/wgsl.ts'
 import {BUILT_IN_KERNELS} from '../built-in.ts'
 import {PICK_ROWS, type PickedRows, type Picks, picksIn} from '../sample.ts'
 import {BUILT_IN_SWEEP, SLOT_TEXTS, USER_SWEEP} from '../sweep.ts'
-import {blameWgsl} from '../../user-code/wgsl.ts'
-import {type Kernel, passKernel} from '../../../core/backend.ts'
-import type {GpuChunk} from '../../../backends/webgpu/chunk.ts'
-import {gatherRows} from '../../gather.ts'
-import {ShaderError} from '../../../backends/webgpu/gpu.ts'
 import {sweepChunk} from './sweep.ts'
 
 const CONTRACT =

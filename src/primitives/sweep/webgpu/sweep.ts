@@ -1,7 +1,12 @@
-import sweepSource from '../../../../shaders/sweep/sweep.wgsl'
 import gridSource from '../../../../shaders/shared/grid.wgsl'
 import rowsSource from '../../../../shaders/shared/rows.wgsl'
 import totalsSource from '../../../../shaders/shared/totals.wgsl'
+import sweepSource from '../../../../shaders/sweep/sweep.wgsl'
+import {type GpuChunk, paddedRowCount} from '../../../backends/webgpu/chunk.ts'
+import type {BoundKernel} from '../../../backends/webgpu/gpu.ts'
+import {specialize} from '../../../backends/webgpu/wgsl.ts'
+import {TOTAL_BYTES} from '../../fixed-point.ts'
+import {joinWgsl} from '../../user-code/wgsl.ts'
 import {
   classesByCode,
   indexPeak,
@@ -11,11 +16,6 @@ import {
   type SweepPartial,
   valuePeak,
 } from '../sweep.ts'
-import {TOTAL_BYTES} from '../../fixed-point.ts'
-import {joinWgsl} from '../../user-code/wgsl.ts'
-import {type GpuChunk, paddedRowCount} from '../../../backends/webgpu/chunk.ts'
-import type {BoundKernel} from '../../../backends/webgpu/gpu.ts'
-import {specialize} from '../../../backends/webgpu/wgsl.ts'
 
 /** Copies may fill this much workgroup memory, which leaves room for many workgroups side by side. */
 const ROOMY_WORDS = 4096

@@ -1,0 +1,11 @@
+import type {KernelSources} from '../../backends/kernel-sources.ts'
+import {PRIMITIVE_KERNELS} from '../../primitives/kernel-sources.ts'
+
+export const BAYES_KERNELS: KernelSources = {
+  ...PRIMITIVE_KERNELS,
+  bayes: {
+    cpu: () => import('./cpu/kernels.ts'),
+    webgpu: () => import('./webgpu/kernels.ts'),
+    gpujs: () => import('./gpujs/kernels.ts'),
+  },
+}

@@ -1,0 +1,43 @@
+import {jobReport} from '../../core/job.ts'
+import {type ReportOptions, withReport} from '../../output/targets.ts'
+import {
+  beginCall,
+  type CallOptions,
+  type LoadedTable,
+  labelOf,
+  pickFeatures,
+  refuseGaps,
+} from '../../primitives/loaded-table.ts'
+import type {Settings} from '../../primitives/sweep/types.ts'
+import {chooseSettings, loadJob} from './job-file.ts'
+import {type JobOutcome, type RunJobReport, runJobOn} from './run.ts'
+
+export interface CustomMethods {
+  runJob<Result = unknown>(
+    file: string,
+    options?: CallOptions & ReportOptions & {settings?: Settings; seed?: number},
+  ): Promise<RunJobReport<Result>>
+}
+
+export function customMethods(loaded: LoadedTable): CustomMethods {
+  const {fleet} = loaded
+  return {
+    async runJob<Result>(file: string, options: Parameters<CustomMethods['runJob']>[1] = {}) {
+      const {run, dataset} = beginCall(loaded, options)
+      const job = await loadJob(file)
+      const features = pickFeatures(loaded, options, false)
+      if (job.job.missing !== 'keep') refuseGaps(loaded, features, file)
+      const chosen = {
+        names: features.map(({name}) => name),
+        slots: features.map(({slot}) => slot),
+        labelSlot: job.job.label ? labelOf(loaded, file).slot : undefined,
+      }
+      const choices = {settings: chooseSettings(job, options.settings), seed: options.seed}
+      const work = async (): Promise<RunJobReport<Result>> => ({
+        ...((await runJobOn(job, choices, dataset, chosen, run)) as JobOutcome<Result>),
+        ...jobReport(fleet, run, dataset),
+      })
+      return withReport(options, work, async (result) => (await import('./page.ts')).jobPage(file, result))
+    },
+  }
+}

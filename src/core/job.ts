@@ -1,0 +1,28 @@
+import type {Extent, Fleet, FleetOptions, FleetReport, InputReport} from './fleet.ts'
+import type {Notice, Run, RunOptions} from './run.ts'
+
+export interface JobOptions extends FleetOptions, RunOptions {
+  seed?: number
+}
+
+/** The fields that every report has. */
+export interface JobReport extends FleetReport {
+  inputs: InputReport[]
+  rows: number
+  rowsDropped: number
+  warnings: Notice[]
+  notes: Notice[]
+  timings: Record<string, number>
+}
+
+export function jobReport(fleet: Fleet, run: Run, extent?: Extent): JobReport {
+  return {
+    ...fleet.report(),
+    inputs: extent?.inputs ?? [],
+    rows: extent?.rowCount ?? 0,
+    rowsDropped: extent?.droppedCount ?? 0,
+    warnings: run.warnings,
+    notes: run.notes,
+    timings: run.timings(),
+  }
+}

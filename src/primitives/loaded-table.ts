@@ -1,0 +1,95 @@
+// Rows that the library loaded once, as each algorithm's methods see them.
+import {UserError} from '../core/errors.ts'
+import type {Dataset, Fleet} from '../core/fleet.ts'
+import {Run, type RunOptions} from '../core/run.ts'
+import type {Schema} from '../core/table.ts'
+import {abortable} from '../fleet/waiting.ts'
+import {type ColumnOptions, quotedNames, resolveColumns} from '../table/columns.ts'
+
+export interface LoadedFeature {
+  name: string
+  /** A number is `gaussian` unless the load asked otherwise. */
+  kind: 'gaussian' | 'categorical' | 'multinomial' | 'binned'
+  slot: number
+}
+
+export interface LoadedLayout {
+  features: LoadedFeature[]
+  label?: {name: string; slot: number}
+  weightSlot?: number
+  inputColumns: string[]
+}
+
+export interface LoadedTable {
+  fleet: Fleet
+  schema: Schema
+  rows: Dataset
+  layout: LoadedLayout
+  /** As given to the load. */
+  options: {missing?: 'keep' | 'drop' | 'error'; na?: string[]}
+  /** Aborted once the rows are gone. */
+  ended: AbortSignal
+}
+
+/** `columns` and `exclude` choose among the loaded features. */
+export interface CallOptions extends ColumnOptions, RunOptions {}
+
+/** A call has its own signal, notes and timings. Its abort leaves the rows usable. */
+export function beginCall({rows, ended}: LoadedTable, options: RunOptions): {run: Run; dataset: Dataset} {
+  const run = new Run({...options, signal: AbortSignal.any([ended, options.signal ?? []].flat())})
+  const {signal} = run
+  signal.throwIfAborted()
+  const dataset: Dataset = {
+    ...rows,
+    async pass(pass, parameters) {
+      signal.throwIfAborted()
+      return abortable(rows.pass(pass, parameters), signal)
+    },
+    async *map(map, parameters, carry) {
+      for await (const block of rows.map(map, parameters, carry)) {
+        signal.throwIfAborted()
+        yield block
+      }
+    },
+  }
+  return {run, dataset}
+}
+
+export function refuseGaps({rows}: LoadedTable, features: LoadedFeature[], job: string): void {
+  const names = features.filter(({slot}) => rows.summaries[slot].missingCount > 0).map(({name}) => name)
+  if (names.length === 0) return
+  throw new UserError(`${job} cannot use the missing cells of ${quotedNames(names)}.`, {
+    column: names[0],
+    cure: "Load the table with `missing: 'drop'`, or leave those columns out with `exclude`.",
+  })
+}
+
+export function labelOf({layout}: LoadedTable, job: string): {name: string; slot: number} {
+  if (layout.label) return layout.label
+  throw new UserError(`${job} needs each row's class.`, {code: 'bad-flag', cure: 'Load the table with `label`.'})
+}
+
+/** The loaded features that a call asks for. Without `columns`, all that it can use. */
+export function pickFeatures(
+  {schema, layout: {features}}: LoadedTable,
+  {columns, exclude}: ColumnOptions,
+  takesText: boolean,
+): LoadedFeature[] {
+  const namesOf = (list: ColumnOptions['columns'], flag: string): string[] | undefined =>
+    list === undefined ? undefined : resolveColumns(list, schema, flag).map((column) => schema.columns[column].name)
+  const usable = features.filter(({kind}) => takesText || kind !== 'categorical')
+  const usableNames = usable.map(({name}) => name)
+  const excluded = namesOf(exclude, '--exclude') ?? []
+  const wanted = (namesOf(columns, '--columns') ?? usableNames).filter((name) => !excluded.includes(name))
+  const absent = wanted.filter((name) => !usableNames.includes(name))
+  if (absent.length === 0 && wanted.length > 0) return wanted.map((name) => usable[usableNames.indexOf(name)])
+  const what = takesText ? 'features' : 'numeric features'
+  throw new UserError(
+    absent.length > 0 ? `${quotedNames(absent)} was not loaded among the ${what}.` : 'No column is left.',
+    {
+      code: 'unknown-column',
+      column: absent[0],
+      cure: `The dataset's ${what} are ${quotedNames(usableNames) || 'none'}.`,
+    },
+  )
+}
