@@ -106,6 +106,8 @@ export interface MappedStream<Output> extends AsyncIterable<MappedBlock<Output>>
 /** A rough count of arithmetic steps, from which a plain run decides whether a device would pay for itself. */
 export interface Cost {
   operationsPerRow: number
+  /** What kernels keep for each loaded row between passes, so that memory is budgeted. 16 by default. */
+  stateBytesPerRow?: number
 }
 
 export interface LoadOptions {

@@ -63,7 +63,13 @@ export class FleetTable implements Table {
   }
 
   async load(plan: LoadPlan, cost: Cost, {fingerprint = false}: LoadOptions = {}): Promise<Dataset> {
-    let attempt: LoadAttempt = {plan, operationCount: this.operationCount(cost), fingerprint, verifiesCuts: false}
+    let attempt: LoadAttempt = {
+      plan,
+      operationCount: this.operationCount(cost),
+      stateBytesPerRow: cost.stateBytesPerRow,
+      fingerprint,
+      verifiesCuts: false,
+    }
     await this.roster.members(this.run)
     for (;;) {
       const rows = new LoadedRows(this.feed, this.roster, this.run, attempt)
