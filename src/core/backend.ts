@@ -29,7 +29,12 @@ export interface ShardShape {
   width: number
   /** A guess at how many rows will come, to size buffers and threads. It changes no result. */
   expectedRowCount: number
+  /** What kernels keep for each row between passes. */
+  stateBytesPerRow?: number
 }
+
+/** Enough for an assignment and a few bounds. */
+export const DEFAULT_STATE_BYTES_PER_ROW = 16
 
 /** The blocks that one worker holds of one dataset. Calls may overlap; they take effect in the order made. */
 export interface Shard {

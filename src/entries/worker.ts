@@ -1,5 +1,6 @@
 // A worker process: the service behind a transport.
 
+import {BroadcastReceiver, type Packed} from '../core/broadcast.ts'
 import {once} from 'node:events'
 import {Socket} from 'node:net'
 import {fileURLToPath} from 'node:url'
@@ -31,9 +32,12 @@ async function openStreams({dialBack, timeoutMs}: ServeOptions, watchdog: Watchd
   return {input: socket, output: socket}
 }
 
+const broadcasts = new BroadcastReceiver()
+
 async function answer(service: WorkerHandle, {id, json, parts}: Frame): Promise<Uint8Array> {
   try {
-    const {name, request} = decode(json, parts) as {name: CallName; request: never}
+    const {name, ...packed} = decode(json, parts) as {name: CallName} & Packed
+    const request = broadcasts.unpack(packed) as never
     return wholeFrame('reply', id, bodyOf(await service.call(name, request)))
   } catch (error) {
     return wholeFrame('failure', id, bodyOf(packError(error)))

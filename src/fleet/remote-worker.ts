@@ -1,3 +1,4 @@
+import {BroadcastSender} from '../core/broadcast.ts'
 import {decode} from '../core/codec.ts'
 import {HostError, type PackedError, unpackError} from '../core/errors.ts'
 import type {CallName, ReplyOf, RequestOf, WorkerHandle} from '../protocol/calls.ts'
@@ -11,15 +12,8 @@ import {settlesWithin} from './waiting.ts'
 const EXIT_WAIT_MS = 1500
 const EXIT_STATUS_WAIT_MS = 100
 
-/** A pass goes to every worker with the same request, which is encoded once. */
+/** A pass goes to every worker with the same request, which is encoded once unless it holds a broadcast. */
 const passBodies = new WeakMap<object, Body>()
-
-function callBody(name: CallName, request: object): Body {
-  if (name !== 'pass') return bodyOf({name, request})
-  const body = passBodies.get(request) ?? bodyOf({name, request})
-  passBodies.set(request, body)
-  return body
-}
 
 interface Caller {
   resolve(reply: never): void
@@ -33,6 +27,7 @@ export class RemoteWorker implements WorkerHandle {
   private readonly timeoutMs: number
   private readonly peer: Peer
   private readonly callers = new Map<number, Caller>()
+  private readonly broadcasts = new BroadcastSender()
   private readonly greeted: Promise<void>
   private lastId = 0
   private loss?: WorkerLostError
@@ -78,7 +73,7 @@ export class RemoteWorker implements WorkerHandle {
       if (this.loss) throw this.loss
       // Id 0 is the heartbeat's.
       this.lastId = (this.lastId % 0xffffffff) + 1
-      this.peer.send(framePieces('call', this.lastId, callBody(name, request)))
+      this.peer.send(framePieces('call', this.lastId, this.callBody(name, request)))
       this.callers.set(this.lastId, {resolve, reject})
     })
   }
@@ -94,6 +89,20 @@ export class RemoteWorker implements WorkerHandle {
       this.transport.destroy()
     })()
     return this.closing
+  }
+
+  private callBody(name: CallName, request: object): Body {
+    const known = name === 'pass' && passBodies.get(request)
+    if (known) return known
+    try {
+      const packed = this.broadcasts.pack(request)
+      const body = bodyOf({name, ...packed})
+      if (name === 'pass' && !packed.held) passBodies.set(request, body)
+      return body
+    } catch (error) {
+      this.broadcasts.forget()
+      throw error
+    }
   }
 
   private receive({kind, id, json, parts}: Frame): void {

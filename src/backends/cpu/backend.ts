@@ -1,5 +1,5 @@
 import {availableParallelism} from 'node:os'
-import type {Backend, BackendOptions} from '../../core/backend.ts'
+import {type Backend, type BackendOptions, DEFAULT_STATE_BYTES_PER_ROW, type ShardShape} from '../../core/backend.ts'
 import {EventLoopTurns} from '../../core/event-loop-turns.ts'
 import {hostBudget} from '../budget.ts'
 import type {ChunkHandle} from '../chunk.ts'
@@ -16,7 +16,6 @@ const MIN_BYTES_PER_THREAD = 2 ** 20
 const MIN_OPERATIONS_PER_THREAD = 2e7
 /** Leaves most of a 4 GiB WebAssembly memory to the kernels. */
 const MAX_CHUNK_BYTES = 2 ** 30
-const STATE_BYTES_PER_ROW = 16
 const MAX_BUSY_MS = 20
 
 /** A chunk on the calling thread. */
@@ -30,8 +29,8 @@ export class InlineChunk extends CpuChunk {
   }
 }
 
-export function cpuRowCosts(width: number): {bytesPerRow: number; maxChunkRowCount: number} {
-  const bytesPerRow = width * 4 + STATE_BYTES_PER_ROW
+export function cpuRowCosts(shape: ShardShape): {bytesPerRow: number; maxChunkRowCount: number} {
+  const bytesPerRow = shape.width * 4 + (shape.stateBytesPerRow ?? DEFAULT_STATE_BYTES_PER_ROW)
   return {bytesPerRow, maxChunkRowCount: Math.floor(MAX_CHUNK_BYTES / bytesPerRow)}
 }
 
@@ -59,7 +58,7 @@ export function openCpu(
   return {
     info: {backend: 'cpu', device: CPU_DEVICE, isGpu: false, warnings: []},
     openShard(shape) {
-      const {bytesPerRow, maxChunkRowCount} = cpuRowCosts(shape.width)
+      const {bytesPerRow, maxChunkRowCount} = cpuRowCosts(shape)
       const {laneCount, open} = claimLanes((shape.expectedRowCount * bytesPerRow) / MIN_BYTES_PER_THREAD)
       return new ChunkedShard(shape, {
         kernels,

@@ -25,7 +25,7 @@ export function openGpuJs(
       new ChunkedShard(shape, {
         kernels,
         laneCount: 1,
-        ...cpuRowCosts(shape.width),
+        ...cpuRowCosts(shape),
         memory,
         openChunk: async (rowCapacity) => new GpuJsChunk(gpuJs, shape.width, rowCapacity, kernels),
       }),

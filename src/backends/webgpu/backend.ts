@@ -1,4 +1,4 @@
-import type {Backend, BackendOptions} from '../../core/backend.ts'
+import {type Backend, type BackendOptions, DEFAULT_STATE_BYTES_PER_ROW} from '../../core/backend.ts'
 import {Budget, hostBudget} from '../budget.ts'
 import type {KernelTable} from '../kernel-table.ts'
 import {ChunkedShard, spreadUnits} from '../shard.ts'
@@ -8,17 +8,20 @@ import {Gpu} from './gpu.ts'
 import {Uploader} from './uploader.ts'
 
 const MEBIBYTE = 2 ** 20
-const STATE_BYTES_PER_ROW = 16
 /** Left free on the device for models, and for the chunks through which rows are streamed. */
 const HEADROOM_BYTES = 384 * MEBIBYTE
 
 /** WebGPU does not tell how much memory is free, so this asks for the chunk and its headroom, and listens for a refusal. */
-async function tryChunk(context: GpuContext, width: number, rowCapacity: number): Promise<GpuChunk | undefined> {
+async function tryChunk(
+  context: GpuContext,
+  width: number,
+  rowCapacity: number,
+  stateBytes: number,
+): Promise<GpuChunk | undefined> {
   const {gpu} = context
   gpu.device.pushErrorScope('out-of-memory')
   const chunk = new GpuChunk(context, width, rowCapacity)
   if (chunk.rows.size > HEADROOM_BYTES / 3) {
-    const stateBytes = rowCapacity * STATE_BYTES_PER_ROW
     gpu.createBuffer('headroom', Math.min(gpu.maxBindingBytes - 16, HEADROOM_BYTES + stateBytes)).destroy()
   }
   if (!(await gpu.device.popErrorScope())) return chunk
@@ -50,14 +53,17 @@ export async function openWebGpu(
     },
     openShard(shape) {
       const rowBytes = Math.ceil(shape.width / 4) * 16
+      const {stateBytesPerRow = DEFAULT_STATE_BYTES_PER_ROW} = shape
+      // A chunk's state may lie in one buffer, as its rows do.
+      const boundRowBytes = Math.max(rowBytes, stateBytesPerRow)
       return new ChunkedShard(shape, {
         kernels,
         laneCount: 1,
-        bytesPerRow: rowBytes + STATE_BYTES_PER_ROW,
-        maxChunkRowCount: Math.floor(gpu.maxBindingBytes / rowBytes / ROW_PADDING) * ROW_PADDING,
+        bytesPerRow: rowBytes + stateBytesPerRow,
+        maxChunkRowCount: Math.floor(gpu.maxBindingBytes / boundRowBytes / ROW_PADDING) * ROW_PADDING,
         memory,
         overflowMemory: hostMemory,
-        openChunk: (rowCapacity) => tryChunk(context, shape.width, rowCapacity),
+        openChunk: (rowCapacity) => tryChunk(context, shape.width, rowCapacity, rowCapacity * stateBytesPerRow),
       })
     },
     openUnits: () => spreadUnits(kernels, 1, () => new GpuChunk(context, 0, 0)),
