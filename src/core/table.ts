@@ -34,7 +34,13 @@ export interface Narrowing {
 /** What the head of the input shows of one column. */
 export interface Column {
   name: string
-  kind: 'number' | 'text' | 'date'
+  kind: 'number' | 'text' | 'date' | 'vector'
+  /** DuckDB's name for the type that the files declare, such as `BIGINT` or `FLOAT[]`. Absent for text, and where they differ. */
+  type?: string
+  /** For a place of a vector, such as `embedding[3]`: the vector's position. Places follow all whole columns, in order. */
+  placeOf?: number
+  /** pandas saved its index here. */
+  isIndex?: boolean
   /** Named like an ID, or an unnamed row counter. */
   isIdentifier: boolean
   /** Distinct present cells over the head's `Schema.headRowCount` rows: 1 where none is missing or recurs. */
@@ -85,6 +91,8 @@ export interface LoadPlan {
   carry?: number[]
   /** Carry numbers with a decimal point and no thousands marks, and the user's own missing cells as NA. */
   respells?: boolean
+  /** For output with types: from a format with types, carry NaN as `nan`, and quote every present cell that is no number. */
+  carriesTypes?: boolean
 }
 
 /** One slot's range in stored units (Infinity and −Infinity where it has no value), and its NaN count. */

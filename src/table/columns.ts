@@ -29,6 +29,10 @@ export const namesAt = (schema: Schema, positions: readonly number[]): string[] 
 
 export const allNames = (schema: Schema): string[] => schema.columns.map(({name}) => name)
 
+/** The positions of the files' own columns: all but the places of vectors. */
+export const wholeColumns = ({columns}: Schema): number[] =>
+  columns.flatMap(({placeOf}, position) => (placeOf === undefined ? position : []))
+
 function resolveItem(item: string, names: string[], flag: string): number[] {
   if (names.includes(item)) return [names.indexOf(item)]
   const [, from, to = from] = /^(\d+)(?:-(\d+))?$/.exec(item) ?? []
@@ -62,7 +66,7 @@ export function resolveColumn(item: string | number, schema: Schema, flag: strin
 
 /** The columns that output by row copies through, or undefined for none. */
 export function carriedColumns({append, keep}: CarryOptions, schema: Schema): number[] | undefined {
-  if (append) return schema.columns.map((_, position) => position)
+  if (append) return wholeColumns(schema)
   return keep === undefined ? undefined : resolveColumns(keep, schema, '--keep')
 }
 

@@ -1,0 +1,160 @@
+// DuckDB in this process and in memory. Import this file lazily: loading the library takes a tenth of a second.
+import {randomUUID} from 'node:crypto'
+import {tmpdir, totalmem} from 'node:os'
+import {join} from 'node:path'
+import type {Connection, Database as Handle, PreparedStatement} from '@duckdb/node-bindings'
+import {type Texts, textAt} from '../typed-columns.ts'
+import {type DuckDb, loadDuckDb} from './library.ts'
+import {type Batch, batchOf, type VectorType} from './vectors.ts'
+
+export interface DatabaseOptions {
+  /** With the default of 1, DuckDB starts no thread of its own. */
+  threads?: number
+  /** Past this it spills to TMPDIR, or fails. A quarter of the machine's by default. */
+  memoryBytes?: number
+  /** Interrupts `run` and `rows`. */
+  signal?: AbortSignal
+}
+
+export interface Query {
+  sql: string
+  /** Of its columns. */
+  types: readonly VectorType[]
+  /** The value of `$1`. */
+  blob?: Uint8Array
+}
+
+/** DuckDB's defaults would download extensions, take the whole machine, and keep the files that they read in memory. */
+const configOf = ({threads = 1, memoryBytes = totalmem() / 4}: DatabaseOptions): Record<string, string> => ({
+  autoinstall_known_extensions: 'false',
+  autoload_known_extensions: 'false',
+  allow_community_extensions: 'false',
+  threads: String(threads),
+  async_threads: '0',
+  pin_threads: 'off',
+  memory_limit: `${Math.ceil(memoryBytes)}B`,
+  temp_directory: join(tmpdir(), `gpumine-${randomUUID()}`),
+  enable_external_file_cache: 'false',
+})
+
+/** These belong to built-in extensions, which the configuration comes too early for. */
+const SETTINGS = [
+  "TimeZone = 'UTC'",
+  "Calendar = 'gregorian'",
+  'parquet_metadata_cache = true',
+  'disable_parquet_prefetching = true',
+  'enable_geoparquet_conversion = false',
+]
+
+/** Each call has a connection of its own, so calls may overlap. Failures are DuckDB's own plain errors. */
+export class Database {
+  private readonly duckdb: DuckDb
+  private readonly handle: Handle
+  private readonly signal?: AbortSignal
+
+  constructor(duckdb: DuckDb, handle: Handle, signal?: AbortSignal) {
+    this.duckdb = duckdb
+    this.handle = handle
+    this.signal = signal
+  }
+
+  /** Runs statements for their effect. */
+  run(sql: string): Promise<void> {
+    return this.connected(async (connection) =>
+      this.duckdb.destroy_result_sync(await this.duckdb.query(connection, sql)),
+    )
+  }
+
+  /** A small result, as JSON gives it: an object for each row. */
+  async rows<Row>(sql: string, blob?: Uint8Array): Promise<Row[]> {
+    const rows: Row[] = []
+    const query = {sql: `SELECT to_json(result)::VARCHAR FROM (${sql}) result`, types: ['VARCHAR'] as const, blob}
+    for await (const {rowCount, columns} of this.stream(query)) {
+      for (let row = 0; row < rowCount; row++) rows.push(JSON.parse(textAt(columns[0] as Texts, row) ?? ''))
+    }
+    return rows
+  }
+
+  /**
+   * Runs a query on the calling thread, and lends its whole result to `use`. The bindings' own way would run it on
+   * Node's pool, whose four threads all parsing threads share.
+   */
+  withBatches<Result>(query: Query, use: (batches: Batch[]) => Result): Promise<Result> {
+    const {duckdb} = this
+    return this.connected(async (connection) => {
+      const statement = await this.prepare(connection, query)
+      const pending = duckdb.pending_prepared(statement)
+      while (!duckdb.pending_execution_is_finished(duckdb.pending_execute_task(pending)));
+      const failure = duckdb.pending_error(pending)
+      const result = await duckdb
+        .execute_pending(pending)
+        .catch((error) => Promise.reject(failure ? new Error(failure) : error))
+        .finally(() => duckdb.destroy_prepare_sync(statement))
+      const chunks = Array.from({length: duckdb.result_chunk_count(result)}, (_, at) =>
+        duckdb.result_get_chunk(result, at),
+      )
+      try {
+        return use(chunks.map((chunk) => batchOf(duckdb, chunk, query.types)))
+      } finally {
+        for (const chunk of chunks) duckdb.data_chunk_reset(chunk)
+        duckdb.destroy_result_sync(result)
+      }
+    })
+  }
+
+  /** For a result of any size. Each batch lasts until the next is asked for. */
+  async *stream(query: Query): AsyncGenerator<Batch> {
+    const {duckdb} = this
+    const {connection, release} = await this.connect()
+    try {
+      const result = await duckdb.execute_prepared_streaming(await this.prepare(connection, query))
+      for (let chunk = await duckdb.fetch_chunk(result); chunk; chunk = await duckdb.fetch_chunk(result)) {
+        if (duckdb.data_chunk_get_size(chunk) === 0) break
+        yield batchOf(duckdb, chunk, query.types)
+        duckdb.data_chunk_reset(chunk)
+      }
+      duckdb.destroy_result_sync(result)
+    } finally {
+      release()
+    }
+  }
+
+  close(): void {
+    this.duckdb.close_sync(this.handle)
+  }
+
+  private async prepare(connection: Connection, {sql, blob}: Query): Promise<PreparedStatement> {
+    const statement = await this.duckdb.prepare(connection, sql)
+    if (blob) this.duckdb.bind_blob(statement, 1, blob)
+    return statement
+  }
+
+  /** `release` throws the signal's reason, in place of DuckDB's word for an interruption. */
+  private async connect(): Promise<{connection: Connection; release: () => void}> {
+    const {duckdb, signal} = this
+    signal?.throwIfAborted()
+    const connection = await duckdb.connect(this.handle)
+    const interrupt = (): void => duckdb.interrupt(connection)
+    signal?.addEventListener('abort', interrupt)
+    const release = (): void => {
+      signal?.removeEventListener('abort', interrupt)
+      duckdb.disconnect_sync(connection)
+      signal?.throwIfAborted()
+    }
+    return {connection, release}
+  }
+
+  private async connected<Result>(use: (connection: Connection) => Promise<Result>): Promise<Result> {
+    const {connection, release} = await this.connect()
+    return use(connection).finally(release)
+  }
+}
+
+export async function connect(options: DatabaseOptions = {}): Promise<Database> {
+  const duckdb = loadDuckDb()
+  const config = duckdb.create_config()
+  for (const [name, value] of Object.entries(configOf(options))) duckdb.set_config(config, name, value)
+  const database = new Database(duckdb, await duckdb.open(':memory:', config), options.signal)
+  await database.run(SETTINGS.map((setting) => `SET GLOBAL ${setting};`).join(''))
+  return database
+}
