@@ -1,3 +1,3 @@
 export {classify} from './bayes/classify'
-export {countKeys, countValues} from './bayes/counts'
+export {countValues} from './bayes/counts'
 export {sumFineMoments, sumMoments} from './bayes/moments'

@@ -1,5 +1,5 @@
 // The cheapest class of each row in f32, or UNSURE. src/algorithms/bayes/scorer.ts defines the table and the bound.
-import {countBelow, isMissing, keyOf} from './cells'
+import {countBelow, isMissing, keyOf} from '../quantiles/keys'
 
 const GAUSSIAN = 0
 const CATEGORICAL = 1

@@ -1,5 +1,6 @@
-// Reference: countValues and countKeys in src/algorithms/bayes/reference.ts.
-import {addTo, countBelow, fixedSize, isMissing, keyOf} from './cells'
+// Reference: countValues in src/algorithms/bayes/reference.ts.
+import {countBelow, isMissing, keyOf} from '../quantiles/keys'
+import {addTo, fixedSize} from './cells'
 
 /** `tables` holds five words a column, as `packTables` lays them out. Without weights, `weightSlot` is −1. */
 export function countValues(
@@ -35,32 +36,6 @@ export function countValues(
         addTo(first + count * 24 + 16, weight >> 32)
         addTo(first + count * 24 + 8, (weight >> 16) & 0xffff)
       }
-    }
-  }
-}
-
-/** `columns` and `ranges` are as `packRanges` lays them out. A bucket is its count, inverted lowest key and highest key. */
-export function countKeys(
-  rows: usize,
-  rowCount: u32,
-  width: u32,
-  columns: usize,
-  columnCount: u32,
-  ranges: usize,
-  buckets: usize,
-): void {
-  for (let row: u32 = 0; row < rowCount; row++, rows += width * 4) {
-    for (let column = columns; column < columns + columnCount * 12; column += 12) {
-      const bits = load<u32>(rows + load<u32>(column) * 4)
-      if (isMissing(bits)) continue
-      const key = keyOf(bits)
-      const first = ranges + load<u32>(column, 4) * 16
-      const range = first + countBelow(key, first + 4, load<u32>(column, 8) - 1, 16) * 16
-      if (key < load<u32>(range) || key > load<u32>(range, 4)) continue
-      const bucket = buckets + (load<u32>(range, 12) + ((key - load<u32>(range)) >> load<u32>(range, 8))) * 12
-      store<u32>(bucket, load<u32>(bucket) + 1)
-      store<u32>(bucket, max(load<u32>(bucket, 4), ~key), 4)
-      store<u32>(bucket, max(load<u32>(bucket, 8), key), 8)
     }
   }
 }

@@ -1,5 +1,5 @@
 // A cell as an integer. None of this uses float arithmetic, so a device that flushes tiny values gives the same bits.
-// Reference: src/algorithms/bayes/keys.ts, and `fixed` in reference.ts beside it.
+// Reference: `fixed` in src/algorithms/bayes/reference.ts.
 //
 // Needs     rows  the chunk
 
@@ -10,10 +10,6 @@ fn cell_bits(row: u32, slot: u32) -> u32 {
 // The code in a text cell. A missing one gives a code that no dictionary reaches.
 fn code_of(bits: u32) -> u32 {
   return u32(bitcast<f32>(min(bits, 0x4e800000u)));
-}
-
-fn key_of(bits: u32) -> u32 {
-  return select(bits | 0x80000000u, ~bits, bits > 0x80000000u);
 }
 
 // The whole number digits × 2^shift. The digits are below 2^24.

@@ -3,14 +3,18 @@
 /** A value keeps this many bits of its column's largest size, sign included. 24 change the answer on real data. */
 export const VALUE_BITS = 48
 
-/** Totals are 96-bit two's complement integers, three words each, low first: the form that shaders/shared/totals.wgsl keeps. */
+/**
+ * Two's complement integers, end to end, low word first. Each has TOTAL_WORDS words, the form that
+ * shaders/shared/totals.wgsl keeps, unless a `wordCount` says otherwise.
+ */
 export type Totals = Uint32Array
 export const TOTAL_WORDS = 3
 export const TOTAL_BYTES = 4 * TOTAL_WORDS
 
 const WORD = 2 ** 32
+const POWERS = Float64Array.from({length: 32}, (_, power) => 2 ** power)
 
-export const createTotals = (count: number): Totals => new Uint32Array(count * TOTAL_WORDS)
+export const createTotals = (count: number, wordCount = TOTAL_WORDS): Totals => new Uint32Array(count * wordCount)
 
 /** The least e with `size` < 2^e. 0 for a size of 0. */
 export function exponentAbove(size: number): number {
@@ -25,15 +29,16 @@ export function roundToEven(value: number): number {
   return rounded - value === 0.5 && rounded % 2 !== 0 ? rounded - 1 : rounded
 }
 
-/** `value` is an integer below 2^64 in size. */
-export function addToTotal(totals: Totals, index: number, value: number): void {
-  const at = index * TOTAL_WORDS
-  const upper = Math.floor(value / WORD)
-  const low = totals[at] + (value - upper * WORD)
-  const middle = totals[at + 1] + upper + Math.floor(low / WORD)
-  totals[at] = low
-  totals[at + 1] = middle
-  totals[at + 2] += Math.floor(middle / WORD)
+/** Adds `value` × 2^`shift`. `value` is an integer below 2^64 in size, or with a shift below 2^52. */
+export function addToTotal(totals: Totals, index: number, value: number, shift = 0, wordCount = TOTAL_WORDS): void {
+  const end = (index + 1) * wordCount
+  let carry = value * POWERS[shift & 31]
+  for (let at = index * wordCount + (shift >> 5); at < end && carry !== 0; at++) {
+    const high = Math.floor(carry / WORD)
+    const sum = totals[at] + (carry - high * WORD)
+    totals[at] = sum
+    carry = sum < WORD ? high : high + 1
+  }
 }
 
 const asSigned = ({buffer, byteOffset, length}: Totals): Int32Array => new Int32Array(buffer, byteOffset, length)
@@ -42,25 +47,29 @@ const asSigned = ({buffer, byteOffset, length}: Totals): Int32Array => new Int32
 const carryOf = (left: number, right: number, sum: number): number => ((left & right) | ((left | right) & ~sum)) >>> 31
 
 /** Adds `right` into `left`. */
-export function addTotals(left: Totals, right: Totals): Totals {
+export function addTotals(left: Totals, right: Totals, wordCount = TOTAL_WORDS): Totals {
   const [sums, added] = [asSigned(left), asSigned(right)]
-  for (let at = 0; at < sums.length; at += TOTAL_WORDS) {
-    const low = (sums[at] + added[at]) | 0
-    const middle = (sums[at + 1] + added[at + 1] + carryOf(sums[at], added[at], low)) | 0
-    sums[at + 2] = (sums[at + 2] + added[at + 2] + carryOf(sums[at + 1], added[at + 1], middle)) | 0
-    sums[at] = low
-    sums[at + 1] = middle
+  for (let at = 0; at < sums.length; ) {
+    for (let carry = 0, end = at + wordCount; at < end; at++) {
+      const sum = (sums[at] + added[at] + carry) | 0
+      carry = carryOf(sums[at], added[at], sum)
+      sums[at] = sum
+    }
   }
   return left
 }
 
-export function exactTotal(totals: Totals, index: number): bigint {
-  const at = index * TOTAL_WORDS
-  return (BigInt(totals[at + 2] | 0) << 64n) + (BigInt(totals[at + 1]) << 32n) + BigInt(totals[at])
+export function exactTotal(totals: Totals, index: number, wordCount = TOTAL_WORDS): bigint {
+  let at = (index + 1) * wordCount - 1
+  let value = BigInt(totals[at] | 0)
+  while (at > index * wordCount) value = (value << 32n) + BigInt(totals[--at])
+  return value
 }
 
 /** The total to within f64's rounding, without the cost of a BigInt. */
-export function totalAsNumber(totals: Totals, index: number): number {
-  const at = index * TOTAL_WORDS
-  return ((totals[at + 2] | 0) * WORD + totals[at + 1]) * WORD + totals[at]
+export function totalAsNumber(totals: Totals, index: number, wordCount = TOTAL_WORDS): number {
+  let at = (index + 1) * wordCount - 1
+  let value = totals[at] | 0
+  while (at > index * wordCount) value = value * WORD + totals[--at]
+  return value
 }

@@ -2,14 +2,14 @@
 import {UserError} from '../../core/errors.ts'
 import {sumOf} from '../../core/numbers.ts'
 import {countOf} from '../../core/terminal-text.ts'
+import {totalAsNumber, type Totals} from '../../primitives/fixed-point.ts'
+import {quantileEdges} from '../../primitives/quantiles/edges.ts'
+import {valueOf} from '../../primitives/quantiles/keys.ts'
 import {narrowingOf, widened} from '../../primitives/stored-values.ts'
-import {quantileEdges} from './bins.ts'
 import type {Training} from './fit-numbers.ts'
 import {COUNT_VALUES, type CountedSlot, valueCountOf} from './kernels.ts'
-import {valueOf} from './keys.ts'
 import {type FeatureSlot, uniqueTextError} from './layout.ts'
 import type {BinnedFeature, CategoricalFeature} from './model.ts'
-import {type Totals, totalAsNumber} from './totals.ts'
 
 /** Classes × values over all columns. A table of this size still fits the smallest GPU binding. */
 const MOST_COUNTS = 4_000_000
@@ -58,10 +58,9 @@ export async function fitCounts(
   const {dataset, labels, weights} = training
   const binnedSlots = features.filter(({kind}) => kind === 'binned').map(({slot}) => slot)
   const edges = await quantileEdges(dataset, binnedSlots, binCount)
+  let binnedCount = 0
   const featureColumns = features.map(({kind, slot}): CountedSlot => {
-    return kind === 'binned'
-      ? {slot, edges: edges[binnedSlots.indexOf(slot)]}
-      : {slot, texts: textsBySlot.get(slot) ?? []}
+    return kind === 'binned' ? {slot, edges: edges[binnedCount++]} : {slot, texts: textsBySlot.get(slot) ?? []}
   })
   checkSizes(training, features, featureColumns)
 

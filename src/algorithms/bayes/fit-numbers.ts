@@ -2,11 +2,12 @@
 import type {Dataset} from '../../core/fleet.ts'
 import type {Run} from '../../core/run.ts'
 import {narrowingOf} from '../../primitives/stored-values.ts'
+import type {TextSlot} from '../../primitives/texts/texts.ts'
 import {quotedNames} from '../../table/columns.ts'
-import type {FixedSlot, TextSlot} from './kernels.ts'
+import type {FixedSlot} from './kernels.ts'
 import type {FeatureSlot} from './layout.ts'
 import type {GaussianFeature, MultinomialFeature} from './model.ts'
-import {type ColumnMoments, coarseMoments, fineMoments, isGaussianPrecise, isSumPrecise} from './moments.ts'
+import {coarseMoments, type ColumnMoments, fineMoments, isGaussianPrecise, isSumPrecise} from './moments.ts'
 
 /** What every part of a fit works on. */
 export interface Training {

@@ -1,15 +1,9 @@
 // The work that naive Bayes asks of a backend. reference.ts defines each result. Passes skip rows that have no label.
 import type {Chunk} from '../../core/backend.ts'
 import type {Pass, RowMap} from '../../core/pass.ts'
-import {TOTAL_WORDS} from '../../primitives/fixed-point.ts'
+import {addTotals, createTotals, TOTAL_WORDS, type Totals} from '../../primitives/fixed-point.ts'
+import type {TextSlot} from '../../primitives/texts/texts.ts'
 import type {Scorer} from './scorer.ts'
-import {addTotals, emptyTotals, type Totals} from './totals.ts'
-
-/** A text slot, with every text that it holds anywhere in the dataset. */
-export interface TextSlot {
-  slot: number
-  texts: string[]
-}
 
 /** A slot whose values are summed as the whole numbers nearest to value × 2^exponent, ties to even. */
 export interface FixedSlot {
@@ -23,26 +17,6 @@ export const FINE_BITS = 60
 export const WEIGHT_BITS = 45
 
 export const labelCountOf = (chunk: Chunk, {slot}: TextSlot): number => chunk.dictionaries[slot]?.length ?? 0
-
-/** For each of a chunk's codes, its place in `texts`. */
-export function placesOfCodes(chunk: Chunk, {slot, texts}: TextSlot): number[] {
-  const places = new Map(texts.map((text, place) => [text, place]))
-  return (chunk.dictionaries[slot] ?? []).map((text) => {
-    const place = places.get(text)
-    if (place === undefined) throw new Error(`Slot ${slot} holds "${text}", which was not listed.`)
-    return place
-  })
-}
-
-/** Each slot's texts, sorted. */
-export const LIST_TEXTS: Pass<{slots: number[]}, string[][]> = {
-  name: 'bayes.listTexts',
-  combine: (left, right) => left.map((texts, index) => [...new Set([...texts, ...right[index]])].sort()),
-}
-
-export function listTexts(chunk: Chunk, {slots}: {slots: number[]}): string[][] {
-  return slots.map((slot) => (chunk.dictionaries[slot] ?? []).toSorted())
-}
 
 export interface MomentsParameters {
   labels: TextSlot
@@ -61,6 +35,7 @@ export interface FineMomentsParameters extends MomentsParameters {
 
 /** Σw, Σwv and Σwv² over the cells that are present, each [class][column]. */
 export interface MomentsPartial {
+  wordCount: number
   weights: Totals
   sums: Totals
   squares: Totals
@@ -72,12 +47,14 @@ export interface CoarseMomentsPartial extends MomentsPartial {
 }
 
 function emptyMoments({labels, columns}: MomentsParameters, wordCount: number): MomentsPartial {
-  const totals = (): Totals => emptyTotals(labels.texts.length * columns.length, wordCount)
-  return {weights: totals(), sums: totals(), squares: totals()}
+  const totals = (): Totals => createTotals(labels.texts.length * columns.length, wordCount)
+  return {wordCount, weights: totals(), sums: totals(), squares: totals()}
 }
 
-// Enough words for 2^37 rows.
-export const emptyFineMoments = (parameters: MomentsParameters): MomentsPartial => emptyMoments(parameters, 7)
+/** Enough for the fine moments of 2^37 rows. */
+export const FINE_WORDS = 7
+
+export const emptyFineMoments = (parameters: MomentsParameters): MomentsPartial => emptyMoments(parameters, FINE_WORDS)
 
 export const emptyCoarseMoments = (parameters: MomentsParameters): CoarseMomentsPartial => ({
   ...emptyMoments(parameters, TOTAL_WORDS),
@@ -85,9 +62,10 @@ export const emptyCoarseMoments = (parameters: MomentsParameters): CoarseMoments
 })
 
 const addMoments = (left: MomentsPartial, right: MomentsPartial): MomentsPartial => ({
-  weights: addTotals(left.weights, right.weights),
-  sums: addTotals(left.sums, right.sums),
-  squares: addTotals(left.squares, right.squares),
+  wordCount: left.wordCount,
+  weights: addTotals(left.weights, right.weights, left.wordCount),
+  sums: addTotals(left.sums, right.sums, left.wordCount),
+  squares: addTotals(left.squares, right.squares, left.wordCount),
 })
 
 /** The fast path: values of COARSE_BITS, no weights. */
@@ -123,42 +101,12 @@ export const valueCountOf = (column: CountedSlot): number =>
   'texts' in column ? column.texts.length : column.edges.length + 1
 
 export const emptyCounts = ({labels, columns}: CountParameters): Totals[] =>
-  columns.map((column) => emptyTotals(labels.texts.length * valueCountOf(column), TOTAL_WORDS))
+  columns.map((column) => createTotals(labels.texts.length * valueCountOf(column)))
 
 /** By column, the weight of the rows as [class][value]. */
 export const COUNT_VALUES: Pass<CountParameters, Totals[]> = {
   name: 'bayes.countValues',
   combine: (left, right) => left.map((totals, column) => addTotals(totals, right[column])),
-}
-
-/** Keys `low` to `high`, both included, in buckets of 2^shift keys from `firstBucket` on. */
-export interface KeyRange {
-  low: number
-  high: number
-  shift: number
-  firstBucket: number
-}
-
-export interface HistogramParameters {
-  /** A column's ranges ascend and do not overlap. */
-  columns: {slot: number; ranges: KeyRange[]}[]
-  bucketCount: number
-}
-
-/** By bucket: its cells, and its lowest and highest key (2^32 − 1 and 0 when it is empty). */
-export interface HistogramPartial {
-  counts: Float64Array
-  lows: Uint32Array
-  highs: Uint32Array
-}
-
-export const COUNT_KEYS: Pass<HistogramParameters, HistogramPartial> = {
-  name: 'bayes.countKeys',
-  combine: (left, right) => ({
-    counts: left.counts.map((count, bucket) => count + right.counts[bucket]),
-    lows: left.lows.map((key, bucket) => Math.min(key, right.lows[bucket])),
-    highs: left.highs.map((key, bucket) => Math.max(key, right.highs[bucket])),
-  }),
 }
 
 export interface ClassifyParameters {

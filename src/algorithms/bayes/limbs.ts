@@ -1,18 +1,18 @@
 // Kernels sum a wide number as several limbs, each in an integer of its own. This puts the limbs together again.
 import type {Chunk} from '../../core/backend.ts'
+import {addToTotal, type Totals} from '../../primitives/fixed-point.ts'
+import {placesOfCodes} from '../../primitives/texts/texts.ts'
 import {
   type CountParameters,
   emptyCounts,
   type MomentsParameters,
   type MomentsPartial,
-  placesOfCodes,
   valueCountOf,
 } from './kernels.ts'
-import {addToTotal, type Totals} from './totals.ts'
 
 /** A limb counts 2^shift towards one moment. */
 export interface Limb {
-  moment: keyof MomentsPartial
+  moment: 'weights' | 'sums' | 'squares'
   shift: number
 }
 
@@ -34,15 +34,27 @@ export const fineLimbs = (isWeighted: boolean): Limb[] => [
 export const firstLimbOf = (limbs: Limb[], wanted: Limb['moment']): number =>
   limbs.findIndex(({moment}) => moment === wanted)
 
-/** The kernel's sums have two or three words. */
-function addLimb(totals: Totals, index: number, {words, wordCount}: Totals, limb: number, shift: number): void {
+/** A kernel's sums, of two or three words each. */
+interface LimbSums {
+  words: Uint32Array
+  wordCount: number
+}
+
+function addLimb(
+  totals: Totals,
+  index: number,
+  {words, wordCount}: LimbSums,
+  limb: number,
+  shift: number,
+  totalWords?: number,
+): void {
   const at = limb * wordCount
   const high = wordCount === 2 ? words[at + 1] | 0 : (words[at + 2] | 0) * 2 ** 32 + words[at + 1]
   if (Math.abs(high) < 2 ** 19) {
-    addToTotal(totals, index, high * 2 ** 32 + words[at], shift)
+    addToTotal(totals, index, high * 2 ** 32 + words[at], shift, totalWords)
   } else {
-    addToTotal(totals, index, words[at], shift)
-    addToTotal(totals, index, high, shift + 32)
+    addToTotal(totals, index, words[at], shift, totalWords)
+    addToTotal(totals, index, high, shift + 32, totalWords)
   }
 }
 
@@ -52,7 +64,7 @@ export function addMomentLimbs(
   chunk: Chunk,
   {labels, columns}: MomentsParameters,
   limbs: Limb[],
-  sums: Totals,
+  sums: LimbSums,
 ): void {
   const places = placesOfCodes(chunk, labels)
   for (const [limb, {moment, shift}] of limbs.entries()) {
@@ -60,7 +72,7 @@ export function addMomentLimbs(
     for (let code = 0; code < places.length; code++) {
       for (let column = 0; column < columns.length; column++) {
         const source = (code * columns.length + column) * limbs.length + limb
-        addLimb(totals, places[code] * columns.length + column, sums, source, shift)
+        addLimb(totals, places[code] * columns.length + column, sums, source, shift, partial.wordCount)
       }
     }
   }
@@ -82,7 +94,7 @@ export interface CountPlan {
   classCount: number
   limbsPerCount: number
   limbCount: number
-  collect(sums: Totals): Totals[]
+  collect(sums: LimbSums): Totals[]
 }
 
 export function planCounts(chunk: Chunk, parameters: CountParameters): CountPlan {
@@ -103,7 +115,7 @@ export function planCounts(chunk: Chunk, parameters: CountParameters): CountPlan
     return table
   })
 
-  const collect = (sums: Totals): Totals[] =>
+  const collect = (sums: LimbSums): Totals[] =>
     emptyCounts(parameters).map((totals, index) => {
       const valueCount = valueCountOf(columns[index])
       let source = tables[index].firstLimb

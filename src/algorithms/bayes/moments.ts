@@ -1,18 +1,10 @@
 // From exact integer moments to means and variances. A coarse pass serves most tables. Columns for which its
 // rounding could show, and all weighted ones, are summed again with twice the bits.
 import type {Dataset} from '../../core/fleet.ts'
-import {exponentAbove} from '../../primitives/fixed-point.ts'
+import {exactTotal, exponentAbove, totalAsNumber, type Totals} from '../../primitives/fixed-point.ts'
 import {extentOf} from '../../primitives/stored-values.ts'
-import {
-  COARSE_BITS,
-  FINE_BITS,
-  type FixedSlot,
-  type MomentsPartial,
-  SUM_FINE_MOMENTS,
-  SUM_MOMENTS,
-  type TextSlot,
-} from './kernels.ts'
-import {totalAsBigInt, totalAsNumber} from './totals.ts'
+import type {TextSlot} from '../../primitives/texts/texts.ts'
+import {COARSE_BITS, FINE_BITS, type FixedSlot, type MomentsPartial, SUM_FINE_MOMENTS, SUM_MOMENTS} from './kernels.ts'
 
 /** Of the cells that are present, in stored units. A variance divides by the weight. */
 export interface ColumnMoments {
@@ -39,12 +31,13 @@ export function fixedSlot(dataset: Dataset, slot: number, bits: number): FixedSl
   return {slot, exponent: bits === COARSE_BITS ? Math.min(exponent, MOST_COARSE_EXPONENT) : exponent}
 }
 
-function varianceAt({weights, sums, squares}: MomentsPartial, index: number, weight: number, mean: number): number {
-  const variance = totalAsNumber(squares, index) / weight - mean * mean
+function varianceAt(partial: MomentsPartial, index: number, weight: number, mean: number): number {
+  const {weights, sums, squares, wordCount} = partial
+  const variance = totalAsNumber(squares, index, wordCount) / weight - mean * mean
   if (variance >= mean * mean * 2 ** -12) return variance
   // The subtraction has cancelled too many digits.
-  const spread = totalAsBigInt(weights, index) * totalAsBigInt(squares, index) - totalAsBigInt(sums, index) ** 2n
-  return Number(spread) / weight / weight
+  const exact = (totals: Totals): bigint => exactTotal(totals, index, wordCount)
+  return Number(exact(weights) * exact(squares) - exact(sums) ** 2n) / weight / weight
 }
 
 /** Sets the overall variance, and the moments of the classes that have no cell. */
@@ -78,8 +71,8 @@ function unpack(partial: MomentsPartial, labels: TextSlot, columns: FixedSlot[],
     const step = 2 ** -exponent
     const moments: ColumnMoments = {slot, weights: [], sums: [], means: [], variances: [], overallVariance: 0, step}
     for (let index = column; index < labels.texts.length * columns.length; index += columns.length) {
-      const weight = totalAsNumber(partial.weights, index)
-      const sum = totalAsNumber(partial.sums, index)
+      const weight = totalAsNumber(partial.weights, index, partial.wordCount)
+      const sum = totalAsNumber(partial.sums, index, partial.wordCount)
       moments.weights.push(weight * weightUnit)
       moments.sums.push(sum * step * weightUnit)
       moments.means.push(weight === 0 ? 0 : (sum / weight) * step)

@@ -1,23 +1,19 @@
 // What each kernel must give, in plain TypeScript with BigInt. The conformance suite holds every backend against this.
 import type {BlockRows} from '../../core/table.ts'
+import {createTotals, TOTAL_WORDS, type Totals} from '../../primitives/fixed-point.ts'
+import {keyOf} from '../../primitives/quantiles/keys.ts'
+import type {TextSlot} from '../../primitives/texts/texts.ts'
 import {
   type CoarseMomentsPartial,
   type CountParameters,
-  emptyCoarseMoments,
-  emptyCounts,
-  emptyFineMoments,
+  FINE_WORDS,
   type FineMomentsParameters,
   type FixedSlot,
-  type HistogramParameters,
-  type HistogramPartial,
   type MomentsParameters,
   type MomentsPartial,
-  type TextSlot,
   valueCountOf,
 } from './kernels.ts'
-import {keyOf} from './keys.ts'
 import type {BayesModel} from './model.ts'
-import {type Totals, totalsOf} from './totals.ts'
 
 type Rows = Omit<BlockRows, 'id'>
 
@@ -35,6 +31,11 @@ function placeOf(rows: Rows, row: Float32Array, {slot, texts}: TextSlot): number
   return Number.isNaN(row[slot]) ? -1 : texts.indexOf(rows.dictionaries[slot]?.[row[slot]] ?? '')
 }
 
+function totalsOf(values: readonly bigint[], wordCount = TOTAL_WORDS): Totals {
+  const wordAt = (at: number): bigint => values[Math.floor(at / wordCount)] >> BigInt(32 * (at % wordCount))
+  return createTotals(values.length, wordCount).map((_, at) => Number(BigInt.asUintN(32, wordAt(at))))
+}
+
 const zeros = (length: number): bigint[] => Array.from({length}, () => 0n)
 
 function moments(rows: Rows, {labels, columns, weights}: FineMomentsParameters, wordCount: number): MomentsPartial {
@@ -50,7 +51,7 @@ function moments(rows: Rows, {labels, columns, weights}: FineMomentsParameters, 
     }
   }
   const [zeroth, sums, squares] = byPower.map((totals) => totalsOf(totals, wordCount))
-  return {weights: zeroth, sums, squares}
+  return {wordCount, weights: zeroth, sums, squares}
 }
 
 export function sumMoments(rows: Rows, parameters: MomentsParameters): CoarseMomentsPartial {
@@ -58,17 +59,16 @@ export function sumMoments(rows: Rows, parameters: MomentsParameters): CoarseMom
   const rounded = Uint8Array.from(parameters.columns, ({slot, exponent}) =>
     Number(labelled.some((row) => Math.abs((row[slot] * 2 ** exponent) % 1) > 0)),
   )
-  return {...moments(rows, parameters, emptyCoarseMoments(parameters).sums.wordCount), rounded}
+  return {...moments(rows, parameters, TOTAL_WORDS), rounded}
 }
 
 export function sumFineMoments(rows: Rows, parameters: FineMomentsParameters): MomentsPartial {
-  return moments(rows, parameters, emptyFineMoments(parameters).sums.wordCount)
+  return moments(rows, parameters, FINE_WORDS)
 }
 
 export function countValues(rows: Rows, parameters: CountParameters): Totals[] {
   const {labels, columns, weights} = parameters
-  return emptyCounts(parameters).map(({wordCount}, index) => {
-    const column = columns[index]
+  return columns.map((column) => {
     const totals = zeros(labels.texts.length * valueCountOf(column))
     for (const row of rowsOf(rows)) {
       const label = placeOf(rows, row, labels)
@@ -79,26 +79,8 @@ export function countValues(rows: Rows, parameters: CountParameters): Totals[] {
           : column.edges.filter((edge) => edge < keyOf(row[column.slot])).length
       totals[label * valueCountOf(column) + value] += weights ? fixed(row, weights) : 1n
     }
-    return totalsOf(totals, wordCount)
+    return totalsOf(totals)
   })
-}
-
-export function countKeys(rows: Rows, {columns, bucketCount}: HistogramParameters): HistogramPartial {
-  const counts = new Float64Array(bucketCount)
-  const lows = new Uint32Array(bucketCount).fill(0xffffffff)
-  const highs = new Uint32Array(bucketCount)
-  for (const row of rowsOf(rows)) {
-    for (const {slot, ranges} of columns) {
-      const key = keyOf(row[slot])
-      const range = ranges.find(({low, high}) => low <= key && key <= high)
-      if (!range || Number.isNaN(row[slot])) continue
-      const bucket = range.firstBucket + ((key - range.low) >>> range.shift)
-      counts[bucket]++
-      lows[bucket] = Math.min(lows[bucket], key)
-      highs[bucket] = Math.max(highs[bucket], key)
-    }
-  }
-  return {counts, lows, highs}
 }
 
 /** [row][class]: log prior plus log likelihoods, straight from the model's formulas. Feature i lies in slot i. */

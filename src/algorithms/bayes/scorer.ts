@@ -1,4 +1,4 @@
-// A model as one table of costs, which kernels read in f32 and settle.ts in f64.
+// A model as one table of costs, which kernels read in f32 and exact-costs.ts in f64.
 //
 // A class's cost is its negated log score, shifted so that every term is at least 0. Nothing cancels, so an f32 sum of
 // n terms is within n roundings of itself. The Gaussian terms are the squared length of ((x − mean) × sharpness) over
@@ -6,7 +6,7 @@
 // two lowest f32 costs have √second > √best × factor + slack has the same winner in f64. Any other row is UNSURE.
 import {createHash} from 'node:crypto'
 import {sumOf} from '../../core/numbers.ts'
-import {keyOf} from './keys.ts'
+import {keyOf} from '../../primitives/quantiles/keys.ts'
 import type {BayesModel, Feature, GaussianFeature} from './model.ts'
 
 export const TERM_KINDS = {gaussian: 0, categorical: 1, binned: 2, multinomial: 3} as const

@@ -2,21 +2,22 @@ import {expect, it} from 'vitest'
 import {
   CLASSIFY,
   COARSE_BITS,
-  COUNT_KEYS,
   COUNT_VALUES,
   ESTIMATE_PROBABILITIES,
   FINE_BITS,
-  LIST_TEXTS,
   SUM_FINE_MOMENTS,
   SUM_MOMENTS,
   WEIGHT_BITS,
 } from '../../../src/algorithms/bayes/kernels.ts'
-import {keyOf} from '../../../src/algorithms/bayes/keys.ts'
 import type {BayesModel, Feature} from '../../../src/algorithms/bayes/model.ts'
-import * as reference from '../../../src/algorithms/bayes/reference.ts'
 import {scorerOf} from '../../../src/algorithms/bayes/scorer.ts'
-import {totalAsBigInt} from '../../../src/algorithms/bayes/totals.ts'
+import {exactTotal} from '../../../src/primitives/fixed-point.ts'
+import {COUNT_KEYS} from '../../../src/primitives/quantiles/histogram.ts'
+import {keyOf} from '../../../src/primitives/quantiles/keys.ts'
+import {countKeys} from '../../../src/primitives/quantiles/reference.ts'
+import {LIST_TEXTS} from '../../../src/primitives/texts/texts.ts'
 import {describeBackends, rowsFrom, seeded} from '../../support/backends.ts'
+import * as reference from '../../../src/algorithms/bayes/reference.ts'
 
 const named = (prefix: string, count: number) => Array.from({length: count}, (_, place) => `${prefix}${place}`).sort()
 const UNEVEN = {at: [1, 34, 700], shardCount: 3}
@@ -94,12 +95,12 @@ describeBackends('naive Bayes training', (withRows) => {
         [fine, totalWeight, size(FINE_BITS)],
       ] as const) {
         const totals = (column: number) =>
-          [partial.weights, partial.sums, partial.squares].map((each) => totalAsBigInt(each, column))
+          [partial.weights, partial.sums, partial.squares].map((each) => exactTotal(each, column, partial.wordCount))
         expect(totals(0)).toEqual([weight, weight * value, weight * value * value])
         expect(totals(29)).toEqual([weight, -weight * value, weight * value * value])
       }
       const [counts] = await pass(COUNT_VALUES, {labels, columns: [labels], weights})
-      expect(totalAsBigInt(counts, 0)).toBe(totalWeight)
+      expect(exactTotal(counts, 0)).toBe(totalWeight)
     })
   })
 
@@ -115,7 +116,7 @@ describeBackends('naive Bayes training', (withRows) => {
       columns: values.map((_, column) => ({slot: column + 1, exponent: 0})),
     }
     const {sums, squares} = await withRows(rows, {}, ({pass}) => pass(SUM_MOMENTS, parameters))
-    expect(values.map((_, column) => [totalAsBigInt(sums, column), totalAsBigInt(squares, column)])).toEqual(
+    expect(values.map((_, column) => [exactTotal(sums, column), exactTotal(squares, column)])).toEqual(
       values.map((value) => [4096n * BigInt(value), 4096n * BigInt(value) ** 2n]),
     )
   })
@@ -148,7 +149,7 @@ describeBackends('naive Bayes training', (withRows) => {
     ]
     const parameters = {columns, bucketCount: 320}
     const histogram = await withRows(rows, UNEVEN, ({pass}) => pass(COUNT_KEYS, parameters))
-    expect(histogram).toEqual(reference.countKeys(rows, parameters))
+    expect(histogram).toEqual(countKeys(rows, parameters))
   })
 })
 

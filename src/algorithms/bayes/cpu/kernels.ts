@@ -1,24 +1,13 @@
 import type {CpuChunk} from '../../../backends/cpu/chunk.ts'
 import {type Kernel, mapKernel, passKernel} from '../../../core/backend.ts'
-import {
-  CLASSIFY,
-  COUNT_KEYS,
-  COUNT_VALUES,
-  ESTIMATE_PROBABILITIES,
-  LIST_TEXTS,
-  listTexts,
-  SUM_FINE_MOMENTS,
-  SUM_MOMENTS,
-} from '../kernels.ts'
+import {CLASSIFY, COUNT_VALUES, ESTIMATE_PROBABILITIES, SUM_FINE_MOMENTS, SUM_MOMENTS} from '../kernels.ts'
 import {classify, probabilities} from './predict.ts'
-import {countKeys, countValues, sumFineMoments, sumMoments} from './train.ts'
+import {countValues, sumFineMoments, sumMoments} from './train.ts'
 
 export const kernels: Kernel<CpuChunk>[] = [
-  passKernel(LIST_TEXTS, listTexts),
   passKernel(SUM_MOMENTS, sumMoments),
   passKernel(SUM_FINE_MOMENTS, sumFineMoments),
   passKernel(COUNT_VALUES, countValues),
-  passKernel(COUNT_KEYS, countKeys),
   mapKernel(CLASSIFY, classify),
   mapKernel(ESTIMATE_PROBABILITIES, probabilities),
 ]

@@ -1,14 +1,14 @@
 import type {CpuChunk} from '../../../backends/cpu/chunk.ts'
 import type {BlockSpan} from '../../../core/backend.ts'
+import {decideUnsureRows, estimateProbabilities, unsureRows} from '../exact-costs.ts'
 import type {ClassifyParameters, Predictions, SkippedCells} from '../kernels.ts'
 import {type Scorer, TERM_WORDS} from '../scorer.ts'
-import {estimateProbabilities, settleRows, unsureRows} from '../settle.ts'
 import {bayesWasm} from './wasm.ts'
 
 export const cellsOf = (chunk: CpuChunk, {start, rowCount}: BlockSpan): Float32Array =>
   chunk.cells().subarray(start * chunk.width, (start + rowCount) * chunk.width)
 
-/** Settles the rows that f32 left unsure, and adds the labels if they were asked for. */
+/** Decides the rows that f32 left unsure, and adds the labels if they were asked for. */
 export function finishPredictions(
   chunk: CpuChunk,
   {scorer, labelSlot}: ClassifyParameters,
@@ -18,7 +18,7 @@ export function finishPredictions(
   const {width} = chunk
   const cells = cellsOf(chunk, block)
   const unsure = unsureRows(rough.classes)
-  settleRows(scorer, rough.classes, unsure, cells, (index) => unsure[index] * width)
+  decideUnsureRows(scorer, rough.classes, unsure, cells, (index) => unsure[index] * width)
   if (labelSlot === undefined) return rough
   const codes = rough.classes.map((_, row) => cells[row * width + labelSlot])
   return {...rough, labels: {codes, texts: chunk.dictionaries[labelSlot] ?? []}}

@@ -1,4 +1,5 @@
 import type {CpuChunk} from '../../../backends/cpu/chunk.ts'
+import type {Totals} from '../../../primitives/fixed-point.ts'
 import {
   type CoarseMomentsPartial,
   type CountParameters,
@@ -6,15 +7,12 @@ import {
   emptyFineMoments,
   type FineMomentsParameters,
   type FixedSlot,
-  type HistogramParameters,
-  type HistogramPartial,
   labelCountOf,
   type MomentsParameters,
   type MomentsPartial,
 } from '../kernels.ts'
 import {addMomentLimbs, fineLimbs, firstLimbOf, type Limb, planCounts} from '../limbs.ts'
-import {BUCKET_WORDS, packRanges, packTables, quadsOf, unpackBuckets} from '../packing.ts'
-import type {Totals} from '../totals.ts'
+import {packTables, quadsOf} from '../packing.ts'
 import {bayesWasm} from './wasm.ts'
 
 const COARSE_LIMBS: Limb[] = [
@@ -106,21 +104,4 @@ export function countValues(chunk: CpuChunk, parameters: CountParameters): Total
     limbs,
   )
   return plan.collect({words: chunk.view(Uint32Array, limbs, 2 * plan.limbCount), wordCount: 2})
-}
-
-export function countKeys(chunk: CpuChunk, parameters: HistogramParameters): HistogramPartial {
-  const packed = packRanges(parameters)
-  const [columns, ranges] = [chunk.copyIn(packed.columns), chunk.copyIn(packed.ranges)]
-  const wordCount = BUCKET_WORDS * parameters.bucketCount
-  const buckets = chunk.allocate(4 * wordCount)
-  bayesWasm(chunk).countKeys(
-    chunk.rows,
-    chunk.rowCount,
-    chunk.width,
-    columns,
-    parameters.columns.length,
-    ranges,
-    buckets,
-  )
-  return unpackBuckets(chunk.view(Uint32Array, buckets, wordCount))
 }

@@ -4,4 +4,4 @@ type Routine = (...numbers: number[]) => void
 
 /** The functions of assembly/bayes.ts. */
 export const bayesWasm = (chunk: CpuChunk) =>
-  chunk.wasm<Record<'sumMoments' | 'sumFineMoments' | 'countValues' | 'countKeys' | 'classify', Routine>>('bayes')
+  chunk.wasm<Record<'sumMoments' | 'sumFineMoments' | 'countValues' | 'classify', Routine>>('bayes')

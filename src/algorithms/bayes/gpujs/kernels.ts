@@ -3,10 +3,10 @@ import {setImmediate as nextTurn} from 'node:timers/promises'
 import type {GpuJsChunk} from '../../../backends/gpujs/chunk.ts'
 import {type Grid, tilesOf} from '../../../backends/gpujs/gpujs.ts'
 import {type BlockSpan, type Kernel, mapKernel} from '../../../core/backend.ts'
+import {binOf, keyOf} from '../../../primitives/quantiles/keys.ts'
 import {kernels as cpuKernels} from '../cpu/kernels.ts'
 import {cellsOf, finishPredictions} from '../cpu/predict.ts'
 import {CLASSIFY, type ClassifyParameters, type Predictions, type SkippedCells} from '../kernels.ts'
-import {binOf, keyOf} from '../keys.ts'
 import {COST_LIMIT, type Scorer, TERM_KINDS, TERM_WORDS, UNSURE} from '../scorer.ts'
 
 // `lines` holds each cell's line of the costs: negated for a Gaussian term, and 0 for a cell that is left out.

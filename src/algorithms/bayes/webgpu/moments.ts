@@ -5,6 +5,7 @@ import totalsSource from '../../../../shaders/shared/totals.wgsl'
 import type {GpuChunk} from '../../../backends/webgpu/chunk.ts'
 import type {Constants} from '../../../backends/webgpu/wgsl.ts'
 import {TOTAL_BYTES, TOTAL_WORDS} from '../../../primitives/fixed-point.ts'
+import {placesOfCodes} from '../../../primitives/texts/texts.ts'
 import {
   type CoarseMomentsParameters,
   type CoarseMomentsPartial,
@@ -13,7 +14,6 @@ import {
   type FineMomentsParameters,
   labelCountOf,
   type MomentsPartial,
-  placesOfCodes,
 } from '../kernels.ts'
 import {addMomentLimbs, fineLimbs, firstLimbOf} from '../limbs.ts'
 import {quadsOf} from '../packing.ts'
@@ -126,7 +126,7 @@ export async function sumMoments(chunk: GpuChunk, parameters: CoarseMomentsParam
   let start = 0
   for (const moment of MOMENTS) {
     for (const place of places) {
-      partial[moment].words.set(totals.subarray(start, start + classWords), place * classWords)
+      partial[moment].set(totals.subarray(start, start + classWords), place * classWords)
       start += classWords
     }
   }

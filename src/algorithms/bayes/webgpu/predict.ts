@@ -1,11 +1,11 @@
-import binsSource from '../../../../shaders/bayes/bins.wgsl'
+import binsSource from '../../../../shaders/quantiles/bins.wgsl'
 import classifySource from '../../../../shaders/bayes/classify.wgsl'
 import type {GpuChunk} from '../../../backends/webgpu/chunk.ts'
 import type {BlockSpan} from '../../../core/backend.ts'
 import {gatherRows} from '../../../primitives/gather.ts'
+import {decideUnsureRows, estimateProbabilities, unsureRows} from '../exact-costs.ts'
 import type {ClassifyParameters, Predictions} from '../kernels.ts'
 import {COST_LIMIT, type Scorer, TERM_KINDS, TERM_WORDS, UNSURE} from '../scorer.ts'
-import {estimateProbabilities, settleRows, unsureRows} from '../settle.ts'
 import {bayesPipeline} from './shader.ts'
 
 const WORKGROUP_ROWS = 128
@@ -50,7 +50,7 @@ async function classifyBlocks(
       chunk,
       unsure.map((row) => start + row),
     )
-    settleRows(scorer, classes, unsure, cells, (index) => index * 4 * chunk.quadCount)
+    decideUnsureRows(scorer, classes, unsure, cells, (index) => index * 4 * chunk.quadCount)
   }
   return blocks.map((block, index) => {
     const part = (first: number): Uint32Array =>

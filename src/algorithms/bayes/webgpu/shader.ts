@@ -1,4 +1,5 @@
 import cells from '../../../../shaders/bayes/cells.wgsl'
+import keys from '../../../../shaders/quantiles/keys.wgsl'
 import grid from '../../../../shaders/shared/grid.wgsl'
 import rows from '../../../../shaders/shared/rows.wgsl'
 import type {GpuChunk} from '../../../backends/webgpu/chunk.ts'
@@ -11,5 +12,5 @@ export function bayesPipeline(
   constants: Constants,
   ...sources: string[]
 ): Promise<GPUComputePipeline> {
-  return gpu.specialized(`bayes/${name}`, {QUADS: quadCount, ...constants}, grid, rows, cells, ...sources)
+  return gpu.specialized(`bayes/${name}`, {QUADS: quadCount, ...constants}, grid, rows, keys, cells, ...sources)
 }

@@ -1,5 +1,5 @@
 // A histogram of some ranges of keys, with each bucket's lowest and highest key.
-// Reference: countKeys in src/algorithms/bayes/reference.ts.
+// Reference: countKeys in src/primitives/quantiles/reference.ts.
 //
 // Bindings  0 params   uniform  row_count, column_count
 //           1 rows     read     the chunk
@@ -52,8 +52,9 @@ fn add_run(column: Column, bits: u32, count: u32) {
   if key < range.low || key > range.high { return; }
   let bucket = &buckets[range.first_bucket + ((key - range.low) >> range.shift)];
   atomicAdd(&(*bucket).count, count);
-  atomicMax(&(*bucket).inverted_low, ~key);
-  atomicMax(&(*bucket).high, key);
+  // Few keys widen their bucket, and a load costs less than a change.
+  if ~key > atomicLoad(&(*bucket).inverted_low) { atomicMax(&(*bucket).inverted_low, ~key); }
+  if key > atomicLoad(&(*bucket).high) { atomicMax(&(*bucket).high, key); }
 }
 
 @compute @workgroup_size(256)
@@ -68,7 +69,7 @@ fn main(
   var held = 0u;
   var count = 0u;
   for (var row = first_row + lane; row < min(first_row + STRIPE_ROWS, params.row_count); row += 256u) {
-    let bits = cell_bits(row, column.slot);
+    let bits = rows[quad_index(row, column.slot / 4u)][column.slot % 4u];
     if bits != held {
       add_run(column, held, count);
       held = bits;

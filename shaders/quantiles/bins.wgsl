@@ -1,4 +1,4 @@
-// Reference: binOf in src/algorithms/bayes/keys.ts.
+// Reference: binOf in src/primitives/quantiles/keys.ts.
 //
 // Needs     edges  array<u32> of ascending keys
 

@@ -1,7 +1,7 @@
 // Scores in f64, for near ties, extreme values and probabilities. Every backend runs this same code, so all of them
 // print the same predictions.
+import {binOf, keyOf} from '../../primitives/quantiles/keys.ts'
 import type {Predictions, SkippedCells} from './kernels.ts'
-import {binOf, keyOf} from './keys.ts'
 import {type Scorer, TERM_KINDS, TERM_WORDS, UNSURE} from './scorer.ts'
 
 /** Fills `totals` with the costs of the row that starts at `cells[at]`, and returns the cheapest class. */
@@ -52,7 +52,7 @@ export function unsureRows(classes: Uint32Array): Uint32Array {
 }
 
 /** Decides the `unsure` rows. The cells of `unsure[i]` start at `cells[startOf(i)]`. */
-export function settleRows(
+export function decideUnsureRows(
   scorer: Scorer,
   classes: Uint32Array,
   unsure: ArrayLike<number>,

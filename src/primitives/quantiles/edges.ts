@@ -1,7 +1,7 @@
 // Exact quantile edges without sorting. Each pass splits only the key intervals that an edge still depends on, so the
 // edges follow from the data alone.
 import type {Dataset} from '../../core/fleet.ts'
-import {COUNT_KEYS, type HistogramPartial, type KeyRange} from './kernels.ts'
+import {COUNT_KEYS, type HistogramPartial, type KeyRange} from './histogram.ts'
 import {keyOf} from './keys.ts'
 
 /** `count` cells whose lowest key is `low` and whose highest is `high`. */
@@ -20,6 +20,9 @@ interface Segment {
 
 const BUCKETS_PER_COLUMN = 4096
 const FEWEST_BUCKETS_PER_INTERVAL = 16
+/** Columns are taken in groups, with at most this many buckets or one for so many of the table's cells. */
+const BUCKETS_PER_GROUP = 2 ** 17
+const CELLS_PER_BUCKET = 128
 
 const isOneValue = ({low, high}: Interval): boolean => low === high
 
@@ -52,8 +55,8 @@ function segmentsOf(intervals: Interval[], ties: Set<Interval>, binCount: number
   return segments
 }
 
-/** The edges that these intervals give, which are final once nothing is left `unsettled`. */
-function planEdges(intervals: Interval[], binCount: number): {edges: number[]; unsettled: Interval[]} {
+/** The edges that these intervals give, which are final once nothing is left `unsplit`. */
+function planEdges(intervals: Interval[], binCount: number): {edges: number[]; unsplit: Interval[]} {
   const {ties, binSize} = findTies(intervals, binCount)
   // The rank of each bin's last cell. A segment with no bin joins its neighbour.
   const ranks: number[] = []
@@ -67,7 +70,7 @@ function planEdges(intervals: Interval[], binCount: number): {edges: number[]; u
   ranks.pop()
 
   const edges: number[] = []
-  const unsettled: Interval[] = []
+  const unsplit: Interval[] = []
   let [next, seen] = [0, 0]
   for (const interval of intervals) {
     seen += interval.count
@@ -75,9 +78,9 @@ function planEdges(intervals: Interval[], binCount: number): {edges: number[]; u
     const holdsInnerEdge = ranks[next] < seen
     while (ranks[next] <= seen) next++
     if (holdsEdge && seen < before) edges.push(interval.high)
-    if (!isOneValue(interval) && (holdsInnerEdge || interval.count >= binSize)) unsettled.push(interval)
+    if (!isOneValue(interval) && (holdsInnerEdge || interval.count >= binSize)) unsplit.push(interval)
   }
-  return {edges, unsettled}
+  return {edges, unsplit}
 }
 
 const bucketCountOf = ({low, high, shift}: KeyRange): number => ((high - low) >>> shift) + 1
@@ -90,8 +93,12 @@ function filledBuckets({counts, lows, highs}: HistogramPartial, range: KeyRange)
   return intervals
 }
 
-/** For each slot, the ascending keys that cut it into at most `binCount` bins. */
-export async function quantileEdges(dataset: Dataset, slots: number[], binCount: number): Promise<Uint32Array[]> {
+async function edgesOfGroup(
+  dataset: Dataset,
+  slots: number[],
+  binCount: number,
+  bucketsPerColumn: number,
+): Promise<Uint32Array[]> {
   let intervalsByColumn = slots.map((slot): Interval[] => {
     const {min, max, missingCount} = dataset.summaries[slot]
     return min > max ? [] : [{low: keyOf(min), high: keyOf(max), count: dataset.rowCount - missingCount}]
@@ -100,9 +107,9 @@ export async function quantileEdges(dataset: Dataset, slots: number[], binCount:
     const plans = intervalsByColumn.map((intervals) => planEdges(intervals, binCount))
     const rangeOf = new Map<Interval, KeyRange>()
     let bucketCount = 0
-    const columns = plans.flatMap(({unsettled}, column) => {
-      const mostBuckets = Math.max(FEWEST_BUCKETS_PER_INTERVAL, BUCKETS_PER_COLUMN / unsettled.length)
-      const ranges = unsettled.map((interval) => {
+    const columns = plans.flatMap(({unsplit}, column) => {
+      const mostBuckets = Math.max(FEWEST_BUCKETS_PER_INTERVAL, bucketsPerColumn / unsplit.length)
+      const ranges = unsplit.map((interval) => {
         const range = {low: interval.low, high: interval.high, shift: 0, firstBucket: bucketCount}
         while (bucketCountOf(range) > mostBuckets) range.shift++
         bucketCount += bucketCountOf(range)
@@ -121,4 +128,17 @@ export async function quantileEdges(dataset: Dataset, slots: number[], binCount:
       }),
     )
   }
+}
+
+/** For each slot, the ascending keys that cut it into at most `binCount` bins. */
+export async function quantileEdges(dataset: Dataset, slots: number[], binCount: number): Promise<Uint32Array[]> {
+  const {rowCount} = dataset
+  const bucketsPerColumn = Math.min(BUCKETS_PER_COLUMN, rowCount)
+  const mostPerColumn = Math.max(bucketsPerColumn, FEWEST_BUCKETS_PER_INTERVAL * Math.min(binCount, rowCount))
+  const groupSize = Math.ceil(Math.max(BUCKETS_PER_GROUP, (rowCount * slots.length) / CELLS_PER_BUCKET) / mostPerColumn)
+  const edges: Uint32Array[][] = []
+  for (let first = 0; first < slots.length; first += groupSize) {
+    edges.push(await edgesOfGroup(dataset, slots.slice(first, first + groupSize), binCount, bucketsPerColumn))
+  }
+  return edges.flat()
 }
