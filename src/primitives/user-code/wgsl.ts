@@ -12,23 +12,16 @@ export interface UserWgsl {
 
 const splitLines = (text: string): string[] => text.split(/\r\n?|\n/)
 
-/** Finds the string's lines in the file. A line made by `${…}` takes the place that its neighbours suggest. */
+/** A line that stands once in the file has a known place. The others, such as "}" or one made by `${…}`, are counted from it. */
 export function locateWgsl({module, source}: LoadedModule, text: string): UserWgsl {
   const sourceLines = splitLines(source)
-  const lines = splitLines(text).map((line) => line.trim())
-  const shiftsByLine = lines.map((line, index) =>
-    line === '' ? [] : sourceLines.flatMap((sourceLine, at) => (sourceLine.includes(line) ? [at - index] : [])),
-  )
-  // A line such as "}" occurs all over the file. Its true shift is the one that most other lines share.
-  const votes = new Map<number, number>()
-  for (const shifts of shiftsByLine) {
-    for (const shift of shifts) votes.set(shift, (votes.get(shift) ?? 0) + 1 / shifts.length)
-  }
-  const likeliest = (shifts: number[]): number | undefined =>
-    shifts.toSorted((left, right) => (votes.get(right) ?? 0) - (votes.get(left) ?? 0))[0]
-  let shift = likeliest([...votes.keys()])
-  const fileLines = shiftsByLine.map((shifts, index) => {
-    shift = likeliest(shifts) ?? shift
+  const shifts = splitLines(text).map((line, index) => {
+    const places = sourceLines.flatMap((sourceLine, at) => (sourceLine.includes(line.trim()) ? at : []))
+    return places.length === 1 ? places[0] - index : undefined
+  })
+  let shift = shifts.find((known) => known !== undefined)
+  const fileLines = shifts.map((known, index) => {
+    shift = known ?? shift
     return shift === undefined ? 0 : Math.max(0, index + shift + 1)
   })
   return {file: module.file, text, fileLines}
