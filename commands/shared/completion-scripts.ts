@@ -1,4 +1,5 @@
-// Completion for each shell, written out in full so that pressing Tab starts no process.
+// Completion for each shell, written out in full so that pressing Tab starts no process. oclif's own plugin
+// has no fish, and the libraries that have it start the program on each Tab, some through `eval` of the typed line.
 import type {Command} from '@oclif/core'
 import {commandName} from './command-words.ts'
 
