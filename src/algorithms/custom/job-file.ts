@@ -10,7 +10,7 @@ export interface LoadedJob {
   module: UserModule
   job: Job
   /** By kernel. */
-  wgsl: Map<string, UserWgsl>
+  wgsl: Map<string, UserWgsl | undefined>
 }
 
 const JOB_KEYS = ['label', 'missing', 'settings', 'kernels', 'run']
@@ -26,8 +26,11 @@ function findFault(job: unknown): {message: string; word?: string} | undefined {
   if (typeof job.run !== 'function') return {message: 'the job has no `run` function.'}
   if (!isObject(job.kernels)) return {message: 'the job has no `kernels`.'}
   for (const [word, kernel] of Object.entries(job.kernels)) {
-    if (!isObject(kernel) || typeof kernel.wgsl !== 'string') {
-      return {message: `the kernel "${word}" has no \`wgsl\` text.`, word}
+    if (!isObject(kernel) || (kernel.wgsl ?? kernel.row) === undefined) {
+      return {message: `the kernel "${word}" has no \`wgsl\` text and no \`row\` function.`, word}
+    }
+    if (kernel.wgsl !== undefined && typeof kernel.wgsl !== 'string') {
+      return {message: `\`wgsl\` of the kernel "${word}" is not text.`, word}
     }
     if (kernel.row !== undefined && typeof kernel.row !== 'function') {
       return {message: `\`row\` of the kernel "${word}" is not a function.`, word}
@@ -49,7 +52,12 @@ export function checkJob(loaded: LoadedModule): LoadedJob {
     throw userFault(module.file, line || undefined, fault.message, CURE)
   }
   const job = exported as Job
-  const wgsl = new Map(Object.entries(job.kernels).map(([name, kernel]) => [name, locateWgsl(loaded, kernel.wgsl)]))
+  const wgsl = new Map(
+    Object.entries(job.kernels).map(([name, kernel]) => [
+      name,
+      kernel.wgsl === undefined ? undefined : locateWgsl(loaded, kernel.wgsl),
+    ]),
+  )
   return {module, job, wgsl}
 }
 

@@ -3,9 +3,9 @@ import type {Cost, Dataset} from '../../core/fleet.ts'
 import {type JobOptions, type JobReport, jobReport} from '../../core/job.ts'
 import type {Run} from '../../core/run.ts'
 import type {Field, FormatOptions, Input, LoadPlan, Schema} from '../../core/table.ts'
-import {withFleet} from '../../fleet/job.ts'
 import {PRIMITIVE_KERNELS} from '../../primitives/kernel-sources.ts'
 import type {Settings} from '../../primitives/sweep/types.ts'
+import {withFleetFor} from '../../primitives/user-code/backend.ts'
 import {blameUser} from '../../primitives/user-code/module.ts'
 import {type ColumnOptions, chooseFeatures, namesAt, resolveColumn} from '../../table/columns.ts'
 import {chooseSettings, type LoadedJob, loadJob} from './job-file.ts'
@@ -101,7 +101,9 @@ export async function runJob<Result = unknown>(
 ): Promise<RunJobReport<Result>> {
   const loaded = await loadJob(file)
   const settings = chooseSettings(loaded, options.settings)
-  return withFleet(PRIMITIVE_KERNELS, options, async (fleet, run) => {
+  const [plain] = [...loaded.wgsl].find(([, wgsl]) => !wgsl) ?? []
+  const lacks = plain && `WGSL for the kernel "${plain}"`
+  return withFleetFor({file, lacks}, PRIMITIVE_KERNELS, options, async (fleet, run) => {
     const table = await run.stage('open', () => fleet.openTable(input, options, run))
     const {plan, layout, cost} = planJob(loaded, table.schema, options, run)
     const dataset = await run.stage('load', () => table.load(plan, cost))

@@ -54,16 +54,17 @@ export async function openJobTable(
   let passCount = 0
 
   async function pass(kernel: string, shape: JobPass): Promise<Record<string, number[]>> {
-    const source = wgsl.get(kernel)
-    if (!source)
+    if (!wgsl.has(kernel))
       throw new TypeError(`the job has no kernel "${kernel}".${didYouMean(String(kernel), [...wgsl.keys()])}`)
     const sweep = planSweep(shape ?? {}, fields, label)
     // Once the pass is back, the job's line may be gone from the stack.
     const callSite = new Error()
-    const partial = await dataset.pass(USER_SWEEP, {...sweep, module, kernel, wgsl: source}).catch((error) => {
-      foreignErrors.add(error)
-      throw error
-    })
+    const partial = await dataset
+      .pass(USER_SWEEP, {...sweep, module, kernel, wgsl: wgsl.get(kernel)})
+      .catch((error) => {
+        foreignErrors.add(error)
+        throw error
+      })
     run.progress({stage: 'running', done: ++passCount, unit: 'passes', detail: kernel})
     try {
       return readSweep(sweep, partial)

@@ -37,7 +37,7 @@ export interface Sweep {
 export interface UserSweep extends Sweep {
   module: UserModule
   kernel: string
-  wgsl: UserWgsl
+  wgsl?: UserWgsl
 }
 
 export interface SweepPartial {

@@ -15,10 +15,10 @@ export interface Job<OwnSettings extends Settings = Settings> {
   run(table: JobTable<OwnSettings>): unknown
 }
 
-/** What to do with one row, in both languages. */
+/** What to do with one row, in either language or both. */
 export interface JobKernel {
-  /** Declares `fn row(part: u32)`. */
-  wgsl: string
+  /** Declares `fn row(part: u32)`. A job with a kernel that lacks it runs on the CPU. */
+  wgsl?: string
   /** The same for workers without WebGPU. */
   row?(row: JobRow): void
 }

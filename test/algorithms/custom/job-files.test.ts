@@ -104,6 +104,22 @@ describe.each(['cpu', 'webgpu', 'gpujs'])('a job on %s', (backend) => {
   })
 })
 
+describe('a job with only JavaScript', () => {
+  needsBackend('webgpu')
+  const lines = counting({}).toSpliced(2, 3)
+
+  it('runs on the CPU, and says so', async () => {
+    const {stdout} = await runSource(lines, ['--json', '--workers', '2'])
+    const {result, notes, workers} = JSON.parse(stdout)
+    expect(result).toEqual(JSON.parse((await runSource(counting({}))).stdout))
+    expect([workers[0].backend, notes.map(({code}) => code)]).toEqual(['cpu', expect.arrayContaining(['no-wgsl'])])
+  })
+
+  it.each([['--require-gpu'], ['--backend=webgpu']])('is refused under %s', async (flag) => {
+    expect(await runSource(lines, [flag])).toMatchObject({status: 2, stderr: expect.stringContaining('has no WGSL')})
+  })
+})
+
 describe('WGSL that does not compile', () => {
   needsBackend('webgpu')
 

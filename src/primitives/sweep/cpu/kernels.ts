@@ -15,7 +15,7 @@ function sweepWithJob(chunk: CpuChunk, sweep: UserSweep): SweepPartial {
   if (visit) return callUser(module, () => sweepRows(chunk, sweep, visit))
   throw userFault(
     module.file,
-    sweep.wgsl.fileLines[0],
+    sweep.wgsl?.fileLines[0],
     `the kernel "${sweep.kernel}" has only WGSL, and this worker does not run WebGPU.`,
     'Give the kernel a JavaScript `row` function too, or pass --backend webgpu.',
   )

@@ -2,6 +2,7 @@ import type {GpuChunk} from '../../../backends/webgpu/chunk.ts'
 import {ShaderError} from '../../../backends/webgpu/gpu.ts'
 import {type Kernel, passKernel} from '../../../core/backend.ts'
 import {gatherRows} from '../../gather.ts'
+import {userFault} from '../../user-code/module.ts'
 import {blameWgsl} from '../../user-code/wgsl.ts'
 import {BUILT_IN_KERNELS} from '../built-in.ts'
 import {PICK_ROWS, type PickedRows, type Picks, picksIn} from '../sample.ts'
@@ -21,11 +22,19 @@ export const kernels: Kernel<GpuChunk>[] = [
   passKernel(SLOT_TEXTS, (chunk: GpuChunk, {slot}) => [...(chunk.dictionaries[slot] ?? [])]),
   passKernel(BUILT_IN_SWEEP, (chunk: GpuChunk, sweep) => sweepChunk(chunk, sweep, BUILT_IN_KERNELS[sweep.kernel].wgsl)),
   passKernel(USER_SWEEP, async (chunk: GpuChunk, sweep) => {
+    const {wgsl, module, kernel} = sweep
+    if (!wgsl)
+      throw userFault(
+        module.file,
+        undefined,
+        `the kernel "${kernel}" has no WGSL, and this worker runs WebGPU.`,
+        'Give the kernel `wgsl` too, or pass --backend cpu.',
+      )
     try {
-      return await sweepChunk(chunk, sweep, sweep.wgsl.text)
+      return await sweepChunk(chunk, sweep, wgsl.text)
     } catch (error) {
       if (!(error instanceof ShaderError)) throw error
-      throw blameWgsl(sweep.wgsl, error.faults[0].line, error.faults[0].message, CONTRACT)
+      throw blameWgsl(wgsl, error.faults[0].line, error.faults[0].message, CONTRACT)
     }
   }),
 ]
