@@ -1,7 +1,6 @@
 import {Args, Flags} from '@oclif/core'
 import {UserError} from '../src/core/errors.ts'
 import {guardingFormulas} from '../src/output/csv.ts'
-import {withOptionalOutput} from '../src/output/sink.ts'
 import {GpumineCommand} from './shared/command.ts'
 import {jobFlags, jobOptions} from './shared/job-flags.ts'
 import {columnFlags, fileArgument, formatFlags, formatOptions, guardFlag, outputFlag} from './shared/table-flags.ts'
@@ -53,13 +52,18 @@ export class RunJob extends GpumineCommand {
     const {columns, exclude, label, missing} = flags
     const settings = Object.fromEntries(flags.set?.map(splitSetting) ?? [])
     const options = {...jobOptions(flags), ...formatOptions(flags), columns, exclude, label, missing, settings}
-    await withOptionalOutput(flags.output === '-' ? undefined : flags.output, async (write) => {
-      const report = await runJob(args.job, args.file ?? [], {...options, ...this.runOptions(flags)})
-      const result = plainResult(report.result)
-      const {text, isCsv} = resultText(result)
-      const sink = write ?? (isCsv ? this.printCsv : this.print)
-      if (write || !flags.json) await guardingFormulas(sink, isCsv && flags['guard-formulas'])(text)
-      if (flags.json) await this.printJson({...report, result})
+    const output = flags.output === '-' ? undefined : flags.output
+    const guardFormulas = flags['guard-formulas']
+    const report = await runJob(args.job, args.file ?? [], {
+      ...options,
+      ...this.runOptions(flags),
+      output,
+      guardFormulas,
     })
+    const result = plainResult(report.result)
+    if (flags.json) return this.printJson({...report, result})
+    if (output !== undefined) return
+    const {text, isCsv} = resultText(result)
+    await (isCsv ? guardingFormulas(this.printCsv, guardFormulas) : this.print)(text)
   }
 }

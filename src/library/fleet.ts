@@ -1,8 +1,11 @@
 import {ALL_KERNELS} from '../algorithms/index.ts'
 import {UserError} from '../core/errors.ts'
 import type {FleetOptions} from '../core/fleet.ts'
+import {COLUMN, COLUMNS, INPUT, oneOf} from '../core/option-kinds.ts'
+import {publicFunction} from '../core/public-function.ts'
 import type {Input} from '../core/table.ts'
 import * as workers from '../fleet/open.ts'
+import {COLUMN_OPTIONS, FLEET_OPTIONS, FORMAT_OPTIONS, RUN_OPTIONS} from '../primitives/shared-options.ts'
 import {type LibraryDataset, type LibraryLoadOptions, loadDataset} from './dataset.ts'
 
 /** Workers that stay up between jobs. */
@@ -18,7 +21,18 @@ export interface OpenFleetOptions extends FleetOptions {
   signal?: AbortSignal
 }
 
-export async function openFleet(options: OpenFleetOptions = {}): Promise<LibraryFleet> {
+const LOAD_OPTIONS = {
+  ...RUN_OPTIONS,
+  ...FORMAT_OPTIONS,
+  ...COLUMN_OPTIONS,
+  label: COLUMN,
+  categorical: COLUMNS,
+  multinomial: COLUMNS,
+  weights: COLUMN,
+  missing: oneOf(['keep', 'drop', 'error']),
+}
+
+async function open(options: OpenFleetOptions = {}): Promise<LibraryFleet> {
   const {signal} = options
   signal?.throwIfAborted()
   const fleet = await workers.openFleet(ALL_KERNELS, options)
@@ -31,5 +45,11 @@ export async function openFleet(options: OpenFleetOptions = {}): Promise<Library
   const onAbort = (): void => void close()
   signal?.addEventListener('abort', onAbort)
   if (signal?.aborted) await close()
-  return {load: (input, loading = {}) => loadDataset(fleet, closing.signal, input, loading), close}
+  const load: LibraryFleet['load'] = (input, loading = {}) => loadDataset(fleet, closing.signal, input, loading)
+  return {load: publicFunction('load', load, {arguments: {input: INPUT}, options: LOAD_OPTIONS}), close}
 }
+
+/** Checks the options. The workers start at the first load. */
+export const openFleet: (options?: OpenFleetOptions) => Promise<LibraryFleet> = publicFunction('openFleet', open, {
+  options: FLEET_OPTIONS,
+})

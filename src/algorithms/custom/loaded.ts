@@ -1,5 +1,5 @@
 import {jobReport} from '../../core/job.ts'
-import {type ReportOptions, withReport} from '../../output/targets.ts'
+import {deliverJob, type JobOutputs} from './library.ts'
 import {
   beginCall,
   type CallOptions,
@@ -15,7 +15,7 @@ import {type JobOutcome, type RunJobReport, runJobOn} from './run.ts'
 export interface CustomMethods {
   runJob<Result = unknown>(
     file: string,
-    options?: CallOptions & ReportOptions & {settings?: Settings; seed?: number},
+    options?: CallOptions & JobOutputs & {settings?: Settings; seed?: number},
   ): Promise<RunJobReport<Result>>
 }
 
@@ -37,7 +37,7 @@ export function customMethods(loaded: LoadedTable): CustomMethods {
         ...((await runJobOn(job, choices, dataset, chosen, run)) as JobOutcome<Result>),
         ...jobReport(fleet, run, dataset),
       })
-      return withReport(options, work, async (result) => (await import('./page.ts')).jobPage(file, result))
+      return deliverJob(file, work, options)
     },
   }
 }

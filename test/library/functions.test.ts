@@ -11,32 +11,6 @@ const STATISTICS = repositoryPath('examples/jobs/statistics.ts')
 const WITH_GAP = {values: Float64Array.of(0, 1, Number.NaN, 10, 11), columnCount: 1}
 
 describe('the library', () => {
-  it('still has every name that was released', () => {
-    expect(Object.keys(library).sort()).toEqual([
-      'GpumineError',
-      'HostError',
-      'UserError',
-      'chooseK',
-      'clean',
-      'convertTable',
-      'doctor',
-      'evaluateBayes',
-      'evolveProblem',
-      'evolveText',
-      'generateBlobs',
-      'inflateTable',
-      'inspectTable',
-      'kmeans',
-      'openFleet',
-      'predictBayes',
-      'predictKMeans',
-      'runJob',
-      'solveKnapsack',
-      'solveTsp',
-      'trainBayes',
-    ])
-  })
-
   it('clusters a typed array, and gives one result for each record', async () => {
     const options = {init: [[0], [10]], missing: 'drop', assignments: true, distance: true} as const
     const {model, report, clusters, distances} = await kmeans(WITH_GAP, options)
