@@ -80,7 +80,7 @@ export abstract class BaseChunk<Self> implements Chunk, ChunkHandle {
       this.forgetAll()
       return this.store(
         blocks.map((block) => {
-          const span = {id: block.id, start: this.rowCount, rowCount: block.rowCount}
+          const span = {id: block.id, start: this.rowCount, rowCount: block.rowCount, passages: block.passages}
           this.blocks.push(span)
           this.rowCount += block.rowCount
           return {...span, cells: this.recoded(block)}

@@ -43,6 +43,8 @@ export interface Column {
   isIndex?: boolean
   /** Named like an ID, or an unnamed row counter. */
   isIdentifier: boolean
+  /** Its cells are mostly several words long, and seldom recur. */
+  isFreeText?: boolean
   /** Distinct present cells over the head's `Schema.headRowCount` rows: 1 where none is missing or recurs. */
   distinctShare: number
   narrowing: Narrowing
@@ -74,6 +76,8 @@ export interface TextField {
   known?: string[]
   /** Store `known.length` for every other text, in place of growing the dictionary. */
   closed?: boolean
+  /** Free text, for a stream only: the cell is a place among the block's `passages`, and the slot has no dictionary. */
+  isPassage?: boolean
 }
 
 export type Field = NumberField | TextField
@@ -108,6 +112,12 @@ export interface CarriedCells {
   ends: Uint32Array
 }
 
+/** Texts in UTF-8, end to end: text i is bytes ends[i − 1] to ends[i]. */
+export interface PackedTexts {
+  bytes: Uint8Array
+  ends: Uint32Array
+}
+
 /** What a backend needs of a block. */
 export interface BlockRows {
   /** Rises with the input's order, and is the same whenever the same table is cut in the same way. */
@@ -117,6 +127,8 @@ export interface BlockRows {
   cells: Float32Array
   /** By slot: the texts that this block's codes stand for, or null for numbers. */
   dictionaries: (string[] | null)[]
+  /** The cells of all the fields that are `isPassage`. */
+  passages?: PackedTexts
 }
 
 /** Consecutive records of one file. */

@@ -64,9 +64,10 @@ export function recordOf(block: SourceBlock, withHash = false): BlockRecord {
   return {id, fileIndex, rowCount, dropped, summaries, trace, rowHash: withHash ? hashRows(block) : undefined}
 }
 
-export const rowsOf = ({id, rowCount, cells, dictionaries}: BlockRows): BlockRows => ({
+export const rowsOf = ({id, rowCount, cells, dictionaries, passages}: BlockRows): BlockRows => ({
   id,
   rowCount,
   cells,
   dictionaries,
+  passages,
 })

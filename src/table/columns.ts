@@ -105,8 +105,10 @@ export function chooseFeatures(schema: Schema, options: ColumnOptions, rules: Fe
   })
 }
 
-/** Lines that end in a delimiter give an empty last column. */
+/** The last column that is neither empty, as after a final delimiter, nor a row's own ID, such as pandas' index. */
 export function defaultLabel({columns}: Schema): number {
-  const last = columns.findLastIndex(({distinctShare}) => distinctShare > 0)
+  const last = columns.findLastIndex(
+    ({distinctShare, isIdentifier}) => distinctShare > 0 && !(isIdentifier && distinctShare === 1),
+  )
   return last > 0 ? last : columns.length - 1
 }

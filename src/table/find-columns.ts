@@ -32,6 +32,14 @@ const arePositions = (list: readonly string[]): boolean => list.every((name, ind
 export const knownNamesOf = ({inputColumns, label}: TrainedLayout): string[] | undefined =>
   arePositions(inputColumns) ? undefined : inputColumns.filter((name) => name !== label)
 
+/** A table with no names of its own takes the training table's, with or without the label, if it is as wide. */
+export function namedAsTrained(schema: Schema, {inputColumns, label}: TrainedLayout): Schema {
+  if (schema.hasHeader || !arePositions(allNames(schema)) || arePositions(inputColumns)) return schema
+  const layouts = [inputColumns, inputColumns.filter((name) => name !== label)]
+  const names = layouts.find(({length}) => length === schema.columns.length)
+  return names ? {...schema, columns: schema.columns.map((column, at) => ({...column, name: names[at]}))} : schema
+}
+
 /** Finds a model's columns in a new table: by name, or by position where either table had no names. */
 export function matchColumns(wanted: readonly string[], trained: TrainedLayout, schema: Schema): number[] {
   let names: readonly string[] = allNames(schema)

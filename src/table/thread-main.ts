@@ -10,6 +10,12 @@ scannerModule(workerData)
 serveTasks(async (task: Task) => {
   const blocks = await parsePiece(task)
   if (task.piece.format === 'csv' && task.piece.text instanceof Uint8Array) discard(task.piece.text.buffer)
-  const arrays = blocks.flatMap(({cells, values, carried}) => [cells, values, carried?.bytes, carried?.ends])
+  const arrays = blocks.flatMap(({cells, values, carried, passages}) => [
+    cells,
+    values,
+    carried?.bytes,
+    carried?.ends,
+    passages?.bytes,
+  ])
   return {result: blocks, transfer: arrays.flatMap((array) => (array?.length ? [array.buffer as ArrayBuffer] : []))}
 })
