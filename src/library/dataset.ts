@@ -45,7 +45,7 @@ export async function loadDataset(
     const released = new AbortController()
     const ended = AbortSignal.any([closed, released.signal])
     return {
-      ...methodsOf({fleet, schema: opened.schema, rows, layout, options, ended}),
+      ...methodsOf({fleet, schema: opened.schema, table: opened, rows, layout, options, ended}),
       columns: layout.features.map(({name}) => name),
       report: jobReport(fleet, run, rows),
       async release() {

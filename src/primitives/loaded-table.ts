@@ -1,6 +1,6 @@
 // Rows that the library loaded once, as each algorithm's methods see them.
 import {UserError} from '../core/errors.ts'
-import type {Dataset, Fleet} from '../core/fleet.ts'
+import type {Dataset, Fleet, Table} from '../core/fleet.ts'
 import {Run, type RunOptions} from '../core/run.ts'
 import type {Schema} from '../core/table.ts'
 import {abortable} from '../fleet/waiting.ts'
@@ -23,6 +23,8 @@ export interface LoadedLayout {
 export interface LoadedTable {
   fleet: Fleet
   schema: Schema
+  /** For a call that needs the rows read in another way. */
+  table: Table
   rows: Dataset
   layout: LoadedLayout
   /** As given to the load. */
