@@ -7,7 +7,7 @@ import {columnFlags, fileArgument, formatFlags, formatOptions, guardFlag, thread
 const helpGroup = 'OUTPUT'
 
 export class Convert extends GpumineCommand {
-  static override summary = 'Write a table as clean CSV, Parquet or .npy.'
+  static override summary = 'Write a table as clean CSV, TSV, JSON Lines, Parquet or .npy.'
   static override description = 'A .npy file loads fastest, and holds the numeric columns only.'
   static override examples = [
     'gpumine convert datasets/wine.csv --output wine.parquet',
@@ -19,7 +19,7 @@ export class Convert extends GpumineCommand {
       helpGroup,
       helpValue: 'OUT',
       required: true,
-      summary: 'A name that ends in .csv, .csv.gz, .parquet or .npy, or - for stdout.',
+      summary: 'A name that ends in .csv, .tsv, .jsonl (each also with .gz), .parquet or .npy, or - for stdout.',
     }),
     to: Flags.option({options: TABLE_FORMATS})({helpGroup, summary: 'The format, where the name does not give it.'}),
     float32: Flags.boolean({helpGroup, summary: 'Store numbers in half the space, with about seven digits.'}),

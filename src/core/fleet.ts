@@ -77,6 +77,9 @@ export interface MappedBlock<Output> {
   output?: Output
 }
 
+/** Which cells output by row copies through, and in what spelling. */
+export type Carry = Pick<LoadPlan, 'carry' | 'respells' | 'carriesTypes'>
+
 /** Rows that lie on the workers. */
 export interface Dataset extends Extent {
   /** The plan that was followed: a narrowing that cost a cell digits has been replaced. */
@@ -92,7 +95,7 @@ export interface Dataset extends Extent {
   map<Parameters, Output>(
     map: RowMap<Parameters, Output>,
     parameters: Parameters,
-    carry?: number[],
+    carry?: Carry | number[],
   ): AsyncIterable<MappedBlock<Output>>
   /** Frees the workers' memory. */
   release(): Promise<void>
@@ -108,6 +111,10 @@ export interface Cost {
   operationsPerRow: number
   /** What kernels keep for each loaded row between passes, so that memory is budgeted. 16 by default. */
   stateBytesPerRow?: number
+  /** For a stream: the numbers that its map gives for each row. Blocks shrink as it grows, so that memory stays bounded. */
+  resultCellCount?: number
+  /** For a stream whose map is work in f64 or on text: it runs on each worker's CPU threads, whatever the backend. */
+  onCpu?: boolean
 }
 
 export interface LoadOptions {

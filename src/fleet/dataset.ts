@@ -1,17 +1,18 @@
 import {GpumineError, UserError} from '../core/errors.ts'
-import type {Dataset, MappedBlock} from '../core/fleet.ts'
+import type {Carry, Dataset, MappedBlock} from '../core/fleet.ts'
 import type {Pass, RowMap} from '../core/pass.ts'
 import type {Run} from '../core/run.ts'
 import type {LoadPlan} from '../core/table.ts'
 import {countOf, displayName} from '../core/terminal-text.ts'
 import {joinRowHashes} from '../protocol/block-record.ts'
 import type {BlockRecord} from '../protocol/calls.ts'
+import {CarriedRecords} from '../formats/writing/carried-records.ts'
 import {ExtentTally, mergeSummaries} from './extent.ts'
 import type {Feed, Loading} from './feeds/feed.ts'
 import {ignoreLoss, type Member} from './member.ts'
 import type {Roster} from './roster.ts'
 import {type Ownership, ownerOf} from './shares.ts'
-import {abortable, awaitedLater, heedSignal, pipelined} from './waiting.ts'
+import {abortable, awaitedLater, heedSignal, pipelined} from '../core/waiting.ts'
 
 export interface LoadAttempt {
   plan: LoadPlan
@@ -74,7 +75,7 @@ export class LoadedRows {
       summaries: mergeSummaries(records, plan.fields.length),
       fingerprint: fingerprint ? joinRowHashes(records) : undefined,
       pass: (pass, parameters) => this.pass(pass, parameters),
-      map: (map, parameters, carry) => this.map(records, map, parameters, carry),
+      map: (map, parameters, carry) => this.map(records, map, parameters, Array.isArray(carry) ? {carry} : carry),
       release: () => this.release(),
     }
   }
@@ -157,7 +158,7 @@ export class LoadedRows {
     records: readonly BlockRecord[],
     {name}: RowMap<Parameters, Output>,
     parameters: Parameters,
-    carry?: number[],
+    carry: Carry = {},
   ): AsyncGenerator<MappedBlock<Output>> {
     const {shardId, run} = this
     const mapBlock = async ({id: blockId, rowCount, dropped}: BlockRecord): Promise<MappedBlock<Output>> => {
@@ -166,17 +167,17 @@ export class LoadedRows {
         ownerOf(ownership, blockId).call('map', {shardId, blockId, name, parameters})
       return {rowCount, dropped, output: (await this.despiteLosses(ask)) as Output}
     }
-    const cells = carry && this.feed.carried({...this.attempt.plan, carry})[Symbol.asyncIterator]()
+    const cells = carry.carry && new CarriedRecords(this.feed.carried({fields: [], ...carry}))
     try {
       for await (const block of pipelined(records, 2 + 2 * this.holders.length, run.signal, mapBlock)) {
-        const next = cells && (await abortable(cells.next(), run.signal))
-        const carried = next?.done === false ? next.value.carried : undefined
-        if (cells && (carried?.ends.length ?? 0) !== block.rowCount + block.dropped.length) throw inputChanged()
+        const recordCount = block.rowCount + block.dropped.length
+        const carried = cells && (await abortable(cells.take(recordCount), run.signal))
+        if (carried && carried.ends.length !== recordCount) throw inputChanged()
         yield {...block, carried}
       }
       if (cells && this.feed.hasChanged?.()) throw inputChanged()
     } finally {
-      void cells?.return?.().catch(() => {})
+      cells?.close()
     }
   }
 

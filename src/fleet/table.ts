@@ -48,6 +48,9 @@ export async function openFeed(
   })
 }
 
+/** Two megabytes of f64, and up to six of text. A few dozen blocks are under way at a time. */
+const BLOCK_RESULT_CELL_COUNT = 2 ** 18
+
 export class FleetTable implements Table {
   readonly schema: Schema
   private readonly feed: Feed
@@ -93,12 +96,19 @@ export class FleetTable implements Table {
   ): MappedStream<Output> {
     const {feed, roster, run} = this
     const tally = new ExtentTally(feed)
-    const engage = (): Promise<Crew> => roster.engage(this.operationCount(cost), run)
+    const {resultCellCount, onCpu} = cost
+    const bounded = {...plan, maxBlockRowCount: resultCellCount && Math.ceil(BLOCK_RESULT_CELL_COUNT / resultCellCount)}
+    const engage = async (): Promise<Crew> => {
+      const crew = await roster.engage(onCpu ? 0 : this.operationCount(cost), run)
+      return onCpu
+        ? {...crew, backendOf: (member) => ({backend: 'cpu', threads: crew.backendOf(member).threads})}
+        : crew
+    }
     return {
       extent: tally.extent,
       async *[Symbol.asyncIterator](): AsyncGenerator<MappedBlock<Output>> {
         await roster.members(run)
-        for await (const block of feed.stream({plan, name, parameters, engage})) {
+        for await (const block of feed.stream({plan: bounded, name, parameters, resultCellCount, engage})) {
           const {member, rowCount, dropped, carried, output} = block
           tally.add(block)
           member.rowCount += rowCount

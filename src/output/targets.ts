@@ -13,6 +13,12 @@ export interface ReportOptions {
 /** A path, or a function that takes the text in pieces. A piece of CSV is whole records. */
 export type Target = string | Write
 
+/** Takes a table's cells in pieces, the first of which starts with the header. */
+export type ShowRows = (rows: string[][], areNumeric: boolean[]) => Promise<void>
+
+/** A path, whose ending says the format, or a function that takes CSV. A terminal takes the cells in its place. */
+export type TableTarget = string | (Write & {showRows?: ShowRows})
+
 export function withTarget<Result>(
   target: Target | undefined,
   produce: (write: Write | undefined) => Promise<Result>,

@@ -35,6 +35,8 @@ export interface BlockSelection {
 export interface KernelCall {
   name: string
   parameters: unknown
+  /** Of a map that is streamed, as in `Cost`. */
+  resultCellCount?: number
 }
 
 /** What a worker does with each block that it reads. */

@@ -1,13 +1,16 @@
-import {UserError} from '../core/errors.ts'
+import {discard} from '../core/discard.ts'
+import {refuseFlag, UserError} from '../core/errors.ts'
 import {Run, type RunOptions} from '../core/run.ts'
-import type {FormatOptions, Input, Schema} from '../core/table.ts'
-import {writeNpy} from '../formats/npy/write.ts'
+import type {CarriedCells, FormatOptions, Input, Schema} from '../core/table.ts'
+import {warnOfRounding} from '../formats/npy/write.ts'
 import type {Source} from '../formats/source.ts'
-import {csvLine, guardingFormulas} from '../output/csv.ts'
-import type {Write} from '../output/sink.ts'
-import {formatOfPath, type TableFormat, withCsvOutput} from '../output/table-file.ts'
-import {type ColumnOptions, chooseFeatures, namesAt, resolveColumns} from './columns.ts'
-import {exactField, keptRecords} from './exact.ts'
+import {packed, recordAt} from '../formats/writing/cells.ts'
+import {carriedColumn} from '../formats/writing/columns.ts'
+import {type TableOutput, withTableOutput} from '../formats/writing/table-output.ts'
+import type {RowPiece} from '../formats/writing/types.ts'
+import {formatOfPath, type TableFormat} from '../output/table-file.ts'
+import {type ColumnOptions, wholeColumns, chooseFeatures, namesAt, resolveColumns} from './columns.ts'
+import {exactNumberField, keptCells} from './exact.ts'
 import {openSource} from './open.ts'
 
 export interface ConvertOptions extends FormatOptions, ColumnOptions, RunOptions {
@@ -21,65 +24,83 @@ export interface ConvertOptions extends FormatOptions, ColumnOptions, RunOptions
   threads?: number
 }
 
-async function writeCsv(source: Source, columns: number[], hasHeader: boolean, write: Write): Promise<void> {
-  let header = hasHeader ? csvLine(namesAt(source.schema, columns)) : ''
-  for await (const block of source.read({fields: [], carry: columns, respells: true})) {
-    const text = Buffer.allocUnsafe(Buffer.byteLength(header) + (block.carried?.bytes.length ?? 0) + 3 * block.rowCount)
-    let end = text.write(header)
-    header = ''
-    for (const record of keptRecords(block)) {
-      // A row of commas alone would be passed over by the next reader.
-      if (record.length < columns.length) end += text.write('NA', end)
-      text.set(record, end)
-      end += record.length
-      text[end++] = 10
-    }
-    await write(text.subarray(0, end))
-  }
-}
+const NO_RECORDS = new Uint32Array()
 
 function chosenColumns(schema: Schema, {columns, exclude}: ColumnOptions): number[] {
   const excluded = new Set(exclude === undefined ? [] : resolveColumns(exclude, schema, '--exclude'))
-  const listed = columns === undefined ? [...schema.columns.keys()] : resolveColumns(columns, schema, '--columns')
+  const all = wholeColumns(schema)
+  const listed = columns === undefined ? all : resolveColumns(columns, schema, '--columns')
   const chosen = listed.filter((column) => !excluded.has(column))
   if (chosen.length > 0) return chosen
   throw new UserError('No column is left to write.', {code: 'no-columns', cure: 'Change --columns or --exclude.'})
 }
 
-/** Writes any input as CSV, Parquet or .npy. The output appears whole or not at all. */
-export async function convertTable(input: Input, options: ConvertOptions): Promise<void> {
-  const {output, to = formatOfPath(output), float32 = false, threads} = options
-  if (!to) {
-    throw new UserError(`The name ${output} does not say which format to write.`, {
-      code: 'bad-flag',
-      cure: 'End it with .csv, .csv.gz, .parquet or .npy, or give --to.',
-    })
+/** A row of commas alone would be passed over by the next reader, so its first cell becomes NA. */
+function markingEmptyRows(cells: CarriedCells, columnCount: number): CarriedCells {
+  const isEmpty = (end: number, record: number): boolean => end - (record && cells.ends[record - 1]) < columnCount
+  if (!cells.ends.some(isEmpty)) return cells
+  const marked = `NA${','.repeat(columnCount - 1)}`
+  return packed(Array.from(cells.ends, (end, record) => (isEmpty(end, record) ? marked : recordAt(cells, record))))
+}
+
+function writeCells(source: Source, output: TableOutput, options: ConvertOptions, run: Run): Promise<void> {
+  const {schema} = source
+  const columns = chosenColumns(schema, options)
+  // Numbers of a text file are parsed only so that a stray text among them is reported, with its line.
+  const isChecked = (column: number): boolean =>
+    output.isTyped && schema.columns[column].kind === 'number' && schema.columns[column].type === undefined
+  const fields = columns.filter(isChecked).map(exactNumberField)
+  async function* pieces(): AsyncGenerator<RowPiece> {
+    const plan = {fields, ...output.carry(schema, columns), respells: true}
+    for await (const block of source.read(plan, {exact: 'strict'})) {
+      if (block.values) discard(block.values.buffer)
+      const cells = keptCells(block)
+      if (!cells) continue
+      const carried = output.isTyped ? cells : markingEmptyRows(cells, columns.length)
+      yield {recordCount: block.rowCount, dropped: NO_RECORDS, carried, values: []}
+    }
   }
-  if (to === 'csv' ? float32 : options.guardFormulas) {
-    const flag = to === 'csv' ? '--float32' : '--guard-formulas'
-    throw new UserError(`${flag} has no meaning for ${to}.`, {code: 'bad-flag', cure: 'Leave it out.'})
-  }
-  const run = new Run(options)
-  await withCsvOutput(output, async (write) => {
-    const source = await openSource(input, options, run, {reads: 'many', threads})
-    try {
-      const {schema} = source
-      if (to === 'npy') {
-        await writeNpy(source, chooseFeatures(schema, options, {reserved: [], kinds: ['number']}, run), float32, write)
-      } else if (to === 'csv') {
-        const hasHeader = schema.hasHeader || options.names !== undefined
-        await writeCsv(
-          source,
-          chosenColumns(schema, options),
-          hasHeader,
-          guardingFormulas(write, options.guardFormulas),
-        )
-      } else {
-        const fields = chosenColumns(schema, options).map((column) => exactField(schema, column))
-        await (await import('../formats/parquet/write.ts')).writeParquet(source, fields, float32, write, run)
+  const carried = columns.map((column) => carriedColumn(schema.columns[column]))
+  const hasHeader = schema.hasHeader || options.names !== undefined
+  return output.write({carried, results: [], na: options.na, hasHeader}, pieces(), run)
+}
+
+function writeNumbers(source: Source, output: TableOutput, options: ConvertOptions, run: Run): Promise<void> {
+  const {schema} = source
+  const columns = chooseFeatures(schema, options, {reserved: [], kinds: ['number']}, run)
+  const fields = columns.map(exactNumberField)
+  const names = namesAt(schema, columns)
+  const idSlots = [...columns.keys()].filter((slot) => schema.columns[columns[slot]].isIdentifier)
+  const mostExact = 2 ** (options.float32 ? 24 : 53)
+  async function* pieces(): AsyncGenerator<RowPiece> {
+    const blocks = source.read({fields, fixedNarrowing: true}, options.float32 ? {} : {exact: 'strict'})
+    for await (const {rowCount, cells, values = cells} of blocks) {
+      for (const slot of idSlots) {
+        let at = slot
+        while (at < values.length && !(Math.abs(values[at]) >= mostExact)) at += fields.length
+        if (at < values.length) warnOfRounding(run, names[slot])
       }
+      yield {recordCount: rowCount, dropped: NO_RECORDS, values: [values]}
+    }
+  }
+  return output.write({carried: [], results: [{kind: 'number', names}]}, pieces(), run)
+}
+
+/** Writes any input in any of the table formats. The output appears whole or not at all. */
+export async function convertTable(input: Input, options: ConvertOptions): Promise<void> {
+  const {output: path, to: format = formatOfPath(path), float32, guardFormulas, threads} = options
+  if (float32 && format !== 'parquet' && format !== 'npy')
+    refuseFlag(`--float32 has no meaning for ${format}.`, 'Leave it out.')
+  if (guardFormulas && format !== 'csv' && format !== 'tsv')
+    refuseFlag(`--guard-formulas has no meaning for ${format}.`, 'Leave it out.')
+  const run = new Run(options)
+  const convert = async (output: TableOutput): Promise<void> => {
+    const source = await openSource(input, options, run, {reads: 'once', threads})
+    try {
+      await (format === 'npy' ? writeNumbers : writeCells)(source, output, options, run)
     } finally {
       await source.close()
     }
-  })
+  }
+  await withTableOutput(path, options, convert, {format, float32})
 }

@@ -112,8 +112,11 @@ export class WorkerService implements WorkerHandle {
     return thing as Thing
   }
 
-  private async mapOnce(options: BackendOptions, block: BlockRows, {name, parameters}: KernelCall): Promise<unknown> {
-    const shape = {width: block.dictionaries.length, expectedRowCount: block.rowCount}
+  private async mapOnce(options: BackendOptions, block: BlockRows, call: KernelCall): Promise<unknown> {
+    const {name, parameters, resultCellCount} = call
+    // A few rows with wide results are as much work as many rows, and so are worth a thread too.
+    const stateBytesPerRow = resultCellCount && 16 + 8 * resultCellCount
+    const shape = {width: block.dictionaries.length, expectedRowCount: block.rowCount, stateBytesPerRow}
     const shard = (await this.backend(options)).openShard(shape)
     try {
       await shard.load(block)

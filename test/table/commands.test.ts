@@ -237,9 +237,7 @@ describe('generate', () => {
     )
   })
 
-  it('asks for a size, and points to convert for other formats', async () => {
+  it('asks for a size', async () => {
     expect(await gpumine(['generate', 'blobs'])).toMatchObject({status: 2, stderr: expect.stringContaining('--rows')})
-    const {stderr} = await gpumine(['generate', 'blobs', '--rows', 5, '--output', scratch.path('a.npy')])
-    expect(stderr).toContain('gpumine convert')
   })
 })

@@ -1,7 +1,7 @@
 import {UserError} from '../../core/errors.ts'
 import {hashKeys} from '../../core/random.ts'
 import {Run} from '../../core/run.ts'
-import {csvLine} from '../../output/csv.ts'
+import {packed} from '../../formats/writing/cells.ts'
 import {checkGenerateOptions, type GenerateOptions, writeRepeated} from './repeat.ts'
 import {COPIED} from './rows.ts'
 
@@ -25,17 +25,14 @@ export async function generateBlobs(options: BlobsOptions): Promise<void> {
     })
   }
   const values = Float64Array.from({length: k * features}, (_, index) => (20 * hashKeys(seed, index)) / 2 ** 32 - 10)
-  const names = Array.from({length: features}, (_, feature) => `x${feature + 1}`)
-  const blobNames = Array.from({length: labels ? k : 0}, (_, blob) => `b${blob}`)
-  let length = 0
-  const texts = {
-    bytes: Buffer.from(blobNames.join('')),
-    ends: Uint32Array.from(blobNames, (name) => (length += name.length)),
-  }
+  const numbers = Array.from({length: features}, (_, at) => ({name: `x${at + 1}`, isNumeric: true, type: 'DOUBLE'}))
+  const columns = labels ? [...numbers, {name: 'blob', isNumeric: false}] : numbers
+  const texts = labels ? packed(Array.from({length: k}, (_, blob) => `b${blob}`)) : undefined
   const recipe = {
-    header: csvLine(labels ? [...names, 'blob'] : names),
-    spreads: Float64Array.from([...names.map(() => 1), ...(labels ? [COPIED] : [])]),
-    templates: [{rowCount: k, values, texts: labels ? texts : undefined}],
+    columns,
+    hasHeader: true,
+    spreads: Float64Array.from(columns, ({isNumeric}) => (isNumeric ? 1 : COPIED)),
+    templates: [{rowCount: k, values, texts}],
     drawsTemplates: true,
   }
   await writeRepeated(recipe, options, new Run(options))

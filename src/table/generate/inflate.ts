@@ -1,10 +1,10 @@
 import {UserError} from '../../core/errors.ts'
 import {Run} from '../../core/run.ts'
-import type {CarriedCells, FormatOptions, Input} from '../../core/table.ts'
-import type {Source, SourceBlock} from '../../formats/source.ts'
-import {csvLine} from '../../output/csv.ts'
-import {type ColumnOptions, resolveColumns} from '../columns.ts'
-import {exactField, keptRecords} from '../exact.ts'
+import type {FormatOptions, Input} from '../../core/table.ts'
+import type {Source} from '../../formats/source.ts'
+import {carriedColumn} from '../../formats/writing/columns.ts'
+import {type ColumnOptions, wholeColumns, resolveColumns} from '../columns.ts'
+import {exactNumberField, keptCells} from '../exact.ts'
 import {openSource} from '../open.ts'
 import {checkGenerateOptions, type GenerateOptions, type Recipe, writeRepeated} from './repeat.ts'
 import {COPIED, type Templates} from './rows.ts'
@@ -27,31 +27,21 @@ function deviationsOf(templates: readonly Templates[], width: number): Float64Ar
   return squares.map((sum, slot) => Math.sqrt(sum / Math.max(1, counts[slot])))
 }
 
-function textsOf(block: SourceBlock): CarriedCells | undefined {
-  if (!block.carried || block.dropped.length === 0) return block.carried
-  const records = [...keptRecords(block)]
-  let length = 0
-  return {
-    bytes: new Uint8Array(Buffer.concat(records)),
-    ends: Uint32Array.from(records, (record) => (length += record.length)),
-  }
-}
-
 async function recipeOf(source: Source, {exclude, names: givenNames}: InflateOptions): Promise<Recipe> {
   const {schema} = source
   const excluded = new Set(exclude === undefined ? [] : resolveColumns(exclude, schema, '--exclude'))
-  const all = [...schema.columns.keys()]
+  const all = wholeColumns(schema)
   const isNoisy = (column: number): boolean => schema.columns[column].kind === 'number' && !excluded.has(column)
   const noisy = all.filter(isNoisy)
   const plan = {
-    fields: noisy.map((column) => exactField(schema, column)),
+    fields: noisy.map(exactNumberField),
     carry: all.filter((column) => !isNoisy(column)),
     respells: true,
   }
   const templates: Templates[] = []
   for await (const block of source.read(plan, {exact: 'strict'})) {
     if (block.rowCount > 0)
-      templates.push({rowCount: block.rowCount, values: block.values as Float64Array, texts: textsOf(block)})
+      templates.push({rowCount: block.rowCount, values: block.values as Float64Array, texts: keptCells(block)})
   }
   if (templates.length === 0)
     throw new UserError('No row of the input could be read.', {code: 'no-rows', cure: 'See gpumine inspect.'})
@@ -67,8 +57,11 @@ async function recipeOf(source: Source, {exclude, names: givenNames}: InflateOpt
     }
     spreads[noisy[slot]] = NOISE_SHARE * deviation
   }
-  const header = schema.hasHeader || givenNames ? csvLine(schema.columns.map(({name}) => name)) : ''
-  return {header, spreads, templates, drawsTemplates: false}
+  const columns = all.map((column) => ({
+    ...carriedColumn(schema.columns[column]),
+    ...(isNoisy(column) && {type: 'DOUBLE'}),
+  }))
+  return {columns, hasHeader: schema.hasHeader || givenNames !== undefined, spreads, templates, drawsTemplates: false}
 }
 
 /** Repeats a table's rows in order, with Gaussian noise of 1% of each numeric column's standard deviation. */

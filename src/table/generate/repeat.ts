@@ -1,11 +1,14 @@
 // Writes templates over and over, on threads where that pays, until the file is as large as was asked.
 import {availableParallelism} from 'node:os'
-import {setImmediate as nextTurn} from 'node:timers/promises'
 import {discard} from '../../core/discard.ts'
 import {UserError} from '../../core/errors.ts'
 import type {Run, RunOptions} from '../../core/run.ts'
 import {ThreadPool} from '../../core/thread-pool.ts'
-import {formatOfPath, withCsvOutput} from '../../output/table-file.ts'
+import {pipelined} from '../../core/waiting.ts'
+import {recordsOfLines} from '../../formats/writing/cells.ts'
+import {withTableOutput} from '../../formats/writing/table-output.ts'
+import type {OutputColumn, RowPiece} from '../../formats/writing/types.ts'
+import {csvLine} from '../../output/csv.ts'
 import {type RowsTask, type Templates, writeRows} from './rows.ts'
 
 export interface GenerateOptions extends RunOptions {
@@ -13,13 +16,14 @@ export interface GenerateOptions extends RunOptions {
   /** In place of `rows`: the fewest rows that bring the text to this many bytes. */
   sizeBytes?: number
   seed?: number
-  /** Stdout by default. A name that ends in .gz is compressed. */
+  /** Stdout by default. Its ending says the format. */
   output?: string
   threads?: number
 }
 
 export interface Recipe extends Pick<RowsTask, 'spreads' | 'drawsTemplates'> {
-  header: string
+  columns: OutputColumn[]
+  hasHeader: boolean
   templates: Templates[]
 }
 
@@ -27,17 +31,11 @@ const TASK_CELL_COUNT = 1 << 18
 const USUAL_CELL_BYTES = 9
 const TASKS_PER_THREAD = 4
 
-export function checkGenerateOptions({rows, sizeBytes, output = '-'}: GenerateOptions): void {
+export function checkGenerateOptions({rows, sizeBytes}: GenerateOptions): void {
   if ((rows === undefined) === (sizeBytes === undefined)) {
     throw new UserError('Say how much to generate, in one way.', {
       code: 'bad-flag',
       cure: 'Give --rows N or --size SIZE.',
-    })
-  }
-  if ((formatOfPath(output) ?? 'csv') !== 'csv') {
-    throw new UserError(`generate writes CSV, but ${output} is named for another format.`, {
-      code: 'bad-flag',
-      cure: `Pipe it on: gpumine generate ... | gpumine convert --output ${output}`,
     })
   }
 }
@@ -62,42 +60,57 @@ function recordEnd(text: Uint8Array, length: number): number {
   return text.length
 }
 
-export async function writeRepeated(recipe: Recipe, options: GenerateOptions, run: Run): Promise<void> {
-  const {rows = Infinity, sizeBytes = Infinity, seed = 0, output = '-', threads = availableParallelism()} = options
+/** The rows as lines of CSV, which are freed once the next are asked for. */
+async function* linesOf(
+  recipe: Recipe,
+  headerBytes: number,
+  options: GenerateOptions,
+  run: Run,
+): AsyncGenerator<Uint8Array> {
+  const {rows = Infinity, sizeBytes = Infinity, seed = 0, threads = availableParallelism()} = options
   const cellCount = Math.min(rows * recipe.spreads.length, sizeBytes / USUAL_CELL_BYTES)
   const threadCount = Math.min(threads, 32, Math.floor(cellCount / TASK_CELL_COUNT / TASKS_PER_THREAD))
-  await withCsvOutput(output, async (write) => {
-    const pool = threadCount > 1 ? new ThreadPool<RowsTask, Uint8Array>('generate-thread.js', threadCount) : undefined
-    const tasks = tasksOf(recipe, seed, rows)
-    const queue: {task: RowsTask; text: Promise<Uint8Array>}[] = []
-    const issue = (): void => {
-      const {value: task} = tasks.next()
-      if (!task) return
-      const text = pool?.run(task) ?? nextTurn().then(() => writeRows(task))
-      text.catch(() => {})
-      queue.push({task, text})
-    }
-    try {
-      for (let count = 0; count < (pool ? 2 * pool.size : 1); count++) issue()
-      await write(recipe.header)
-      let doneBytes = Buffer.byteLength(recipe.header)
-      for (let next = queue.shift(); next; next = queue.shift()) {
-        const text = await next.text
-        run.signal.throwIfAborted()
-        if (doneBytes + text.length >= sizeBytes)
-          return await write(text.subarray(0, recordEnd(text, sizeBytes - doneBytes)))
-        issue()
-        doneBytes += text.length
-        await write(text)
-        discard(text.buffer)
-        const byRows = {done: next.task.firstRow + next.task.rowCount, total: rows, unit: 'rows'}
-        run.progress({
-          stage: 'writing',
-          ...(Number.isFinite(rows) ? byRows : {done: doneBytes, total: sizeBytes, unit: 'bytes'}),
-        })
-      }
-    } finally {
-      await pool?.close()
-    }
+  const pool = threadCount > 1 ? new ThreadPool<RowsTask, Uint8Array>('generate-thread.js', threadCount) : undefined
+  const make = async (task: RowsTask): Promise<{text: Uint8Array; endRow: number}> => ({
+    text: await (pool?.run(task) ?? writeRows(task)),
+    endRow: task.firstRow + task.rowCount,
   })
+  let doneBytes = headerBytes
+  try {
+    for await (const {text, endRow} of pipelined(
+      tasksOf(recipe, seed, rows),
+      pool ? 2 * pool.size : 1,
+      run.signal,
+      make,
+    )) {
+      if (doneBytes + text.length >= sizeBytes) return yield text.subarray(0, recordEnd(text, sizeBytes - doneBytes))
+      doneBytes += text.length
+      yield text
+      discard(text.buffer)
+      const byRows = {done: endRow, total: rows, unit: 'rows'}
+      run.progress({
+        stage: 'writing',
+        ...(Number.isFinite(rows) ? byRows : {done: doneBytes, total: sizeBytes, unit: 'bytes'}),
+      })
+    }
+  } finally {
+    await pool?.close()
+  }
+}
+
+export function writeRepeated(recipe: Recipe, options: GenerateOptions, run: Run): Promise<void> {
+  const {columns, hasHeader} = recipe
+  const header = hasHeader ? csvLine(columns.map(({name}) => name)) : ''
+  const lines = linesOf(recipe, Buffer.byteLength(header), options, run)
+  async function* pieces(): AsyncGenerator<RowPiece> {
+    for await (const text of lines) {
+      const carried = recordsOfLines(text)
+      yield {recordCount: carried.ends.length, dropped: new Uint32Array(), carried, values: []}
+    }
+  }
+  return withTableOutput(options.output ?? '-', options, (output) =>
+    output.format === 'csv'
+      ? output.writeCsv(header, lines, run)
+      : output.write({carried: columns, results: [], hasHeader}, pieces(), run),
+  )
 }

@@ -1,0 +1,130 @@
+// Writes Parquet and JSON Lines. The rows are spooled as CSV first, which shows the type of a text file's columns
+// before any is written, and which DuckDB then reads and encodes on all its threads.
+import {availableParallelism} from 'node:os'
+import {resolve} from 'node:path'
+import {csvCell} from '../../output/csv.ts'
+import {type Draft, saving} from '../../output/drafts.ts'
+import {shown} from '../faults.ts'
+import {shapeOf} from '../writing/cells.ts'
+import type {Destination} from '../writing/destination.ts'
+import {unrepeated} from '../writing/names.ts'
+import {mergeSurveys, type Survey, surveyedType} from '../writing/survey.ts'
+import type {OutputColumn, Pieces, TableLayout} from '../writing/types.ts'
+import {connect} from './open.ts'
+import {fromText, isFloat, isNumber, numberItemOf, sqlName, sqlPath, sqlText} from './sql.ts'
+
+interface TypedFormat {
+  format: 'parquet' | 'jsonl'
+  float32: boolean
+}
+
+interface Spool {
+  path: string
+  rowCount: number
+  sizeBytes: number
+  survey?: Survey
+}
+
+const MEMORY_BYTES = 700e6
+/** Small row groups, so that every thread of a later reader gets some. DuckDB fills them 2,048 rows at a time. */
+const GROUP_BYTES = 16e6
+const [LEAST_GROUP_ROW_COUNT, MOST_GROUP_ROW_COUNT] = [2048, 2 ** 19]
+const CHUNK_BYTES = 4e6
+
+async function spool({encoders}: Destination, layout: TableLayout, pieces: Pieces, file: Draft): Promise<Spool> {
+  const {columns, carriedCount, results, missingTexts} = layout
+  const surveyedCount = 1 + columns.slice(0, carriedCount).findLastIndex(({isNumeric, type}) => isNumeric && !type)
+  // In quotes, no class is taken for a missing cell.
+  const spell = (text: string): string => (csvCell(text) === text ? `"${text}"` : csvCell(text))
+  const shapes = results.map((result) => shapeOf(result, spell))
+  const spooled: Spool = {path: file.path, rowCount: 0, sizeBytes: 0}
+  await encoders.each(
+    pieces,
+    (piece) => {
+      spooled.rowCount += piece.recordCount
+      return {to: 'spool', piece, shapes, surveyedCount, missingTexts}
+    },
+    ({bytes, survey}) => {
+      if (survey) spooled.survey = spooled.survey ? mergeSurveys(spooled.survey, survey) : survey
+      spooled.sizeBytes += bytes.length
+      return file.write(bytes)
+    },
+  )
+  return spooled
+}
+
+function typeOf({type, isNumeric}: OutputColumn, surveyed: string, {format, float32}: TypedFormat): string {
+  const own = type ?? (isNumeric ? surveyed : 'VARCHAR')
+  const item = numberItemOf(own) ?? own
+  const hasFraction = isFloat(item) || (!type && /^DECIMAL.*[^0]\)|\d0\)$/.test(own))
+  if (format === 'parquet') return float32 && hasFraction ? own.replace(item, 'FLOAT') : own
+  // JSON would give a float the digits of a double, and has no type for a time or for bytes.
+  if (isFloat(item)) return own.replace(item, 'DOUBLE')
+  return isNumber(own) || /^(BOOLEAN|JSON|STRUCT|MAP|VARIANT)|\]$/.test(own) ? own : 'VARCHAR'
+}
+
+/** JSON has no NaN and no infinity. */
+function finite(value: string, type: string): string {
+  if (type === 'DOUBLE') return `CASE WHEN isfinite(${value}) THEN ${value} END`
+  return numberItemOf(type) === 'DOUBLE' ? `list_transform(${value}, lambda x: ${finite('x', 'DOUBLE')})` : value
+}
+
+/** DuckDB takes names that differ only in letter case for the same. */
+function namesOf({path, run}: Destination, columns: readonly OutputColumn[]): string[] {
+  const names = unrepeated(columns, (name) => name.replace(/[A-Z]/g, (letter) => letter.toLowerCase()))
+  const at = columns.findIndex(({name}, position) => name !== names[position])
+  if (at >= 0) {
+    const change = `column ${shown(columns[at].name)} is named ${shown(names[at])}`
+    run.warn('column-renamed', `In ${path}, ${change}, since another differs from it only in letter case.`)
+  }
+  return names
+}
+
+function selectOf(to: Destination, layout: TableLayout, {path, survey}: Spool, choice: TypedFormat): string {
+  const {columns, results, missingTexts} = layout
+  const names = namesOf(to, columns)
+  const types = columns.map((column, at) => typeOf(column, surveyedType(survey, at), choice))
+  const valueAt = (type: string, at: number): string => {
+    const value = isNumber(type) ? `c${at}` : fromText(`c${at}`, type)
+    return `${choice.format === 'jsonl' ? finite(value, type) : value} AS ${sqlName(names[at])}`
+  }
+  const longestText = (texts: readonly string[]): number => texts.reduce((most, {length}) => Math.max(most, length), 0)
+  const textBytes = results.reduce((sum, result) => sum + ('texts' in result ? 3 * longestText(result.texts) : 0), 0)
+  const lineBytes = (survey?.longestRecordBytes ?? 0) + textBytes + 32 * columns.length
+  const options = [
+    // Each line ends with a comma, so that none is empty.
+    `columns = {${[...types, 'VARCHAR'].map((type, at) => `c${at}: ${sqlText(isNumber(type) ? type : 'VARCHAR')}`).join()}}`,
+    `nullstr = [${missingTexts.map(sqlText).join()}], allow_quoted_nulls = false`,
+    `delim = ',', quote = '"', escape = '"', new_line = '\\n', header = false, auto_detect = false`,
+    `hive_partitioning = false, compression = 'none'`,
+    `max_line_size = ${lineBytes}, buffer_size = ${Math.max(CHUNK_BYTES, 4 * lineBytes)}`,
+    // Its threads guess where records start, and can fail on a quoted line end.
+    `parallel = ${!survey?.hasLineEnds}`,
+  ]
+  return `SELECT ${types.map(valueAt).join()} FROM read_csv(${sqlPath(resolve(path))}, ${options.join()})`
+}
+
+export function writeTyped(to: Destination, layout: TableLayout, pieces: Pieces, choice: TypedFormat): Promise<void> {
+  return to.withScratch(async (scratch) => {
+    const spooled = await spool(to, layout, pieces, scratch)
+    await to.encoders.close()
+    const rowBytes = Math.max(8 * layout.columns.length, spooled.sizeBytes / Math.max(1, spooled.rowCount))
+    const groupRowCount = Math.max(
+      LEAST_GROUP_ROW_COUNT,
+      Math.min(MOST_GROUP_ROW_COUNT, 2 ** Math.round(Math.log2(GROUP_BYTES / rowBytes))),
+    )
+    const groupBytes = groupRowCount * rowBytes
+    const mostThreads = Math.min(spooled.sizeBytes / CHUNK_BYTES, MEMORY_BYTES / (2 * groupBytes))
+    const threads = Math.max(1, Math.floor(Math.min(to.threads ?? availableParallelism(), mostThreads)))
+    const options = choice.format === 'jsonl' ? `json, COMPRESSION 'none'` : `parquet, ROW_GROUP_SIZE ${groupRowCount}`
+    const select = selectOf(to, layout, spooled, choice)
+    const memoryBytes = Math.max(MEMORY_BYTES, 8 * groupBytes)
+    const database = await connect({threads, memoryBytes, signal: to.run.signal})
+    const copy = ({path}: Draft): Promise<void> =>
+      saving(
+        to.path,
+        database.run(`COPY (${select}) TO ${sqlText(resolve(path))} (FORMAT ${options}, USE_TMP_FILE false)`),
+      )
+    await to.asFile(copy).finally(() => database.close())
+  })
+}

@@ -1,0 +1,53 @@
+// The work that output gives to threads.
+import {constants, deflateRawSync} from 'node:zlib'
+import {restyled, type TextStyle} from '../csv/write-style.ts'
+import {type NumberRows, numberRows} from '../npy/write-rows.ts'
+import {joinRecords, ownCopy} from './join.ts'
+import {type Survey, surveyOf} from './survey.ts'
+import type {ResultShape, RowPiece} from './types.ts'
+
+export type EncodeTask =
+  | {to: 'text'; piece: RowPiece; shapes: ResultShape[]; style: TextStyle}
+  /** CSV with a comma after every cell, and what its first `surveyedCount` columns hold. */
+  | {to: 'spool'; piece: RowPiece; shapes: ResultShape[]; surveyedCount: number; missingTexts: readonly string[]}
+  | {to: 'numbers'; piece: RowPiece; rows: NumberRows}
+  /** Deflate blocks that others may follow. */
+  | {to: 'deflated'; bytes: Uint8Array}
+
+export interface Encoded {
+  /** In memory of their own. */
+  bytes: Uint8Array
+  survey?: Survey
+  /** Of `numbers`: the first carried cell that is no number, and the first whose digits do not fit. */
+  stray?: {column: number; text: string}
+  roundedColumn?: number
+}
+
+/** Higher levels take twice as long on digits, and save a tenth. */
+const DEFLATE_LEVEL = 3
+
+export function encode(task: EncodeTask): Encoded {
+  switch (task.to) {
+    case 'text':
+      return {bytes: ownCopy(restyled(joinRecords(task.piece, task.shapes), task.style))}
+    case 'spool': {
+      const {piece, shapes, surveyedCount, missingTexts} = task
+      const survey = piece.carried && surveyOf(piece.carried, surveyedCount, missingTexts)
+      return {bytes: ownCopy(joinRecords(piece, shapes, true)), survey}
+    }
+    case 'numbers':
+      return numberRows(task.piece, task.rows)
+    case 'deflated': {
+      const options = {level: DEFLATE_LEVEL, finishFlush: constants.Z_SYNC_FLUSH, chunkSize: 1 << 20}
+      return {bytes: ownCopy(deflateRawSync(task.bytes, options))}
+    }
+  }
+}
+
+/** The task's memory that can move to a thread: that of its rows, where an array has a buffer to itself. */
+export function buffersOf(task: EncodeTask): ArrayBuffer[] {
+  const {carried, values = []} = 'piece' in task ? task.piece : {}
+  const arrays = 'piece' in task ? [carried?.bytes, carried?.ends, ...values] : [task.bytes]
+  const whole = arrays.filter((array) => array?.length && array.byteLength === array.buffer.byteLength)
+  return [...new Set(whole.map((array) => array?.buffer as ArrayBuffer))]
+}

@@ -1,0 +1,59 @@
+// Runs the encoding of output on this thread, until there proves to be enough of it to pay for others.
+import {availableParallelism} from 'node:os'
+import {discard} from '../../core/discard.ts'
+import {pipelined} from '../../core/waiting.ts'
+import {ThreadPool} from '../../core/thread-pool.ts'
+import {buffersOf, type Encoded, type EncodeTask, encode} from './encode.ts'
+
+/** About what it takes to start the threads. */
+const MOST_INLINE_MS = 20
+/** These encode faster than one file is written, and more would only hold memory. */
+const MOST_THREADS = 12
+
+export class Encoders {
+  private readonly threadCount: number
+  private readonly signal: AbortSignal
+  private pool?: ThreadPool<EncodeTask, Encoded>
+  private inlineMs = 0
+  private isClosed = false
+
+  constructor(threads: number | undefined, signal: AbortSignal) {
+    this.threadCount = Math.min(MOST_THREADS, threads ?? availableParallelism())
+    this.signal = signal
+  }
+
+  /** How many tasks keep the threads busy. */
+  get depth(): number {
+    return this.threadCount + 2
+  }
+
+  /** Takes over the arrays of the task's rows. */
+  async run(task: EncodeTask): Promise<Encoded> {
+    if (this.inlineMs > MOST_INLINE_MS && this.threadCount > 1 && !this.isClosed) {
+      this.pool ??= new ThreadPool('output-thread.js', this.threadCount)
+      return this.pool.run(task, buffersOf(task))
+    }
+    const startedMs = performance.now()
+    const encoded = encode(task)
+    // No one task starts threads: it may be the only one, or have been slowed by compiling.
+    this.inlineMs += Math.min(MOST_INLINE_MS / 2, performance.now() - startedMs)
+    return encoded
+  }
+
+  /** Encodes the items side by side, and hands each to `take` in order. Its bytes are freed afterwards. */
+  async each<Item>(
+    items: AsyncIterable<Item> | Iterable<Item>,
+    taskOf: (item: Item) => EncodeTask,
+    take: (encoded: Encoded) => Promise<void>,
+  ): Promise<void> {
+    for await (const encoded of pipelined(items, this.depth, this.signal, (item) => this.run(taskOf(item)))) {
+      await take(encoded)
+      discard(encoded.bytes.buffer)
+    }
+  }
+
+  async close(): Promise<void> {
+    this.isClosed = true
+    await this.pool?.close()
+  }
+}
