@@ -233,3 +233,27 @@ export function routeChart(title: string, stops: [number, number][]): Html {
     ],
   })
 }
+
+export interface Curve {
+  title: string
+  xLabel: string
+  yLabel: string
+  /** Both axes run from 0 to 1. */
+  points: readonly [number, number][]
+  /** The heights at both ends of a dashed line to compare with. */
+  chance: readonly number[]
+}
+
+export function curveChart({title, xLabel, yLabel, points, chance}: Curve): Html {
+  const axis = (name: string): Plot.ScaleOptions => ({label: name, labelArrow: false, domain: [0, 1], inset: 4})
+  return draw(title, {
+    height: 380,
+    grid: true,
+    x: {...axis(xLabel), labelAnchor: 'center'},
+    y: axis(yLabel),
+    marks: [
+      Plot.line([...chance.entries()], {stroke: colorOf(9), strokeDasharray: '4 3'}),
+      Plot.line(points, {stroke: colorOf(0), strokeWidth: 2}),
+    ],
+  })
+}
