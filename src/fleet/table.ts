@@ -21,12 +21,10 @@ export interface TableRequest {
 }
 
 /** Callers pass all their options, callbacks too, and only these may travel to a worker. */
-function formatOf(options: FormatOptions): FormatOptions {
-  const {delimiter, header, skip, decimal, encoding, onBadRow, na, names, knownNames} = options
-  return {delimiter, header, skip, decimal, encoding, onBadRow, na, names, knownNames} satisfies Record<
-    keyof FormatOptions,
-    unknown
-  >
+function formatOf(options: FormatOptions & {quote?: string}): FormatOptions {
+  const {delimiter, quote, header, skip, decimal, encoding, onBadRow, na, names, knownNames} = options
+  const format = {delimiter, quote, header, skip, decimal, encoding, onBadRow, na, names, knownNames}
+  return format satisfies Record<keyof FormatOptions, unknown>
 }
 
 export async function openFeed(

@@ -1,4 +1,4 @@
-import {readFile} from 'node:fs/promises'
+import {createReadStream} from 'node:fs'
 import {text as readStream} from 'node:stream/consumers'
 import type {ZodMiniType} from 'zod/mini'
 import {messageOf, systemCodeOf, UserError} from '../core/errors.ts'
@@ -56,7 +56,7 @@ export async function readDocument<Document>(path: string, stored: StoredFormat<
   const cure = cureFor(stored)
   let text: string
   try {
-    text = (path === '-' ? await readStream(process.stdin) : await readFile(path, 'utf8')).replace(/^\ufeff/, '')
+    text = await readStream(path === '-' ? process.stdin : createReadStream(path))
   } catch (cause) {
     const reason = systemCodeOf(cause) === 'ENOENT' ? 'there is no such file' : messageOf(cause)
     throw new UserError(`Cannot read the ${stored.title} ${file}: ${reason}.`, {code: 'cannot-read', file, cure, cause})
