@@ -1,12 +1,14 @@
 // Loaded rows as a job's `run` function sees them.
+
 import type {Dataset} from '../../core/fleet.ts'
 import type {Run} from '../../core/run.ts'
 import {didYouMean} from '../../core/suggest.ts'
 import type {Narrowing} from '../../core/table.ts'
 import {narrowingOf, widened} from '../../primitives/stored-values.ts'
 import {planSweep, readSweep, type StoredColumn} from '../../primitives/sweep/plan-sweep.ts'
-import {BUILT_IN_SWEEP, SLOT_TEXTS, USER_SWEEP} from '../../primitives/sweep/sweep.ts'
+import {BUILT_IN_SWEEP, USER_SWEEP} from '../../primitives/sweep/sweep.ts'
 import type {JobColumn, JobPass, JobTable, Settings} from '../../primitives/sweep/types.ts'
+import {LIST_TEXTS} from '../../primitives/texts/texts.ts'
 import type {LoadedJob} from './job-file.ts'
 
 /** Which slots of a dataset a job reads. */
@@ -20,7 +22,7 @@ const cellOf = (stored: number, narrowing: Narrowing): number =>
   Number.isFinite(stored) ? widened(stored, narrowing, 6) : Number.NaN
 
 async function listClasses(dataset: Dataset, slot: number): Promise<string[]> {
-  const classes = (await dataset.pass(SLOT_TEXTS, {slot})).sort()
+  const [classes] = await dataset.pass(LIST_TEXTS, {slots: [slot]})
   if (dataset.droppedCount === 0) return classes
   // A dictionary may hold the labels of rows that were dropped.
   const sweep = planSweep({counts: {rows: {length: classes.length}}}, [{slot, offset: 0, scale: 1}], {slot, classes})

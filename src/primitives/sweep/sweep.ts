@@ -69,12 +69,6 @@ export const BUILT_IN_SWEEP: Pass<Sweep & {kernel: BuiltInKernelName}, SweepPart
   combine: combineSweeps,
 }
 
-/** The distinct texts of a slot, in no promised order. */
-export const SLOT_TEXTS: Pass<{slot: number}, string[]> = {
-  name: 'sweep.texts',
-  combine: (left, right) => [...new Set([...left, ...right])],
-}
-
 /** For each of a chunk's codes, the position of its text among the classes. */
 export function classesByCode({label}: Sweep, dictionaries: readonly (readonly string[] | null)[]): Uint32Array {
   const positions = new Map(label?.classes.map((text, position) => [text, position]))

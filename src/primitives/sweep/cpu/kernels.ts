@@ -3,7 +3,7 @@ import {type Kernel, passKernel} from '../../../core/backend.ts'
 import {callUser, evaluateUserModule, userFault} from '../../user-code/module.ts'
 import {BUILT_IN_KERNELS} from '../built-in.ts'
 import {PICK_ROWS, type PickedRows, type Picks, picksIn} from '../sample.ts'
-import {BUILT_IN_SWEEP, SLOT_TEXTS, type SweepPartial, USER_SWEEP, type UserSweep} from '../sweep.ts'
+import {BUILT_IN_SWEEP, type SweepPartial, USER_SWEEP, type UserSweep} from '../sweep.ts'
 import type {Job} from '../types.ts'
 import {sweepRows} from './sweep.ts'
 
@@ -31,7 +31,6 @@ function pickRows(chunk: CpuChunk, picks: Picks): PickedRows[] {
 
 export const kernels: Kernel<CpuChunk>[] = [
   passKernel(PICK_ROWS, pickRows),
-  passKernel(SLOT_TEXTS, (chunk: CpuChunk, {slot}) => [...(chunk.dictionaries[slot] ?? [])]),
   passKernel(BUILT_IN_SWEEP, (chunk: CpuChunk, sweep) => sweepRows(chunk, sweep, BUILT_IN_KERNELS[sweep.kernel].row)),
   passKernel(USER_SWEEP, sweepWithJob),
 ]

@@ -6,7 +6,7 @@ import {userFault} from '../../user-code/module.ts'
 import {blameWgsl} from '../../user-code/wgsl.ts'
 import {BUILT_IN_KERNELS} from '../built-in.ts'
 import {PICK_ROWS, type PickedRows, type Picks, picksIn} from '../sample.ts'
-import {BUILT_IN_SWEEP, SLOT_TEXTS, USER_SWEEP} from '../sweep.ts'
+import {BUILT_IN_SWEEP, USER_SWEEP} from '../sweep.ts'
 import {sweepChunk} from './sweep.ts'
 
 const CONTRACT =
@@ -19,7 +19,6 @@ async function pickRows(chunk: GpuChunk, picks: Picks): Promise<PickedRows[]> {
 
 export const kernels: Kernel<GpuChunk>[] = [
   passKernel(PICK_ROWS, pickRows),
-  passKernel(SLOT_TEXTS, (chunk: GpuChunk, {slot}) => [...(chunk.dictionaries[slot] ?? [])]),
   passKernel(BUILT_IN_SWEEP, (chunk: GpuChunk, sweep) => sweepChunk(chunk, sweep, BUILT_IN_KERNELS[sweep.kernel].wgsl)),
   passKernel(USER_SWEEP, async (chunk: GpuChunk, sweep) => {
     const {wgsl, module, kernel} = sweep
