@@ -34,12 +34,11 @@ const cached = spawnSync('npm', ['cache', 'ls'], {cwd: scratch.folder, env, enco
 const isCached = cached.stdout?.includes(`/webgpu-${packages['node_modules/webgpu'].version}.tgz`)
 const canInstall = isCached && findProgram('git')
 
-/** Installs into an empty project. Its lock file picks the versions of Dawn and its dependencies that the cache holds. */
+/** Installs into an empty project. Its lock file picks the dependencies' versions that the cache holds. */
 async function install(name: string, spec: string) {
   const folder = scratch.path(name)
   mkdirSync(folder)
-  const paths = ['webgpu', '@webgpu/types', 'debug', 'ms'].map((locked) => `node_modules/${locked}`)
-  const locked = Object.fromEntries(paths.map((path) => [path, packages[path]]))
+  const locked = Object.fromEntries(Object.entries(packages).filter(([path, {dev}]) => path && !dev))
   scratch.write(`${name}/package.json`, '{"type": "module"}')
   scratch.write(`${name}/package-lock.json`, JSON.stringify({lockfileVersion: 3, packages: {'': {}, ...locked}}))
   await run(folder, 'npm', ['install', spec])
@@ -78,7 +77,7 @@ describe('the package', () => {
   }
 
   it('holds what runs, its types, a licence and credits, and nothing else', () => {
-    const top = ['LICENSE', 'README.md', 'bin', 'datasets', 'dist', 'examples', 'hosts.example.json', 'package.json']
+    const top = ['LICENSE', 'README.md', 'bin', 'datasets', 'dist', 'docs', 'examples', 'hosts.example.json', 'package.json']
     expect(readdirSync(installed).sort()).toEqual(top)
     const built = readdirSync(join(installed, 'dist'))
     expect(built.filter((name) => !/\.(c?js|wasm)$/.test(name))).toEqual(['CREDITS.md', 'types'])
