@@ -1,22 +1,13 @@
-import {UserError} from './errors.ts'
+import {split} from 'shlex'
+import {refuseFlag} from './errors.ts'
 
-/** One word for a POSIX shell, whatever the text holds. */
-export const quoteWord = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`
+export {quote as quoteWord} from 'shlex'
 
 /** Splits at spaces, heeding quotes and backslashes as a shell does, but expands and runs nothing. */
 export function splitWords(text: string, flag: string): string[] {
-  const words: string[] = []
-  let isInWord = false
-  for (const [, space, single, double, escaped, plain, stray] of text.matchAll(
-    /(\s+)|'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)|([^\s'"\\]+)|(.)/gs,
-  )) {
-    if (stray)
-      throw new UserError(`${flag} has a ${stray} that is never closed.`, {code: 'bad-flag', cure: 'Close it.'})
-    if (!space) {
-      const piece = single ?? double?.replace(/\\(["\\$`])/g, '$1') ?? escaped ?? plain
-      words.push((isInWord ? words.pop() : '') + piece)
-    }
-    isInWord = !space
+  try {
+    return split(text)
+  } catch {
+    return refuseFlag(`${flag} has a quote that is never closed, or ends in a backslash.`, 'Close it.')
   }
-  return words
 }
