@@ -15,24 +15,32 @@ function shortened(cell: string): string {
   return String(Number(Number(cell).toPrecision(Math.min(17, Math.max(SIGNIFICANT_DIGITS, wholeDigits + 2)))))
 }
 
-/** Shows CSV to a person. It may arrive in pieces, each of whole records; later pieces keep the columns of the first. */
+/** Shows a table to a person. Its rows may arrive in pieces, and later pieces keep the columns of the first. */
 export class TerminalTable {
   private readonly lineWidth: number
-  private layout?: {widths: number[]; isText: (column: number) => boolean}
+  private widths?: number[]
 
   constructor(lineWidth: number) {
     this.lineWidth = lineWidth || 80
   }
 
   format(csv: string | Uint8Array): string {
-    const records: string[][] = parse(Buffer.from(csv), {relax_column_count: true, relax_quotes: true})
-    const rows = records.map((record) => record.map((cell) => shortened(printableLine(cell))))
-    if (rows.length === 0) return ''
-    if (!this.layout) {
-      const texts = rows[0].map((_, column) => rows.slice(1).some((row) => row[column] && !isNumber(row[column])))
-      this.layout = {widths: columnWidths(rows), isText: (column) => texts[column]}
-      if (rows.length <= MOST_PANEL_ROWS) return `${panels(rows, this.lineWidth, this.layout.isText).join('\n\n')}\n`
-    }
-    return `${aligned(rows, this.layout.isText, this.layout.widths)}\n`
+    const rows: string[][] = parse(Buffer.from(csv), {relax_column_count: true, relax_quotes: true})
+    return this.formatRows(
+      rows,
+      rows[0]?.map((_, at) => rows.slice(1).every((row) => !row[at] || isNumber(row[at]))),
+    )
+  }
+
+  formatRows(cells: string[][], areNumeric: boolean[]): string {
+    if (cells.length === 0) return ''
+    const isText = (column: number): boolean => !areNumeric[column]
+    const rows = cells.map((row) =>
+      row.map((cell, at) => (isText(at) ? printableLine(cell) : shortened(printableLine(cell)))),
+    )
+    const isFirst = !this.widths
+    this.widths ??= columnWidths(rows)
+    if (isFirst && rows.length <= MOST_PANEL_ROWS) return `${panels(rows, this.lineWidth, isText).join('\n\n')}\n`
+    return `${aligned(rows, isText, this.widths)}\n`
   }
 }
