@@ -1,6 +1,5 @@
 import {Args, Flags} from '@oclif/core'
 import {UserError} from '../src/core/errors.ts'
-import {guardingFormulas} from '../src/output/csv.ts'
 import {GpumineCommand} from './shared/command.ts'
 import {jobFlags, jobOptions} from './shared/job-flags.ts'
 import {columnFlags, fileArgument, formatFlags, formatOptions, guardFlag, outputFlag} from './shared/table-flags.ts'
@@ -48,11 +47,12 @@ export class RunJob extends GpumineCommand {
   async run(): Promise<void> {
     const {args, flags} = await this.parse(RunJob)
     const {runJob} = await import('../src/algorithms/custom/library.ts')
-    const {plainResult, resultText} = await import('../src/algorithms/custom/result-text.ts')
+    const {plainResult} = await import('../src/algorithms/custom/result-text.ts')
     const {columns, exclude, label, missing} = flags
     const settings = Object.fromEntries(flags.set?.map(splitSetting) ?? [])
     const options = {...jobOptions(flags), ...formatOptions(flags), columns, exclude, label, missing, settings}
-    const output = flags.output === '-' ? undefined : flags.output
+    const {output: path = '-'} = flags
+    const output = flags.json && path === '-' ? undefined : this.csvTarget(path)
     const guardFormulas = flags['guard-formulas']
     const report = await runJob(args.job, args.file ?? [], {
       ...options,
@@ -60,10 +60,6 @@ export class RunJob extends GpumineCommand {
       output,
       guardFormulas,
     })
-    const result = plainResult(report.result)
-    if (flags.json) return this.printJson({...report, result})
-    if (output !== undefined) return
-    const {text, isCsv} = resultText(result)
-    await (isCsv ? guardingFormulas(this.printCsv, guardFormulas) : this.print)(text)
+    if (flags.json) await this.printJson({...report, result: plainResult(report.result)})
   }
 }

@@ -13,6 +13,7 @@ const ENTRIES = {
   index: 'src/index.ts',
   'generate-thread': 'src/table/generate/thread-main.ts',
   'input-thread': 'src/table/thread-main.ts',
+  'output-thread': 'src/formats/writing/thread-main.ts',
   'cpu-thread': 'src/entries/cpu-thread.ts',
   worker: 'src/entries/worker.ts',
   'watchdog-thread': 'src/worker/watchdog-thread.ts',

@@ -3,9 +3,10 @@ import {mayHaveGpu} from '../../src/backends/webgpu/adapter.ts'
 import {UserError} from '../../src/core/errors.ts'
 import type {RunOptions} from '../../src/core/run.ts'
 import {printable} from '../../src/core/terminal-text.ts'
-import {checkOutputPlaces} from '../../src/output/places.ts'
+import {checkOutputPlaces} from './output-places.ts'
 import {ProgressBar} from '../../src/output/progress-bar.ts'
-import {type Write, writeStdout} from '../../src/output/sink.ts'
+import {writeStdout} from '../../src/output/sink.ts'
+import type {ShowRows, TableTarget} from '../../src/output/targets.ts'
 import type {TerminalTable} from '../../src/output/terminal-table.ts'
 import {reportFailure} from './failure.ts'
 import {heading} from './headings.ts'
@@ -77,9 +78,15 @@ export abstract class GpumineCommand extends Command {
     return this.print(this.table.format(data))
   }
 
-  /** The value of a flag that takes a path or `-`, as the library takes it. */
-  protected csvTarget(path: string | undefined): string | Write | undefined {
-    return path === '-' ? this.printCsv : path
+  private readonly showRows: ShowRows = async (rows, areNumeric) => {
+    this.table ??= new (await import('../../src/output/terminal-table.ts')).TerminalTable(process.stdout.columns)
+    return this.print(this.table.formatRows(rows, areNumeric))
+  }
+
+  /** The value of a flag that takes a table's path or `-`, as the library takes it. A terminal gets aligned columns. */
+  protected csvTarget(path: string | undefined): TableTarget | undefined {
+    if (path !== '-' || !process.stdout.isTTY) return path
+    return Object.assign((data: string | Uint8Array) => this.print(data), {showRows: this.showRows})
   }
 
   protected printJson(report: object): Promise<void> {

@@ -1,11 +1,11 @@
 import type {Input} from '../../core/table.ts'
-import {guardingFormulas} from '../../output/csv.ts'
-import {type ReportOptions, type Target, withReport, withTarget} from '../../output/targets.ts'
-import {plainResult, resultText} from './result-text.ts'
+import {withTableOutput} from '../../formats/writing/table-output.ts'
+import {type ReportOptions, type Target, withReport} from '../../output/targets.ts'
+import {plainResult, writeResult} from './result-text.ts'
 import * as custom from './run.ts'
 
 export interface JobOutputs extends ReportOptions {
-  /** Where to write the result: a list of records as CSV, text as it is, and anything else as JSON. */
+  /** Where to write the result: a list of records as a table, text as it is, and anything else as JSON. */
   output?: Target
   guardFormulas?: boolean
 }
@@ -18,11 +18,9 @@ export function deliverJob<Result>(
   options: JobOutputs,
 ): Promise<custom.RunJobReport<Result>> {
   const jobWithOutput = (): Promise<custom.RunJobReport<Result>> =>
-    withTarget(options.output, async (write) => {
+    withTableOutput(options.output, options, async (output) => {
       const report = await job()
-      if (!write) return report
-      const {text, isCsv} = resultText(plainResult(report.result))
-      await guardingFormulas(write, isCsv && options.guardFormulas)(text)
+      if (output) await writeResult(output, plainResult(report.result))
       return report
     })
   return withReport(options, jobWithOutput, async (report) => (await import('./page.ts')).jobPage(file, report))

@@ -6,7 +6,7 @@ import type {RunJobReport} from './run.ts'
 export function jobPage(file: string, report: RunJobReport): string {
   const result = plainResult(report.result)
   const [names, ...rows] = tableOf(result) ?? []
-  const body = names ? table(names, rows) : verbatim(resultText(result).text)
+  const body = names ? table(names, rows) : verbatim(resultText(result))
   return page({
     title: file,
     report,

@@ -1,6 +1,6 @@
 // What a job returned, as text.
 import {messageOf, UserError} from '../../core/errors.ts'
-import {csvLine} from '../../output/csv.ts'
+import type {TableOutput} from '../../formats/writing/table-output.ts'
 
 function plainValue(_: string, value: unknown): unknown {
   if (ArrayBuffer.isView(value) || value instanceof Set) return [...(value as Iterable<unknown>)]
@@ -47,10 +47,17 @@ function indented(value: unknown, indent: string): string {
   return Array.isArray(value) ? `[${lines.join()}\n${indent}]` : `{${lines.join()}\n${indent}}`
 }
 
-/** Text stays as it is, a list of records becomes CSV, and anything else JSON. */
-export function resultText(result: unknown): {text: string; isCsv: boolean} {
-  if (result === null) return {text: '', isCsv: false}
-  if (typeof result === 'string') return {text: result.endsWith('\n') ? result : `${result}\n`, isCsv: false}
-  const table = tableOf(result)
-  return table ? {text: table.map(csvLine).join(''), isCsv: true} : {text: `${indented(result, '')}\n`, isCsv: false}
+/** Text stays as it is, and anything else becomes JSON. */
+export function resultText(result: unknown): string {
+  if (result === null) return ''
+  if (typeof result === 'string') return result.endsWith('\n') ? result : `${result}\n`
+  return `${indented(result, '')}\n`
+}
+
+/** A list of records is written as a table. */
+export function writeResult(output: TableOutput, result: unknown): Promise<void> {
+  const [names, ...rows] = tableOf(result) ?? []
+  return names
+    ? output.writeTable({columns: names.map((name) => ({name})), rows})
+    : output.writeDocument(resultText(result))
 }

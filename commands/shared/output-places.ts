@@ -1,7 +1,7 @@
 // A result replaces the file that it is written to, so that file must be neither another result nor an input.
 import {realpathSync, statSync} from 'node:fs'
 import {basename, dirname, join} from 'node:path'
-import {refuseFlag} from '../core/errors.ts'
+import {refuseFlag} from '../../src/core/errors.ts'
 
 const OUTPUT_FLAGS = ['output', 'model', 'assignments', 'history', 'report', 'checkpoint']
 
@@ -20,7 +20,7 @@ function placeOf(path: unknown): string | undefined {
 }
 
 async function inputPlaces(patterns: unknown[]): Promise<Set<string | undefined>> {
-  const {expandPaths} = await import('../table/paths.ts')
+  const {expandPaths} = await import('../../src/table/paths.ts')
   const files = patterns.filter((pattern) => typeof pattern === 'string' && pattern !== '-') as string[]
   const matches = await Promise.all(files.map((pattern) => expandPaths(pattern).catch(() => [])))
   return new Set(matches.flat().map(placeOf))
