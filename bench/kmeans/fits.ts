@@ -8,7 +8,7 @@ import {withBackend} from '../device.ts'
 import {type BenchOptions, check, figure, median, table, timeMs, withScratchFolder} from '../harness.ts'
 import {type Absent, isAbsent, versus, withPeers} from '../peer.ts'
 import * as data from './data.ts'
-import {fresh, type Loaded, load, withKernel} from './loaded.ts'
+import {fresh, load, type Loaded, withKernel} from './loaded.ts'
 
 type Maker = () => data.Rows | Promise<data.Rows>
 

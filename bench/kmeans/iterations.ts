@@ -1,13 +1,13 @@
 // The mean iteration of a k-means fit on the GPU, over a grid of shapes.
 import {join} from 'node:path'
-import {nearestMap} from '../../src/algorithms/kmeans/kernels.ts'
-import {toPoints} from '../../src/algorithms/kmeans/space.ts'
 import type {Gpu} from '../../src/backends/webgpu/gpu.ts'
+import {nearestMap} from '../../src/primitives/nearest/passes.ts'
+import {toPoints} from '../../src/primitives/nearest/space.ts'
 import {profile, readRate, withBackend} from '../device.ts'
 import {type BenchOptions, check, figure, table, timeMs, withScratchFolder} from '../harness.ts'
 import {type Absent, isAbsent, type Peers, versus, withPeers} from '../peer.ts'
 import * as data from './data.ts'
-import {fresh, type Iterations, type Loaded, load, timeIterations, withKernel} from './loaded.ts'
+import {fresh, type Iterations, load, type Loaded, timeIterations, withKernel} from './loaded.ts'
 
 const ITERATION_COUNT = 50
 /** A fit that takes longer is cut short. That counts against gpumine, whose early iterations are its slowest. */
@@ -71,9 +71,9 @@ async function assignmentsOf(
   const {space} = fresh(geometry)
   const all = new Uint32Array(dataset.rowCount)
   let end = 0
-  const parameters = {space, centroids: toPoints(space, centroids), withDistances: false}
+  const parameters = {space, anchors: toPoints(space, centroids), withDistances: false}
   for await (const {output, rowCount} of dataset.map(nearestMap, parameters)) {
-    all.set(output?.clusters ?? [], end)
+    all.set(output?.indices ?? [], end)
     end += rowCount
   }
   return all
@@ -162,7 +162,7 @@ export function kmeansIterations(options: BenchOptions): Promise<void> {
           'First',
           'Iterations',
           '× floor',
-          'Settled',
+          'Run-offs',
           ...Object.values(PEERS).map(({title}) => title),
           'On the device',
         ])
@@ -192,7 +192,7 @@ export function kmeansIterations(options: BenchOptions): Promise<void> {
                 ours.firstMs,
                 ours.count,
                 ours.meanMs / floorMs,
-                `${figure(100 * ours.settledShare)}%`,
+                `${figure(100 * ours.runOffShare)}%`,
               ]
               print([
                 name,

@@ -18,7 +18,7 @@ export async function load(fleet: Fleet, rows: Rows): Promise<Loaded> {
   const dataset = await table.load({fields}, {operationsPerRow: 1e6})
   await table.close()
   const features = {names: slots.map(String), slots, standardize: false, metric: 'euclidean'} as const
-  return {dataset, geometry: await measureGeometry(dataset, features, run)}
+  return {dataset, geometry: await measureGeometry(dataset, features)}
 }
 
 let freshCount = 0
@@ -32,7 +32,7 @@ export interface Iterations {
   meanMs: number
   firstMs: number
   count: number
-  settledShare: number
+  runOffShare: number
   centroids: Float64Array
 }
 
@@ -46,20 +46,20 @@ export async function timeIterations(
   const enough = new AbortController()
   const ends: number[] = []
   let centroids: Float64Array = Float64Array.from(start)
-  let settledCount = 0
+  let runOffCount = 0
   const stopping = {maxIterations: count + 1, tolerance: 0}
   const startedMs = performance.now()
-  await descend(dataset, fresh(geometry), {centroids, shifts: []}, stopping, (descent, settled) => {
+  await descend(dataset, fresh(geometry), {centroids, shifts: []}, stopping, (descent, count) => {
     const elapsedMs = performance.now() - startedMs
     centroids = descent.centroids
-    settledCount += settled
+    runOffCount += count
     if (ends.push(elapsedMs) === count || (elapsedMs > budgetMs && ends.length >= 3)) enough.abort()
     enough.signal.throwIfAborted()
   }).catch((error) => {
     if (error !== enough.signal.reason) throw error
   })
-  const settledShare = settledCount / ends.length / dataset.rowCount
-  return {meanMs: ends[ends.length - 1] / ends.length, firstMs: ends[0], count: ends.length, settledShare, centroids}
+  const runOffShare = runOffCount / ends.length / dataset.rowCount
+  return {meanMs: ends[ends.length - 1] / ends.length, firstMs: ends[0], count: ends.length, runOffShare, centroids}
 }
 
 /** Runs with GPUMINE_KMEANS_KERNEL set. */

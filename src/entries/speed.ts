@@ -1,11 +1,11 @@
-// A yardstick for sharing rows among unlike workers: a k-means pass of one fixed shape.
-import {stepPass} from '../algorithms/kmeans/kernels.ts'
-import {createSpace} from '../algorithms/kmeans/space.ts'
+// A yardstick for sharing rows among unlike workers: a search for nearest anchors, of one fixed shape.
 import type {Backend} from '../core/backend.ts'
 import {hashKeys} from '../core/random.ts'
+import {searchPass} from '../primitives/nearest/passes.ts'
+import {plainSpace} from '../primitives/nearest/space.ts'
 
 const WIDTH = 32
-const CLUSTER_COUNT = 23
+const ANCHOR_COUNT = 23
 const BLOCK_ROW_COUNT = 2 ** 13
 /** A GPU needs many rows before its speed shows through its latency. A slow worker stops after the first size. */
 const BLOCK_COUNTS = {gpu: [32, 256], cpu: [2, 32]}
@@ -16,13 +16,7 @@ const uniform = (count: number, seed: number): Float32Array =>
   Float32Array.from({length: count}, (_, index) => hashKeys(seed, index) / 2 ** 32)
 
 async function fastestPassMs(backend: Backend, cells: Float32Array, blockCount: number): Promise<number> {
-  const space = createSpace({
-    slots: Uint32Array.from({length: WIDTH}, (_, slot) => slot),
-    factors: new Float32Array(WIDTH).fill(1),
-    sumScales: new Float32Array(WIDTH).fill(2 ** 46),
-    weightSlot: -1,
-    weightFactor: 1,
-  })
+  const space = plainSpace(new Float32Array(WIDTH).fill(1))
   const shard = backend.openShard({width: WIDTH, expectedRowCount: blockCount * BLOCK_ROW_COUNT})
   try {
     for (let id = 0; id < blockCount; id++) {
@@ -30,10 +24,10 @@ async function fastestPassMs(backend: Backend, cells: Float32Array, blockCount: 
     }
     let fastestMs = Infinity
     for (let pass = 1; pass <= PASS_COUNT; pass++) {
-      // Other centroids each time, so that nothing cached can spare the work.
-      const parameters = {space, centroids: uniform(CLUSTER_COUNT * WIDTH, pass)}
+      // Other anchors each time, so that nothing cached can spare the work.
+      const parameters = {space, anchors: uniform(ANCHOR_COUNT * WIDTH, pass)}
       const startedMs = performance.now()
-      await shard.pass(stepPass.name, parameters)
+      await shard.pass(searchPass.name, parameters)
       fastestMs = Math.min(fastestMs, performance.now() - startedMs)
     }
     return fastestMs

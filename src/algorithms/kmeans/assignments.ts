@@ -3,9 +3,9 @@ import type {Schema} from '../../core/table.ts'
 import {writeChoices} from '../../output/choices.ts'
 import {writeByRow} from '../../output/csv.ts'
 import type {Write} from '../../output/sink.ts'
+import type {Nearest, SearchParameters} from '../../primitives/nearest/passes.ts'
+import {plainSpace} from '../../primitives/nearest/space.ts'
 import {type CarryOptions, namesAt} from '../../table/columns.ts'
-import type {CentroidParameters, Nearest} from './kernels.ts'
-import {createSpace} from './space.ts'
 import type {KMeansModel} from './types.ts'
 
 export interface AssignmentOptions extends CarryOptions {
@@ -14,14 +14,10 @@ export interface AssignmentOptions extends CarryOptions {
 }
 
 /** For rows whose first slots hold the model's features. */
-export function centroidParameters({factors: listed, points}: KMeansModel): CentroidParameters {
-  const factors = Float32Array.from(listed)
-  const slots = Uint32Array.from(listed.keys())
-  return {
-    space: createSpace({slots, factors, sumScales: factors, weightSlot: -1, weightFactor: 1}),
-    centroids: Float32Array.from(points.flat()),
-  }
-}
+export const searchParameters = ({factors, points}: KMeansModel): SearchParameters => ({
+  space: plainSpace(Float32Array.from(factors)),
+  anchors: Float32Array.from(points.flat()),
+})
 
 /** From a kernel's squared distance: the Euclidean distance, or one less the cosine. */
 export const distanceOf = ({metric, unit}: KMeansModel, squared: number): number =>
@@ -36,10 +32,10 @@ export function writeAssignments(
   const names = model.sizes.map((_, cluster) => String(cluster))
   const carriedNames = namesAt(schema, carry)
   if (!distance) {
-    const choicesOf = ({clusters}: Nearest): Uint32Array => clusters
+    const choicesOf = ({indices}: Nearest): Uint32Array => indices
     return writeChoices(blocks, {carriedNames, resultName: 'cluster', texts: names, choicesOf}, write)
   }
-  const formatRow = ({clusters, distances}: Nearest, row: number): string =>
-    `${names[clusters[row]]},${Number(distanceOf(model, (distances as Float32Array)[row]).toPrecision(7))}`
+  const formatRow = ({indices, distances}: Nearest, row: number): string =>
+    `${names[indices[row]]},${Number(distanceOf(model, (distances as Float32Array)[row]).toPrecision(7))}`
   return writeByRow(blocks, {carriedNames, resultNames: ['cluster', 'distance'], formatRow}, write)
 }

@@ -1,12 +1,10 @@
-import {UserError} from '../../core/errors.ts'
 import type {Dataset} from '../../core/fleet.ts'
 import {sumOf} from '../../core/numbers.ts'
-import type {Run} from '../../core/run.ts'
 import type {Narrowing} from '../../core/table.ts'
 import {exponentAbove, VALUE_BITS} from '../../primitives/fixed-point.ts'
+import {measureMoments, weightFactorOf} from '../../primitives/moments/moments.ts'
+import {createSpace, powerOfTwo, type Space} from '../../primitives/nearest/space.ts'
 import {extentOf, narrowingOf} from '../../primitives/stored-values.ts'
-import {measureMoments, weightFactorOf} from './moments.ts'
-import {createSpace, powerOfTwo, type Space} from './space.ts'
 import type {Metric} from './types.ts'
 
 /** Which slots of a loaded dataset to cluster, and how. They hold numbers, with no missing cell. */
@@ -28,31 +26,14 @@ export interface Geometry {
   unit: number
   /** A kernel's weight, times this, is the user's. */
   weightUnit: number
-  /** Of points, over the features: what the tolerance is scaled by. */
-  meanVariance: number
+  /** Of points, by feature. */
+  variances: number[]
   /** No two points within the data's range are farther apart, squared. */
   maxDistance: number
 }
 
-const DOMINANT_SHARE = 0.9
-
-function warnOfDominance(names: string[], variances: number[], run: Run): void {
-  const total = sumOf(variances)
-  const feature = variances.findIndex((variance) => variance > DOMINANT_SHARE * total)
-  if (feature < 0 || names.length < 2) return
-  const percent = Math.floor((1000 * variances[feature]) / total) / 10
-  run.warn(
-    'dominant-column',
-    `Column "${names[feature]}" holds ${percent}% of the variance, so it all but decides the clusters. ` +
-      'Pass --standardize to weigh the columns alike.',
-  )
-}
-
-export async function measureGeometry(dataset: Dataset, features: Features, run: Run): Promise<Geometry> {
+export async function measureGeometry(dataset: Dataset, features: Features): Promise<Geometry> {
   const {slots, weightSlot = -1, standardize} = features
-  if (weightSlot >= 0 && extentOf(dataset, weightSlot) === 0) {
-    throw new UserError('Every weight is 0.', {cure: 'Give --weights a column with a positive value, or leave it out.'})
-  }
   const narrowing = slots.map((slot) => narrowingOf(dataset, slot))
   const extents = slots.map((slot) => extentOf(dataset, slot))
   // As in scikit-learn, weights count in standardizing but not in the tolerance.
@@ -66,7 +47,6 @@ export async function measureGeometry(dataset: Dataset, features: Features, run:
   const unit = 2 ** Math.min(126, exponentAbove(reach))
   const factors = Float32Array.from(stretches, (stretch) => Math.min(2 ** 126, stretch / unit))
   const pointVariances = variances.map((variance, feature) => variance * factors[feature] ** 2)
-  if (!standardize && features.metric === 'euclidean') warnOfDominance(features.names, pointVariances, run)
 
   const weightFactor = weightFactorOf(dataset, weightSlot)
   const sumScales = Float32Array.from(extents, (extent) => powerOfTwo(VALUE_BITS - 1 - exponentAbove(extent)))
@@ -76,7 +56,7 @@ export async function measureGeometry(dataset: Dataset, features: Features, run:
     narrowing,
     unit,
     weightUnit: weightSlot < 0 ? 1 : 1 / weightFactor / narrowingOf(dataset, weightSlot).scale,
-    meanVariance: sumOf(pointVariances) / slots.length,
+    variances: pointVariances,
     maxDistance: 1.01 * sumOf(extents.map((extent, feature) => (2 * extent * factors[feature]) ** 2)),
   }
 }

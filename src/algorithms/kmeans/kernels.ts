@@ -1,27 +1,22 @@
 // What k-means asks of workers. reference.ts says in plain code what each step computes.
 
-import type {Pass, RowMap} from '../../core/pass.ts'
+import type {Pass} from '../../core/pass.ts'
 import {addTotals, type Totals} from '../../primitives/fixed-point.ts'
-import type {Space} from './space.ts'
+import type {Space} from '../../primitives/nearest/space.ts'
 
 export interface CentroidParameters {
   space: Space
   centroids: Float32Array
 }
 
-/** A feature's moments are three totals, in UNIT_SCALE: Σwv, Σwv² and Σw, for v = point − centre in each cell that is present. */
-export const MOMENT_COUNT = 3
-
-export const momentsPass: Pass<{space: Space; centres: Float32Array}, Totals> = {
-  name: 'kmeans.moments',
-  combine: addTotals,
-}
+/** A cluster's totals are its sum for each feature, its row count, and with weights their sum. */
+export const totalsPerCluster = ({slots, weightSlot}: Space): number => slots.length + (weightSlot < 0 ? 1 : 2)
 
 export interface KMeansPartial {
   /** [cluster][totalsPerCluster]. The next step may reuse their memory. */
   totals: Totals
   /** Rows that a filter could not decide. It tells of speed alone. */
-  settledCount: number
+  runOffCount: number
 }
 
 /** Assigns every row to its nearest centroid, and sums the clusters. */
@@ -29,7 +24,7 @@ export const stepPass: Pass<CentroidParameters, KMeansPartial> = {
   name: 'kmeans.step',
   combine: (left, right) => ({
     totals: addTotals(left.totals, right.totals),
-    settledCount: left.settledCount + right.settledCount,
+    runOffCount: left.runOffCount + right.runOffCount,
   }),
 }
 
@@ -112,11 +107,3 @@ export interface ChoiceParameters {
 
 /** Greedy k-means++ among a few weighted points. It gives their positions. */
 export const choosePass: Pass<ChoiceParameters, number[]> = {name: 'kmeans.choose', combine: concatenate}
-
-export interface Nearest {
-  clusters: Uint32Array
-  /** Squared, between points. */
-  distances?: Float32Array
-}
-
-export const nearestMap: RowMap<CentroidParameters & {withDistances: boolean}, Nearest> = {name: 'kmeans.nearest'}

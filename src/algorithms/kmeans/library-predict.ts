@@ -37,7 +37,7 @@ export function predictKMeans(
       withFleet(KMEANS_KERNELS, options, async (fleet, run) => {
         const {model, layout, stream} = await openPrediction(fleet, run, modelOrPath, input, options)
         sizes = model.sizes.map(() => 0)
-        const counted = options.report === undefined ? stream : counting(stream, ({clusters}) => clusters, sizes)
+        const counted = options.report === undefined ? stream : counting(stream, ({indices}) => indices, sizes)
         const blocks = await run.stage('predict', async () => {
           if (!write) return collectBlocks(counted)
           await writeAssignments(counted, model, layout, write)

@@ -1,17 +1,16 @@
-import type {Fleet} from '../../core/fleet.ts'
 import {type JobOptions, jobReport} from '../../core/job.ts'
-import type {Run} from '../../core/run.ts'
 import type {FormatOptions, Input} from '../../core/table.ts'
 import {withFleet} from '../../fleet/job.ts'
+import {csvLine} from '../../output/csv.ts'
 import {type ReportOptions, type Target, withReport, withTarget} from '../../output/targets.ts'
-import {measureGeometry} from './geometry.ts'
 import {KMEANS_KERNELS} from './kernel-sources.ts'
-import {type FeatureOptions, loadRows, selectFeatures} from './load.ts'
+import type {FeatureOptions} from './load.ts'
 import {modelOf} from './model.ts'
 import {pictureOf} from './picture.ts'
-import {checkRange, type KRange, type KRangeReport, scoreRange, scoresCsv} from './range.ts'
-import {type FitOptions, fitCost, fitSettings} from './settings.ts'
-import type {LoadedTraining} from './train.ts'
+import {type Job, openJob, prepare} from './prepare.ts'
+import {type KRange, type KRangeReport, type KScores, scoreRange} from './range.ts'
+import {checkRange, type FitOptions} from './settings.ts'
+import {warnOfPoorStarts} from './warnings.ts'
 
 export interface RangeOptions extends Omit<FitOptions, 'k'>, ReportOptions {
   /** Both ends count. */
@@ -22,43 +21,44 @@ export interface RangeOptions extends Omit<FitOptions, 'k'>, ReportOptions {
 
 export interface ChooseKOptions extends JobOptions, FormatOptions, FeatureOptions, RangeOptions {}
 
-export function deliverRange(
-  fleet: Fleet,
-  run: Run,
-  load: (largest: FitOptions) => Promise<LoadedTraining>,
-  options: RangeOptions,
-): Promise<KRangeReport> {
-  checkRange(options.k, options.init)
+function scoresCsv(scores: readonly KScores[]): string {
+  const cell = (value: number | null): string | number => (value === null ? '' : Number(value.toPrecision(7)))
+  const rows = scores.map(({k, inertia, calinskiHarabasz, daviesBouldin, silhouette}) =>
+    [k, inertia, calinskiHarabasz, daviesBouldin, silhouette].map(cell),
+  )
+  return [['k', 'inertia', 'calinski_harabasz', 'davies_bouldin', 'silhouette'], ...rows].map(csvLine).join('')
+}
+
+export function deliverRange(open: () => Promise<Job>, options: RangeOptions): Promise<KRangeReport> {
+  const {k} = options
+  checkRange(k, options.init)
   let draw: (report: KRangeReport) => Promise<string>
   const job = (): Promise<KRangeReport> =>
     withTarget(options.output, async (write) => {
-      const {dataset, selection, settings, reading} = await load({...options, k: options.k.to})
-      const {features} = selection
-      const geometry = await run.stage('measure', () => measureGeometry(dataset, features, run))
-      const {solution, ...scored} = await scoreRange(dataset, geometry, settings, options.k, run)
+      const prepared = await prepare(await open(), {...options, k: k.to}, k.to - k.from + 1)
+      const {
+        fleet,
+        run,
+        dataset,
+        geometry,
+        settings: {seed},
+      } = prepared
+      const {solution, ...scored} = await scoreRange(prepared, k, prepared.fit, run)
+      warnOfPoorStarts(scored.scores, run)
       await write?.(scoresCsv(scored.scores))
       if (options.report !== undefined) {
-        const model = modelOf(geometry, solution, reading)
-        const picture = await pictureOf(dataset, geometry, model, settings.seed)
+        const model = modelOf(geometry, solution, prepared.reading)
+        const picture = await pictureOf(dataset, geometry, model, seed)
         draw = async (report) => (await import('./page.ts')).rangePage(report, model, picture, solution.shifts)
       }
-      return {columns: features.names, seed: settings.seed, ...scored, ...jobReport(fleet, run, dataset)}
+      return {columns: geometry.features.names, seed, ...scored, ...jobReport(fleet, run, dataset)}
     })
   return withReport(options, job, (report) => draw(report))
 }
 
 /** `gpumine kmeans -k A..B`: reads the table once, scores each k and suggests one. */
 export function chooseK(input: Input, options: ChooseKOptions): Promise<KRangeReport> {
-  return withFleet(KMEANS_KERNELS, options, (fleet, run) => {
-    const load = async (largest: FitOptions): Promise<LoadedTraining> => {
-      const table = await run.stage('open', () => fleet.openTable(input, options, run))
-      const selection = selectFeatures(table.schema, options, run)
-      const {names} = selection.features
-      const settings = await fitSettings(largest, names, run)
-      const fitCount = options.k.to - options.k.from + 1
-      const cost = fitCost({...settings, restarts: settings.restarts * fitCount}, names.length)
-      return {schema: table.schema, selection, settings, ...(await loadRows(table, selection, cost, {}, run))}
-    }
-    return deliverRange(fleet, run, load, options)
-  })
+  return withFleet(KMEANS_KERNELS, options, (fleet, run) =>
+    deliverRange(() => openJob(fleet, run, input, options), options),
+  )
 }

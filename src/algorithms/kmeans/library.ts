@@ -10,9 +10,9 @@ import {
   withCsvTarget,
   withReport,
 } from '../../output/targets.ts'
+import type {Nearest} from '../../primitives/nearest/passes.ts'
 import {distanceOf} from './assignments.ts'
 import {KMEANS_KERNELS} from './kernel-sources.ts'
-import type {Nearest} from './kernels.ts'
 import {centroidsCsv} from './model.ts'
 import type {Picture} from './picture.ts'
 import type * as training from './train.ts'
@@ -47,21 +47,21 @@ export function assignmentsOf(
   model: KMeansModel,
   withDistances?: boolean,
 ): Assignments {
-  const clusters = byRecord(blocks, (nearest) => nearest.clusters, {type: Int32Array, absent: -1})
+  const clusters = byRecord(blocks, (nearest) => nearest.indices, {type: Int32Array, absent: -1})
   if (!withDistances) return {clusters}
   const squares = byRecord(blocks, (nearest) => nearest.distances, {type: Float64Array, absent: Number.NaN})
   return {clusters, distances: squares.map((squared) => distanceOf(model, squared))}
 }
 
 /** Every path is opened before the fit, and the model is saved before a pipe can close on the assignments. */
-export function deliverKMeans(train: () => Promise<training.Training>, options: KMeansOptions): Promise<KMeansResult> {
+export function deliverKMeans(fit: () => Promise<training.Training>, options: KMeansOptions): Promise<KMeansResult> {
   const {assignments} = options
   let picture: Picture
   let blocks: MappedBlock<Nearest>[] = []
 
   const trainAndAssign = (): Promise<training.Training> =>
     withCsvTarget(assignments === true ? undefined : assignments, options, async (write) => {
-      const trained = await savingModel(options.model, train)
+      const trained = await savingModel(options.model, fit)
       if (write) await trained.writeAssignments(write)
       else if (assignments) blocks = await collectBlocks(trained.nearest())
       return trained

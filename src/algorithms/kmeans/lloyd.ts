@@ -1,4 +1,5 @@
 import type {Dataset} from '../../core/fleet.ts'
+import {sumOf} from '../../core/numbers.ts'
 import type {Totals} from '../../primitives/fixed-point.ts'
 import type {Geometry} from './geometry.ts'
 import {farthestPass, stepPass} from './kernels.ts'
@@ -39,28 +40,29 @@ async function refill(dataset: Dataset, {space}: Geometry, centroids: Float32Arr
 
 /**
  * Lloyd's algorithm. Sums are exact, so when no row moves the shift is exactly 0, and the shift alone decides when to stop.
- * `afterIteration` is told how many rows a filter left to settle. It is not called after the last iteration.
+ * `afterIteration` is told how many rows a filter left to a run-off. It is not called after the last iteration.
  */
 export async function descend(
   dataset: Dataset,
   geometry: Geometry,
   start: Descent,
   {maxIterations, tolerance}: Stopping,
-  afterIteration: (descent: Descent, settledCount: number) => Promise<void> | void,
+  afterIteration: (descent: Descent, runOffCount: number) => Promise<void> | void,
 ): Promise<Solution> {
-  const {space, unit, weightUnit, meanVariance} = geometry
+  const {space, unit, weightUnit, variances} = geometry
+  const meanVariance = sumOf(variances) / variances.length
   const k = start.centroids.length / space.slots.length
   const shifts = [...start.shifts]
   const moving = new MovingCentroids(space, geometry.features.metric, start.centroids)
   const {stored: centroids, points} = moving
   let converged = false
   while (!converged && shifts.length < maxIterations) {
-    const {totals, settledCount} = await dataset.pass(stepPass, {space, centroids: points})
+    const {totals, runOffCount} = await dataset.pass(stepPass, {space, centroids: points})
     await refill(dataset, geometry, points, totals)
     const shift = moving.moveToMeans(totals)
     shifts.push(shift * unit ** 2)
     converged = shift <= tolerance * meanVariance
-    if (!converged && shifts.length < maxIterations) await afterIteration({centroids, shifts}, settledCount)
+    if (!converged && shifts.length < maxIterations) await afterIteration({centroids, shifts}, runOffCount)
   }
 
   // The sizes and the inertia are those of the final centroids. Workers that have these assignments do not repeat them.

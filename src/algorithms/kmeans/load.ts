@@ -2,20 +2,20 @@
 import {UserError} from '../../core/errors.ts'
 import type {Cost, Dataset, LoadOptions, Table} from '../../core/fleet.ts'
 import type {Run} from '../../core/run.ts'
-import type {LoadPlan, NumberField, Schema} from '../../core/table.ts'
+import type {Field, FormatOptions, LoadPlan, NumberField, Schema} from '../../core/table.ts'
 import {countOf} from '../../core/terminal-text.ts'
+import {measureMoments} from '../../primitives/moments/moments.ts'
 import {narrowingOf} from '../../primitives/stored-values.ts'
 import {
   type CarryOptions,
-  type ColumnOptions,
   chooseFeatures,
+  type ColumnOptions,
   namesAt,
   resolveColumn,
   resolveColumns,
 } from '../../table/columns.ts'
 import type {Features} from './geometry.ts'
 import type {Reading} from './model.ts'
-import {measureMoments} from './moments.ts'
 import type {Metric, MissingRule} from './types.ts'
 
 export interface FeatureOptions extends ColumnOptions, Pick<CarryOptions, 'keep'> {
@@ -32,13 +32,16 @@ export interface Selection {
   columns: number[]
   weightColumn?: number
   missing: MissingRule
+  na?: string[]
+  /** Further columns in which a missing cell drops the row. */
+  required?: Field[]
 }
 
 const AS_IT_IS = {offset: 0, scale: 1}
 const MISSING_CURE = 'Pass --missing drop to leave such rows out, or --missing mean to fill such cells in.'
 
-export function selectFeatures(schema: Schema, options: FeatureOptions, run: Run): Selection {
-  const {standardize = false, metric = 'euclidean', missing = 'error'} = options
+export function featuresOf(names: string[], isWeighted: boolean, options: FeatureOptions): Features {
+  const {standardize = false, metric = 'euclidean'} = options
   if (standardize && metric === 'cosine') {
     throw new UserError(
       '--standardize and --metric cosine cannot be combined: each rescales the rows in its own way.',
@@ -48,23 +51,22 @@ export function selectFeatures(schema: Schema, options: FeatureOptions, run: Run
       },
     )
   }
+  return {names, slots: [...names.keys()], weightSlot: isWeighted ? names.length : undefined, standardize, metric}
+}
+
+export function selectFeatures(schema: Schema, options: FeatureOptions & FormatOptions, run: Run): Selection {
+  const {missing = 'error', na} = options
   const weightColumn = options.weights === undefined ? undefined : resolveColumn(options.weights, schema, '--weights')
   const kept = options.keep === undefined ? [] : resolveColumns(options.keep, schema, '--keep')
   const reserved = weightColumn === undefined ? kept : [...kept, weightColumn]
   const columns = chooseFeatures(schema, options, {reserved, kinds: ['number']}, run)
-  const slots = columns.map((_, slot) => slot)
-  const weightSlot = weightColumn === undefined ? undefined : columns.length
-  return {
-    features: {names: namesAt(schema, columns), slots, weightSlot, standardize, metric},
-    columns,
-    weightColumn,
-    missing,
-  }
+  const features = featuresOf(namesAt(schema, columns), weightColumn !== undefined, options)
+  return {features, columns, weightColumn, missing, na}
 }
 
 function planOf(
   schema: Schema,
-  {columns, weightColumn, missing}: Selection,
+  {columns, weightColumn, missing, required = []}: Selection,
   missingOf: (feature: number) => NumberField['missing'],
   isNormalized: boolean,
 ): LoadPlan {
@@ -77,7 +79,7 @@ function planOf(
     fields.push({kind: 'number', column: weightColumn, ...AS_IT_IS, missing: rule, nonNegative: true})
   }
   return {
-    fields,
+    fields: [...fields, ...required],
     normalizedSlotCount: isNormalized ? columns.length : undefined,
     missingCure:
       missing === 'mean' ? 'A weight cannot be filled in. Correct it, or pass --missing drop.' : MISSING_CURE,
@@ -97,9 +99,15 @@ async function columnMeans(dataset: Dataset, {names, slots}: Features): Promise<
   })
 }
 
+export const readingOf = (schema: Schema, {missing, na}: Selection): Reading => ({
+  inputColumns: schema.columns.map(({name}) => name),
+  missing,
+  na,
+})
+
 /** Under the rule `mean`, a table with gaps is read twice: once for the means, and once with them filled in. */
 export async function loadRows(
-  table: Table,
+  table: Pick<Table, 'schema' | 'load'>,
   selection: Selection,
   cost: Cost,
   options: LoadOptions,
@@ -110,7 +118,7 @@ export async function loadRows(
   const isCosine = features.metric === 'cosine'
   const load = (missingOf: (feature: number) => NumberField['missing'], isNormalized: boolean): Promise<Dataset> =>
     run.stage('read', () => table.load(planOf(schema, selection, missingOf, isNormalized), cost, options))
-  const reading: Reading = {inputColumns: schema.columns.map(({name}) => name), missing}
+  const reading = readingOf(schema, selection)
 
   if (missing !== 'mean') {
     const dataset = await load(() => missing, isCosine)

@@ -1,52 +1,73 @@
+import type {Dataset, Table} from '../../core/fleet.ts'
+import type {CheckpointOptions} from '../../output/checkpoint.ts'
 import {beginCall, type CallOptions, type LoadedTable, pickFeatures, refuseGaps} from '../../primitives/loaded-table.ts'
 import {deliverKMeans, type KMeansOutputs, type KMeansResult} from './library.ts'
 import {deliverRange, type RangeOptions} from './library-range.ts'
+import {type FeatureOptions, featuresOf, type Selection} from './load.ts'
+import type {Job} from './prepare.ts'
 import type {KRangeReport} from './range.ts'
-import {type FitOptions, fitSettings} from './settings.ts'
-import {type LoadedTraining, trainLoaded} from './train.ts'
+import type {FitOptions} from './settings.ts'
+import {train} from './train.ts'
+
+type Options = CallOptions & Pick<FeatureOptions, 'standardize' | 'metric' | 'missing'> & CheckpointOptions
 
 export interface KMeansMethods {
-  kmeans(
-    options?: CallOptions & FitOptions & KMeansOutputs & {standardize?: boolean; distance?: boolean},
-  ): Promise<KMeansResult>
-  chooseK(options: CallOptions & RangeOptions & {standardize?: boolean}): Promise<KRangeReport>
+  kmeans(options?: Options & FitOptions & KMeansOutputs & {distance?: boolean}): Promise<KMeansResult>
+  chooseK(options: Omit<Options, keyof CheckpointOptions> & RangeOptions): Promise<KRangeReport>
 }
 
-async function prepareKMeans(
+/** Cosine, another rule for missing cells and a checkpoint's fingerprint need the table read again, for this call alone. */
+async function withJob<Result>(
   loaded: LoadedTable,
-  {run, dataset}: ReturnType<typeof beginCall>,
-  options: CallOptions & FitOptions & {standardize?: boolean},
-): Promise<LoadedTraining> {
-  const {schema} = loaded
-  const {weightSlot, inputColumns} = loaded.layout
+  options: Options,
+  use: (job: Job) => Promise<Result>,
+): Promise<Result> {
+  const {
+    fleet,
+    table,
+    rows: {plan},
+    layout: {weightSlot},
+  } = loaded
+  const {run, dataset} = beginCall(loaded, options)
   const picked = pickFeatures(loaded, options, false)
-  refuseGaps(loaded, picked, 'k-means')
-  const [names, slots] = [picked.map(({name}) => name), picked.map(({slot}) => slot)]
-  const missing = loaded.options.missing === 'drop' ? 'drop' : 'error'
-  const features = {names, slots, weightSlot, standardize: options.standardize ?? false, metric: 'euclidean' as const}
-  return {
-    schema,
-    dataset,
-    selection: {features, columns: slots.map((slot) => dataset.plan.fields[slot].column), missing},
-    settings: await fitSettings(options, names, run),
-    reading: {inputColumns, missing, na: loaded.options.na},
+  const loadedRule = loaded.options.missing === 'drop' ? 'drop' : 'error'
+  const {missing = loadedRule} = options
+  if (missing === 'error') refuseGaps(loaded, picked, 'k-means')
+  const slots = picked.map(({slot}) => slot)
+  const features = featuresOf(
+    picked.map(({name}) => name),
+    weightSlot !== undefined,
+    options,
+  )
+  const selection: Selection = {
+    features,
+    columns: slots.map((slot) => plan.fields[slot].column),
+    weightColumn: plan.fields[weightSlot ?? -1]?.column,
+    missing,
+    na: loaded.options.na,
+    required: plan.fields.filter((field, slot) => field.missing === 'drop' && !slots.includes(slot)),
   }
+  if (features.metric === 'euclidean' && missing === loadedRule && options.checkpoint === undefined) {
+    return use({
+      fleet,
+      run,
+      table,
+      selection: {...selection, features: {...features, slots, weightSlot}},
+      loaded: dataset,
+    })
+  }
+  const reads: Dataset[] = []
+  const load: Table['load'] = async (...request) => {
+    const rows = await table.load(...request)
+    reads.push(rows)
+    return beginCall({...loaded, rows}, options).dataset
+  }
+  return use({fleet, run, table: {schema: table.schema, load}, selection}).finally(() =>
+    Promise.all(reads.map((rows) => rows.release())),
+  )
 }
 
-export function kmeansMethods(loaded: LoadedTable): KMeansMethods {
-  const {fleet} = loaded
-  return {
-    async kmeans(options = {}) {
-      const call = beginCall(loaded, options)
-      return deliverKMeans(
-        async () => trainLoaded(fleet, call.run, await prepareKMeans(loaded, call, options), options),
-        options,
-      )
-    },
-
-    async chooseK(options) {
-      const call = beginCall(loaded, options)
-      return deliverRange(fleet, call.run, ({k}) => prepareKMeans(loaded, call, {...options, k}), options)
-    },
-  }
-}
+export const kmeansMethods = (loaded: LoadedTable): KMeansMethods => ({
+  kmeans: (options = {}) => withJob(loaded, options, (job) => deliverKMeans(() => train(job, options), options)),
+  chooseK: (options) => withJob(loaded, options, (job) => deliverRange(async () => job, options)),
+})

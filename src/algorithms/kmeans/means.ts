@@ -1,6 +1,7 @@
 import {PAGE_BYTES, wasmModule} from '../../core/wasm.ts'
-import {TOTAL_BYTES, TOTAL_WORDS, type Totals, totalAsNumber} from '../../primitives/fixed-point.ts'
-import {type Space, toPoints, totalsPerCluster, UNIT_SCALE} from './space.ts'
+import {TOTAL_BYTES, TOTAL_WORDS, totalAsNumber, type Totals} from '../../primitives/fixed-point.ts'
+import {type Space, toPoints, UNIT_SCALE} from '../../primitives/nearest/space.ts'
+import {totalsPerCluster} from './kernels.ts'
 import type {Metric} from './types.ts'
 
 export function clusterSizes(space: Space, totals: Totals, k: number): number[] {

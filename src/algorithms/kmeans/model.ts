@@ -1,8 +1,8 @@
 import {shortestDecimal} from '../../core/numbers.ts'
 import {csvLine} from '../../output/csv.ts'
+import {toPoints} from '../../primitives/nearest/space.ts'
 import {type Geometry, toFileUnits} from './geometry.ts'
 import type {Solution} from './lloyd.ts'
-import {toPoints} from './space.ts'
 import {type KMeansModel, MODEL_FORMAT, MODEL_VERSION} from './types.ts'
 
 /** How the rows were read, as far as prediction must repeat it. */

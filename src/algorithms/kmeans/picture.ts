@@ -1,8 +1,8 @@
 // What a picture of the clusters needs beyond the model.
 import type {Dataset} from '../../core/fleet.ts'
 import {hashKeys} from '../../core/random.ts'
+import {measureMoments} from '../../primitives/moments/moments.ts'
 import type {Geometry} from './geometry.ts'
-import {measureMoments} from './moments.ts'
 import {Sample} from './sample.ts'
 import type {KMeansModel} from './types.ts'
 

@@ -3,9 +3,9 @@ import type {Dataset} from '../../core/fleet.ts'
 import {sumOf} from '../../core/numbers.ts'
 import {drawBelow} from '../../core/random.ts'
 import {exponentAbove} from '../../primitives/fixed-point.ts'
+import {powerOfTwo, type Space} from '../../primitives/nearest/space.ts'
 import type {Geometry} from './geometry.ts'
 import {locatePass, potentialsPass, type Target} from './kernels.ts'
-import {powerOfTwo, type Space} from './space.ts'
 
 /** Totals are aimed just below 2^50, where f64 adds them exactly, and taken again if they keep under 44 bits. */
 const AIM_BITS = 50

@@ -3,10 +3,10 @@ import type {JobOptions} from '../../core/job.ts'
 import type {Run} from '../../core/run.ts'
 import type {FormatOptions, Input, NumberField} from '../../core/table.ts'
 import {refuseSharedStdin} from '../../output/model-file.ts'
+import {type Nearest, nearestMap} from '../../primitives/nearest/passes.ts'
 import {carriedColumns} from '../../table/columns.ts'
 import {knownNamesOf, matchColumns} from '../../table/find-columns.ts'
-import {type AssignmentOptions, centroidParameters, type writeAssignments} from './assignments.ts'
-import {type Nearest, nearestMap} from './kernels.ts'
+import {type AssignmentOptions, searchParameters, writeAssignments} from './assignments.ts'
 import {loadKMeansModel} from './model-format.ts'
 import type {KMeansModel} from './types.ts'
 
@@ -33,8 +33,8 @@ function streamNearest(
     normalizedSlotCount: model.metric === 'cosine' ? fields.length : undefined,
     missingCure: 'Pass --on-bad-row skip, or train the model with --missing drop or --missing mean.',
   }
-  const parameters = {...centroidParameters(model), withDistances: distance}
-  return table.stream(plan, nearestMap, parameters, {operationsPerRow: parameters.centroids.length})
+  const parameters = {...searchParameters(model), withDistances: distance}
+  return table.stream(plan, nearestMap, parameters, {operationsPerRow: parameters.anchors.length})
 }
 
 /** Loads the model and opens the table. */

@@ -1,15 +1,13 @@
 // Fits each k of a range on the same loaded rows, scores it, and suggests one.
-import {UserError} from '../../core/errors.ts'
 import type {Dataset} from '../../core/fleet.ts'
 import type {JobReport} from '../../core/job.ts'
 import type {Run} from '../../core/run.ts'
-import {csvLine} from '../../output/csv.ts'
-import {type FitSettings, fitKMeans} from './fit.ts'
+import {toPoints} from '../../primitives/nearest/space.ts'
+import type {FitSettings} from './fit.ts'
 import type {Geometry} from './geometry.ts'
 import type {Solution} from './lloyd.ts'
 import {Sample} from './sample.ts'
 import {type SeparationScores, separationScores} from './scores.ts'
-import {toPoints} from './space.ts'
 
 export interface KRange {
   from: number
@@ -39,23 +37,8 @@ export interface KRangeReport extends JobReport {
   suggestion: KSuggestion
 }
 
-const MOST_FITS = 1000
 /** Below this, the usual reading is that the data has no clear groups. */
 const WEAK_SILHOUETTE = 0.25
-
-export function checkRange({from, to}: KRange, init: unknown): void {
-  if (!(Number.isInteger(from) && Number.isInteger(to) && from >= 1 && from < to && to - from < MOST_FITS)) {
-    throw new UserError(`-k ${from}..${to} is no range of 2 to ${MOST_FITS} whole numbers from 1 up.`, {
-      code: 'bad-flag',
-      cure: 'Put the smaller first, as in -k 2..20.',
-    })
-  }
-  if ([undefined, 'kmeans++', 'k-means++', 'random'].includes(init as string)) return
-  throw new UserError('Given centroids fix k, so --init cannot go with a range.', {
-    code: 'bad-flag',
-    cure: 'Use --init kmeans++ or random, or give one k.',
-  })
-}
 
 /** The first k with the best value of a score, if any k has one. */
 function bestBy(
@@ -93,19 +76,17 @@ export interface ScoredRange extends Pick<KRangeReport, 'scores' | 'sampleRows' 
 }
 
 export async function scoreRange(
-  dataset: Dataset,
-  geometry: Geometry,
-  settings: FitSettings,
+  {dataset, geometry, settings}: {dataset: Dataset; geometry: Geometry; settings: FitSettings},
   {from, to}: KRange,
+  fit: (k: number) => Promise<Solution>,
   run: Run,
 ): Promise<ScoredRange> {
   const {space} = geometry
   const sample = await run.stage('score', () => Sample.of(dataset, space, settings.seed))
   const scores: KScores[] = []
   let suggested: Solution | undefined
-  // The largest k goes first, so that one that is too large fails before the others are paid for.
   for (let k = to; k >= from; k--) {
-    const solution = await fitKMeans(dataset, geometry, {...settings, k}, run)
+    const solution = await fit(k)
     const {inertia, converged, shifts, centroids} = solution
     run.progress({stage: 'scoring', done: to - k + 1, total: to - from + 1, unit: 'fits', detail: `k = ${k}`})
     await run.stage('score', async () => {
@@ -115,17 +96,5 @@ export async function scoreRange(
     })
     if (suggestK(scores).k === k) suggested = solution
   }
-  const worse = scores.filter(({inertia}, at) => inertia > scores[at - 1]?.inertia).map(({k}) => k)
-  if (worse.length > 0) {
-    run.warn('poor-start', `The inertia rises at k = ${worse.join(', ')}, so those starts were poor. Raise --restarts.`)
-  }
   return {scores, sampleRows: sample.points.length, suggestion: suggestK(scores), solution: suggested as Solution}
-}
-
-export function scoresCsv(scores: readonly KScores[]): string {
-  const cell = (value: number | null): string | number => (value === null ? '' : Number(value.toPrecision(7)))
-  const rows = scores.map(({k, inertia, calinskiHarabasz, daviesBouldin, silhouette}) =>
-    [k, inertia, calinskiHarabasz, daviesBouldin, silhouette].map(cell),
-  )
-  return [['k', 'inertia', 'calinski_harabasz', 'davies_bouldin', 'silhouette'], ...rows].map(csvLine).join('')
 }

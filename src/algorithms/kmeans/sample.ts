@@ -1,8 +1,8 @@
 // A few thousand of the rows, for what would cost too much on all of them: the silhouette and the picture.
 import type {Dataset} from '../../core/fleet.ts'
+import {type Space, toPoints} from '../../primitives/nearest/space.ts'
 import {nearestTo} from '../../primitives/sweep/built-in.ts'
 import {sampleRows} from '../../primitives/sweep/sample.ts'
-import {type Space, toPoints} from './space.ts'
 
 const SAMPLE_SIZE = 3000
 

@@ -2,13 +2,13 @@
 // weights do not count, and a cluster's centre is the mean of its rows.
 import type {Dataset} from '../../core/fleet.ts'
 import {sumOf} from '../../core/numbers.ts'
+import {createSpace, toPoints} from '../../primitives/nearest/space.ts'
 import {planSweep, readSweep} from '../../primitives/sweep/plan-sweep.ts'
 import {BUILT_IN_SWEEP} from '../../primitives/sweep/sweep.ts'
 import type {Geometry} from './geometry.ts'
 import {stepPass} from './kernels.ts'
 import type {Solution} from './lloyd.ts'
 import {MovingCentroids} from './means.ts'
-import {createSpace, toPoints} from './space.ts'
 
 /** Null where fewer than two clusters have rows, or no cluster has two. */
 export interface SeparationScores {

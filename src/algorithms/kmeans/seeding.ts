@@ -1,11 +1,11 @@
 import type {Dataset} from '../../core/fleet.ts'
 import {drawBelow, hashKeys} from '../../core/random.ts'
 import type {Run} from '../../core/run.ts'
+import {toPoints} from '../../primitives/nearest/space.ts'
 import type {Geometry} from './geometry.ts'
 import {choosePass, stepPass} from './kernels.ts'
 import {clusterWeights, MovingCentroids} from './means.ts'
 import {firstAbove, joinPoints, type Potential, Potentials} from './potential.ts'
-import {toPoints} from './space.ts'
 
 /** Greedy k-means++ sweeps the rows twice for each centroid. Above this k, candidates are drawn in a few rounds. */
 const MAX_SEQUENTIAL_K = 64

@@ -1,7 +1,8 @@
-import {refuseFlag} from '../../core/errors.ts'
+import {refuseFlag, UserError} from '../../core/errors.ts'
 import type {Cost} from '../../core/fleet.ts'
 import type {Run} from '../../core/run.ts'
 import type {FitSettings} from './fit.ts'
+import type {KRange} from './range.ts'
 import {MAX_K, MAX_MODEL_VALUES} from './types.ts'
 
 export interface FitOptions {
@@ -16,6 +17,7 @@ export interface FitOptions {
   seed?: number
 }
 
+const MOST_FITS = 1000
 /** A guess, for the choice of a backend. */
 const TYPICAL_ITERATION_COUNT = 30
 
@@ -56,6 +58,20 @@ export async function fitSettings(options: FitOptions, names: string[], run: Run
   }
   const maxIterations = checkCount('--max-iter', options.maxIter ?? 300, 1)
   return {k, init, restarts, tolerance, maxIterations, seed: checkCount('--seed', options.seed ?? 0, 0)}
+}
+
+export function checkRange({from, to}: KRange, init: unknown): void {
+  if (!(Number.isInteger(from) && Number.isInteger(to) && from >= 1 && from < to && to - from < MOST_FITS)) {
+    throw new UserError(`-k ${from}..${to} is no range of 2 to ${MOST_FITS} whole numbers from 1 up.`, {
+      code: 'bad-flag',
+      cure: 'Put the smaller first, as in -k 2..20.',
+    })
+  }
+  if ([undefined, 'kmeans++', 'k-means++', 'random'].includes(init as string)) return
+  throw new UserError('Given centroids fix k, so --init cannot go with a range.', {
+    code: 'bad-flag',
+    cure: 'Use --init kmeans++ or random, or give one k.',
+  })
 }
 
 export const fitCost = ({k, restarts, maxIterations}: FitSettings, featureCount: number): Cost => ({

@@ -1,20 +1,19 @@
-import type {Dataset, Extent, Fleet, MappedBlock} from '../../core/fleet.ts'
+import type {Dataset, Fleet, MappedBlock} from '../../core/fleet.ts'
 import {type JobOptions, jobReport} from '../../core/job.ts'
 import type {Run} from '../../core/run.ts'
-import type {FormatOptions, Input, Schema} from '../../core/table.ts'
+import type {FormatOptions, Input} from '../../core/table.ts'
 import {type CheckpointOptions, openCheckpoint} from '../../output/checkpoint.ts'
-import {refuseSharedStdin} from '../../output/model-file.ts'
 import type {Write} from '../../output/sink.ts'
+import {type Nearest, nearestMap} from '../../primitives/nearest/passes.ts'
+import {toPoints} from '../../primitives/nearest/space.ts'
 import {carriedColumns} from '../../table/columns.ts'
 import {type AssignmentOptions, writeAssignments} from './assignments.ts'
-import {type FitSettings, type FitState, fitKMeans} from './fit.ts'
-import {type Geometry, measureGeometry} from './geometry.ts'
-import {type Nearest, nearestMap} from './kernels.ts'
-import type {Solution} from './lloyd.ts'
-import {type FeatureOptions, loadRows, type Selection, selectFeatures} from './load.ts'
-import {modelOf, type Reading} from './model.ts'
-import {type FitOptions, fitCost, fitSettings} from './settings.ts'
-import {toPoints} from './space.ts'
+import type {FitSettings, FitState} from './fit.ts'
+import type {Geometry} from './geometry.ts'
+import type {FeatureOptions, Selection} from './load.ts'
+import {modelOf} from './model.ts'
+import {type Job, openJob, prepare} from './prepare.ts'
+import type {FitOptions} from './settings.ts'
 import type {KMeansModel, KMeansReport} from './types.ts'
 
 export interface KMeansOptions
@@ -24,16 +23,6 @@ export interface KMeansOptions
     FitOptions,
     AssignmentOptions,
     CheckpointOptions {}
-
-function kmeansReport(
-  {fleet, run, extent}: {fleet: Fleet; run: Run; extent: Extent},
-  {columns, centroids}: KMeansModel,
-  {k, seed}: FitSettings,
-  {shifts, converged, inertia, sizes}: Solution,
-): KMeansReport {
-  const iterations = shifts.length
-  return {columns, k, seed, iterations, converged, inertia, sizes, centroids, shifts, ...jobReport(fleet, run, extent)}
-}
 
 function checkpointFlags(settings: FitSettings, {features, missing, weightColumn}: Selection): Record<string, unknown> {
   return {
@@ -64,49 +53,26 @@ export interface Training {
   finish(): Promise<KMeansReport>
 }
 
-/** Rows on the workers, with what a fit must know of them. */
-export interface LoadedTraining {
-  schema: Schema
-  dataset: Dataset
-  selection: Selection
-  settings: FitSettings
-  reading: Reading
-}
-
 export async function trainKMeans(fleet: Fleet, run: Run, input: Input, options: KMeansOptions): Promise<Training> {
-  refuseSharedStdin(options.init, input, 'The starting centroids')
-  const table = await run.stage('open', () => fleet.openTable(input, options, run))
-  const {schema} = table
-  const selection = selectFeatures(schema, options, run)
-  const {features} = selection
-  const settings = await fitSettings(options, features.names, run)
-  const cost = fitCost(settings, features.names.length)
-  const {dataset, reading} = await loadRows(
-    table,
-    selection,
-    cost,
-    {fingerprint: options.checkpoint !== undefined},
-    run,
-  )
-  return trainLoaded(fleet, run, {schema, dataset, selection, settings, reading: {...reading, na: options.na}}, options)
+  return train(await openJob(fleet, run, input, options), options)
 }
 
-export async function trainLoaded(
-  fleet: Fleet,
-  run: Run,
-  {schema, dataset, selection, settings, reading}: LoadedTraining,
-  options: AssignmentOptions & CheckpointOptions,
-): Promise<Training> {
+export async function train(job: Job, options: FitOptions & AssignmentOptions & CheckpointOptions): Promise<Training> {
+  const {
+    fleet,
+    run,
+    table: {schema},
+    selection,
+  } = job
+  const {dataset, geometry, settings, reading, fit} = await prepare(job, options)
   const identity = {job: 'kmeans', flags: checkpointFlags(settings, selection), data: dataset}
   const checkpoint = await openCheckpoint<FitState>(options, identity, run)
-
-  const geometry = await run.stage('measure', () => measureGeometry(dataset, selection.features, run))
-  const solution = await fitKMeans(dataset, geometry, settings, run, checkpoint)
+  const solution = await fit(settings.k, checkpoint)
   const model = modelOf(geometry, solution, reading)
   const {space} = geometry
   const {distance = false} = options
   const nearest: Training['nearest'] = (carry) =>
-    dataset.map(nearestMap, {space, centroids: toPoints(space, solution.centroids), withDistances: distance}, carry)
+    dataset.map(nearestMap, {space, anchors: toPoints(space, solution.centroids), withDistances: distance}, carry)
   return {
     model,
     dataset,
@@ -118,7 +84,20 @@ export async function trainLoaded(
     },
     async finish() {
       await checkpoint.finish()
-      return kmeansReport({fleet, run, extent: dataset}, model, settings, solution)
+      const [{columns, centroids}, {k, seed}, {shifts, converged, inertia, sizes}] = [model, settings, solution]
+      const iterations = shifts.length
+      return {
+        columns,
+        k,
+        seed,
+        iterations,
+        converged,
+        inertia,
+        sizes,
+        centroids,
+        shifts,
+        ...jobReport(fleet, run, dataset),
+      }
     },
   }
 }

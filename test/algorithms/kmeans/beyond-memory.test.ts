@@ -1,9 +1,10 @@
 import {mkdirSync, readdirSync, readFileSync} from 'node:fs'
 import {describe, expect, it} from 'vitest'
-import {type KMeansPartial, type Nearest, nearestMap, stepPass} from '../../../src/algorithms/kmeans/kernels.ts'
+import {type KMeansPartial, stepPass} from '../../../src/algorithms/kmeans/kernels.ts'
 import {clusterSizes} from '../../../src/algorithms/kmeans/means.ts'
 import {kmeans} from '../../../src/index.ts'
 import {totalAsNumber} from '../../../src/primitives/fixed-point.ts'
+import {type Nearest, nearestMap} from '../../../src/primitives/nearest/passes.ts'
 import {gpumine, scratchFolder} from '../../support/cli.ts'
 import {needsBackend, needsSharedData} from '../../support/needs.ts'
 import {openBackend} from '../../support/workers.ts'
@@ -61,7 +62,11 @@ describe.each(['cpu', 'webgpu'] as const)('very many rows on %s', (backend) => {
     }
     const parameters = {space: spaceOf(upTo(width)), centroids: new Float32Array(2 * width).fill(1, width)}
     const {totals} = (await shard.pass(stepPass.name, parameters)) as KMeansPartial
-    const {clusters} = (await shard.map(nearestMap.name, parameters, blockCount - 1)) as Nearest
+    const {indices: clusters} = (await shard.map(
+      nearestMap.name,
+      {...parameters, anchors: parameters.centroids},
+      blockCount - 1,
+    )) as Nearest
     await shard.close()
     await opened.close()
     expect([...clusters.subarray(-2)]).toEqual([0, 1])

@@ -1,17 +1,13 @@
 import {expect, it} from 'vitest'
-import {
-  choosePass,
-  farthestPass,
-  locatePass,
-  momentsPass,
-  nearestMap,
-  potentialsPass,
-  stepPass,
-} from '../../../src/algorithms/kmeans/kernels.ts'
+import {choosePass, farthestPass, locatePass, potentialsPass, stepPass} from '../../../src/algorithms/kmeans/kernels.ts'
 import {joinPoints} from '../../../src/algorithms/kmeans/potential.ts'
-import {costOf, nearestCentroid, sumClusters, sumMoments, valuesOf} from '../../../src/algorithms/kmeans/reference.ts'
-import {toPoints} from '../../../src/algorithms/kmeans/space.ts'
+import {sumClusters} from '../../../src/algorithms/kmeans/reference.ts'
 import {roundToEven} from '../../../src/primitives/fixed-point.ts'
+import {momentsPass} from '../../../src/primitives/moments/moments.ts'
+import {sumMoments} from '../../../src/primitives/moments/reference.ts'
+import {nearestMap} from '../../../src/primitives/nearest/passes.ts'
+import {costOf, nearestAnchor, valuesOf} from '../../../src/primitives/nearest/reference.ts'
+import {toPoints} from '../../../src/primitives/nearest/space.ts'
 import {describeBackends, rowsFrom, seeded} from '../../support/backends.ts'
 import {joined, spaceOf, storedRows, upTo, withKernel} from './support.ts'
 
@@ -44,11 +40,11 @@ describeBackends('k-means kernels', (withRows, backend) => {
     await withRows(rows, CUTS, async ({pass, map}) => {
       let centroids = pointsOf(shape.k, featureCount)
       for (let iteration = 0; iteration < 4; iteration++) {
-        const nearest = stored.map((row) => nearestCentroid(space, row, centroids))
-        const clusters = nearest.map(({cluster}) => cluster)
+        const nearest = stored.map((row) => nearestAnchor(space, row, centroids))
+        const clusters = nearest.map(({index}) => index)
         expect((await pass(stepPass, {space, centroids})).totals).toEqual(sumClusters(space, stored, clusters, shape.k))
-        const blocks = await map(nearestMap, {space, centroids, withDistances: true})
-        expect(joined(blocks.map((block) => block.clusters))).toEqual(clusters)
+        const blocks = await map(nearestMap, {space, anchors: centroids, withDistances: true})
+        expect(joined(blocks.map((block) => block.indices))).toEqual(clusters)
         expect(joined(blocks.map((block) => block.distances ?? []))).toEqual(nearest.map(({distance}) => distance))
         centroids = centroids.map((value, at) => (at % 5 === iteration ? value + 1 / 32 : value))
       }
@@ -116,7 +112,8 @@ describeBackends('k-means kernels', (withRows, backend) => {
     const space = spaceOf([0, 1], {weightSlot: 2})
     const centroids = pointsOf(3, 2)
     const expected = stored
-      .map((row) => ({...nearestCentroid(space, row, centroids), weight: row[2], values: valuesOf(space, row)}))
+      .map((row) => ({row, ...nearestAnchor(space, row, centroids)}))
+      .map(({row, index, distance}) => ({cluster: index, distance, weight: row[2], values: valuesOf(space, row)}))
       .filter(({weight}) => weight > 0)
       .sort((left, right) => right.distance - left.distance)
     const found = await withRows(rows, CUTS, ({pass}) => pass(farthestPass, {space, centroids, count: 40}))

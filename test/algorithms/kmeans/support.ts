@@ -1,5 +1,5 @@
 import {existsSync} from 'node:fs'
-import {createSpace} from '../../../src/algorithms/kmeans/space.ts'
+import {createSpace} from '../../../src/primitives/nearest/space.ts'
 import type {Rows} from '../../support/backends.ts'
 import {sharedPath} from '../../support/needs.ts'
 

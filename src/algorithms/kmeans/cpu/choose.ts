@@ -1,9 +1,23 @@
 import type {CpuChunk} from '../../../backends/cpu/chunk.ts'
 import {exponentAbove} from '../../../primitives/fixed-point.ts'
+import {CpuPoints, inBatches} from '../../../primitives/nearest/cpu/points.ts'
+import type {RowSpan} from '../../../primitives/nearest/search.ts'
+import {powerOfTwo} from '../../../primitives/nearest/space.ts'
 import type {ChoiceParameters} from '../kernels.ts'
 import {firstAbove} from '../potential.ts'
-import {powerOfTwo} from '../space.ts'
-import {PointRows} from './sweeps.ts'
+
+/** The whole costs of some rows as they are, then with each trial. `sums` has 16 bytes for each of those. */
+export function sumPotentials(
+  points: CpuPoints,
+  {start, rowCount}: RowSpan,
+  {trials, trialCount, costs, sums}: Record<'trials' | 'trialCount' | 'costs' | 'sums', number>,
+  scale: number,
+): number[] {
+  const sweeps = points.sweeps<'potentials'>('kmeans')
+  const halves = points.chunk.view(BigInt64Array, sums, 2 * (1 + trialCount)).fill(0n)
+  inBatches(start, start + rowCount, (from, to) => sweeps.potentials(from, to, trials, trialCount, costs, scale, sums))
+  return Array.from({length: 1 + trialCount}, (_, column) => Number(halves[2 * column] + halves[2 * column + 1]))
+}
 
 /** Lays the candidates out as rows, each with its weight last, and runs the seeding sweeps on those. */
 export function chooseCandidates(chunk: CpuChunk, parameters: ChoiceParameters): number[] {
@@ -18,7 +32,7 @@ export function chooseCandidates(chunk: CpuChunk, parameters: ChoiceParameters):
   }
   const slots = new Uint32Array(featureCount).map((_, slot) => slot)
   const space = {slots, factors: new Float32Array(featureCount).fill(1), weightSlot: featureCount, weightFactor: 1}
-  const rows = new PointRows(chunk, space, chunk.copyIn(cells), featureCount + 1)
+  const rows = new CpuPoints(chunk, space, chunk.copyIn(cells), featureCount + 1)
   const trials = rows.allocatePoints(trialCount)
   const room = {trials, trialCount, costs: chunk.allocate(4 * count), sums: chunk.allocate(16 * (1 + trialCount))}
   const costs = chunk.view(Float32Array, room.costs, count)
@@ -33,7 +47,7 @@ export function chooseCandidates(chunk: CpuChunk, parameters: ChoiceParameters):
     const drawn = Array.from(draws.subarray(at, at + trialCount), (draw) => firstAbove(ends, draw * total))
     for (const [trial, index] of drawn.entries())
       rows.writePoints(pointAt(index), trials + trial * rows.pointLength * 4)
-    const [, ...tried] = rows.potentials({start: 0, rowCount: count}, room, powerOfTwo(50 - exponentAbove(total)))
+    const [, ...tried] = sumPotentials(rows, {start: 0, rowCount: count}, room, powerOfTwo(50 - exponentAbove(total)))
     chosen.push(drawn[tried.indexOf(Math.min(...tried))])
   }
   return chosen

@@ -1,0 +1,58 @@
+import {toIntegers} from '../nearest/moments'
+import {
+  factors,
+  loadScaled,
+  pointBytes,
+  points,
+  TILE_ROWS,
+  tileDistances,
+  transposePoints,
+  weightOf,
+} from '../nearest/rows'
+
+const distances = memory.data(128, 16)
+const weights = memory.data(32, 16)
+const tileCosts = memory.data(32, 16)
+
+function addCosts(sums: usize, low: v128, high: v128, scale: f32): void {
+  const lows = f32x4.mul(low, f32x4.splat(scale))
+  const highs = f32x4.mul(high, f32x4.splat(scale))
+  let total = i64x2.add(toIntegers(lows), toIntegers(v128.shuffle<f64>(lows, lows, 1, 1)))
+  total = i64x2.add(total, i64x2.add(toIntegers(highs), toIntegers(v128.shuffle<f64>(highs, highs, 1, 1))))
+  v128.store(sums, i64x2.add(v128.load(sums), total))
+}
+
+/** Adds into i64[1 + trialCount][2] the whole costs as they are, then with each trial as one more centroid. */
+export function potentials(
+  start: usize,
+  end: usize,
+  trials: usize,
+  trialCount: usize,
+  costs: usize,
+  scale: f32,
+  sums: usize,
+): void {
+  for (let first = start; first < end; first += TILE_ROWS) {
+    for (let index: usize = 0; index < TILE_ROWS; index++) {
+      const row = first + index
+      store<f32>(tileCosts + index * 4, row < end ? load<f32>(costs + row * 4) : 0)
+      if (trialCount == 0 || row >= end) continue
+      store<f32>(weights + index * 4, weightOf(row))
+      loadScaled(row, factors, points + index * pointBytes)
+    }
+    const low = v128.load(tileCosts)
+    const high = v128.load(tileCosts, 16)
+    addCosts(sums, low, high, scale)
+    if (trialCount > 0) transposePoints()
+    for (let trial: usize = 0; trial < trialCount; trial++) {
+      if (trial % 4 == 0) tileDistances(trials + trial * pointBytes, distances)
+      const own = distances + (trial % 4) * 32
+      addCosts(
+        sums + 16 + trial * 16,
+        f32x4.pmin(low, f32x4.mul(v128.load(own), v128.load(weights))),
+        f32x4.pmin(high, f32x4.mul(v128.load(own, 16), v128.load(weights, 16))),
+        scale,
+      )
+    }
+  }
+}

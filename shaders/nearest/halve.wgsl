@@ -1,0 +1,115 @@
+// Makes the f16 copy of the rows, or of the anchors, that assign-tensor.wgsl multiplies. Each is centred and scaled,
+// and its last eight columns carry what turns the product into a lower bound.
+//
+// Proof     Let q and rⱼ be a row and an anchor, centred and scaled, and q̂ and r̂ⱼ their f16 copies. What the rounding loses is
+//           measured: δ = |q − q̂| and δⱼ = |rⱼ − r̂ⱼ|. The nearest anchor has the least hⱼ = |rⱼ|²/2 − q·rⱼ. The copies put it off by
+//           at most δ |rⱼ| + |q̂| δⱼ (Cauchy–Schwarz). Adding K exact products in f32, even with truncation, the centring and the
+//           shared function's own rounding add ε (|q| |rⱼ| + |rⱼ|²) + κ, with ε = (K + 8) 2⁻²² and κ = 0.51 (d + 8) 2⁻²⁴ |q|².
+//           The terms that depend on j, eⱼ, are products of a row's number and an anchor's, so they ride in the extra
+//           columns, rounded up, as does |rⱼ|²/2, in three pieces. Minus the product is then a lower bound Lⱼ ≈ hⱼ − eⱼ, and
+//           Lⱼ + 2eⱼ is an upper bound, both within κ. An anchor is ruled out only if its lower bound exceeds some upper bound
+//           by more than 2κ. Upper bounds use the largest e among 32 neighbouring anchors.
+//
+// Needs     OF_ROWS, and the shape constants of assign-tensor.wgsl
+// Bindings  3 frame   read   the scale, the count, and the centre
+//           4 halves  write  eight f16 a vec4u, laid out as assign-tensor.wgsl says
+//           5 errors  write  vec4f[anchor / 32]: the most that an upper bound adds for any of those
+// Shape     One invocation a row. Values are rounded here in integer steps, so that no compiler can skip the rounding.
+
+struct Frame {
+  scale: f32,
+  anchor_count: u32,
+  centre: array<vec4f, POINT_QUADS>,
+}
+
+@group(0) @binding(3) var<storage, read> frame: Frame;
+@group(0) @binding(4) var<storage, read_write> halves: array<vec4u>;
+@group(0) @binding(5) var<storage, read_write> errors: array<atomic<u32>>;
+
+const MIN_HALF = 0x1p-14f;
+const MAX_HALF = 65504.0;
+const MAX_NORM = 0x1p13f;
+
+// Subnormal halves become 0, since tensor cores may treat them so.
+fn to_half(values: vec4f) -> vec4f {
+  let rounded = bitcast<vec4f>((bitcast<vec4u>(values) + 0x1000u) & vec4u(0xffffe000u));
+  return select(rounded, vec4f(), abs(values) < vec4f(MIN_HALF));
+}
+
+// A half that is surely above `value`, whatever rounding that has had.
+fn half_above(value: f32) -> f32 {
+  return max(MIN_HALF, to_half(vec4f(1.01 * value)).x);
+}
+
+fn pack(low: vec4f, high: vec4f) -> vec4u {
+  return vec4u(pack2x16float(low.xy), pack2x16float(low.zw), pack2x16float(high.xy), pack2x16float(high.zw));
+}
+
+fn centred(index: u32, quad: u32) -> vec4f {
+  if quad >= POINT_QUADS { return vec4f(); }
+  //#if OF_ROWS
+  let point = point_quad(index, quad);
+  //#else
+  let point = anchors[min(index, frame.anchor_count - 1u) * POINT_QUADS + quad];
+  //#end
+  return clamp((point - frame.centre[quad]) * frame.scale, vec4f(-2.0 * MAX_NORM), vec4f(2.0 * MAX_NORM));
+}
+
+fn place_of(index: u32, octet: u32) -> u32 {
+  //#if OF_ROWS
+  return row_octet_index(index, octet);
+  //#else
+  return ((index / TILE * PANELS + octet / PANEL_OCTETS) * TILE + index % TILE) * STAGE_STRIDE + octet % PANEL_OCTETS;
+  //#end
+}
+
+@compute @workgroup_size(TILE)
+fn main(
+  @builtin(workgroup_id) group: vec3u,
+  @builtin(num_workgroups) groups: vec3u,
+  @builtin(local_invocation_index) lane: u32,
+) {
+  let index = workgroup_number(group, groups) * TILE + lane;
+  //#if OF_ROWS
+  if index >= space.row_count { return; }
+  //#else
+  if index - lane >= frame.anchor_count { return; }
+  //#end
+  var squares = 0.0;
+  var lost_squares = 0.0;
+  for (var octet = 0u; octet < (POINT_QUADS + 1) / 2; octet++) {
+    //#unroll h 2
+    let exact_$h = centred(index, 2u * octet + $h);
+    let half_$h = to_half(exact_$h);
+    squares = add_products(squares, exact_$h, exact_$h);
+    lost_squares = add_squares(lost_squares, exact_$h, half_$h);
+    //#end
+    halves[place_of(index, octet)] = pack(half_0, half_1);
+  }
+  let is_far = !(squares <= MAX_NORM * MAX_NORM);
+  let norm = half_above(sqrt(min(squares, MAX_NORM * MAX_NORM)));
+  let lost = half_above(sqrt(min(lost_squares, MAX_NORM)));
+
+  //#if OF_ROWS
+  let spread = half_above(lost + ROUNDING * norm);
+  // A row beyond f16's reach is marked, and is compared with every anchor.
+  halves[place_of(index, OCTETS - 1)] = pack(vec4f(spread, norm, f32(is_far), 0.0), vec4f(-0x1p12f, -2.0, -0x1p-10f, 0.0));
+  //#else
+  let slack = ROUNDING * squares + 0x1p-21f;
+  let bias = 0.5 * squares - slack;
+  let coarse = to_half(vec4f(bias * 0x1p-12f)).x;
+  let middle = to_half(vec4f((bias - coarse * 0x1p12f) * 0.5)).x;
+  let fine = to_half(vec4f((bias - coarse * 0x1p12f - middle * 2.0) * 0x1p10f)).x;
+  var last = pack(vec4f(norm, lost, 0.0, 0.0), vec4f(coarse, middle, fine, 0.0));
+  var error = 2.02 * vec3f(norm, lost, slack);
+  if is_far || index >= frame.anchor_count {
+    // A far anchor is a candidate for every row, and its group gives no upper bound. Padding is never one.
+    for (var octet = 0u; octet < OCTETS; octet++) { halves[place_of(index, octet)] = vec4u(); }
+    last = pack(vec4f(), vec4f(select(-MAX_HALF, MAX_HALF, index >= frame.anchor_count), 0.0, 0.0, 0.0));
+    error = vec3f(0.0, 0.0, select(0x1p100f, 0.0, index >= frame.anchor_count));
+  }
+  // Positive floats are ordered as their bits are.
+  for (var part = 0u; part < 3u; part++) { atomicMax(&errors[index / 32u * 4u + part], bitcast<u32>(error[part])); }
+  halves[place_of(index, OCTETS - 1)] = last;
+  //#end
+}

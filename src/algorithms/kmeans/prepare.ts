@@ -1,0 +1,73 @@
+// All that comes before a fit, the same for a file and for a table that the library has loaded.
+import {UserError} from '../../core/errors.ts'
+import type {Dataset, Fleet, Table} from '../../core/fleet.ts'
+import type {Run} from '../../core/run.ts'
+import type {FormatOptions, Input} from '../../core/table.ts'
+import {countOf} from '../../core/terminal-text.ts'
+import type {Checkpoint, CheckpointOptions} from '../../output/checkpoint.ts'
+import {refuseSharedStdin} from '../../output/model-file.ts'
+import {extentOf} from '../../primitives/stored-values.ts'
+import {fitKMeans, type FitSettings, type FitState} from './fit.ts'
+import {type Geometry, measureGeometry} from './geometry.ts'
+import type {Solution} from './lloyd.ts'
+import {type FeatureOptions, loadRows, readingOf, selectFeatures, type Selection} from './load.ts'
+import type {Reading} from './model.ts'
+import {fitCost, type FitOptions, fitSettings} from './settings.ts'
+import {warnOfDominance, warnOfSolution} from './warnings.ts'
+
+export interface Job {
+  fleet: Fleet
+  run: Run
+  table: Pick<Table, 'schema' | 'load'>
+  selection: Selection
+  /** Rows that already lie on the workers as `selection` describes them. */
+  loaded?: Dataset
+}
+
+export interface Prepared extends Job {
+  dataset: Dataset
+  geometry: Geometry
+  settings: FitSettings
+  reading: Reading
+  /** With the warnings that the result calls for. */
+  fit(this: void, k: number, checkpoint?: Checkpoint<FitState>): Promise<Solution>
+}
+
+export async function openJob(
+  fleet: Fleet,
+  run: Run,
+  input: Input,
+  options: FormatOptions & FeatureOptions & Pick<FitOptions, 'init'>,
+): Promise<Job> {
+  refuseSharedStdin(options.init, input, 'The starting centroids')
+  const table = await run.stage('open', () => fleet.openTable(input, options, run))
+  return {fleet, run, table, selection: selectFeatures(table.schema, options, run)}
+}
+
+/** `options.k` is the largest of `fitCount` fits. */
+export async function prepare(job: Job, options: FitOptions & CheckpointOptions, fitCount = 1): Promise<Prepared> {
+  const {run, table, selection, loaded} = job
+  const {features} = selection
+  const settings = await fitSettings(options, features.names, run)
+  const cost = fitCost({...settings, restarts: settings.restarts * fitCount}, features.names.length)
+  const {dataset, reading} = loaded
+    ? {dataset: loaded, reading: readingOf(table.schema, selection)}
+    : await loadRows(table, selection, cost, {fingerprint: options.checkpoint !== undefined}, run)
+  if (features.weightSlot !== undefined && extentOf(dataset, features.weightSlot) === 0) {
+    throw new UserError('Every weight is 0.', {cure: 'Give --weights a column with a positive value, or leave it out.'})
+  }
+  if (dataset.rowCount < settings.k) {
+    throw new UserError(`${countOf(dataset.rowCount, 'row')} cannot make ${settings.k} clusters.`, {
+      code: 'too-few-rows',
+      cure: `Give -k ${dataset.rowCount} or less, or more rows.`,
+    })
+  }
+  const geometry = await run.stage('measure', () => measureGeometry(dataset, features))
+  warnOfDominance(geometry, run)
+  const fit: Prepared['fit'] = async (k, checkpoint) => {
+    const solution = await fitKMeans(dataset, geometry, {...settings, k}, run, checkpoint)
+    warnOfSolution(solution, dataset.rowCount, geometry, run)
+    return solution
+  }
+  return {...job, dataset, geometry, settings, reading, fit}
+}

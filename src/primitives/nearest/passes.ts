@@ -1,0 +1,21 @@
+import type {Pass, RowMap} from '../../core/pass.ts'
+import type {Space} from './space.ts'
+
+export interface SearchParameters {
+  space: Space
+  anchors: Float32Array
+}
+
+export interface Nearest {
+  indices: Uint32Array
+  /** Squared, between points. */
+  distances?: Float32Array
+}
+
+/** Finds each row's nearest anchor and keeps it with the row. Counts the rows that a filter left to a run-off. */
+export const searchPass: Pass<SearchParameters, number> = {
+  name: 'nearest.search',
+  combine: (left, right) => left + right,
+}
+
+export const nearestMap: RowMap<SearchParameters & {withDistances: boolean}, Nearest> = {name: 'nearest.map'}

@@ -1,0 +1,106 @@
+import fc from 'fast-check'
+import {afterAll, describe, expect, it} from 'vitest'
+import {withKernel} from '../../../bench/kmeans/loaded.ts'
+import {type KMeansPartial, stepPass} from '../../../src/algorithms/kmeans/kernels.ts'
+import type {Gpu} from '../../../src/backends/webgpu/gpu.ts'
+import type {Backend} from '../../../src/core/backend.ts'
+import {type Nearest, nearestMap} from '../../../src/primitives/nearest/passes.ts'
+import {type Space, toPoints} from '../../../src/primitives/nearest/space.ts'
+import {spaceOf, upTo} from '../../algorithms/kmeans/support.ts'
+import {seeded} from '../../support/backends.ts'
+import {needs, needsBackend} from '../../support/needs.ts'
+import {vulkanEnvironment} from '../../support/vulkan.ts'
+import {openBackend} from '../../support/workers.ts'
+
+type Random = () => number
+type Maker = (random: Random) => (row: number, feature: number) => number
+
+const KINDS: Record<string, Maker> = {
+  uniform: (random) => random,
+  'ties and duplicates': (random) => () => Math.floor(random() ** 4 * 3) / 4,
+  'near ties': (random) => (row, feature) => ((((row % 3) + 1) * (feature + 1)) % 7) / 8 + random() * 2 ** -21,
+  'a large mean': (random) => () => 0.9 + random() * 1e-4,
+  'columns of every size': (random) => (_, feature) => random() ** 9 * 10 ** -((feature * 5) % 13),
+  'rows far beyond f16': (random) => (row) => (random() - 0.5) * (row % 97 === 96 ? 1 : 1e-8),
+  'values that vanish when squared': (random) => (row) => random() * (row % 2 ? 1e-19 : 1e-24),
+}
+
+let opening: Promise<Backend & {gpu: Gpu}> | undefined
+const backend = () => (opening ??= openBackend({backend: 'webgpu'}) as Promise<Backend & {gpu: Gpu}>)
+afterAll(async () => (await opening)?.close())
+
+const features = vulkanEnvironment() && (await backend()).gpu.device.features
+const FEATURE_OF = {narrow: 'subgroups', tensor: 'chromium-experimental-subgroup-matrix'}
+
+/** The assignments for each set of centroids in turn, with the shaders that ran. */
+function assign(kernel: string, cells: Float32Array, space: Space, steps: Float32Array[]) {
+  return withKernel(kernel, async () => {
+    const opened = await backend()
+    const width = space.slots.length
+    const rowCount = cells.length / width
+    const shard = opened.openShard({width, expectedRowCount: rowCount})
+    await shard.load({id: 0, rowCount, cells: cells.slice(), dictionaries: upTo(width).map(() => null)})
+    const profile = (opened.gpu.profileMs = new Map())
+    const results = []
+    for (const centroids of steps) {
+      const {runOffCount, totals} = (await shard.pass(stepPass.name, {space, centroids})) as KMeansPartial
+      const {indices: clusters} = (await shard.map(
+        nearestMap.name,
+        {space, anchors: centroids, withDistances: false},
+        0,
+      )) as Nearest
+      results.push({clusters, totals: totals.slice(), runOffShare: runOffCount / rowCount})
+    }
+    await shard.close()
+    expect([...profile.keys()]).toContain(`assign-${kernel}`)
+    return results
+  })
+}
+
+function problem(kind: string, seed: number, featureCount: number, k: number, rowCount = 601) {
+  const random = seeded(seed)
+  const cell = KINDS[kind](random)
+  const cells = Float32Array.from(upTo(rowCount * featureCount), (at) =>
+    cell(Math.floor(at / featureCount), at % featureCount),
+  )
+  const space = spaceOf(upTo(featureCount), {factor: seed % 2 ? 1 : 0.7})
+  const rowAt = (row: number) => [...cells.subarray(row * featureCount, (row + 1) * featureCount)]
+  const anyRow = () => rowAt(Math.floor(random() * rowCount))
+  const midpoint = (other = anyRow()) => anyRow().map((value, feature) => (value + other[feature]) / 2)
+  // The first centroids set the f16 scale, so they leave out the far rows. The last include one far outside the data.
+  const steps = [
+    upTo(k).map((cluster) => rowAt(cluster % 90)),
+    upTo(k).map(() => anyRow()),
+    upTo(k).map((cluster) => (cluster === 1 ? anyRow().map(() => 1e9) : midpoint())),
+  ]
+  return {cells, space, steps: steps.map((centroids) => toPoints(space, Float64Array.from(centroids.flat())))}
+}
+
+describe.each([
+  {kernel: 'narrow', featureCount: 3, k: 32},
+  {kernel: 'narrow', featureCount: 34, k: 23},
+  {kernel: 'tensor', featureCount: 5, k: 7},
+  {kernel: 'tensor', featureCount: 34, k: 300},
+  {kernel: 'tensor', featureCount: 211, k: 150},
+])('the $kernel filter with $featureCount features and k = $k', ({kernel, featureCount, k}) => {
+  needsBackend('webgpu')
+  needs(features?.has(FEATURE_OF[kernel]), `an adapter with ${FEATURE_OF[kernel]} (a GPU, or micromamba to fetch one)`)
+
+  it.each(Object.keys(KINDS))("gives the direct kernel's assignments and sums: %s", async (kind) => {
+    const property = fc.asyncProperty(fc.nat(), async (seed) => {
+      const {cells, space, steps} = problem(kind, seed, featureCount, k)
+      const clustersBy = async (name: string) =>
+        (await assign(name, cells, space, steps)).map(({clusters, totals}) => ({clusters, totals}))
+      expect(await clustersBy(kernel)).toEqual(await clustersBy('direct'))
+    })
+    await fc.assert(property, {seed: 7, numRuns: Number(process.env.GPUMINE_TEST_RUNS ?? 2), endOnFailure: true})
+  })
+
+  it('decides most uniform rows by itself', async () => {
+    const {cells, space} = problem('uniform', 1, featureCount, k)
+    const random = seeded(3)
+    const centroids = Float32Array.from(upTo(k * featureCount), random)
+    const [{runOffShare}] = await assign(kernel, cells, space, [centroids])
+    expect(runOffShare).toBeLessThan(0.15)
+  })
+})
