@@ -1,6 +1,8 @@
 /** How to read a file. Whatever is left out is guessed. */
 export interface FormatOptions {
   delimiter?: string
+  /** A character, `none`, or `backslash` for a `"` that is escaped as `\"`. */
+  quote?: string
   header?: boolean
   skip?: number
   decimal?: string
@@ -29,6 +31,12 @@ export interface Narrowing {
   offset: number
   /** A power of two; 1 for all but columns near the lower end of f32. */
   scale: number
+  /** What to read again with, should the offset cost a later cell its digits. No offset by default. */
+  fallback?: Narrowing
+  /** It merges many values of the first rows, which draws a warning. */
+  isCoarse?: boolean
+  /** The first rows hold only zeros, so later ones may set the scale. */
+  isScaleOpen?: boolean
 }
 
 /** What the head of the input shows of one column. */
@@ -45,6 +53,10 @@ export interface Column {
   isIdentifier: boolean
   /** Its cells are mostly several words long, and seldom recur. */
   isFreeText?: boolean
+  /** A text column of true and false, which a number field reads as 1 and 0. */
+  isBoolean?: boolean
+  /** No row of the input has a value. */
+  isEmpty?: boolean
   /** Distinct present cells over the head's `Schema.headRowCount` rows: 1 where none is missing or recurs. */
   distinctShare: number
   narrowing: Narrowing

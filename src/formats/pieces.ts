@@ -10,7 +10,7 @@ export interface Task {
 }
 
 export async function parsePiece({piece, job, skims}: Task): Promise<ParsedBlock[]> {
-  if (piece.format === 'csv') return [parseCsv(piece, job, skims)]
+  if (piece.format === 'csv') return [await parseCsv(piece, job, skims)]
   if (piece.format === 'array') return [(await import('./npy/parse.ts')).parseArray(piece, job)]
   return (await import('./parquet/parse.ts')).parseParquet(piece, job)
 }

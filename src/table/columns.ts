@@ -94,8 +94,9 @@ export function chooseFeatures(schema: Schema, options: ColumnOptions, rules: Fe
   }
   if (!listed) {
     skip('ID', ({isIdentifier}) => isIdentifier)
+    skip('empty', ({isEmpty = false}) => isEmpty)
     for (const kind of ['text', 'date'] as const) {
-      if (!rules.kinds.includes(kind)) skip(kind, (column) => column.kind === kind)
+      if (!rules.kinds.includes(kind)) skip(kind, (column) => column.kind === kind && !column.isBoolean)
     }
   }
   if (features.length > 0) return features
