@@ -109,6 +109,8 @@ export interface LoadPlan {
   respells?: boolean
   /** For output with types: from a format with types, carry NaN as `nan`, and quote every present cell that is no number. */
   carriesTypes?: boolean
+  /** About the most rows that a block should hold, where each row gives a wide result. */
+  maxBlockRowCount?: number
 }
 
 /** One slot's range in stored units (Infinity and −Infinity where it has no value), and its NaN count. */

@@ -47,6 +47,9 @@ function sizeOf(piece: Piece, file: TableFile, {plan}: ParseJob): number {
   return (4 * plan.fields.length * textBytes * file.estimatedRowCount) / file.sizeBytes
 }
 
+/** The size of a pipe is not known, so its cells are taken to be as short as can be. */
+const rowBytesOf = (file: TableFile): number => file.sizeBytes / file.estimatedRowCount || 2 * file.columnCount
+
 export class Reading implements AsyncIterable<SourceBlock> {
   private readonly source: Readable
   private readonly plan: LoadPlan
@@ -172,7 +175,10 @@ export class Reading implements AsyncIterable<SourceBlock> {
         const columns = [...new Set(used.map((column) => matched.positions[column]))]
         for await (const piece of matched.file.pieces({
           blockCount: minBlockCount,
-          maxBlockBytes,
+          maxBlockBytes: Math.min(
+            maxBlockBytes ?? Infinity,
+            (this.plan.maxBlockRowCount ?? Infinity) * rowBytesOf(matched.file),
+          ),
           totalBytes,
           columns,
         })) {

@@ -101,9 +101,9 @@ class HostsFeed implements Feed {
     }
   }
 
-  async *stream({plan, name, parameters, engage}: Streaming): AsyncGenerator<StreamedBlock> {
+  async *stream({plan, engage, ...call}: Streaming): AsyncGenerator<StreamedBlock> {
     const {backendOf} = await engage()
-    yield* this.readInTurn(plan, (member) => ({kind: 'map', backend: backendOf(member), name, parameters}))
+    yield* this.readInTurn(plan, (member) => ({kind: 'map', backend: backendOf(member), ...call}))
   }
 
   carried(plan: LoadPlan): AsyncIterable<StreamedBlock> {

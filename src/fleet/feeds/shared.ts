@@ -60,10 +60,10 @@ export class SharedFeed extends LocalFeed {
     if (!settleTraces(traces, this.run)) throw new MisreadError()
   }
 
-  override async *stream({plan, name, parameters, engage}: Streaming): AsyncGenerator<StreamedBlock> {
+  override async *stream({plan, engage, ...call}: Streaming): AsyncGenerator<StreamedBlock> {
     const [crew] = await Promise.all([engage(), this.openOnWorkers()])
     const ownership = this.share(crew)
-    const actionOf = (member: Member): ReadAction => ({kind: 'map', backend: crew.backendOf(member), name, parameters})
+    const actionOf = (member: Member): ReadAction => ({kind: 'map', backend: crew.backendOf(member), ...call})
     const skipped: {count: number; first?: string} = {count: 0}
     let last: BlockTrace | undefined
     this.readCount = 0
