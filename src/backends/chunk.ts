@@ -29,6 +29,8 @@ const releaseAll = (releases: Release[]): void => releases.splice(0).forEach((re
 /** What every backend's chunk does alike: it tracks blocks, merges dictionaries, owns caches and runs kernels in turn. */
 export abstract class BaseChunk<Self> implements Chunk, ChunkHandle {
   readonly width: number
+  /** Rows pass through it, so its caches do not last until the next pass. */
+  isStreamed = false
   rowCount = 0
   blocks: BlockSpan[] = []
   dictionaries: (string[] | null)[] = []
@@ -48,7 +50,7 @@ export abstract class BaseChunk<Self> implements Chunk, ChunkHandle {
   protected abstract destroy(): void
 
   /** Ties memory to the cache entry that is being made, or else to the kernel call. */
-  protected own(release: Release): void {
+  own(release: Release): void {
     this.scope.push(release)
   }
 
@@ -107,6 +109,7 @@ export abstract class BaseChunk<Self> implements Chunk, ChunkHandle {
   empty(): Promise<void> {
     return this.queue.run(() => {
       this.forgetAll()
+      this.isStreamed = true
       this.rowCount = 0
       this.blocks = []
       this.dictionaries = []
