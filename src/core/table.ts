@@ -47,6 +47,8 @@ export interface Column {
   type?: string
   /** For a place of a vector, such as `embedding[3]`: the vector's position. Places follow all whole columns, in order. */
   placeOf?: number
+  /** It comes from the names of the files' folders, such as `year=2024`. */
+  isInPath?: boolean
   /** pandas saved its index here. */
   isIndex?: boolean
   /** Named like an ID, or an unnamed row counter. */

@@ -2,12 +2,12 @@
 import type {Run} from '../core/run.ts'
 import type {Column, FormatOptions} from '../core/table.ts'
 import type {CsvPiece} from './csv/parse.ts'
+import type {HeadCell} from './head.ts'
 import type {ArrayPiece} from './npy/parse.ts'
 import type {ParquetPiece} from './parquet/parse.ts'
 import type {FileFormat} from './source.ts'
 
-/** NaN is a missing cell, and Infinity one that is meant as a number but cannot be read as one. */
-export type HeadCell = number | string
+export type {HeadCell}
 
 /** Plain data. `blockCount` is how many blocks it becomes. */
 export type Piece = CsvPiece | ArrayPiece | ParquetPiece
