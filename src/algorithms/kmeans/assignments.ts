@@ -1,11 +1,8 @@
 import type {MappedBlock} from '../../core/fleet.ts'
-import type {Schema} from '../../core/table.ts'
-import {writeChoices} from '../../output/choices.ts'
-import {writeByRow} from '../../output/csv.ts'
-import type {Write} from '../../output/sink.ts'
-import type {Nearest, SearchParameters} from '../../primitives/nearest/passes.ts'
-import {plainSpace} from '../../primitives/nearest/space.ts'
-import {type CarryOptions, namesAt} from '../../table/columns.ts'
+import type {RowResult} from '../../formats/writing/table-output.ts'
+import {byRecord} from '../../output/targets.ts'
+import type {Nearest} from '../../primitives/nearest/passes.ts'
+import type {CarryOptions} from '../../table/columns.ts'
 import type {KMeansModel} from './types.ts'
 
 export interface AssignmentOptions extends CarryOptions {
@@ -13,29 +10,35 @@ export interface AssignmentOptions extends CarryOptions {
   distance?: boolean
 }
 
-/** For rows whose first slots hold the model's features. */
-export const searchParameters = ({factors, points}: KMeansModel): SearchParameters => ({
-  space: plainSpace(Float32Array.from(factors)),
-  anchors: Float32Array.from(points.flat()),
-})
-
 /** From a kernel's squared distance: the Euclidean distance, or one less the cosine. */
-export const distanceOf = ({metric, unit}: KMeansModel, squared: number): number =>
+const distanceOf = ({metric, unit}: KMeansModel, squared: number): number =>
   metric === 'cosine' ? (squared * unit ** 2) / 2 : Math.sqrt(squared) * unit
 
-export function writeAssignments(
-  blocks: AsyncIterable<MappedBlock<Nearest>>,
-  model: KMeansModel,
-  {schema, carry = [], distance}: {schema: Schema; carry?: number[]; distance?: boolean},
-  write: Write,
-): Promise<void> {
-  const names = model.sizes.map((_, cluster) => String(cluster))
-  const carriedNames = namesAt(schema, carry)
-  if (!distance) {
-    const choicesOf = ({indices}: Nearest): Uint32Array => indices
-    return writeChoices(blocks, {carriedNames, resultName: 'cluster', texts: names, choicesOf}, write)
+/** The columns that assignments add to a row. */
+export function assignmentResults(model: KMeansModel, {distance}: AssignmentOptions): RowResult<Nearest>[] {
+  const cluster: RowResult<Nearest> = {kind: 'integer', name: 'cluster', valuesOf: ({indices}) => indices}
+  const distancesOf = ({distances = new Float32Array()}: Nearest): Float64Array => {
+    const values = new Float64Array(distances)
+    for (let row = 0; row < values.length; row++) values[row] = distanceOf(model, values[row])
+    return values
   }
-  const formatRow = ({indices, distances}: Nearest, row: number): string =>
-    `${names[indices[row]]},${Number(distanceOf(model, (distances as Float32Array)[row]).toPrecision(7))}`
-  return writeByRow(blocks, {carriedNames, resultNames: ['cluster', 'distance'], formatRow}, write)
+  return distance ? [cluster, {kind: 'number', names: ['distance'], digits: 7, valuesOf: distancesOf}] : [cluster]
+}
+
+export interface Assignments {
+  /** For each input record its cluster, or −1 if it was dropped. Empty unless they were asked for as an array. */
+  clusters: Int32Array
+  /** With `distance`: from the centroid. NaN for a dropped record. */
+  distances?: Float64Array
+}
+
+export function assignmentsOf(
+  blocks: MappedBlock<Nearest>[],
+  model: KMeansModel,
+  withDistances?: boolean,
+): Assignments {
+  const clusters = byRecord(blocks, (nearest) => nearest.indices, {type: Int32Array, absent: -1})
+  if (!withDistances) return {clusters}
+  const squares = byRecord(blocks, (nearest) => nearest.distances, {type: Float64Array, absent: Number.NaN})
+  return {clusters, distances: squares.map((squared) => distanceOf(model, squared))}
 }

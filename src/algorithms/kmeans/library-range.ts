@@ -1,8 +1,8 @@
 import {type JobOptions, jobReport} from '../../core/job.ts'
 import type {FormatOptions, Input} from '../../core/table.ts'
 import {withFleet} from '../../fleet/job.ts'
-import {csvLine} from '../../output/csv.ts'
-import {type ReportOptions, type Target, withReport, withTarget} from '../../output/targets.ts'
+import {type SmallTable, withTableOutput} from '../../formats/writing/table-output.ts'
+import {type ReportOptions, type TableTarget, withReport} from '../../output/targets.ts'
 import {KMEANS_KERNELS} from './kernel-sources.ts'
 import type {FeatureOptions} from './load.ts'
 import {modelOf} from './model.ts'
@@ -15,18 +15,19 @@ import {warnOfPoorStarts} from './warnings.ts'
 export interface RangeOptions extends Omit<FitOptions, 'k'>, ReportOptions {
   /** Both ends count. */
   k: KRange
-  /** Where to write the scores as CSV. */
-  output?: Target
+  /** Where to write the scores. */
+  output?: TableTarget
 }
 
 export interface ChooseKOptions extends JobOptions, FormatOptions, FeatureOptions, RangeOptions {}
 
-function scoresCsv(scores: readonly KScores[]): string {
-  const cell = (value: number | null): string | number => (value === null ? '' : Number(value.toPrecision(7)))
+function scoresTable(scores: readonly KScores[]): SmallTable {
+  const cell = (value: number | null): number | null => value && Number(value.toPrecision(7))
   const rows = scores.map(({k, inertia, calinskiHarabasz, daviesBouldin, silhouette}) =>
     [k, inertia, calinskiHarabasz, daviesBouldin, silhouette].map(cell),
   )
-  return [['k', 'inertia', 'calinski_harabasz', 'davies_bouldin', 'silhouette'], ...rows].map(csvLine).join('')
+  const names = ['k', 'inertia', 'calinski_harabasz', 'davies_bouldin', 'silhouette']
+  return {columns: names.map((name) => ({name, kind: name === 'k' ? 'integer' : 'number'})), rows}
 }
 
 export function deliverRange(open: () => Promise<Job>, options: RangeOptions): Promise<KRangeReport> {
@@ -34,8 +35,8 @@ export function deliverRange(open: () => Promise<Job>, options: RangeOptions): P
   checkRange(k, options.init)
   let draw: (report: KRangeReport) => Promise<string>
   const job = (): Promise<KRangeReport> =>
-    withTarget(options.output, async (write) => {
-      const prepared = await prepare(await open(), {...options, k: k.to}, k.to - k.from + 1)
+    withTableOutput(options.output, {}, async (output) => {
+      const prepared = await prepare(await open(), {...options, k: k.to, checkpoint: undefined}, k.to - k.from + 1)
       const {
         fleet,
         run,
@@ -45,7 +46,7 @@ export function deliverRange(open: () => Promise<Job>, options: RangeOptions): P
       } = prepared
       const {solution, ...scored} = await scoreRange(prepared, k, prepared.fit, run)
       warnOfPoorStarts(scored.scores, run)
-      await write?.(scoresCsv(scored.scores))
+      await output?.writeTable(scoresTable(scored.scores), run)
       if (options.report !== undefined) {
         const model = modelOf(geometry, solution, prepared.reading)
         const picture = await pictureOf(dataset, geometry, model, seed)

@@ -1,96 +1,104 @@
-import type {MappedBlock} from '../../core/fleet.ts'
-import type {Input} from '../../core/table.ts'
+import {type JobOptions, jobReport} from '../../core/job.ts'
+import type {FormatOptions, Input} from '../../core/table.ts'
 import {withFleet} from '../../fleet/job.ts'
+import {type TableOutput, withTableOutput} from '../../formats/writing/table-output.ts'
+import type {CheckpointOptions} from '../../output/checkpoint.ts'
 import {
-  byRecord,
   collectBlocks,
   type ReportOptions,
   savingModel,
+  type TableTarget,
   type Target,
-  withCsvTarget,
   withReport,
 } from '../../output/targets.ts'
-import type {Nearest} from '../../primitives/nearest/passes.ts'
-import {distanceOf} from './assignments.ts'
+import {nearestMap} from '../../primitives/nearest/passes.ts'
+import {toPoints} from '../../primitives/nearest/space.ts'
+import {carriedColumns} from '../../table/columns.ts'
+import {type AssignmentOptions, assignmentResults, type Assignments, assignmentsOf} from './assignments.ts'
 import {KMEANS_KERNELS} from './kernel-sources.ts'
-import {centroidsCsv} from './model.ts'
+import type {FeatureOptions} from './load.ts'
+import {centroidsTable, modelOf} from './model.ts'
 import type {Picture} from './picture.ts'
-import type * as training from './train.ts'
-import {trainKMeans} from './train.ts'
+import {type Job, openJob, prepare, type Prepared} from './prepare.ts'
+import type {FitOptions} from './settings.ts'
 import type {KMeansModel, KMeansReport} from './types.ts'
 
-export interface KMeansOutputs extends ReportOptions {
+export interface KMeansOutputs extends ReportOptions, AssignmentOptions {
   /** Where to save the model. */
   model?: Target
-  /** Where to write the centroids as CSV. */
-  output?: Target
-  /** Where to write each record's cluster as CSV, or `true` to get them as an array. */
-  assignments?: Target | true
+  /** Where to write the centroids. */
+  output?: TableTarget
+  /** Where to write each record's cluster, or `true` to get them as an array. */
+  assignments?: TableTarget | true
 }
 
-export interface KMeansOptions extends training.KMeansOptions, KMeansOutputs {}
-
-export interface Assignments {
-  /** For each input record its cluster, or −1 if it was dropped. Empty unless they were asked for as an array. */
-  clusters: Int32Array
-  /** With `distance`: from the centroid. NaN for a dropped record. */
-  distances?: Float64Array
-}
+export interface KMeansOptions
+  extends JobOptions,
+    FormatOptions,
+    FeatureOptions,
+    FitOptions,
+    CheckpointOptions,
+    KMeansOutputs {}
 
 export interface KMeansResult extends Assignments {
   model: KMeansModel
   report: KMeansReport
 }
 
-export function assignmentsOf(
-  blocks: MappedBlock<Nearest>[],
-  model: KMeansModel,
-  withDistances?: boolean,
-): Assignments {
-  const clusters = byRecord(blocks, (nearest) => nearest.indices, {type: Int32Array, absent: -1})
-  if (!withDistances) return {clusters}
-  const squares = byRecord(blocks, (nearest) => nearest.distances, {type: Float64Array, absent: Number.NaN})
-  return {clusters, distances: squares.map((squared) => distanceOf(model, squared))}
-}
-
 /** Every path is opened before the fit, and the model is saved before a pipe can close on the assignments. */
-export function deliverKMeans(fit: () => Promise<training.Training>, options: KMeansOptions): Promise<KMeansResult> {
-  const {assignments} = options
+export async function deliverKMeans(open: () => Promise<Job>, options: KMeansOptions): Promise<KMeansResult> {
+  const {assignments, distance: withDistances = false} = options
   let picture: Picture
-  let blocks: MappedBlock<Nearest>[] = []
 
-  const trainAndAssign = (): Promise<training.Training> =>
-    withCsvTarget(assignments === true ? undefined : assignments, options, async (write) => {
-      const trained = await savingModel(options.model, fit)
-      if (write) await trained.writeAssignments(write)
-      else if (assignments) blocks = await collectBlocks(trained.nearest())
-      return trained
+  async function job(centroids?: TableOutput, rows?: TableOutput): Promise<KMeansResult> {
+    const {model, prepared, solution, carry} = await savingModel(options.model, async () => {
+      const opened = await open()
+      const carry = rows?.carry(opened.table.schema, carriedColumns(options, opened.table.schema))
+      const prepared = await prepare(opened, options)
+      const solution = await prepared.fit(prepared.settings.k)
+      return {model: modelOf(prepared.geometry, solution, prepared.reading), prepared, solution, carry}
     })
-
-  async function job(): Promise<KMeansResult> {
-    const done = await withCsvTarget(options.output, options, async (write) => {
-      const trained = await trainAndAssign()
-      await write?.(centroidsCsv(trained.model))
-      return trained
-    })
-    const {model, dataset, geometry} = done
-    if (options.report !== undefined) {
-      picture = await (await import('./picture.ts')).pictureOf(dataset, geometry, model, options.seed)
-    }
-    return {
-      model,
-      report: await done.finish(),
-      ...assignmentsOf(blocks, model, assignments === true && options.distance),
-    }
+    const {
+      fleet,
+      run,
+      table: {schema},
+      dataset,
+      geometry,
+      settings: {k, seed},
+    } = prepared
+    const {space} = geometry
+    const nearest = dataset.map(nearestMap, {space, anchors: toPoints(space, solution.centroids), withDistances}, carry)
+    const layout = {schema, carry, na: model.na, results: assignmentResults(model, options)}
+    if (rows) await run.stage('assign', () => rows.writeRows(nearest, layout, run))
+    const blocks = assignments === true ? await collectBlocks(nearest) : []
+    await centroids?.writeTable(centroidsTable(model), run)
+    if (options.report !== undefined)
+      picture = await (await import('./picture.ts')).pictureOf(dataset, geometry, model, seed)
+    checkpoint = prepared.checkpoint
+    const {shifts, converged, inertia, sizes} = solution
+    const fit = {k, seed, iterations: shifts.length, converged, inertia, sizes, centroids: model.centroids, shifts}
+    const report = {columns: model.columns, ...fit, ...jobReport(fleet, run, dataset)}
+    return {model, report, ...assignmentsOf(blocks, model, assignments === true && withDistances)}
   }
-  return withReport(options, job, async ({model, report}) =>
-    (await import('./page.ts')).kmeansPage(model, report, picture),
+
+  let checkpoint: Prepared['checkpoint'] | undefined
+  const result = await withReport(
+    options,
+    () =>
+      withTableOutput(options.output, options, (centroids) =>
+        withTableOutput(assignments === true ? undefined : assignments || undefined, options, (rows) =>
+          job(centroids, rows),
+        ),
+      ),
+    async ({model, report}) => (await import('./page.ts')).kmeansPage(model, report, picture),
   )
+  await checkpoint?.finish()
+  return result
 }
 
 /** `gpumine kmeans` */
 export function kmeans(input: Input, options: KMeansOptions = {}): Promise<KMeansResult> {
   return withFleet(KMEANS_KERNELS, options, (fleet, run) =>
-    deliverKMeans(() => trainKMeans(fleet, run, input, options), options),
+    deliverKMeans(() => openJob(fleet, run, input, options), options),
   )
 }

@@ -7,12 +7,11 @@ import {type FeatureOptions, featuresOf, type Selection} from './load.ts'
 import type {Job} from './prepare.ts'
 import type {KRangeReport} from './range.ts'
 import type {FitOptions} from './settings.ts'
-import {train} from './train.ts'
 
 type Options = CallOptions & Pick<FeatureOptions, 'standardize' | 'metric' | 'missing'> & CheckpointOptions
 
 export interface KMeansMethods {
-  kmeans(options?: Options & FitOptions & KMeansOutputs & {distance?: boolean}): Promise<KMeansResult>
+  kmeans(options?: Options & FitOptions & KMeansOutputs): Promise<KMeansResult>
   chooseK(options: Omit<Options, keyof CheckpointOptions> & RangeOptions): Promise<KRangeReport>
 }
 
@@ -68,6 +67,6 @@ async function withJob<Result>(
 }
 
 export const kmeansMethods = (loaded: LoadedTable): KMeansMethods => ({
-  kmeans: (options = {}) => withJob(loaded, options, (job) => deliverKMeans(() => train(job, options), options)),
+  kmeans: (options = {}) => withJob(loaded, options, (job) => deliverKMeans(async () => job, options)),
   chooseK: (options) => withJob(loaded, options, (job) => deliverRange(async () => job, options)),
 })

@@ -1,5 +1,5 @@
 import {shortestDecimal} from '../../core/numbers.ts'
-import {csvLine} from '../../output/csv.ts'
+import type {SmallTable} from '../../formats/writing/table-output.ts'
 import {toPoints} from '../../primitives/nearest/space.ts'
 import {type Geometry, toFileUnits} from './geometry.ts'
 import type {Solution} from './lloyd.ts'
@@ -39,7 +39,7 @@ function shortDecimal(value: number, size: number): number {
 }
 
 /** `cluster,size`, then the columns, with the digits that f32 rows justify. */
-function centroidRows({columns, centroids, narrowing, sizes}: KMeansModel): (string | number)[][] {
+export function centroidsTable({columns, centroids, narrowing, sizes}: KMeansModel): SmallTable {
   const reaches = narrowing.map(({offset}, feature) =>
     centroids.reduce((most, centroid) => Math.max(most, Math.abs(centroid[feature] - offset)), 0),
   )
@@ -48,7 +48,6 @@ function centroidRows({columns, centroids, narrowing, sizes}: KMeansModel): (str
     sizes[cluster],
     ...centroid.map((value, feature) => shortDecimal(value, Math.min(Math.abs(value), reaches[feature]))),
   ])
-  return [['cluster', 'size', ...columns], ...rows]
+  const added = ['cluster', 'size'].map((name) => ({name, kind: 'integer'}) as const)
+  return {columns: [...added, ...columns.map((name) => ({name, kind: 'number', isAdded: true}) as const)], rows}
 }
-
-export const centroidsCsv = (model: KMeansModel): string => centroidRows(model).map(csvLine).join('')

@@ -4,7 +4,7 @@ import type {Dataset, Fleet, Table} from '../../core/fleet.ts'
 import type {Run} from '../../core/run.ts'
 import type {FormatOptions, Input} from '../../core/table.ts'
 import {countOf} from '../../core/terminal-text.ts'
-import type {Checkpoint, CheckpointOptions} from '../../output/checkpoint.ts'
+import {type Checkpoint, type CheckpointOptions, openCheckpoint} from '../../output/checkpoint.ts'
 import {refuseSharedStdin} from '../../output/model-file.ts'
 import {extentOf} from '../../primitives/stored-values.ts'
 import {fitKMeans, type FitSettings, type FitState} from './fit.ts'
@@ -29,8 +29,25 @@ export interface Prepared extends Job {
   geometry: Geometry
   settings: FitSettings
   reading: Reading
+  checkpoint: Checkpoint<FitState>
   /** With the warnings that the result calls for. */
-  fit(this: void, k: number, checkpoint?: Checkpoint<FitState>): Promise<Solution>
+  fit(this: void, k: number): Promise<Solution>
+}
+
+function checkpointFlags(settings: FitSettings, {features, missing, weightColumn}: Selection): Record<string, unknown> {
+  return {
+    '-k': settings.k,
+    '--init': settings.init,
+    '--max-iter': settings.maxIterations,
+    '--tol': settings.tolerance,
+    '--restarts': settings.restarts,
+    '--seed': settings.seed,
+    '--columns': features.names,
+    '--standardize': features.standardize,
+    '--metric': features.metric,
+    '--missing': missing,
+    '--weights': weightColumn === undefined ? undefined : weightColumn + 1,
+  }
 }
 
 export async function openJob(
@@ -62,12 +79,14 @@ export async function prepare(job: Job, options: FitOptions & CheckpointOptions,
       cure: `Give -k ${dataset.rowCount} or less, or more rows.`,
     })
   }
+  const identity = {job: 'kmeans', flags: checkpointFlags(settings, selection), data: dataset}
+  const checkpoint = await openCheckpoint<FitState>(options, identity, run)
   const geometry = await run.stage('measure', () => measureGeometry(dataset, features))
   warnOfDominance(geometry, run)
-  const fit: Prepared['fit'] = async (k, checkpoint) => {
+  const fit: Prepared['fit'] = async (k) => {
     const solution = await fitKMeans(dataset, geometry, {...settings, k}, run, checkpoint)
     warnOfSolution(solution, dataset.rowCount, geometry, run)
     return solution
   }
-  return {...job, dataset, geometry, settings, reading, fit}
+  return {...job, dataset, geometry, settings, reading, checkpoint, fit}
 }
