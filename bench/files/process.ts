@@ -10,15 +10,16 @@ export interface Timed<Answer> {
   answer: Answer
 }
 
-/** A whole gpumine process with --json: its time, its report and its peak resident memory. */
+/** A whole gpumine process with --json, if it has a report: its time, that report and its peak resident memory. */
 export function timeGpumine<Report>(...args: string[]): Timed<Report> & {peakBytes: number} {
   const startedMs = performance.now()
-  const words = ['--import', PRINT_PEAK, COMMAND, ...args, '--json']
+  const hasReport = args[0] !== 'convert'
+  const words = ['--import', PRINT_PEAK, COMMAND, ...args, ...(hasReport ? ['--json'] : [])]
   const lines = execFileSync(process.execPath, words, {encoding: 'utf8', stdio: 'pipe', maxBuffer: 1 << 28})
     .trim()
     .split('\n')
   const ms = performance.now() - startedMs
-  return {ms, answer: JSON.parse(lines[0]) as Report, peakBytes: 1024 * Number(lines.at(-1))}
+  return {ms, answer: (hasReport ? JSON.parse(lines[0]) : undefined) as Report, peakBytes: 1024 * Number(lines.at(-1))}
 }
 
 /** A whole Python process that makes one call of bench/peers/, imports included. */
