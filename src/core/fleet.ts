@@ -16,6 +16,8 @@ export interface FleetOptions {
   /** Trust, and remember, the key of a host that known_hosts does not list. A changed key is never accepted. */
   acceptNewHostKeys?: boolean
   workers?: number
+  /** How many cards to take here, on each host or in each Slurm task, with one worker for each. 1 by default. */
+  gpus?: number | 'all'
   /** How many Slurm tasks to run, with a GPU each. */
   slurm?: number
   /** Further arguments for srun. */
@@ -30,6 +32,8 @@ export interface FleetOptions {
   requireGpu?: boolean
   threads?: number
   gpuMemoryBytes?: number
+  /** Open devices with the index checks that a user's WGSL needs. Without it, such WGSL has the rows loaded again. */
+  checksIndices?: boolean
   hostTimeoutMs?: number
 }
 
@@ -37,6 +41,8 @@ export interface WorkerReport {
   host: string
   backend: BackendName
   device: string
+  /** The index of its NVIDIA card, as nvidia-smi counts. */
+  card?: number | null
   rows: number
 }
 
