@@ -161,7 +161,8 @@ export interface Placement {
 export interface Fleet {
   /** `once` promises a single `stream`, so that stdin need not be spooled. */
   openTable(input: Input, format: FormatOptions, run: Run, reads?: 'once' | 'many'): Promise<Table>
-  place(unitCount: number, operationCount: number, run: Run): Promise<Placement>
+  /** `only` is for work that has no kernel on a device, whatever backend was asked for. */
+  place(unitCount: number, operationCount: number, run: Run, only?: 'cpu'): Promise<Placement>
   report(): FleetReport
   /** Ends every worker. Never fails. */
   close(): Promise<void>
