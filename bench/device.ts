@@ -26,7 +26,7 @@ export async function withBackend<Result>(
   use: (bench: Bench) => Promise<Result>,
 ): Promise<Result> {
   const backend: Backend & {gpu?: Gpu} = await openBackend(ALL_KERNELS, options)
-  const member = new Member({host: 'local'}, new WorkerService({openBackend: async () => backend}), true)
+  const member = new Member({host: 'local'}, new WorkerService({openBackend: async () => backend}), {isLocal: true})
   const fleet = fleetOf(options, async () => ({members: [member]}), 1)
   try {
     return await use({fleet, backend, gpu: backend.gpu})

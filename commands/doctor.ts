@@ -9,6 +9,7 @@ export class Doctor extends GpumineCommand {
   static override flags = {
     ...hostFlags,
     ...slurmFlags,
+    gpus: fleetFlags.gpus,
     backend: fleetFlags.backend,
     'require-gpu': fleetFlags['require-gpu'],
     ...reportFlags,

@@ -1,3 +1,4 @@
+import {refuseFlag} from '../../src/core/errors.ts'
 import {Flags, type Interfaces} from '@oclif/core'
 import {BACKEND_NAMES} from '../../src/core/backend.ts'
 import {DATA_MODES, type FleetOptions} from '../../src/core/fleet.ts'
@@ -41,6 +42,14 @@ export const slurmFlags = {
   'queue-timeout': durationFlag({helpGroup, summary: "How long to wait in Slurm's queue. No limit by default."}),
 }
 
+const gpusFlag = Flags.custom<number | 'all'>({
+  async parse(text) {
+    if (text === 'all' || /^[1-9]\d*$/.test(text)) return text === 'all' ? text : Number(text)
+    const cure = 'To name cards, set CUDA_VISIBLE_DEVICES=0,2 and pass --gpus all. For no GPU, pass --backend cpu.'
+    return refuseFlag(`--gpus takes "all" or a count from 1, but got "${text}".`, cure)
+  },
+})
+
 export const fleetFlags = {
   ...hostFlags,
   'skip-unreachable': Flags.boolean({
@@ -48,6 +57,11 @@ export const fleetFlags = {
     summary: 'Go on without the hosts that are out of reach at the start.',
   }),
   workers: countFlag({helpGroup, min: 1, max: 1024, summary: 'Run on this many local processes.'}),
+  gpus: gpusFlag({
+    helpGroup,
+    helpValue: 'all|N',
+    summary: 'Take this many GPUs, here or on each host or Slurm task, with one worker for each. 1 by default.',
+  }),
   ...slurmFlags,
   data: Flags.option({options: DATA_MODES})({
     helpGroup,
@@ -84,6 +98,7 @@ export function fleetOptions(flags: Partial<Interfaces.InferredFlags<typeof flee
     hostTimeoutMs: flags['host-timeout'],
     workDir: flags['work-dir'],
     workers: flags.workers,
+    gpus: flags.gpus,
     slurm: flags.slurm,
     slurmArgs: flags['slurm-args'] === undefined ? undefined : splitWords(flags['slurm-args'], '--slurm-args'),
     listen: flags.listen,

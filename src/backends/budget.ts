@@ -1,4 +1,4 @@
-import {freemem} from 'node:os'
+import {memoryShare} from './memory-limit.ts'
 
 /** Counts the bytes of one kind of memory that rows may fill. */
 export class Budget {
@@ -19,7 +19,7 @@ export class Budget {
   }
 }
 
-/** Most of what is free now, within the container's limit. GPUMINE_HOST_MEMORY (bytes) overrules it. */
+/** Most of this process's share of what is free now. GPUMINE_HOST_MEMORY (bytes) overrules it. */
 export function hostBudget(bytes = Number(process.env.GPUMINE_HOST_MEMORY)): Budget {
-  return new Budget(bytes > 0 ? bytes : 0.75 * Math.min(freemem(), process.constrainedMemory() || Infinity))
+  return new Budget(bytes > 0 ? bytes : 0.75 * memoryShare().freeMemoryBytes)
 }

@@ -1,12 +1,17 @@
+import {cardAllowance} from './cards/allowance.ts'
+import {foreignCards, openOwnCard} from './webgpu/open-card.ts'
 import type {Backend, BackendOptions} from '../core/backend.ts'
-import {GpumineError} from '../core/errors.ts'
+import {GpumineError, HostError} from '../core/errors.ts'
 import {openCpu} from './cpu/backend.ts'
 import {absenceOf, closeContext, deviceOf, findContext, mayHaveContext} from './gpujs/context.ts'
 import {cpuKernels, gpuJsKernels, type KernelSources, webGpuKernels} from './kernel-sources.ts'
-import {type Absence, explainAbsence, findAdapter, hasNvidiaCard, mayHaveGpu} from './webgpu/adapter.ts'
+import {type Absence, explainAbsence, hasNvidiaCard, mayHaveGpu} from './webgpu/adapter.ts'
 
-function missing(what: string, {reason, cure}: Absence): GpumineError {
-  return new GpumineError(`${what}: ${reason}.`, {code: 'backend-missing', cure})
+function missing(what: string, {reason, cure, code}: Absence): GpumineError {
+  return new (code === 'gpu-busy' ? HostError : GpumineError)(`${what}: ${reason}.`, {
+    code: code ?? 'backend-missing',
+    cure,
+  })
 }
 
 /** GPU.js in the best mode that it can get, or with `needsGpu` why that is no GPU. */
@@ -15,11 +20,18 @@ async function tryGpuJs(
   options: BackendOptions,
   needsGpu: boolean,
 ): Promise<Backend | Absence> {
-  const found = findContext()
+  // An X server decides which card a GL context gets.
+  const allowance = cardAllowance(options.cards)
+  const found = allowance.mayTakeAny ? findContext() : foreignCards(allowance)
   if (!needsGpu || deviceOf(found).isGpu)
     return (await import('./gpujs/backend.ts')).openGpuJs(gpuJsKernels(kernels), found, options)
   if ('context' in found) closeContext(found)
   return absenceOf(found)
+}
+
+async function tryWebGpu(kernels: KernelSources, options: BackendOptions): Promise<Backend | Absence> {
+  const {openWebGpu} = await import('./webgpu/backend.ts')
+  return openOwnCard(options, (found) => openWebGpu(webGpuKernels(kernels), found, options))
 }
 
 /** Opens the backend that was asked for, or the best one that this machine has. */
@@ -35,22 +47,20 @@ export async function openBackend(kernels: KernelSources, options: BackendOption
     throw missing('--require-gpu cannot be met by GPU.js', gpuJs)
   }
 
-  const found = choice === 'webgpu' || mayHaveGpu() ? await findAdapter() : explainAbsence()
-  if ('adapter' in found && (!found.isSoftware || (choice === 'webgpu' && !requireGpu))) {
-    return (await import('./webgpu/backend.ts')).openWebGpu(webGpuKernels(kernels), found, options)
-  }
-  if (choice === 'auto' && mayHaveGpu() && mayHaveContext()) {
+  const webGpu = choice === 'webgpu' || mayHaveGpu() ? await tryWebGpu(kernels, options) : explainAbsence()
+  if ('info' in webGpu) return webGpu
+  const absence = webGpu
+  if (choice === 'auto' && !absence.code && mayHaveGpu() && mayHaveContext()) {
     const gpuJs = await tryGpuJs(kernels, options, true)
     if ('info' in gpuJs) return gpuJs
   }
-  const absence = 'adapter' in found ? explainAbsence() : found
   if (requireGpu) throw missing('--require-gpu cannot be met', absence)
   if (choice !== 'auto') throw missing(`The ${choice} backend is not available`, absence)
 
   const cpu = openCpu(cpuKernels(kernels), options)
-  if (hasNvidiaCard()) {
-    const message = `The NVIDIA card is not used, because ${absence.reason}. ${absence.cure}`
-    cpu.info.warnings.push({code: 'gpu-passed-over', message})
+  if (absence.code || hasNvidiaCard()) {
+    const message = `The job runs on the CPU, because ${absence.reason}. ${absence.cure}`
+    cpu.info.warnings.push({code: absence.code ?? 'gpu-passed-over', message})
   }
   return cpu
 }

@@ -1,6 +1,8 @@
+import type {Card} from './cards/list.ts'
+import {ownAdapters} from './webgpu/open-card.ts'
 import type {BackendName} from '../core/backend.ts'
 import {absenceOf, closeContext, deviceOf, findContext} from './gpujs/context.ts'
-import {explainAbsence, findAdapter} from './webgpu/adapter.ts'
+import {explainAbsence} from './webgpu/adapter.ts'
 
 export interface BackendProbe {
   backend: BackendName
@@ -12,9 +14,14 @@ export interface BackendProbe {
   cure?: string
 }
 
+export interface CardProbe extends Card {
+  /** By CUDA_VISIBLE_DEVICES and the scheduler. */
+  isAllowed: boolean
+}
+
 async function probeWebGpu(): Promise<BackendProbe> {
-  const found = await findAdapter()
-  if (!('adapter' in found)) return {backend: 'webgpu', isGpu: false, ...found}
+  const found = (await ownAdapters({backend: 'webgpu'}).next()).value ?? explainAbsence()
+  if (!('adapter' in found)) return {backend: 'webgpu', isGpu: false, reason: found.reason, cure: found.cure}
   return {backend: 'webgpu', device: found.name, isGpu: !found.isSoftware, ...(found.isSoftware && explainAbsence())}
 }
 

@@ -22,6 +22,8 @@ export interface ChunkSource {
   overflowMemory?: Budget
   /** Undefined when the device is out of memory. */
   openChunk(rowCapacity: number, lane: number): Promise<ChunkHandle | undefined>
+  /** Frees the memory that `openChunk` has set aside for kernels. */
+  freeClaims?(): Promise<void>
 }
 
 interface Resident {
@@ -45,6 +47,7 @@ export class ChunkedShard implements Shard {
   private readonly overflow: Overflow
   private readonly windowBytes: number
   private windows: Resident[] = []
+  private largestParkedRowCount = 0
   private isFull = false
 
   constructor({expectedRowCount}: ShardShape, source: ChunkSource) {
@@ -60,7 +63,10 @@ export class ChunkedShard implements Shard {
     // Only the choice of a chunk is serial. Copies into different chunks run side by side.
     const {stored} = await this.queue.run(async () => {
       const home = await this.roomFor(block.rowCount)
-      if (!home) return {stored: await this.overflow.add(block)}
+      if (!home) {
+        this.largestParkedRowCount = Math.max(this.largestParkedRowCount, block.rowCount)
+        return {stored: await this.overflow.add(block)}
+      }
       this.homes.set(block.id, home)
       return {stored: home.load([block]).then(() => discard(block.cells.buffer))}
     })
@@ -69,6 +75,7 @@ export class ChunkedShard implements Shard {
 
   pass(name: string, parameters: unknown): Promise<unknown> {
     return this.queue.run(async () => {
+      await this.makeReady()
       const partials = this.residents.map(({chunk}) => chunk.run(name, parameters))
       if (this.overflow.blocks.length > 0) partials.push(this.streamPass(name, parameters))
       return this.source.kernels.combine(name, await Promise.all(partials))
@@ -77,10 +84,11 @@ export class ChunkedShard implements Shard {
 
   async map(name: string, parameters: unknown, blockId: number): Promise<unknown> {
     const {output} = await this.queue.run(async () => {
+      await this.makeReady()
       const home = this.homes.get(blockId)
       if (home) return {output: home.run(name, parameters, blockId)}
       const parked = this.overflow.blocks.filter(({id}) => id === blockId)
-      const [{chunk}] = await this.openWindows()
+      const [{chunk}] = this.windows
       await this.fill(chunk, parked)
       return {output: chunk.run(name, parameters, blockId)}
     })
@@ -92,6 +100,7 @@ export class ChunkedShard implements Shard {
       const residents = this.residents.splice(0)
       for (const {rowCapacity} of residents) this.source.memory.give(rowCapacity * this.source.bytesPerRow)
       await Promise.all([...residents, ...this.windows.splice(0)].map(({chunk}) => chunk.close()))
+      await this.source.freeClaims?.()
       await this.overflow.close()
     })
   }
@@ -128,25 +137,34 @@ export class ChunkedShard implements Shard {
     return undefined
   }
 
-  /** At least two, so that one fills while another works. Each holds at least the largest block. */
-  private async openWindows(): Promise<Resident[]> {
+  private async makeReady(): Promise<void> {
+    await this.source.freeClaims?.()
+    if (this.largestParkedRowCount <= (this.windows[0]?.rowCapacity ?? 0)) return
+    await this.openWindows()
+    await this.source.freeClaims?.()
+  }
+
+  /** At least two where they fit, so that one fills while another works. Each holds at least the largest block. */
+  private async openWindows(): Promise<void> {
     const {bytesPerRow, laneCount, maxChunkRowCount} = this.source
     const count = Math.max(2, laneCount)
-    const largest = this.overflow.blocks.reduce((most, {rowCount}) => Math.max(most, rowCount), 1)
-    if (this.windows[0]?.rowCapacity >= largest) return this.windows
-    await Promise.all(this.windows.splice(0).map(({chunk}) => chunk.close()))
-    const rowCapacity = Math.max(
-      largest,
-      Math.min(maxChunkRowCount, Math.floor(this.windowBytes / count / bytesPerRow)),
-    )
-    for (let index = 0; index < count; index++) {
-      const chunk = await this.source.openChunk(rowCapacity, index % laneCount)
-      if (chunk) this.windows.push({chunk, rowCapacity, rowCount: 0})
+    const least = this.largestParkedRowCount
+    const parkedRowCount = this.overflow.blocks.reduce((sum, {rowCount}) => sum + rowCount, 0)
+    let wanted = Math.min(maxChunkRowCount, parkedRowCount, this.windowBytes / count / bytesPerRow)
+    for (; ; wanted /= 2) {
+      await Promise.all(this.windows.splice(0).map(({chunk}) => chunk.close()))
+      await this.source.freeClaims?.()
+      const rowCapacity = Math.max(least, Math.floor(wanted))
+      for (let index = 0; index < count; index++) {
+        const chunk = await this.source.openChunk(rowCapacity, index % laneCount)
+        if (chunk) this.windows.push({chunk, rowCapacity, rowCount: 0})
+      }
+      if (this.windows.length === count || rowCapacity === least) break
     }
-    if (this.windows.length > 0) return this.windows
-    throw new GpumineError('The device has no memory left to stream rows through.', {
+    if (this.windows.length > 0) return
+    throw new GpumineError('The GPU has too little free memory to stream rows through.', {
       code: 'out-of-memory',
-      cure: 'Give a smaller --gpu-memory, end other programs that use the device, or pass --backend cpu.',
+      cure: 'End other programs that use it, or pass --backend cpu.',
     })
   }
 
@@ -171,7 +189,7 @@ export class ChunkedShard implements Shard {
       }
       return partial
     }
-    return kernels.combine(name, await Promise.all((await this.openWindows()).map(drain)))
+    return kernels.combine(name, await Promise.all(this.windows.map(drain)))
   }
 }
 

@@ -6,6 +6,9 @@ export const BACKEND_NAMES = ['webgpu', 'gpujs', 'cpu'] as const
 export type BackendName = (typeof BACKEND_NAMES)[number]
 export type BackendChoice = BackendName | 'auto'
 
+/** A card's index, as nvidia-smi counts, or its UUID. */
+export type CardName = number | string
+
 export interface BackendOptions {
   backend: BackendChoice
   requireGpu?: boolean
@@ -13,6 +16,11 @@ export interface BackendOptions {
   gpuMemoryBytes?: number
   /** Host memory that rows may fill before they spill to a temporary file. */
   hostMemoryBytes?: number
+  /** The only cards that the host's workers may take, and the index of this worker's. By default, the least used. */
+  cards?: readonly CardName[]
+  card?: number
+  /** For WGSL that a user wrote. */
+  checksIndices?: boolean
 }
 
 export interface BackendInfo {
@@ -20,6 +28,8 @@ export interface BackendInfo {
   /** What really runs the kernels, such as "NVIDIA H200". Workers with equal backend and device give equal bytes. */
   device: string
   isGpu: boolean
+  /** The index of the NVIDIA card that it runs on. */
+  card?: number
   /** What the user should hear: a software adapter, or an installed card that was passed over and why. */
   warnings: Notice[]
 }

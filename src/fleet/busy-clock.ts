@@ -10,6 +10,8 @@ const STAGE_OF: Partial<Record<CallName, keyof BusyTimes>> = {
   passUnits: 'computeMs',
 }
 
+export const runsKernel = (name: CallName): boolean => STAGE_OF[name] === 'computeMs'
+
 /** How long one worker has had calls under way, by stage. Calls that overlap count once. */
 export class BusyClock {
   private readonly busyMs: BusyTimes = {deviceMs: 0, loadMs: 0, computeMs: 0}

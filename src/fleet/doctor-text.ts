@@ -1,5 +1,13 @@
+import type {CardProbe} from '../backends/probe.ts'
 import {abbreviated, countOf, printable} from '../core/terminal-text.ts'
 import type {HostHealth} from './doctor.ts'
+
+function cardText({model, uuid, memoryBytes, freeMemoryBytes = 0, isAllowed}: CardProbe): string {
+  const memory = memoryBytes
+    ? `${abbreviated(freeMemoryBytes)}B of ${abbreviated(memoryBytes)}B free`
+    : 'free memory unknown without nvidia-smi'
+  return [model, uuid, memory, !isAllowed && 'not allowed'].filter(Boolean).join(', ')
+}
 
 function findings({
   node,
@@ -7,6 +15,7 @@ function findings({
   coreCount = 0,
   memoryBytes = 0,
   freeMemoryBytes = 0,
+  cards = [],
   backends = [],
 }: HostHealth): string[][] {
   if (!node) return []
@@ -14,6 +23,7 @@ function findings({
   return [
     ['node', `${node.version} at ${node.path}`],
     ['machine', `${platform}, ${countOf(coreCount, 'core')}, ${memory}`],
+    ...cards.map((card) => [`card ${card.index}`, cardText(card)]),
     ...backends.flatMap(({backend, device, reason, cure}) => [
       [backend, [device, reason && `no GPU: ${reason}`].filter(Boolean).join('; ')],
       ...(cure ? [['', cure]] : []),
@@ -21,9 +31,10 @@ function findings({
   ]
 }
 
-function verdict({backend, device, warnings = [], error}: HostHealth): string[][] {
+function verdict({backend, device, chosenCards = [], warnings = [], error}: HostHealth): string[][] {
   if (error) return [['error', error.message], ...(error.cure ? [['', error.cure]] : [])]
-  return [['chosen', `${backend} on ${device}`], ...warnings.map(({message}) => ['warning', message])]
+  const cards = chosenCards.length > 0 ? `, card ${chosenCards.join(', ')}` : ''
+  return [['chosen', `${backend} on ${device}${cards}`], ...warnings.map(({message}) => ['warning', message])]
 }
 
 export function doctorText(hosts: readonly HostHealth[]): string {

@@ -1,12 +1,12 @@
-import type {BackendName} from '../core/backend.ts'
+import type {CardProbe} from '../backends/probe.ts'
+import type {BackendInfo, BackendName} from '../core/backend.ts'
 import {GpumineError} from '../core/errors.ts'
 import type {FleetOptions} from '../core/fleet.ts'
 import {type Notice, Run, type RunOptions} from '../core/run.ts'
 import type {Diagnosis} from '../protocol/calls.ts'
 import {chooseLauncher} from './launchers/choose.ts'
-import {startProcess} from './launchers/processes.ts'
-import type {Launch, Member} from './member.ts'
-import {hostTimeoutOf} from './transport.ts'
+import {startHere} from './launchers/processes.ts'
+import {byHost, type Launch, type Member} from './member.ts'
 import {abortable} from './waiting.ts'
 
 export interface HostProblem {
@@ -19,10 +19,13 @@ export interface HostProblem {
 /** Of a host that could not be examined, only `host` and `error` are known. */
 export interface HostHealth extends Partial<Diagnosis> {
   host: string
+  cards?: CardProbe[]
   /** What a job with the same flags would run on. */
   backend?: BackendName
   device?: string
   isGpu?: boolean
+  /** The indices of the cards that it would take. */
+  chosenCards?: number[]
   warnings?: Notice[]
   /** Why such a job would fail here. */
   error?: HostProblem
@@ -38,27 +41,30 @@ export function problemOf(error: unknown): HostProblem {
   return {code, message, cure, exitCode}
 }
 
-async function examine(member: Member, options: FleetOptions): Promise<HostHealth> {
-  const {host, settings} = member
+/** `members` are one host's. */
+async function examine(members: Member[], options: FleetOptions): Promise<HostHealth> {
   const {backend: choice = 'auto', requireGpu} = options
-  let diagnosis: Diagnosis | undefined
-  try {
-    diagnosis = await member.call('diagnose', {})
-    const {backend, device, isGpu, warnings} = await member.call('openBackend', {
-      backend: settings.backend ?? choice,
-      requireGpu,
-    })
-    return {host, ...diagnosis, backend, device, isGpu, warnings}
-  } catch (error) {
-    return {host, ...diagnosis, error: problemOf(error)}
+  const open = (member: Member): Promise<BackendInfo> => {
+    const {backend = choice, cards, card} = member.settings
+    return member.call('openBackend', {backend, requireGpu, cards, card})
   }
+  const describe = (opened: BackendInfo[]): Partial<HostHealth> => {
+    const {backend, device, isGpu} = opened.find((info) => info.isGpu) ?? opened[0]
+    const chosenCards = opened.flatMap(({card}) => card ?? [])
+    return {backend, device, isGpu, chosenCards, warnings: opened.flatMap(({warnings}) => warnings)}
+  }
+  const failure = (error: unknown): Partial<HostHealth> => ({error: problemOf(error)})
+  // Opened first, since a process keeps to the first card that it looks at.
+  const verdict = await Promise.all(members.map(open)).then(describe, failure)
+  const findings = await members[0].call('diagnose', {}).catch(failure)
+  return {host: members[0].settings.host, ...findings, ...verdict}
 }
 
 async function startWorkers(options: FleetOptions, run: Run): Promise<Launch> {
   const {launcher} = await chooseLauncher({}, options, (error) => error instanceof GpumineError)
   if ((options.hosts ?? options.slurm ?? options.workers) !== undefined) return launcher(run, run.signal)
   // A driver that crashes should be a finding, so even this machine is examined by a process of its own.
-  return {members: [await startProcess({host: 'local'}, undefined, hostTimeoutOf(options), run.signal)]}
+  return {members: await startHere({host: 'local'}, undefined, options, run.signal)}
 }
 
 /** Starts the workers as a job would, and asks each what it has. One host's trouble does not hide the others. */
@@ -66,7 +72,10 @@ export async function doctor(options: FleetOptions & RunOptions = {}): Promise<D
   const run = new Run(options)
   const launch = await startWorkers(options, run)
   try {
-    const examined = await abortable(Promise.all(launch.members.map((member) => examine(member, options))), run.signal)
+    const examined = await abortable(
+      Promise.all(byHost(launch.members).map((members) => examine(members, options))),
+      run.signal,
+    )
     const absent = launch.absentees?.map(({host, error}) => ({host, error: problemOf(error)})) ?? []
     return {hosts: [...examined, ...absent]}
   } finally {

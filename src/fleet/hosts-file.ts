@@ -21,6 +21,14 @@ const settingsSchema = z.strictObject({
   workDir: path.optional(),
   env: z.record(z.string().regex(/^[A-Za-z_]\w*$/), text).optional(),
   backend: z.enum(['auto', ...BACKEND_NAMES]).optional(),
+  gpus: z
+    .union(
+      [z.int().min(1), z.literal('all'), z.array(z.union([z.int().min(0), z.string().regex(/^GPU-[\w-]+$/)])).min(1)],
+      {
+        error: 'must be a count, "all", or a list of cards such as [0, 2]',
+      },
+    )
+    .optional(),
   threads: z.int().min(1).optional(),
   weight: z.number().positive().optional(),
   files: z.array(path).min(1).optional(),
@@ -42,15 +50,16 @@ export interface HostEntry extends Omit<z.infer<typeof settingsSchema>, 'files'>
 const FORM = 'A hosts file is a JSON list such as ["gpu1", "ada@gpu2:2222"]. hosts.example.json shows every field.'
 
 async function readJson(file: string): Promise<unknown> {
-  const content = await readFile(file, 'utf8').catch((cause: unknown) => {
+  const bytes = await readFile(file).catch((cause: unknown) => {
     throw new UserError(`Cannot read the hosts file ${file}: ${messageOf(cause)}.`, {
       code: 'cannot-read',
       file,
       cure: FORM,
     })
   })
+  const content = new TextDecoder().decode(bytes)
   try {
-    return JSON.parse(content.replace(/^\ufeff/, ''))
+    return JSON.parse(content)
   } catch (error) {
     const position = /position (\d+)/.exec(messageOf(error))?.[1]
     const line = position ? content.slice(0, Number(position)).split('\n').length : undefined

@@ -69,6 +69,11 @@ export class RemoteWorker implements WorkerHandle {
   }
 
   call<Name extends CallName>(name: Name, request: RequestOf<Name>): Promise<ReplyOf<Name>> {
+    return this.send(name, request) as Promise<ReplyOf<Name>>
+  }
+
+  /** A call of any name, such as one to the worker as a hub. */
+  send(name: string, request: object): Promise<unknown> {
     return new Promise((resolve, reject) => {
       if (this.loss) throw this.loss
       // Id 0 is the heartbeat's.
@@ -91,7 +96,7 @@ export class RemoteWorker implements WorkerHandle {
     return this.closing
   }
 
-  private callBody(name: CallName, request: object): Body {
+  private callBody(name: string, request: object): Body {
     const known = name === 'pass' && passBodies.get(request)
     if (known) return known
     try {

@@ -2,7 +2,7 @@ import type {BackendOptions} from '../core/backend.ts'
 import {messageOf} from '../core/errors.ts'
 import type {FleetOptions, FleetReport} from '../core/fleet.ts'
 import type {Run} from '../core/run.ts'
-import {ignoreLoss, type Launch, type Member} from './member.ts'
+import {ignoreLoss, type Launch, type Member, type Supervisor, WorkerLostError} from './member.ts'
 import {noHostLeft} from './shares.ts'
 import {abortable} from './waiting.ts'
 
@@ -16,6 +16,18 @@ const SMALL_JOB_OPERATIONS = 4e9
 export interface Crew {
   weights: Map<Member, number>
   backendOf: (member: Member) => BackendOptions
+}
+
+/** Where one of a host's cards is full, its worker would turn to the CPU and hold up those that have a card. */
+function dismissCardless(members: Member[]): void {
+  const hostsWithCards = new Set(members.flatMap(({opened, settings}) => (opened?.isGpu ? settings.host : [])))
+  for (const member of members) {
+    const {opened, settings, loss} = member
+    if (loss || opened?.isGpu !== false || settings.card === undefined || !hostsWithCards.has(settings.host)) continue
+    member.lose(
+      new WorkerLostError(member.host, 'its card gave no device, as happens when other programs fill its memory.'),
+    )
+  }
 }
 
 /** A fleet's workers. They start on first need, so that a mistake in the input costs no login and no wait in a queue. */
@@ -45,23 +57,28 @@ export class Roster {
     this.closing.signal.throwIfAborted()
     this.launching ??= this.launcher(run, AbortSignal.any([run.signal, this.closing.signal]))
     this.launch = await abortable(this.launching, run.signal)
-    const {members, absentees = []} = this.launch
+    const {absentees = []} = this.launch
+    const members = this.latestMembers()
     if (members.length === 0) throw absentees[0].error
     for (const {error} of absentees) run.warn('host-unreachable', `${messageOf(error)} Going on without it.`)
     const living = members.filter(({loss}) => !loss)
     if (living.length === 0) throw noHostLeft(members)
-    const warn = ({message}: Error): void => {
-      if (!run.signal.aborted && !this.closing.signal.aborted) run.warn('host-lost', message)
+    const supervisor: Supervisor = {
+      warn: ({code, message}) => {
+        if (!run.signal.aborted && !this.closing.signal.aborted) run.warn(code, message)
+      },
+      hasStandInFor: (member) =>
+        this.options.data !== 'hosts' && this.latestMembers().some((other) => other !== member && !other.loss),
     }
-    for (const member of living) member.onLoss = warn
+    for (const member of living) member.supervisor = supervisor
     return living
   }
 
   /** Opens the backends for a job of about this many steps, and weighs the workers against each other. */
   async engage(operationCount: number, run: Run): Promise<Crew> {
     const members = await this.members(run)
-    const {backend = 'auto', requireGpu, threads, gpuMemoryBytes, hosts, slurm} = this.options
-    const mayDecide = backend === 'auto' && !requireGpu && hosts === undefined && slurm === undefined
+    const {backend = 'auto', requireGpu, threads, gpuMemoryBytes, checksIndices, hosts, slurm, gpus} = this.options
+    const mayDecide = backend === 'auto' && !requireGpu && (hosts ?? slurm ?? gpus) === undefined
     const isSmall = mayDecide && operationCount < SMALL_JOB_OPERATIONS
     // In the report only: on a terminal it would follow every small run.
     if (isSmall && !run.notes.some(({code}) => code === 'small-job')) {
@@ -74,15 +91,21 @@ export class Roster {
       requireGpu,
       threads: settings.threads ?? threads,
       gpuMemoryBytes,
+      checksIndices,
+      cards: settings.cards,
+      card: settings.card,
     })
     const open = async (member: Member): Promise<void> => {
       member.opened = await member.call('openBackend', backendOf(member))
       member.rowCount = 0
-      const prefix = hosts === undefined && slurm === undefined ? '' : `On ${member.host}: `
-      for (const {code, message} of member.opened.warnings) run.warn(code, prefix + message)
     }
     await abortable(Promise.all(members.map((member) => open(member).catch(ignoreLoss))), run.signal)
+    dismissCardless(members)
     const ready = await this.members(run)
+    for (const {host, opened, settings} of ready) {
+      const prefix = (hosts ?? slurm ?? settings.card) === undefined ? '' : `On ${host}: `
+      for (const {code, message} of opened?.warnings ?? []) run.warn(code, prefix + message)
+    }
     this.kinds = new Set(ready.map(({opened}) => `${opened?.backend} ${opened?.device}`))
     return {weights: await abortable(this.weigh(ready, backendOf), run.signal), backendOf}
   }
@@ -92,8 +115,12 @@ export class Roster {
     const builds = new Set(
       members.map(({opened}) => `${opened?.backend} ${opened?.device} ${opened?.isGpu || opened?.coreCount}`),
     )
-    if (builds.size === 1 || this.options.data === 'hosts' || members.some(({settings}) => settings.weight)) {
-      return new Map(members.map((member) => [member, member.settings.weight ?? 1]))
+    const hasWeights = members.some(({settings}) => settings.weight)
+    // A host's weight is for all of its cards.
+    const givenWeightOf = ({settings: {weight = 1, shareCount = 1}}: Member): number =>
+      hasWeights ? weight / shareCount : 1
+    if (builds.size === 1 || this.options.data === 'hosts' || hasWeights) {
+      return new Map(members.map((member) => [member, givenWeightOf(member)]))
     }
     const measure = async (member: Member): Promise<void> => {
       if (!this.speeds.has(member)) this.speeds.set(member, await member.call('measureSpeed', backendOf(member)))
@@ -103,15 +130,21 @@ export class Roster {
   }
 
   report(): FleetReport {
-    const {members = [], absentees = []} = this.launch ?? {}
+    const [members, absentees] = [this.latestMembers(), this.launch?.absentees ?? []]
     return {
-      workers: members.flatMap(({host, opened, rowCount, loss}) =>
-        opened && (!loss || rowCount > 0) ? {host, backend: opened.backend, device: opened.device, rows: rowCount} : [],
+      workers: members.flatMap(({settings: {host}, opened, rowCount, loss}) =>
+        opened && (!loss || rowCount > 0)
+          ? {host, backend: opened.backend, device: opened.device, card: opened.card ?? null, rows: rowCount}
+          : [],
       ),
       workerTimings: members.map(({host, clock}) => ({host, ...clock.times()})),
       lostHosts: [...absentees, ...members.filter(({loss}) => loss)].map(({host}) => host),
       reproducible: this.kinds.size <= 1,
     }
+  }
+
+  private latestMembers(): Member[] {
+    return this.launch?.members.map(({latest}) => latest) ?? []
   }
 
   async close(): Promise<void> {

@@ -26,10 +26,10 @@ export function slotsByOwner(ownership: Ownership, slots: readonly number[]): Ma
 }
 
 export function noHostLeft(members: readonly Member[]): HostError {
-  const losses = members.flatMap(({loss}) => loss ?? [])
+  const losses = members.flatMap(({latest}) => latest.loss ?? [])
   return new HostError(`No worker is left. ${losses.map(({message}) => message).join(' ')}`, {
     code: 'host-lost',
-    host: losses.at(-1)?.host,
+    host: members.at(-1)?.settings.host,
     cure: 'Run again when the hosts are back. With --checkpoint FILE, a run goes on from where it stopped.',
   })
 }
@@ -70,7 +70,7 @@ export class Shares implements Ownership {
   /** The slot goes to the worker that would be done soonest with it. */
   private deal(slot: number): void {
     let best: {member: Member; time: number} | undefined
-    for (const [member, weight] of this.weights) {
+    for (const [{latest: member}, weight] of this.weights) {
       const time = ((this.heldCounts.get(member) ?? 0) + 1) / weight
       if (!member.loss && time < (best?.time ?? Infinity)) best = {member, time}
     }

@@ -1,5 +1,6 @@
 // Before the first frame, a host's shell and then its installer are told what to do in lines of text. They answer in
 // lines that start with a marker, among whatever a login prints: marker, task, kind and fields, parted by tabs.
+import type {BackendOptions} from '../core/backend.ts'
 import type {DialBack} from './dial-back.ts'
 
 export const REPORT_MARKER = 'gpumine-says-7f3a'
@@ -30,6 +31,10 @@ export interface ServeOptions {
   timeoutMs: number
   /** Without it, frames come in on descriptor 0 and go out on 3. */
   dialBack?: DialBack
+  /** The folder of a host's cache that the code lies in. */
+  cacheFolder?: string
+  /** They overrule the options of every backend that the worker opens. */
+  overrides?: Partial<BackendOptions>
 }
 
 export type InstallerOrder = {offer: Offer; parcel?: string} | {delivery: Delivery} | {serve: ServeOptions}

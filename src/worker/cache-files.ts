@@ -1,5 +1,6 @@
 import {createHash, randomBytes} from 'node:crypto'
 import {mkdirSync, readFileSync, renameSync, rmSync, writeFileSync} from 'node:fs'
+import Module from 'node:module'
 import {dirname} from 'node:path'
 
 export const hashOf = (bytes: Uint8Array): string => createHash('sha256').update(bytes).digest('hex')
@@ -22,4 +23,10 @@ export function storeFile(path: string, bytes: Uint8Array): void {
   } finally {
     rmSync(draft, {force: true})
   }
+}
+
+/** Other users may be able to write to the folders above the cache. NODE_PATH still counts. */
+export function shutOutPackagesAbove(folder: string): void {
+  const {_nodeModulePaths: searchPaths} = Module as unknown as {_nodeModulePaths: (from: string) => string[]}
+  Object.assign(Module, {_nodeModulePaths: (from: string) => (from.startsWith(folder) ? [] : searchPaths(from))})
 }

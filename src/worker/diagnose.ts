@@ -1,15 +1,23 @@
-import {availableParallelism, freemem, totalmem} from 'node:os'
-import {probeBackends} from '../backends/probe.ts'
+import {availableParallelism} from 'node:os'
+import {cardAllowance} from '../backends/cards/allowance.ts'
+import {withMemory} from '../backends/cards/list.ts'
+import {memoryShare} from '../backends/memory-limit.ts'
+import {type CardProbe, probeBackends} from '../backends/probe.ts'
 import type {Diagnosis} from '../protocol/calls.ts'
 
-export async function diagnose(): Promise<Diagnosis> {
-  const limitBytes = process.constrainedMemory() || Infinity
+async function probeCards(): Promise<CardProbe[]> {
+  const {reachable, allowed} = cardAllowance()
+  return (await withMemory(reachable)).map((card) => ({...card, isAllowed: allowed.includes(reachable[card.index])}))
+}
+
+export async function diagnose(): Promise<Diagnosis & {cards: CardProbe[]}> {
+  const [cards, backends] = await Promise.all([probeCards(), probeBackends()])
   return {
     node: {version: process.versions.node, path: process.execPath},
     platform: `${process.platform}-${process.arch}`,
     coreCount: availableParallelism(),
-    memoryBytes: Math.min(totalmem(), limitBytes),
-    freeMemoryBytes: Math.min(freemem(), limitBytes),
-    backends: await probeBackends(),
+    ...memoryShare(),
+    cards,
+    backends,
   }
 }

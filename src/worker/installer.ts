@@ -1,11 +1,10 @@
 // The first code to run on a host, as `node -e`. It checks the cache, takes in what is missing, and becomes the worker.
 import {openSync, read, realpathSync, rmSync, writeSync} from 'node:fs'
-import Module from 'node:module'
 import {join} from 'node:path'
 import {pathToFileURL} from 'node:url'
 import {promisify} from 'node:util'
 import {type BundleFile, type Delivery, type InstallerOrder, REPORT_MARKER} from '../protocol/install.ts'
-import {hashOf, isIntact, storeFile} from './cache-files.ts'
+import {hashOf, isIntact, shutOutPackagesAbove, storeFile} from './cache-files.ts'
 
 const [cache, platform, task, limitMs] = process.argv.slice(1)
 const [INPUT, OUTPUT] = [0, 3]
@@ -59,12 +58,6 @@ async function install(pieces: Delivery, folder: string, missing: BundleFile[]):
   }
 }
 
-/** Other users may be able to write to the folders above the cache. NODE_PATH still counts. */
-function shutOutPackagesAbove(folder: string): void {
-  const {_nodeModulePaths: searchPaths} = Module as unknown as {_nodeModulePaths: (from: string) => string[]}
-  Object.assign(Module, {_nodeModulePaths: (from: string) => (from.startsWith(folder) ? [] : searchPaths(from))})
-}
-
 async function main(): Promise<void> {
   process.title = 'gpumine-installer'
   process.on('SIGTERM', giveUp)
@@ -85,10 +78,11 @@ async function main(): Promise<void> {
       removeParcel()
       isServing = true
       process.off('SIGTERM', giveUp)
-      shutOutPackagesAbove(realpathSync(folder))
+      const cacheFolder = realpathSync(folder)
+      shutOutPackagesAbove(cacheFolder)
       const {serve} = await import(pathToFileURL(join(folder, 'worker.js')).href)
       const {dialBack} = order.serve
-      return serve({...order.serve, dialBack: dialBack && {...dialBack, task: Number(task)}})
+      return serve({...order.serve, cacheFolder, dialBack: dialBack && {...dialBack, task: Number(task)}})
     }
   }
 }

@@ -7,7 +7,6 @@ import {readHostsFile} from '../../src/fleet/hosts-file.ts'
 import {parseListen} from '../../src/fleet/slurm/listener.ts'
 import {srunArguments} from '../../src/fleet/slurm/step.ts'
 import {matchesHost} from '../../src/fleet/ssh/known-hosts.ts'
-import {openOwnBackend, reachableGpuCount} from '../../src/worker/own-gpu.ts'
 import {repositoryPath, scratchFolder} from '../support/cli.ts'
 import {smallJob} from './small-job.ts'
 
@@ -109,24 +108,4 @@ it.each([
   ['gpu1', '[gpu1]:2222', false],
 ])('known_hosts pattern %s against %s: %s', (patterns, name, matches) => {
   expect(matchesHost(patterns, name)).toBe(matches)
-})
-
-describe("a Slurm task's own GPU", () => {
-  it('counts only the cards that can be opened', () => {
-    const folder = scratch.path('dev')
-    mkdirSync(join(folder, 'nvidia2'), {recursive: true})
-    for (const name of ['nvidia0', 'nvidia1', 'nvidiactl']) writeFileSync(join(folder, name), '')
-    expect(reachableGpuCount(folder)).toBe(2)
-  })
-
-  it("is not guessed where another job's card is within reach", async () => {
-    const env = {SLURM_GPUS_ON_NODE: '1', SLURM_STEP_GPUS: '3'}
-    await expect(openOwnBackend({}, {backend: 'webgpu'}, 4, env)).rejects.toMatchObject({code: 'gpu-unknown'})
-    await expect(openOwnBackend({}, {backend: 'auto', requireGpu: true}, 4, env)).rejects.toThrow('cannot tell')
-    expect((await openOwnBackend({}, {backend: 'auto'}, 4, env)).info).toMatchObject({
-      backend: 'cpu',
-      warnings: [{code: 'gpu-unknown'}],
-    })
-    expect((await openOwnBackend({}, {backend: 'cpu'}, 1, env)).info.warnings).toEqual([])
-  })
 })

@@ -14,7 +14,6 @@ import {join} from 'node:path'
 import {afterEach, describe, expect, it} from 'vitest'
 import {quoteWord} from '../../src/core/shell-words.ts'
 import {dial} from '../../src/protocol/dial-back.ts'
-import {openOwnBackend} from '../../src/worker/own-gpu.ts'
 import {gpumine, gpumineJson, repositoryPath, startGpumine} from '../support/cli.ts'
 import {signalProcess, until} from '../support/processes.ts'
 import {useSlurm} from '../support/slurm.ts'
@@ -122,23 +121,6 @@ describe('under Slurm', () => {
     const report = await gpumineJson([...OWN_PROBLEM, problem, '--slurm', 1, '--host-timeout', 2], {env: slurm().env})
     expect(report.lostHosts).toEqual([])
     expect(report.workerTimings[0].computeMs).toBeGreaterThan(2900)
-  })
-
-  it("tells from a real task's variables whether every card within reach is the job's", async () => {
-    const warningsWith = async (gpuCount: number, reachableCount: number) => {
-      const lines = (await slurm().command('srun', '-n', '1', `--gpus-per-task=${gpuCount}`, 'env')).split('\n')
-      const backend = await openOwnBackend(
-        {},
-        {backend: 'auto'},
-        reachableCount,
-        Object.fromEntries(lines.map((line) => line.split('='))),
-      )
-      await backend.close()
-      return backend.info.warnings.map(({code}) => code)
-    }
-    expect(await warningsWith(1, 2)).toContain('gpu-unknown')
-    expect(await warningsWith(1, 1)).not.toContain('gpu-unknown')
-    expect(await warningsWith(2, 2)).not.toContain('gpu-unknown')
   })
 
   it('says what Slurm refuses, and runs nothing in --slurm-args', async () => {

@@ -1,16 +1,21 @@
+import type {Card} from '../cards/list.ts'
+import {underMask} from '../cards/mask.ts'
 import {existsSync, readdirSync} from 'node:fs'
-import {messageOf} from '../../core/errors.ts'
+import {messageOf, systemCodeOf} from '../../core/errors.ts'
 
 export interface FoundAdapter {
   adapter: GPUAdapter
   name: string
   isSoftware: boolean
+  checksIndices: boolean
 }
 
 /** Why there is no hardware adapter, and what would give one. */
 export interface Absence {
   reason: string
   cure: string
+  /** `gpu-unknown`: it may be someone else's. `gpu-busy`: it may have room later. */
+  code?: 'gpu-unknown' | 'gpu-busy'
 }
 
 export const hasNvidiaCard = (): boolean => existsSync('/dev/nvidiactl') || existsSync('/proc/driver/nvidia/version')
@@ -60,22 +65,40 @@ export function explainAbsence(): Absence {
   }
 }
 
-/** The best adapter, which may be a software one, or why there is none. */
-export async function findAdapter(): Promise<FoundAdapter | Absence> {
-  let gpu: GPU
-  try {
-    gpu = (await import('./dawn.ts')).dawn(hasNvidiaCard())
-  } catch (error) {
+function explainLoadFailure(error: unknown): Absence {
+  if (systemCodeOf(error) === 'MODULE_NOT_FOUND') {
+    const reason =
+      'Dawn is not here: a host is sent none if its backend is cpu, or if there is no build for its platform'
+    return {reason, cure: 'To examine its GPU, give it the backend auto.'}
+  }
+  const [cause] = messageOf(error).split('\n')
+  if (/GLIBCXX_|CXXABI_|libstdc\+\+/.test(cause)) {
     return {
-      reason: `Dawn does not load (${messageOf(error).split('\n')[0]})`,
-      cure: 'It needs glibc 2.34 or later on Linux. --backend cpu works without it.',
+      reason: `Dawn needs libstdc++ 12 or later, which is missing here, as on RHEL 9 (${cause})`,
+      cure: 'Without root: `micromamba create -p DIR -c conda-forge libstdcxx` (or the same with conda), then put DIR/lib in LD_LIBRARY_PATH. For a host, set that in its "env".',
     }
   }
-  const adapter = await gpu.requestAdapter({powerPreference: 'high-performance'}).catch(() => null)
+  return {
+    reason: `Dawn does not load (${cause})`,
+    cure: 'It needs glibc 2.34 or later on Linux. --backend cpu works without it.',
+  }
+}
+
+/** The best adapter, which may be a software one, or why there is none. With `card`, NVIDIA's others are hidden. */
+export async function findAdapter(needsChecks = false, card?: Card): Promise<FoundAdapter | Absence> {
+  const {loadDawn, requestAdapter} = await import('./dawn.ts')
+  try {
+    loadDawn()
+  } catch (error) {
+    return explainLoadFailure(error)
+  }
+  // Checks on every index cost the tensor kernel a third of its speed, so our own shaders go without on NVIDIA's cards.
+  const checksIndices = needsChecks || !hasNvidiaCard() || Boolean(process.env.GPUMINE_CHECKED)
+  const adapter = await underMask(card, () => requestAdapter(checksIndices, String(card?.minor))).catch(() => null)
   if (!adapter) return explainAbsence()
   const {architecture, device, isFallbackAdapter} = adapter.info
   const isSoftware = isFallbackAdapter || /software|swiftshader|warp/i.test(architecture)
   // Dawn gives the name as a slug, such as nvidia-h200.
   const words = device.split('-').filter(Boolean).join(' ')
-  return {adapter, isSoftware, name: isSoftware ? `${words} (software)` : words.toUpperCase()}
+  return {adapter, isSoftware, checksIndices, name: isSoftware ? `${words} (software)` : words.toUpperCase()}
 }

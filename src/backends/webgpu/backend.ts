@@ -1,37 +1,35 @@
+import type {BlockRows} from '../../core/table.ts'
+import {Room} from './room.ts'
 import {type Backend, type BackendOptions, DEFAULT_STATE_BYTES_PER_ROW} from '../../core/backend.ts'
 import {Budget, hostBudget} from '../budget.ts'
 import type {KernelTable} from '../kernel-table.ts'
 import {ChunkedShard, spreadUnits} from '../shard.ts'
-import type {FoundAdapter} from './adapter.ts'
+import type {OwnAdapter} from './open-card.ts'
 import {GpuChunk, type GpuContext, ROW_PADDING} from './chunk.ts'
 import {Gpu} from './gpu.ts'
 import {Uploader} from './uploader.ts'
 
 const MEBIBYTE = 2 ** 20
-/** Left free on the device for models, and for the chunks through which rows are streamed. */
-const HEADROOM_BYTES = 384 * MEBIBYTE
 
-/** WebGPU does not tell how much memory is free, so this asks for the chunk and its headroom, and listens for a refusal. */
-async function tryChunk(
-  context: GpuContext,
-  width: number,
-  rowCapacity: number,
-  stateBytes: number,
-): Promise<GpuChunk | undefined> {
-  const {gpu} = context
-  gpu.device.pushErrorScope('out-of-memory')
-  const chunk = new GpuChunk(context, width, rowCapacity)
-  if (chunk.rows.size > HEADROOM_BYTES / 3) {
-    gpu.createBuffer('headroom', Math.min(gpu.maxBindingBytes - 16, HEADROOM_BYTES + stateBytes)).destroy()
+/** A device that has failed makes any later step go wrong, each in its own way. Only the first failure tells the cause. */
+class ExplainedChunk extends GpuChunk {
+  private readonly explain = async (error: unknown): Promise<never> => {
+    await this.gpu.check()
+    throw error
   }
-  if (!(await gpu.device.popErrorScope())) return chunk
-  await chunk.close()
-  return undefined
+
+  override load(blocks: BlockRows[]): Promise<void> {
+    return super.load(blocks).catch(this.explain)
+  }
+
+  override run(name: string, parameters: unknown, blockId?: number): Promise<unknown> {
+    return super.run(name, parameters, blockId).catch(this.explain)
+  }
 }
 
 export async function openWebGpu(
   kernels: KernelTable<GpuChunk>,
-  found: FoundAdapter,
+  found: OwnAdapter,
   options: BackendOptions,
 ): Promise<Backend & {gpu: Gpu}> {
   const gpu = await Gpu.open(found)
@@ -41,6 +39,10 @@ export async function openWebGpu(
   const ownMemory = new Budget(Math.max(0, gpuMemoryBytes - stagingBytes))
   const memory = found.isSoftware && gpuMemoryBytes === Infinity ? hostMemory : ownMemory
   const context: GpuContext = {gpu, memory, kernels, uploader: new Uploader(gpu, stagingBytes)}
+  await gpu.check().catch((error: unknown) => {
+    gpu.close()
+    throw error
+  })
   const softwareWarning = {code: 'software-adapter', message: `WebGPU runs on ${found.name}, not on a GPU.`}
 
   return {
@@ -49,13 +51,15 @@ export async function openWebGpu(
       backend: 'webgpu',
       device: found.name,
       isGpu: !found.isSoftware,
-      warnings: found.isSoftware ? [softwareWarning] : [],
+      card: found.card?.index,
+      warnings: found.isSoftware ? [softwareWarning] : found.warnings,
     },
     openShard(shape) {
       const rowBytes = Math.ceil(shape.width / 4) * 16
       const {stateBytesPerRow = DEFAULT_STATE_BYTES_PER_ROW} = shape
       // A chunk's state may lie in one buffer, as its rows do.
       const boundRowBytes = Math.max(rowBytes, stateBytesPerRow)
+      const room = new Room(gpu)
       return new ChunkedShard(shape, {
         kernels,
         laneCount: 1,
@@ -63,10 +67,15 @@ export async function openWebGpu(
         maxChunkRowCount: Math.floor(gpu.maxBindingBytes / boundRowBytes / ROW_PADDING) * ROW_PADDING,
         memory,
         overflowMemory: hostMemory,
-        openChunk: (rowCapacity) => tryChunk(context, shape.width, rowCapacity, rowCapacity * stateBytesPerRow),
+        openChunk: (rowCapacity) =>
+          room.tryChunk(
+            {rowBytes: rowCapacity * rowBytes, stateBytes: rowCapacity * stateBytesPerRow},
+            () => new ExplainedChunk(context, shape.width, rowCapacity),
+          ),
+        freeClaims: () => room.freeClaims(),
       })
     },
-    openUnits: () => spreadUnits(kernels, 1, () => new GpuChunk(context, 0, 0)),
+    openUnits: () => spreadUnits(kernels, 1, () => new ExplainedChunk(context, 0, 0)),
     close: async () => gpu.close(),
   }
 }

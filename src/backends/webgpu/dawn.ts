@@ -1,36 +1,49 @@
 import {existsSync} from 'node:fs'
 import {createRequire} from 'node:module'
 import {builtFile} from '../../core/built-files.ts'
+import {messageOf} from '../../core/errors.ts'
 
 interface Dawn {
   create(flags: string[]): GPU
+  globals: {GPUOutOfMemoryError: typeof GPUOutOfMemoryError}
 }
 
-/**
- * Subgroup matrices need the first two. Checks on every index cost the tensor kernel a third of its speed, so NVIDIA cards
- * go without unless GPUMINE_CHECKED is set. The tests on software drivers keep them.
- */
-function toggles(hasNvidiaCard: boolean): string[] {
-  const unchecked = hasNvidiaCard && !process.env.GPUMINE_CHECKED ? ['disable_robustness'] : []
-  return ['allow_unsafe_apis', 'vulkan_enable_f16_on_nvidia', ...unchecked]
+let library: Dawn | undefined
+// Dawn crashes if one of these is ever collected.
+const instances = new Map<string, GPU>()
+
+/** From beside the bundle on a host, or else from its package. Throws where it cannot load. */
+export function loadDawn(): Dawn {
+  const deployed = builtFile('dawn.node')
+  const platform = `${process.platform}-${process.platform === 'darwin' ? 'universal' : process.arch}`
+  library ??= createRequire(import.meta.url)(
+    existsSync(deployed) ? deployed : `webgpu/dist/${platform}/dawn.node`,
+  ) as Dawn
+  return library
 }
 
-// Dawn crashes if this object is ever collected.
-let instance: GPU | undefined
+/** An instance remembers the cards that it first saw, so each `view` of them has its own. */
+function instance(flags: string[], view: string): GPU {
+  const all = process.platform === 'linux' ? [...flags, 'backend=vulkan'] : flags
+  const key = [view, ...all].join()
+  const gpu = instances.get(key) ?? loadDawn().create(all)
+  instances.set(key, gpu)
+  return gpu
+}
 
-/** Loads Dawn, from beside the bundle on a host, or else from its package. Throws where it cannot load. */
-export function dawn(hasNvidiaCard: boolean): GPU {
-  if (!instance) {
-    const deployed = builtFile('dawn.node')
-    const platform = `${process.platform}-${process.platform === 'darwin' ? 'universal' : process.arch}`
-    const library = createRequire(import.meta.url)(
-      existsSync(deployed) ? deployed : `webgpu/dist/${platform}/dawn.node`,
-    ) as Dawn
-    const flags = [
-      `enable-dawn-features=${toggles(hasNvidiaCard).join(',')}`,
-      'disable-dawn-features=timestamp_quantization',
-    ]
-    instance = library.create(process.platform === 'linux' ? [...flags, 'backend=vulkan'] : flags)
+export function requestAdapter(checksIndices: boolean, view: string): Promise<GPUAdapter | null> {
+  // Subgroup matrices need the first two.
+  const toggles = ['allow_unsafe_apis', 'vulkan_enable_f16_on_nvidia', ...(checksIndices ? [] : ['disable_robustness'])]
+  const flags = [`enable-dawn-features=${toggles.join(',')}`, 'disable-dawn-features=timestamp_quantization']
+  return instance(flags, view).requestAdapter({powerPreference: 'high-performance'})
+}
+
+/** Dawn lists the adapters only in its complaint about a name that none has. It opens no device to do so. */
+export async function adapterNames(view: string): Promise<string[]> {
+  try {
+    await instance(['adapter=no such adapter'], view).requestAdapter()
+    return []
+  } catch (error) {
+    return [...messageOf(error).matchAll(/^ \* .* name: '(.*)'$/gm)].map(([, name]) => name)
   }
-  return instance
 }

@@ -1,3 +1,4 @@
+import {loadDawn} from './dawn.ts'
 import {GpumineError, messageOf} from '../../core/errors.ts'
 import type {FoundAdapter} from './adapter.ts'
 import {BRIEF_PAUSE_MS, paced} from './pacing.ts'
@@ -42,10 +43,25 @@ export class ShaderError extends Error {
 
 /** The device is gone, and with it the rows on it. */
 const deviceLost = (reason: string): GpumineError =>
-  new GpumineError(`The GPU stopped answering: ${reason}`, {
+  new GpumineError(`The GPU stopped answering${reason && ` (${reason.split('\n')[0].replace(/\.$/, '')})`}.`, {
     code: 'device-lost',
     cure: 'Run again, or pass --backend cpu.',
   })
+
+const outOfMemory = (): GpumineError =>
+  new GpumineError('The GPU has too little free memory for this job.', {
+    code: 'out-of-memory',
+    cure: 'End other programs that use it, make the model smaller, or pass --backend cpu.',
+  })
+
+/** Dawn prints an error that no scope catches to stdout, so these two are always open. */
+const STANDING_SCOPES = ['validation', 'out-of-memory'] as const
+
+/** By class, since each platform has its own words for a lack of memory. */
+export const failureOf = (error: GPUError): Error =>
+  error instanceof loadDawn().globals.GPUOutOfMemoryError
+    ? outOfMemory()
+    : new Error(`WebGPU: ${(error as GPUError).message}`)
 
 /** A pipeline with its buffers. */
 export interface BoundKernel {
@@ -63,26 +79,51 @@ export class Gpu {
   profileMs?: Map<string, number>
   private readonly pipelines = new Map<string, Promise<GPUComputePipeline>>()
   private readonly spareReadbacks: GPUBuffer[] = []
+  private readonly checksIndices: boolean
   private failure?: Error
 
-  static async open({adapter, isSoftware}: FoundAdapter): Promise<Gpu> {
+  static async open(found: FoundAdapter): Promise<Gpu> {
+    const {adapter} = found
     const device = await adapter.requestDevice({
       requiredFeatures: FEATURES.filter((feature) => adapter.features.has(feature)) as GPUFeatureName[],
       requiredLimits: Object.fromEntries(LIMITS.map((name) => [name, adapter.limits[name]])),
     })
-    return new Gpu(device, adapter.info, isSoftware)
+    return new Gpu(device, found)
   }
 
-  private constructor(device: GPUDevice, adapterInfo: GPUAdapterInfo, isSoftware: boolean) {
+  private constructor(device: GPUDevice, {adapter, isSoftware, checksIndices}: FoundAdapter) {
     this.device = device
-    this.adapterInfo = adapterInfo
+    this.adapterInfo = adapter.info
+    this.checksIndices = checksIndices
     this.isSoftware = isSoftware
     // Byte offsets inside a shader stay below 2^31.
     this.maxBindingBytes = Math.min(device.limits.maxStorageBufferBindingSize, device.limits.maxBufferSize, 2 ** 31 - 4)
     void device.lost.then(({message}) => {
-      this.failure ??= deviceLost(message)
+      // Dawn gives the device up when it lacks memory for a need of its own.
+      this.failure ??= message.includes('OUT_OF_DEVICE_MEMORY') ? outOfMemory() : deviceLost(message)
     })
-    device.onuncapturederror = ({error}) => this.record(error)
+    for (const filter of STANDING_SCOPES) device.pushErrorScope(filter)
+  }
+
+  /** Call it before compiling WGSL that a user wrote. The fleet answers the refusal with a device that has the checks. */
+  requireIndexChecks(): void {
+    if (!this.checksIndices) throw new GpumineError('This device does not check indices.', {code: 'unchecked-device'})
+  }
+
+  /** Throws the first thing that has gone wrong on the device so far. Dawn throws nothing by itself. */
+  async check(): Promise<void> {
+    // Innermost first: a buffer without memory makes every use of it invalid too.
+    const errors = STANDING_SCOPES.map(() => this.device.popErrorScope())
+    for (const filter of STANDING_SCOPES) this.device.pushErrorScope(filter)
+    for (const error of await Promise.all(errors)) if (error) this.failure ??= failureOf(error)
+    if (this.failure) throw this.failure
+  }
+
+  /** Destroys buffers, and waits until their memory and that of any destroyed before can be had again. */
+  async free(buffers: GPUBuffer[]): Promise<void> {
+    for (const buffer of buffers) buffer.destroy()
+    this.device.queue.submit([])
+    await paced(this.device.queue.onSubmittedWorkDone(), BRIEF_PAUSE_MS).catch(() => {})
   }
 
   /** A zeroed buffer for any use in a shader. The caller destroys it. */
@@ -125,19 +166,18 @@ export class Gpu {
     return {pipeline, bindings: this.device.createBindGroup({label: pipeline.label, layout, entries})}
   }
 
-  /** Submits the commands, and resolves once they are known to be valid. Dawn throws nothing by itself. */
+  /** Submits the commands, and resolves once they are known to be valid. */
   async submit(encoder: GPUCommandEncoder): Promise<void> {
-    this.device.pushErrorScope('validation')
     this.device.queue.submit([encoder.finish()])
-    this.record(await this.device.popErrorScope())
-    if (this.failure) throw this.failure
+    await this.check()
   }
 
   async map(buffer: GPUBuffer, mode: number, bytes?: number): Promise<void> {
     try {
       await buffer.mapAsync(mode, 0, bytes)
     } catch (error) {
-      throw this.failure ?? deviceLost(messageOf(error))
+      await this.check()
+      throw deviceLost(messageOf(error))
     }
   }
 
@@ -156,16 +196,6 @@ export class Gpu {
 
   close(): void {
     this.device.destroy()
-  }
-
-  private record(error: GPUError | null): void {
-    if (!error) return
-    this.failure ??= /out.?of.?(device.)?memory/i.test(error.message)
-      ? new GpumineError('The GPU is out of memory.', {
-          code: 'out-of-memory',
-          cure: 'Give a smaller --gpu-memory, so that more rows are streamed, or pass --backend cpu.',
-        })
-      : new Error(`WebGPU: ${error.message}`)
   }
 
   private async compile(label: string, source: string): Promise<GPUComputePipeline> {

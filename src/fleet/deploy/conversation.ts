@@ -1,3 +1,4 @@
+import {StringDecoder} from 'node:string_decoder'
 import {GpumineError, HostError} from '../../core/errors.ts'
 import {REPORT_MARKER} from '../../protocol/install.ts'
 import {seconds, type Transport} from '../transport.ts'
@@ -53,6 +54,7 @@ export class Conversation {
   private readonly transport: Transport
   private readonly signal: AbortSignal
   private readonly reports: Report[] = []
+  private readonly decoder = new StringDecoder()
   private line = ''
   private ending?: string
   private wake?: () => void
@@ -119,10 +121,9 @@ export class Conversation {
   }
 
   private readonly listen = (chunk: Buffer): void => {
-    // As bytes, since a chunk may end inside a character.
-    const lines = (this.line + chunk.toString('latin1')).split('\n')
+    const lines = (this.line + this.decoder.write(chunk)).split('\n')
     this.line = (lines.pop() ?? '').slice(-MAX_LINE_CHARACTERS)
-    for (const line of lines.map((bytes) => Buffer.from(bytes, 'latin1').toString())) {
+    for (const line of lines) {
       const start = line.indexOf(`${REPORT_MARKER}\t`)
       const [, task, kind, ...fields] = line.slice(start).split('\t')
       if (start >= 0) this.reports.push({task: Number(task), kind, fields})

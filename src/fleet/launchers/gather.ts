@@ -5,7 +5,7 @@ import type {Launch, Member} from '../member.ts'
 export interface Start {
   host: string
   /** Must give up, and leave nothing behind, when the signal is aborted. */
-  start: (signal: AbortSignal) => Promise<Member>
+  start: (signal: AbortSignal) => Promise<Member[]>
 }
 
 export interface Gathering {
@@ -26,17 +26,17 @@ export async function gather(starts: readonly Start[], {run, signal, tolerates}:
   const outcomes = await Promise.all(
     starts.map(async ({host, start}) => {
       try {
-        const member = await start(either)
+        const members = await start(either)
         done++
         showProgress()
-        return {member}
+        return {members}
       } catch (error) {
         if (!tolerates(error)) failing.abort(error)
         return {absentee: {host, error}}
       }
     }),
   )
-  const members = outcomes.flatMap(({member}) => member ?? [])
+  const members = outcomes.flatMap((outcome) => outcome.members ?? [])
   if (!either.aborted) return {members, absentees: outcomes.flatMap(({absentee}) => absentee ?? [])}
   await Promise.all(members.map((member) => member.close()))
   throw either.reason

@@ -4,7 +4,7 @@ import {HostError} from '../../core/errors.ts'
 import type {FleetOptions} from '../../core/fleet.ts'
 import {BundleShelf} from '../deploy/bundle.ts'
 import {orderLine} from '../deploy/scripts.ts'
-import {type Launch, Member} from '../member.ts'
+import type {Launch, Member} from '../member.ts'
 import {RemoteWorker} from '../remote-worker.ts'
 import type {Launcher} from '../roster.ts'
 import {deployToTasks} from '../slurm/deploy.ts'
@@ -14,6 +14,7 @@ import {Tasks} from '../slurm/tasks.ts'
 import {describeExit, hostTimeoutOf, type Transport} from '../transport.ts'
 import {settlesWithin} from '../waiting.ts'
 import {type Gathering, gather} from './gather.ts'
+import {membersBehind} from './host-members.ts'
 
 /** The one address of this machine from which the nodes heard srun. Where there is none, every interface. */
 function wayBack(addresses: string[]): ListenAddress {
@@ -26,14 +27,15 @@ async function dialIn(
   step: Step,
   tasks: Tasks,
   listener: Listener,
-  timeoutMs: number,
+  options: FleetOptions,
   gathering: Gathering,
 ): Promise<Launch> {
+  const timeoutMs = hostTimeoutOf(options)
   const {invitation} = listener
   const starts = [...tasks.names].map(([task, host]) => {
     const log = step.logOf(task)
     const dialled = listener.expect(task)
-    const start = async (signal: AbortSignal): Promise<Member> => {
+    const start = async (signal: AbortSignal): Promise<Member[]> => {
       const outcome = Promise.race([dialled, step.transport.ended])
       const socket = (await settlesWithin(outcome, tasks.limitMs, signal)) && (await outcome)
       if (typeof socket !== 'object') {
@@ -51,7 +53,7 @@ async function dialIn(
         onBusy: (listener) => step.busyListeners.set(task, listener),
         destroy: () => socket.destroy(),
       }
-      return new Member({host}, await RemoteWorker.attach(host, transport, timeoutMs, signal))
+      return membersBehind(await RemoteWorker.attach(host, transport, timeoutMs, signal), {host}, options, signal)
     }
     return {host, start}
   })
@@ -77,9 +79,9 @@ export function slurmLauncher(options: FleetOptions, taskCount: number, tolerate
         const deployment = {shelf: new BundleShelf(), timeoutMs, needsDawn: options.backend !== 'cpu', run, signal}
         await deployToTasks(tasks, step.id ?? '', options.workDir && resolve(options.workDir), deployment)
         listener ??= await Listener.open(wayBack(addresses), taskCount)
-        return dialIn(step, tasks, listener, timeoutMs, gathering)
+        return dialIn(step, tasks, listener, options, gathering)
       })
-      const isWhole = (): boolean => launch.members.filter(({loss}) => !loss).length === taskCount
+      const isWhole = (): boolean => !launch.absentees?.length && launch.members.every(({latest}) => !latest.loss)
       return {...launch, close: () => step.close(isWhole())}
     } catch (error) {
       await step.close()

@@ -2,14 +2,15 @@ import type {FleetOptions} from '../../core/fleet.ts'
 import {BundleShelf, OWN_PLATFORM} from '../deploy/bundle.ts'
 import {deployOver} from '../deploy/one-host.ts'
 import type {HostEntry} from '../hosts-file.ts'
-import {Member} from '../member.ts'
+import type {Member} from '../member.ts'
 import {RemoteWorker} from '../remote-worker.ts'
 import type {Launcher} from '../roster.ts'
 import {Logins} from '../ssh/login.ts'
 import {hostTimeoutOf} from '../transport.ts'
 import {awaitedLater} from '../waiting.ts'
 import {type Gathering, gather} from './gather.ts'
-import {startProcess} from './processes.ts'
+import {membersBehind} from './host-members.ts'
+import {startHere} from './processes.ts'
 
 /** `--hosts FILE`: one login for each host, which carries the deployment and then the frames. */
 export function sshLauncher(
@@ -22,8 +23,8 @@ export function sshLauncher(
     const shelf = new BundleShelf()
     const timeoutMs = hostTimeoutOf(options)
 
-    const start = async (entry: HostEntry, signal: AbortSignal): Promise<Member> => {
-      if (entry.isLocal) return startProcess(entry, entry.env, timeoutMs, signal)
+    const start = async (entry: HostEntry, signal: AbortSignal): Promise<Member[]> => {
+      if (entry.isLocal) return startHere(entry, entry.env, options, signal)
       const needsDawn = (entry.backend ?? options.backend) !== 'cpu'
       // Hashed during the login, on the guess that the host is like this machine.
       void awaitedLater(shelf.bundle(OWN_PLATFORM, needsDawn))
@@ -35,7 +36,7 @@ export function sshLauncher(
         transport.destroy()
         throw error
       }
-      return new Member(entry, await RemoteWorker.attach(entry.host, transport, timeoutMs, signal))
+      return membersBehind(await RemoteWorker.attach(entry.host, transport, timeoutMs, signal), entry, options, signal)
     }
     const starts = entries.map((entry) => ({host: entry.host, start: (signal: AbortSignal) => start(entry, signal)}))
     try {

@@ -29,12 +29,16 @@ done`
 const JANITOR_WAIT_MS = 4000
 const SRUN_EXIT_WAIT_MS = 3000
 
-export function srunArguments({slurm, slurmArgs = [], backend}: FleetOptions): string[] {
+export function srunArguments({slurm, slurmArgs = [], backend, gpus = 1}: FleetOptions, env = process.env): string[] {
   const asksForGpus = slurmArgs.some((word) => /^(--gpus|--gres(=|$)|-G)/.test(word))
-  const gpus = asksForGpus || backend === 'cpu' ? [] : ['--gpus-per-task=1']
+  // A step that names no GPUs has all of its job's.
+  const takesAll = gpus === 'all' && env.SLURM_JOB_ID !== undefined
+  const request = asksForGpus || takesAll || backend === 'cpu' ? [] : [`--gpus-per-task=${gpus === 'all' ? 1 : gpus}`]
   return [
     '--job-name=gpumine',
-    ...gpus,
+    // Inside a step, a second would wait for ever for what the first one holds.
+    ...(env.SLURM_STEP_ID === undefined ? [] : ['--overlap']),
+    ...request,
     ...slurmArgs,
     `--ntasks=${slurm}`,
     ...STEP_ARGUMENTS.split(' '),
@@ -50,6 +54,8 @@ export class Step {
   /** As `JOB` while it waits, then as `JOB.STEP`. */
   id?: string
   onQueued?: (jobId: string) => void
+  /** Other steps hold what this one needs of its allocation. */
+  onBlocked?: () => void
   /** By task. */
   readonly busyListeners = new Map<number, () => void>()
   private readonly isInAllocation: boolean
@@ -108,6 +114,7 @@ export class Step {
   private readLine(line: string): void {
     const [, task, text] = /^\s*(\d+): (.*)/.exec(line) ?? []
     if (task) this.logOf(Number(task)).add(`${text}\n`)
+    if (/^srun: .*step creation temporarily disabled/i.test(line)) this.onBlocked?.()
     const [, jobId] = /^srun: job (\d+) queued/.exec(line) ?? []
     if (!jobId || this.id) return
     this.identify(jobId)

@@ -96,6 +96,10 @@ export class Tasks {
       run.note('queued', `Waiting in Slurm's queue for ${countOf(taskCount, 'task')}, as job ${id}.`)
     const startedMs = performance.now()
     let reason = ''
+    step.onBlocked = () => {
+      reason = 'other steps hold the allocation'
+      run.note('queued', `Waiting, since ${reason}. --slurm-args=--overlap shares it with them.`)
+    }
     for (let tick = 0; ; tick++) {
       const leftMs = startedMs + queueTimeoutMs - performance.now()
       if (leftMs <= 0) {
