@@ -22,9 +22,9 @@ export class Overflow {
   }
 
   async add(block: BlockRows): Promise<void> {
-    const {id, rowCount, dictionaries, cells} = block
+    const {id, rowCount, dictionaries, passages, cells} = block
     if (this.memory?.take(cells.byteLength)) {
-      this.blocks.push({id, rowCount, dictionaries, cells})
+      this.blocks.push({id, rowCount, dictionaries, passages, cells})
       return
     }
     try {
@@ -37,7 +37,7 @@ export class Overflow {
         cause,
       })
     }
-    this.blocks.push({id, rowCount, dictionaries, position: this.fileBytes, cellCount: cells.length})
+    this.blocks.push({id, rowCount, dictionaries, passages, position: this.fileBytes, cellCount: cells.length})
     this.fileBytes += cells.byteLength
     discard(cells.buffer)
   }

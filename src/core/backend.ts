@@ -75,6 +75,7 @@ export interface BlockSpan {
   id: number
   start: number
   rowCount: number
+  passages?: BlockRows['passages']
 }
 
 /**

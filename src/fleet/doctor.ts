@@ -7,7 +7,7 @@ import type {Diagnosis} from '../protocol/calls.ts'
 import {chooseLauncher} from './launchers/choose.ts'
 import {startHere} from './launchers/processes.ts'
 import {byHost, type Launch, type Member} from './member.ts'
-import {abortable} from './waiting.ts'
+import {abortable} from '../core/waiting.ts'
 
 export interface HostProblem {
   code: string

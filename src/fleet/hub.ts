@@ -4,7 +4,7 @@ import type {CallName, WorkerHandle} from '../protocol/calls.ts'
 import type {Machine, WorkerStart} from './machine.ts'
 import {type CardWish, WorkerLostError} from './member.ts'
 import type {RemoteWorker} from './remote-worker.ts'
-import {settlesWithin} from './waiting.ts'
+import {settlesWithin} from '../core/waiting.ts'
 
 /** The hub's own worker, which is called directly. */
 const OWN_ID = 0

@@ -1,5 +1,5 @@
 import {type Remedy, remedyFor} from './remedies.ts'
-import {awaitedLater} from './waiting.ts'
+import {awaitedLater} from '../core/waiting.ts'
 import type {Notice} from '../core/run.ts'
 import type {BackendChoice, CardName, ShardShape} from '../core/backend.ts'
 import {GpumineError, HostError, messageOf} from '../core/errors.ts'

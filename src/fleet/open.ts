@@ -21,7 +21,7 @@ export function fleetOf(options: FleetOptions, launcher: Launcher, workerCount: 
       tables.push(table)
       return table
     },
-    place: (unitCount, operationCount, run) => placeUnits(roster, unitCount, operationCount, run),
+    place: (...request) => placeUnits(roster, ...request),
     report: () => roster.report(),
     async close(): Promise<void> {
       closing ??= Promise.allSettled([...tables.map((table) => table.close()), roster.close()])

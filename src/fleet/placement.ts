@@ -4,15 +4,16 @@ import type {Run} from '../core/run.ts'
 import {ignoreLoss, type Member} from './member.ts'
 import type {Roster} from './roster.ts'
 import {allSlots, Shares, slotsByOwner} from './shares.ts'
-import {abortable, heedSignal} from './waiting.ts'
+import {abortable, heedSignal} from '../core/waiting.ts'
 
 export async function placeUnits(
   roster: Roster,
   unitCount: number,
   operationCount: number,
   run: Run,
+  only?: 'cpu',
 ): Promise<Placement> {
-  const {weights, backendOf} = await roster.engage(operationCount, run)
+  const {weights, backendOf} = await roster.engage(operationCount, run, only)
   const members = [...weights.keys()]
   const setId = roster.newId()
   const open = (member: Member): Promise<void> =>

@@ -6,7 +6,7 @@ import {type Body, bodyOf, type Frame, framePieces} from '../protocol/frames.ts'
 import {Peer, type PeerEnd} from '../protocol/peer.ts'
 import {WorkerLostError} from './member.ts'
 import {seconds, startLimitOf, type Transport} from './transport.ts'
-import {settlesWithin} from './waiting.ts'
+import {settlesWithin} from '../core/waiting.ts'
 
 /** A little more than a worker gives itself before it ends by force. */
 const EXIT_WAIT_MS = 1500

@@ -4,7 +4,7 @@ import type {FleetOptions, FleetReport} from '../core/fleet.ts'
 import type {Run} from '../core/run.ts'
 import {ignoreLoss, type Launch, type Member, type Supervisor, WorkerLostError} from './member.ts'
 import {noHostLeft} from './shares.ts'
-import {abortable} from './waiting.ts'
+import {abortable} from '../core/waiting.ts'
 
 /** Starts a fleet's workers. It must give up, and leave nothing behind, when the signal is aborted. */
 export type Launcher = (run: Run, signal: AbortSignal) => Promise<Launch>
@@ -75,11 +75,11 @@ export class Roster {
   }
 
   /** Opens the backends for a job of about this many steps, and weighs the workers against each other. */
-  async engage(operationCount: number, run: Run): Promise<Crew> {
+  async engage(operationCount: number, run: Run, only?: 'cpu'): Promise<Crew> {
     const members = await this.members(run)
     const {backend = 'auto', requireGpu, threads, gpuMemoryBytes, checksIndices, hosts, slurm, gpus} = this.options
     const mayDecide = backend === 'auto' && !requireGpu && (hosts ?? slurm ?? gpus) === undefined
-    const isSmall = mayDecide && operationCount < SMALL_JOB_OPERATIONS
+    const isSmall = mayDecide && !only && operationCount < SMALL_JOB_OPERATIONS
     // In the report only: on a terminal it would follow every small run.
     if (isSmall && !run.notes.some(({code}) => code === 'small-job')) {
       const message =
@@ -87,7 +87,7 @@ export class Roster {
       run.notes.push({code: 'small-job', message})
     }
     const backendOf = ({settings}: Member): BackendOptions => ({
-      backend: isSmall ? 'cpu' : (settings.backend ?? backend),
+      backend: only ?? (isSmall ? 'cpu' : (settings.backend ?? backend)),
       requireGpu,
       threads: settings.threads ?? threads,
       gpuMemoryBytes,

@@ -2,7 +2,7 @@ import type {ChildProcess} from 'node:child_process'
 import type {Readable, Writable} from 'node:stream'
 import type {FleetOptions} from '../core/fleet.ts'
 import type {Streams} from '../protocol/peer.ts'
-import {MAX_TIMER_MS} from './waiting.ts'
+import {MAX_TIMER_MS} from '../core/waiting.ts'
 
 const DEFAULT_HOST_TIMEOUT_MS = 30_000
 const LOG_CHARACTERS = 16_000

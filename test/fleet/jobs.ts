@@ -4,7 +4,8 @@ import {predictBayes} from '../../src/algorithms/bayes/library.ts'
 import {trainBayesOn} from '../../src/algorithms/bayes/train.ts'
 import {evolveText} from '../../src/algorithms/genetic/problems/text.ts'
 import {ALL_KERNELS} from '../../src/algorithms/index.ts'
-import {trainKMeans} from '../../src/algorithms/kmeans/train.ts'
+import {deliverKMeans} from '../../src/algorithms/kmeans/library.ts'
+import {openJob} from '../../src/algorithms/kmeans/prepare.ts'
 import {withFleet} from '../../src/fleet/job.ts'
 import {seeded} from '../support/backends.ts'
 
@@ -37,10 +38,10 @@ const KMEANS_OPTIONS = {
 }
 
 export async function kmeansOn(fleet, run, input, options = {}) {
-  const training = await trainKMeans(fleet, run, input, {...KMEANS_OPTIONS, keep: ['note'], distance: true, ...options})
   const {write, text} = collector()
-  await training.writeAssignments(write)
-  return {bytes: JSON.stringify(training.model) + text(), report: await training.finish()}
+  const all = {...KMEANS_OPTIONS, keep: ['note'], distance: true, ...options, assignments: write}
+  const {model, report} = await deliverKMeans(() => openJob(fleet, run, input, all), all)
+  return {bytes: JSON.stringify(model) + text(), report}
 }
 
 export async function bayesOn(fleet, run, input) {

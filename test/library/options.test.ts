@@ -33,10 +33,7 @@ describe('an option', () => {
     const [name, argumentCount] = FUNCTIONS[id]
     for (const flag of Object.keys(COMMANDS[id].flags)) {
       // No option takes a symbol, so a known one is refused by its name before anything runs.
-      const call = Reflect.get(library, name)(...Array(argumentCount).fill('unread'), {
-        [flag]: Symbol(),
-        signal: 'stop',
-      })
+      const call = Reflect.get(library, name)(...Array(argumentCount).fill('unread'), {[flag]: Symbol(), signal: 'stop'})
       await expect(call).rejects.toThrow(`The option "${flag}" of ${name} must be`)
     }
   })

@@ -23,6 +23,12 @@ const RENAMING = isLoopback ? {} : {LD_PRELOAD: NSS_WRAPPER, NSS_WRAPPER_HOSTNAM
 const isPossible =
   (isLoopback || existsSync(NSS_WRAPPER)) && ['munged', 'slurmctld', 'slurmd', 'srun'].every(findProgram)
 
+interface NodeOptions {
+  /** The words before each node's daemon. */
+  wrapper?: string[]
+  gpuFiles?: string[]
+}
+
 class Slurm {
   folder = mkdtempSync(join(tmpdir(), 'gpumine-slurm-'))
   /** For every command that is to see this cluster. Tasks inherit it, so their cache lies in the folder too. */
@@ -36,7 +42,7 @@ class Slurm {
   log = ''
   daemons = new Map<string, ChildProcess>()
 
-  async start() {
+  async start({wrapper = [], gpuFiles = ['/dev/null', '/dev/zero']}: NodeOptions) {
     const path = (name: string) => join(this.folder, name)
     const user = userInfo().username
     // munged wants every user to be able to reach its socket.
@@ -73,25 +79,26 @@ class Slurm {
     const lines = Object.entries(settings).map(([key, value]) => `${key}=${value}`)
     for (const node of NODES) {
       lines.push(
-        `NodeName=${node} NodeHostname=${machine} NodeAddr=${address} Port=${await freePort()} CPUs=2 Gres=gpu:2`,
+        `NodeName=${node} NodeHostname=${machine} NodeAddr=${address} Port=${await freePort()} CPUs=2 Gres=gpu:${gpuFiles.length}`,
       )
     }
     writeFileSync(this.env.SLURM_CONF, `${lines.join('\n')}\nPartitionName=all Nodes=ALL Default=YES\n`)
-    writeFileSync(path('gres.conf'), 'Name=gpu File=/dev/null\nName=gpu File=/dev/zero\n')
+    writeFileSync(path('gres.conf'), gpuFiles.map((file) => `Name=gpu File=${file}\n`).join(''))
     for (const name of ['controller', ...NODES]) mkdirSync(path(name))
 
     await until('munged', () => existsSync(path('munge.socket')))
     this.startDaemon('controller', 'slurmctld', ['-D'])
     await until('slurmctld', () => this.log.includes('Running as primary controller'))
-    for (const node of NODES) this.startDaemon(node, 'slurmd', ['-D', '-N', node])
+    for (const node of NODES) this.startDaemon(node, 'slurmd', ['-D', '-N', node], wrapper)
     await until(
       'three idle nodes',
       async () => (await this.command('sinfo', '-h', '-t', 'idle', '-o', '%D %t')) === '3 idle',
     )
   }
 
-  startDaemon(name: string, program: string, args: string[]) {
-    const daemon = spawn(findProgram(program), args, {
+  startDaemon(name: string, program: string, args: string[], wrapper: string[] = []) {
+    const [first, ...rest] = [...wrapper, findProgram(program), ...args]
+    const daemon = spawn(first, rest, {
       env: {...process.env, ...this.env},
       stdio: ['ignore', 'pipe', 'pipe'],
     })
@@ -140,13 +147,13 @@ class Slurm {
 }
 
 /** Call inside `describe`. In a test, run `gpumine([..., '--slurm', 3], {env: slurm().env})`. */
-export function useSlurm() {
+export function useSlurm(nodeOptions = (): NodeOptions => ({})) {
   let slurm: Slurm
   needs(isPossible, 'Slurm (slurmd, slurmctld, slurm-client, munge), and libnss-wrapper or a host name on loopback')
   beforeAll(async () => {
     if (!isPossible) return
     slurm = new Slurm()
-    await slurm.start().catch((error) => Promise.reject(new Error(`${error.message}\n${slurm.log}`)))
+    await slurm.start(nodeOptions()).catch((error) => Promise.reject(new Error(`${error.message}\n${slurm.log}`)))
   })
   afterAll(() => slurm?.stop())
   return () => slurm

@@ -50,8 +50,16 @@ export class ComputeThread {
       this.thread.run({chunk, call}, transfer)
     return {
       load: async (arriving) => {
-        const blocks = arriving.map(({id, rowCount, cells, dictionaries}) => ({id, rowCount, cells, dictionaries}))
-        const buffers = blocks.map(({cells}) => cells.buffer as ArrayBuffer)
+        const blocks = arriving.map(({id, rowCount, cells, dictionaries, passages}) => ({
+          id,
+          rowCount,
+          cells,
+          dictionaries,
+          passages,
+        }))
+        const buffers = blocks.flatMap(
+          ({cells, passages}) => [cells.buffer, passages?.bytes.buffer ?? []].flat() as ArrayBuffer[],
+        )
         await ask({verb: 'load', blocks}, buffers)
       },
       run: (name, parameters, blockId) =>

@@ -2,7 +2,7 @@ import {StringDecoder} from 'node:string_decoder'
 import {GpumineError, HostError} from '../../core/errors.ts'
 import {REPORT_MARKER} from '../../protocol/install.ts'
 import {seconds, type Transport} from '../transport.ts'
-import {settlesWithin} from '../waiting.ts'
+import {settlesWithin} from '../../core/waiting.ts'
 
 export interface Report {
   task: number

@@ -4,7 +4,7 @@ import {readFileSync} from 'node:fs'
 import {builtFile} from '../../core/built-files.ts'
 import {quoteWord} from '../../core/shell-words.ts'
 import {type InstallerOrder, REPORT_MARKER} from '../../protocol/install.ts'
-import {MAX_TIMER_MS} from '../waiting.ts'
+import {MAX_TIMER_MS} from '../../core/waiting.ts'
 import type {Piece} from './bundle.ts'
 
 export interface HostSetup {

@@ -8,7 +8,7 @@ import {type BlockRecord, selects} from '../../protocol/calls.ts'
 import {ignoreLoss} from '../member.ts'
 import type {Crew} from '../roster.ts'
 import {type Ownership, ownerOf, Shares} from '../shares.ts'
-import {awaitedLater, pipelined} from '../waiting.ts'
+import {awaitedLater, pipelined} from '../../core/waiting.ts'
 import type {Feed, Loading, StreamedBlock, Streaming} from './feed.ts'
 
 /** Enough for shares to follow weights within a few percent, and for a lost worker's rows to spread out. */
@@ -73,18 +73,20 @@ export class LocalFeed implements Feed {
     }
   }
 
-  async *stream({plan, name, parameters, engage}: Streaming): AsyncGenerator<StreamedBlock> {
+  async *stream({plan, engage, ...call}: Streaming): AsyncGenerator<StreamedBlock> {
     const maxBlockBytes = Math.max(2, availableParallelism()) * STREAMED_BYTES_PER_CORE
     const blocks = this.source.read(plan, {...this.cut, maxBlockBytes})
     const ready = awaitedLater(engage().then((crew) => ({crew, shares: this.share(crew)})))
-    yield* pipelined(blocks, this.depth, this.run.signal, async (block) => {
+    // On the CPU each block is mapped by one thread.
+    const depth = Math.min(64, Math.max(this.depth, availableParallelism()))
+    yield* pipelined(blocks, depth, this.run.signal, async (block) => {
       const {crew, shares} = await ready
       const record = {...recordOf(block), carried: block.carried}
       for (;;) {
         if (!shares.isWhole) shares.reassign()
         const member = ownerOf(shares, block.id)
         if (block.rowCount === 0) return {...record, member}
-        const request = {backend: crew.backendOf(member), block: rowsOf(block), name, parameters}
+        const request = {backend: crew.backendOf(member), block: rowsOf(block), ...call}
         const mapped = await member.call('mapOnce', request).then((output) => ({output}), ignoreLoss)
         if (mapped) return {...record, ...mapped, member}
       }

@@ -4,7 +4,7 @@ import {HubMachine} from '../hub.ts'
 import type {Machine} from '../machine.ts'
 import {blameHost, type CardWish, Member, type MemberSettings} from '../member.ts'
 import type {RemoteWorker} from '../remote-worker.ts'
-import {abortable} from '../waiting.ts'
+import {abortable} from '../../core/waiting.ts'
 
 export type HostSettings = MemberSettings & {gpus?: CardWish}
 

@@ -12,7 +12,7 @@ import {type ListenAddress, Listener, parseListen} from '../slurm/listener.ts'
 import {Step} from '../slurm/step.ts'
 import {Tasks} from '../slurm/tasks.ts'
 import {describeExit, hostTimeoutOf, type Transport} from '../transport.ts'
-import {settlesWithin} from '../waiting.ts'
+import {settlesWithin} from '../../core/waiting.ts'
 import {type Gathering, gather} from './gather.ts'
 import {membersBehind} from './host-members.ts'
 

@@ -5,7 +5,7 @@ import type {Writable} from 'node:stream'
 import type {FleetOptions} from '../../core/fleet.ts'
 import {BUSY_LINE} from '../../protocol/install.ts'
 import {childTransport, Log, type Transport} from '../transport.ts'
-import {settlesWithin} from '../waiting.ts'
+import {settlesWithin} from '../../core/waiting.ts'
 
 /** The others live on when a task or a node dies, and every task's shell hears all of srun's stdin. */
 const STEP_ARGUMENTS = '--mpi=none --no-kill --kill-on-bad-exit=0 --wait=0 --label --input=all --output=all --error=all'

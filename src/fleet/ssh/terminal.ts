@@ -2,7 +2,7 @@ import {openSync, writeSync} from 'node:fs'
 import {ReadStream} from 'node:tty'
 import {SerialQueue} from '../../core/serial-queue.ts'
 import {printable} from '../../core/terminal-text.ts'
-import {abortable} from '../waiting.ts'
+import {abortable} from '../../core/waiting.ts'
 
 const ERASE_LINE = '\r\x1b[K'
 const [INTERRUPT, END_OF_INPUT, ERASE_ALL] = ['\x03', '\x04', '\x15']
