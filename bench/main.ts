@@ -2,9 +2,8 @@
 import {availableParallelism} from 'node:os'
 import {parseArgs} from 'node:util'
 import {naiveBayes} from './bayes.ts'
-import {bayesFromFiles} from './files/predicting.ts'
 import {reading} from './files/reading.ts'
-import {fileToModel, kddGrowth} from './files/to-model.ts'
+import {backendChoice, outputFlags, wholeCommands} from './commands/suites.ts'
 import {fleetBenchmarks} from './fleet.ts'
 import {geneticGenerations} from './genetic/generations.ts'
 import type {BenchOptions, Suite} from './harness.ts'
@@ -16,16 +15,16 @@ import {startUp} from './start-up.ts'
 
 // Imported statically, so that no suite's code lands among the files that are packed and sent to hosts.
 const SUITES: Record<string, Suite> = {
+  commands: wholeCommands,
+  'output-flags': outputFlags,
+  'backend-choice': backendChoice,
   kmeans: kmeansIterations,
   seeding: kmeansSeeding,
   cpu: kmeansOnCpu,
   streaming: kmeansStreaming,
   bayes: naiveBayes,
-  'bayes-files': bayesFromFiles,
   fleet: fleetBenchmarks,
   reading,
-  'file-to-model': fileToModel,
-  'kdd-growth': kddGrowth,
   'own-jobs': ownJobs,
   genetic: geneticGenerations,
   'start-up': startUp,
