@@ -1,12 +1,14 @@
 // The one list of algorithms. Their kernels load when a job first asks for them.
 import type {KernelSources} from '../backends/kernel-sources.ts'
 import {PRIMITIVE_KERNELS} from '../primitives/kernel-sources.ts'
+import {NEAREST_KERNELS} from '../primitives/nearest/kernel-sources.ts'
 import {BAYES_KERNELS} from './bayes/kernel-sources.ts'
 import {GENETIC_KERNELS} from './genetic/kernel-sources.ts'
 import {KMEANS_KERNELS} from './kmeans/kernel-sources.ts'
 
 export const ALL_KERNELS: KernelSources = {
   ...PRIMITIVE_KERNELS,
+  ...NEAREST_KERNELS,
   ...BAYES_KERNELS,
   ...GENETIC_KERNELS,
   ...KMEANS_KERNELS,

@@ -3,7 +3,7 @@ import {UserError} from '../core/errors.ts'
 import type {Dataset, Fleet, Table} from '../core/fleet.ts'
 import {Run, type RunOptions} from '../core/run.ts'
 import type {Schema} from '../core/table.ts'
-import {abortable} from '../fleet/waiting.ts'
+import {abortable} from '../core/waiting.ts'
 import {type ColumnOptions, quotedNames, resolveColumns} from '../table/columns.ts'
 
 export interface LoadedFeature {
