@@ -2,6 +2,7 @@
 import {writeInteger, writeNumber} from './format/number'
 
 export {setPowers} from './format/number'
+export {surveyRecords} from './format/survey'
 
 const COMMA: u8 = 44
 const INTEGER = 0

@@ -2,8 +2,8 @@
 import {constants, deflateRawSync} from 'node:zlib'
 import {restyled, type TextStyle} from '../csv/write-style.ts'
 import {type NumberRows, numberRows} from '../npy/write-rows.ts'
-import {joinRecords, ownCopy} from './join.ts'
-import {type Survey, surveyOf} from './survey.ts'
+import {joinRecords, ownCopy, surveyOf} from './join.ts'
+import type {Survey} from './survey.ts'
 import type {ResultShape, RowPiece} from './types.ts'
 
 export type EncodeTask =

@@ -1,13 +1,15 @@
 // This thread's instance of assembly/format.ts.
 import type {CarriedCells} from '../../core/table.ts'
 import {PAGE_BYTES, wasmModule} from '../../core/wasm.ts'
-import {rounded} from './cells.ts'
+import {bufferOf, rounded} from './cells.ts'
+import {type Survey, surveyCell} from './survey.ts'
 import type {ResultShape, ResultValues, RowPiece} from './types.ts'
 
 interface Exports {
   setPowers(address: number): void
   setResults(address: number, count: number): void
   joinRecords(out: number, count: number, dropped: number, bytes: number, ends: number, keepsLastComma: boolean): number
+  surveyRecords(bytes: number, ends: number, recordCount: number, counts: number, columnCount: number): void
 }
 
 const KINDS = {integer: 0, choice: 1, number: 2}
@@ -33,11 +35,13 @@ function fillPowersOfTen(words: BigUint64Array): void {
 class Joiner {
   private readonly memory = new WebAssembly.Memory({initial: 2})
   private readonly exports: Exports
+  private surveyCell?: (column: number, start: number, end: number) => void
   private hasPowers = false
   private top = FREE_ADDRESS
 
   constructor() {
-    const env = {memory: this.memory, rounded}
+    const surveyCell = (column: number, start: number, end: number): void => this.surveyCell?.(column, start, end)
+    const env = {memory: this.memory, rounded, surveyCell}
     this.exports = new WebAssembly.Instance(wasmModule('format'), {env}).exports as unknown as Exports
     this.exports.setPowers(PAGE_BYTES - 16 * LEAST_POWER)
   }
@@ -62,6 +66,25 @@ class Joiner {
     const out = this.allocate(mostBytes)
     const end = this.exports.joinRecords(out, recordCount, droppedAddress, bytes, ends, keepsLastComma)
     return Buffer.from(this.memory.buffer, out, end - out)
+  }
+
+  survey(carried: CarriedCells, columnCount: number, missingTexts: readonly string[]): Survey {
+    this.top = FREE_ADDRESS
+    const [bytes, ends] = this.copyTexts(carried)
+    const address = this.allocate(12 * columnCount)
+    const counts = new Uint32Array(this.memory.buffer, address, 3 * columnCount).fill(0)
+    const all = Buffer.from(this.memory.buffer)
+    this.surveyCell = (column, start, end) => {
+      const text = all.toString('latin1', start, end)
+      if (!missingTexts.includes(text)) surveyCell(counts, column, text)
+    }
+    this.exports.surveyRecords(bytes, ends, carried.ends.length, address, columnCount)
+    const own = bufferOf(carried.bytes)
+    return {
+      counts: counts.slice(),
+      longestRecordBytes: carried.ends.reduce((most, end, at) => Math.max(most, end - (at && carried.ends[at - 1])), 0),
+      hasLineEnds: own.includes(10) || own.includes(13),
+    }
   }
 
   private allocate(byteCount: number): number {
@@ -111,6 +134,12 @@ let joiner: Joiner | undefined
 export function joinRecords(piece: RowPiece, shapes: ResultShape[], keepsLastComma = false): Buffer {
   joiner ??= new Joiner()
   return joiner.join(piece, shapes, keepsLastComma)
+}
+
+/** Looks at each record's first `columnCount` cells. */
+export function surveyOf(carried: CarriedCells, columnCount: number, missingTexts: readonly string[]): Survey {
+  joiner ??= new Joiner()
+  return joiner.survey(carried, columnCount, missingTexts)
 }
 
 /** A copy that can move to another thread. */
