@@ -3,7 +3,7 @@ import {createReadStream, fstatSync, statSync} from 'node:fs'
 import {resolve} from 'node:path'
 import {systemCodeOf} from '../core/errors.ts'
 import {ByteQueue} from './byte-queue.ts'
-import {type DiskFile, readBytes, readFailure, TemporaryFile} from './disk.ts'
+import {type DiskFile, readBytes, readFailure, StreamCopy} from './disk.ts'
 import {BrokenStream, errorAt} from './faults.ts'
 import {Spool} from './spool.ts'
 
@@ -85,14 +85,14 @@ export async function openBytes(path: string, reads: 'once' | 'many'): Promise<B
 /** For formats that are read at positions: copies a stream to a temporary file, which closes with the source. */
 export async function makeSeekable(source: ByteSource): Promise<DiskFile> {
   if (source.seekable) return source.seekable
-  const copy = new TemporaryFile(source.path)
+  const copy = new StreamCopy(source.path)
   const closeStream = source.close.bind(source)
   source.close = (): void => {
     closeStream()
     copy.close()
   }
   try {
-    for await (const chunk of source.chunks(true)) copy.append(chunk)
+    for await (const chunk of source.chunks(true)) await copy.append(chunk)
   } catch (error) {
     throw error instanceof BrokenStream ? errorAt(source.path, 1, error.complaint) : error
   }

@@ -1,8 +1,9 @@
 // Reading at a position, on any thread.
-import {closeSync, mkdtempSync, openSync, readSync, rmSync, writeSync} from 'node:fs'
+import {appendFileSync, closeSync, openSync, readSync} from 'node:fs'
+import type {FileHandle} from 'node:fs/promises'
 import {tmpdir} from 'node:os'
-import {join} from 'node:path'
 import {GpumineError, messageOf, systemCodeOf} from '../core/errors.ts'
+import {openNameless} from '../core/nameless-file.ts'
 import {fileError} from './faults.ts'
 
 export interface DiskFile {
@@ -51,43 +52,32 @@ export function readBytes(file: DiskFile, position: number, length: number): Buf
   return bytes
 }
 
-/** A file with no name, so that it vanishes however the process ends. */
-export class TemporaryFile implements DiskFile {
+/** A stream's bytes in a temporary file. */
+export class StreamCopy implements DiskFile {
   readonly path: string
-  readonly handle: number
+  handle = -1
   sizeBytes = 0
+  private file?: FileHandle
 
   constructor(path: string) {
     this.path = path
-    this.handle = this.writing(() => {
-      const folder = mkdtempSync(join(tmpdir(), 'gpumine-'))
-      try {
-        return openSync(join(folder, 'input'), 'wx+', 0o600)
-      } finally {
-        rmSync(folder, {recursive: true, force: true})
-      }
-    })
   }
 
-  append(bytes: Uint8Array): void {
-    for (let done = 0; done < bytes.length; ) {
-      done += this.writing(() => writeSync(this.handle, bytes, done, bytes.length - done, this.sizeBytes + done))
-    }
-    this.sizeBytes += bytes.length
-  }
-
-  close(): void {
-    closeSync(this.handle)
-  }
-
-  private writing(step: () => number): number {
+  async append(bytes: Uint8Array): Promise<void> {
     try {
-      return step()
+      this.file ??= await openNameless('input')
+      this.handle = this.file.fd
+      appendFileSync(this.handle, bytes)
+      this.sizeBytes += bytes.length
     } catch (cause) {
       throw new GpumineError(`Cannot keep a copy of the input in ${tmpdir()}: ${messageOf(cause)}.`, {
         code: 'cannot-write',
         cure: 'Set TMPDIR to a folder with room, or name an uncompressed file.',
       })
     }
+  }
+
+  close(): void {
+    this.file?.close().catch(() => {})
   }
 }

@@ -1,5 +1,5 @@
 import type {Readable} from 'node:stream'
-import {readBytes, readFailure, TemporaryFile} from './disk.ts'
+import {readBytes, readFailure, StreamCopy} from './disk.ts'
 
 const MEMORY_BYTES = 32 << 20
 
@@ -14,7 +14,7 @@ export class Spool {
   private readonly entries: Entry[] = []
   private pulledBytes = 0
   private pulling?: Promise<boolean>
-  private overflow?: TemporaryFile
+  private overflow?: StreamCopy
 
   constructor(path: string, pipe: Readable, spills: boolean) {
     this.path = path
@@ -29,7 +29,7 @@ export class Spool {
       const entry = this.entries[index]
       if (!entry) return
       if (isLast) this.entries[index] = undefined
-      yield Buffer.isBuffer(entry) ? entry : readBytes(this.overflow as TemporaryFile, entry.position, entry.length)
+      yield Buffer.isBuffer(entry) ? entry : readBytes(this.overflow as StreamCopy, entry.position, entry.length)
     }
   }
 
@@ -45,9 +45,10 @@ export class Spool {
     if (done) return false
     this.pulledBytes += value.length
     if (this.spills && this.pulledBytes > MEMORY_BYTES) {
-      this.overflow ??= new TemporaryFile(this.path)
-      this.entries.push({position: this.overflow.sizeBytes, length: value.length})
-      this.overflow.append(value)
+      this.overflow ??= new StreamCopy(this.path)
+      const position = this.overflow.sizeBytes
+      await this.overflow.append(value)
+      this.entries.push({position, length: value.length})
     } else this.entries.push(value)
     this.pulling = undefined
     return true

@@ -4,7 +4,7 @@ import type {FormatOptions} from '../core/table.ts'
 import {ByteQueue} from '../formats/byte-queue.ts'
 import {openBytes} from '../formats/bytes.ts'
 import * as complaints from '../formats/csv/complaints.ts'
-import {asText, decodeText, type TextSource} from '../formats/csv/encoding.ts'
+import {asText, decoderOf, narrowEncodingOf, type TextSource} from '../formats/csv/encoding.ts'
 import {readHead} from '../formats/csv/head.ts'
 import {countLines} from '../formats/csv/lines.ts'
 import {parseNumber} from '../formats/csv/numbers.ts'
@@ -53,7 +53,7 @@ async function readWhole(path: string, encoding: string | undefined): Promise<{s
 /** The decoded text of a file, a gzip file or stdin (`-`), without a byte-order mark. */
 export async function readText(path: string, format: Pick<FormatOptions, 'encoding'> = {}): Promise<string> {
   const {source, bytes} = await readWhole(path, format.encoding)
-  return decodeText(bytes, 0, bytes.length, source.cellEncoding).replace(/^\ufeff/, '')
+  return decoderOf(source.cellEncoding ?? (await narrowEncodingOf(bytes)))(bytes)
 }
 
 /** Every cell of a small delimited text, in any dialect. `path` is for messages. */
@@ -62,11 +62,11 @@ export async function parseRecords(text: string, path: string, format: FormatOpt
   const chunks = async function* (): AsyncGenerator<Buffer> {
     yield bytes
   }
-  const head = await readHead({path, isLive: false, cellEncoding: 'either', chunks, close: () => {}}, {format, run})
+  const head = await readHead({path, isLive: false, cellEncoding: 'utf-8', chunks, close: () => {}}, {format, run})
   if (!head?.recordCount)
     throw fileError(path, 'no-rows', 'has no rows.', 'If its only line is data, pass --no-header.')
   const {columnCount, delimiter, style} = head
-  const splitter = new Splitter(freshWorkspace(), bytes, true, 'either').use(delimiter)
+  const splitter = new Splitter(freshWorkspace(), bytes, true).use(delimiter)
   const rows: Records['rows'] = []
   const skipped: string[] = []
   for (const {cells, state, lineOffset} of takeSample(splitter, splitter.start + head.dataStart, Infinity, Infinity)

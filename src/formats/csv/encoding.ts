@@ -1,21 +1,44 @@
+// encoding-japanese tells the encodings apart (it knows UTF-16 with no mark, and starts fast), and TextDecoder reads them.
 // The scanner reads UTF-8 and Windows-1252 as they are. Other encodings are turned into UTF-8 on the way in.
-import {isUtf8} from 'node:buffer'
+import {isAscii} from 'node:buffer'
+import type {Encoding} from 'encoding-japanese'
 import {UserError} from '../../core/errors.ts'
 import {type ByteSource, firstBytes} from '../bytes.ts'
+import {type DiskFile, readBytes} from '../disk.ts'
 import {BrokenStream} from '../faults.ts'
 
-/** `either` takes each cell as UTF-8 if it is valid, else as Windows-1252: the first such cell may come late. */
-export type CellEncoding = 'either' | 'windows-1252'
+/** By the library's names. Its UNICODE takes each byte for a character. */
+const WIDE = {UTF16LE: 'utf-16le', UTF16BE: 'utf-16be'}
+const NARROW = {UTF8: 'utf-8', UNICODE: 'windows-1252'}
 
-// Some Node versions decode windows-1252 as Latin-1, which lacks these.
-const FROM_0X80 = '€\x81‚ƒ„…†‡ˆ‰Š‹Œ\x8dŽ\x8f\x90‘’“”•–—˜™š›œ\x9džŸ'
+async function detected(sample: string, names: Record<string, string>): Promise<string | undefined> {
+  const {default: library} = await import('encoding-japanese')
+  return names[String(library.detect(sample, Object.keys(names) as Encoding[]))]
+}
 
-export function decodeText(bytes: Buffer, start: number, end: number, encoding: CellEncoding): string {
-  if (encoding === 'either') {
-    const text = bytes.toString('utf8', start, end)
-    if (!text.includes('\ufffd') || isUtf8(bytes.subarray(start, end))) return text
-  }
-  return bytes.toString('latin1', start, end).replace(/[\x80-\x9f]/g, (byte) => FROM_0X80[byte.charCodeAt(0) - 0x80])
+/** By the first line that is not ASCII. Undefined where there is none, since ASCII reads the same in both. */
+export async function narrowEncodingOf(text: Buffer): Promise<string | undefined> {
+  return isAscii(text) ? undefined : detected(String(/[\x80-\xff][ -\xff]*/.exec(text.toString('latin1'))), NARROW)
+}
+
+const SEARCH_BYTES = 1 << 20
+let searched: {key: string; encoding: string} | undefined
+
+/** For a file that starts in ASCII. Each reader finds the same line, wherever the file was cut. */
+export async function encodingOfFile(file: DiskFile): Promise<string> {
+  const key = JSON.stringify(file)
+  if (searched?.key === key) return searched.encoding
+  let position = 0
+  while (position < file.sizeBytes && isAscii(readBytes(file, position, SEARCH_BYTES))) position += SEARCH_BYTES
+  const encoding = (await narrowEncodingOf(readBytes(file, position, 2 * SEARCH_BYTES))) ?? 'utf-8'
+  searched = {key, encoding}
+  return encoding
+}
+
+/** Drops a byte-order mark. Unless they stream, some versions of Node read Windows-1252 as Latin-1. */
+export function decoderOf(encoding = 'utf-8'): (bytes: Uint8Array) => string {
+  const decoder = new TextDecoder(encoding)
+  return (bytes) => decoder.decode(bytes, {stream: encoding === 'windows-1252'})
 }
 
 function canonicalName(label: string): string {
@@ -27,17 +50,6 @@ function canonicalName(label: string): string {
       cure: 'Give a name such as utf-8, utf-16le, utf-16be, windows-1252 or shift_jis.',
     })
   }
-}
-
-/** By the byte-order mark, or by the zero bytes that digits and delimiters have in UTF-16. */
-function wideEncodingOf(start: Buffer): string | undefined {
-  if (start[0] === 0xff && start[1] === 0xfe) return 'utf-16le'
-  if (start[0] === 0xfe && start[1] === 0xff) return 'utf-16be'
-  const zeroCounts = [0, 0]
-  for (const [index, byte] of start.entries()) if (byte === 0) zeroCounts[index % 2]++
-  const [even, odd] = zeroCounts
-  if (Math.max(even, odd) < start.length / 8 || Math.min(even, odd) * 8 >= Math.max(even, odd)) return undefined
-  return odd > even ? 'utf-16le' : 'utf-16be'
 }
 
 async function* transcoded(chunks: AsyncIterable<Buffer>, encoding: string): AsyncGenerator<Buffer> {
@@ -55,17 +67,18 @@ async function* transcoded(chunks: AsyncIterable<Buffer>, encoding: string): Asy
 }
 
 export interface TextSource extends ByteSource {
-  /** Absent where the cells decide. */
+  /** The file's own, and that of `chunks`. Absent where `narrowEncodingOf` must tell. */
   encoding?: string
-  cellEncoding: CellEncoding
+  cellEncoding?: string
 }
 
 export async function asText(source: ByteSource, label: string | undefined): Promise<TextSource> {
-  const named = label === undefined ? undefined : canonicalName(label)
-  const found = wideEncodingOf(await firstBytes(source, 4))
-  const encoding = named === undefined || /^utf-?16$/i.test(label ?? '') ? (found ?? named) : named
-  if (encoding === undefined || encoding === 'utf-8') return {...source, encoding, cellEncoding: 'either'}
-  if (encoding === 'windows-1252') return {...source, encoding, cellEncoding: encoding}
+  let encoding = label === undefined ? undefined : canonicalName(label)
+  const [firstLine] = /^[^\n]*.{0,2}/s.exec((await firstBytes(source, 4)).toString('latin1')) as string[]
+  if (/^(utf-?16)?$/i.test(label ?? '') && /[^\t-~]/.test(firstLine))
+    encoding = (await detected(firstLine, WIDE)) ?? encoding
+  if (encoding === undefined || Object.values(NARROW).includes(encoding))
+    return {...source, encoding, cellEncoding: encoding}
   const chunks = (isLast?: boolean): AsyncIterable<Buffer> => transcoded(source.chunks(isLast), encoding)
-  return {...source, seekable: undefined, encoding, cellEncoding: 'either', chunks}
+  return {...source, seekable: undefined, encoding, cellEncoding: 'utf-8', chunks}
 }

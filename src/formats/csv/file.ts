@@ -9,12 +9,13 @@ import {MissingCells} from '../missing.ts'
 import {blockBytesOf, type Cut, type FileContext, type HeadCell, type TableFile} from '../table-file.ts'
 import {freshWorkspace} from '../workspace.ts'
 import {TOO_LONG} from './complaints.ts'
-import {asText, type TextSource} from './encoding.ts'
+import {asText, narrowEncodingOf, type TextSource} from './encoding.ts'
 import {readHead, type TextHead} from './head.ts'
 import {lineAt} from './lines.ts'
 import {looksNumeric, type NumberStyle, parseNumber} from './numbers.ts'
 import type {CsvPiece, Dialect} from './parse.ts'
 import {Splitter} from './splitter.ts'
+import {endsWithTotals} from './totals.ts'
 
 /** How long rows may wait in a pipe that is read once. */
 const PATIENCE_MS = 100
@@ -67,6 +68,7 @@ async function* piecesOfStream(
         continue
       }
       queue.drop(wholeBytes)
+      dialect.encoding ??= await narrowEncodingOf(text.subarray(0, wholeBytes))
       const limit = start + wholeBytes
       yield {
         format: 'csv',
@@ -101,15 +103,14 @@ function headRowOf(cells: readonly string[], style: NumberStyle, missing: Missin
   return row
 }
 
-const TOTALS = /^[\s",;|]*(grand )?(totals?|sum|summe|gesamt):?"?\s*([,;|\t]|\s[-\d]|$)/i
 const TAIL_BYTES = 1 << 14
 
-/** A spreadsheet's last row of sums reads as well as any other. The end of a long stream is not in sight. */
-function endsWithTotals({seekable}: TextSource, {rows, sizeBytes}: TextHead): boolean {
-  const tail = seekable && readBytes(seekable, Math.max(0, seekable.sizeBytes - TAIL_BYTES), TAIL_BYTES)
-  const lines = tail?.toString('latin1').split(/[\r\n]+/) ?? (sizeBytes ? rows.slice(-8).map(String) : [])
-  const [last, ...before] = lines.filter((line) => /\w/.test(line)).reverse()
-  return before.length > 1 && TOTALS.test(last) && !before.some((line) => TOTALS.test(line))
+/** Roughly split. The end of a long stream is not in sight. */
+function lastRows({seekable}: TextSource, {rows, sizeBytes}: TextHead): string[][] {
+  if (!seekable) return sizeBytes ? rows : []
+  const tail = readBytes(seekable, Math.max(0, seekable.sizeBytes - TAIL_BYTES), TAIL_BYTES).toString('latin1')
+  const lines = tail.split(/[\r\n]+/).filter((line) => /\w/.test(line))
+  return lines.map((line) => line.split(/[,;|\t]|\s(?=[-\d])/))
 }
 
 /** Undefined for a file that holds no record. */
@@ -118,7 +119,7 @@ export async function openCsv(bytes: ByteSource, context: FileContext): Promise<
   const head = await readHead(source, context)
   if (!head) return undefined
   const {path, seekable, stored, compression} = source
-  if (endsWithTotals(source, head)) {
+  if (endsWithTotals(lastRows(source, head))) {
     context.run.warn(
       'totals-row',
       `${displayName(path)}: the last row looks like totals, but is read as data. If so, remove it.`,
@@ -134,7 +135,7 @@ export async function openCsv(bytes: ByteSource, context: FileContext): Promise<
     format: {
       format: 'csv',
       compression,
-      encoding: head.encoding,
+      encoding: source.encoding ?? source.cellEncoding ?? 'utf-8',
       delimiter,
       decimal: style.decimal,
       header: names !== undefined,

@@ -1,5 +1,4 @@
 // Reads as much of a text as it takes to know its dialect, its header and its first rows.
-import {isUtf8} from 'node:buffer'
 import {UserError} from '../../core/errors.ts'
 import {countOf, displayName} from '../../core/terminal-text.ts'
 import {ByteQueue} from '../byte-queue.ts'
@@ -10,7 +9,7 @@ import type {FileContext} from '../table-file.ts'
 import {freshWorkspace} from '../workspace.ts'
 import * as complaints from './complaints.ts'
 import {guessDelimiter, isDelimiter, namedDelimiter} from './delimiter.ts'
-import type {TextSource} from './encoding.ts'
+import {decoderOf, narrowEncodingOf, type TextSource} from './encoding.ts'
 import {findTop} from './header.ts'
 import {countLines} from './lines.ts'
 import {guessStyle, isAmbiguous, looksNumeric, type NumberStyle} from './numbers.ts'
@@ -20,7 +19,6 @@ import {type Delimiter, Split, Splitter} from './splitter.ts'
 export interface TextHead {
   delimiter: Delimiter
   style: NumberStyle
-  encoding: string
   names?: string[]
   columnCount: number
   /** The well-formed ones among the first rows. */
@@ -52,7 +50,7 @@ interface Sampled {
 
 function sampleText(text: Buffer, isFinal: boolean, source: TextSource, {format}: FileContext): Sampled {
   const splitter = new Splitter(freshWorkspace(), text, isFinal, source.cellEncoding)
-  let from = splitter.start + (text[0] === 0xef && text[1] === 0xbb && text[2] === 0xbf ? 3 : 0)
+  let from = splitter.start + (text.length >= 3 && decoderOf()(text.subarray(0, 3)) === '' ? 3 : 0)
   let lineCount = 0
   for (; lineCount < (format.skip ?? 0) && from < splitter.end; lineCount++) from = splitter.nextLine(from)
   const firstLine = splitter.workspace.bytes.toString('latin1', from, Math.min(from + 256, splitter.end))
@@ -157,7 +155,6 @@ function describe(text: Buffer, sampled: Sampled, source: TextSource, context: F
   const head: TextHead = {
     delimiter,
     style: styleOf(rows, delimiter, path, context),
-    encoding: source.encoding ?? (isUtf8(text.subarray(0, last.end - base)) ? 'utf-8' : 'windows-1252'),
     names,
     columnCount,
     rows,
@@ -172,12 +169,14 @@ function describe(text: Buffer, sampled: Sampled, source: TextSource, context: F
   return head
 }
 
-function refuseBinary(text: Buffer, path: string): void {
-  const start = text.subarray(0, 4096)
-  const controlCount = start.filter((byte) => byte < 9 || (byte > 13 && byte < 26)).length
-  if (controlCount < 4 || controlCount * 32 < start.length) return
+function binaryError(path: string): UserError {
   const cure = 'Give CSV, TSV, Parquet or .npy, plain or gzipped. If it is text, name its --encoding.'
-  throw fileError(path, 'not-a-table', 'holds binary data, not a table.', cure)
+  return fileError(path, 'not-a-table', 'holds binary data, not a table.', cure)
+}
+
+function isBinary(start: Uint8Array): boolean {
+  const controlCount = start.filter((byte) => byte < 9 || (byte > 13 && byte < 26)).length
+  return controlCount >= 4 && controlCount * 32 >= start.length
 }
 
 /** Undefined for a text that holds no record. */
@@ -191,9 +190,14 @@ export async function readHead(source: TextSource, context: FileContext): Promis
       const isFinal = queue.hasEnded && queue.length <= length
       if (isFinal && queue.failure) {
         const {failure} = queue
+        // A zero in its first line makes a binary file pass for UTF-16, until it is decoded.
+        const isGarbled = failure instanceof BrokenStream && failure.complaint.code === 'bad-encoding'
+        if (isGarbled && text.length === 0 && !context.format.encoding) throw binaryError(source.path)
         throw failure instanceof BrokenStream ? errorAt(source.path, 1 + countLines(text), failure.complaint) : failure
       }
-      refuseBinary(text, source.path)
+      if (isBinary(text.subarray(0, 4096))) throw binaryError(source.path)
+      const lines = isFinal ? text : text.subarray(0, Math.max(0, text.lastIndexOf(10), text.lastIndexOf(13)))
+      source.cellEncoding ??= await narrowEncodingOf(lines)
       const sampled = sampleText(text, isFinal, source, context)
       const isAllThereIs =
         isFinal || (isFilled ? length >= MOST_BYTES && sampled.records.length > 0 : sampled.records.length > 1)

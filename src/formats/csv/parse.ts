@@ -1,18 +1,20 @@
 // Turns the records that start within a range of bytes into a block.
+import {isAscii} from 'node:buffer'
 import {csvCell} from '../../output/csv.ts'
 import {type BatchOrigin, BlockBuilder, type ParsedBlock, type ParseJob} from '../block-builder.ts'
 import {type DiskFile, readInto} from '../disk.ts'
 import {MAX_RECORD_BYTES} from '../limits.ts'
 import {CACHE_ADDRESS, freshWorkspace} from '../workspace.ts'
 import * as complaints from './complaints.ts'
-import type {CellEncoding} from './encoding.ts'
+import {encodingOfFile} from './encoding.ts'
 import {type NumberStyle, parseNumber, plainNumber} from './numbers.ts'
 import {type Delimiter, Split, Splitter} from './splitter.ts'
 
 export interface Dialect {
   delimiter: Delimiter
   style: NumberStyle
-  encoding: CellEncoding
+  /** Absent where the text has been ASCII so far. */
+  encoding?: string
   columnCount: number
 }
 
@@ -181,9 +183,14 @@ function skim({splitter, limit}: PieceText, start: number, job: ParseJob): Parse
   return builder.finish(start, end, lineCount)
 }
 
-export function parseCsv(piece: CsvPiece, job: ParseJob, skims: boolean): ParsedBlock {
+export async function parseCsv(piece: CsvPiece, job: ParseJob, skims: boolean): Promise<ParsedBlock> {
   for (let marginBytes = FIRST_MARGIN_BYTES; marginBytes < 64 * MAX_RECORD_BYTES; marginBytes *= 8) {
     const text = new PieceText(piece, Math.min(marginBytes, MAX_RECORD_BYTES + 2))
+    const {splitter} = text
+    if (!piece.dialect.encoding && !isAscii(splitter.workspace.bytes.subarray(splitter.start, splitter.end))) {
+      const encoding = await encodingOfFile(piece.text as DiskFile)
+      return parseCsv({...piece, dialect: {...piece.dialect, encoding}}, job, skims)
+    }
     const start = text.firstRecord()
     const block = skims ? skim(text, start, job) : scan(text, start, piece.dialect, job)
     if (block) return {...block, start: block.start + text.shift, end: block.end + text.shift}

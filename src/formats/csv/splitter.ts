@@ -1,7 +1,7 @@
 // The scanner's view of some text, record by record. assembly/csv/split.ts holds the grammar.
 import {MAX_COLUMN_COUNT, MAX_RECORD_BYTES} from '../limits.ts'
 import {CELL_ENDS_ADDRESS, type Workspace} from '../workspace.ts'
-import {type CellEncoding, decodeText} from './encoding.ts'
+import {decoderOf} from './encoding.ts'
 
 /** The values of the scanner's `splitState`. */
 export const Split = {record: 0, blank: 1, incomplete: 2, openQuote: 3, tooLong: 4} as const
@@ -17,13 +17,13 @@ export class Splitter {
   /** The addresses of the text. */
   readonly start: number
   readonly end: number
-  private readonly encoding: CellEncoding
+  private readonly decode: (bytes: Uint8Array) => string
   private plainDelimiter?: string
 
   /** `fill` writes the text. With `isFinal`, nothing follows it. */
-  constructor(workspace: Workspace, text: Text, isFinal: boolean, encoding: CellEncoding) {
+  constructor(workspace: Workspace, text: Text, isFinal: boolean, encoding?: string) {
     this.workspace = workspace
-    this.encoding = encoding
+    this.decode = decoderOf(encoding)
     this.start = workspace.allocate(text.length)
     this.end = this.start + text.length
     if (text instanceof Uint8Array) workspace.bytes.set(text, this.start)
@@ -41,7 +41,7 @@ export class Splitter {
 
   /** Trimmed and unquoted. Blanks inside quotes stay. */
   textOf(start: number, end: number): string {
-    return unquoted(decodeText(this.workspace.bytes, start, end, this.encoding))
+    return unquoted(this.decode(this.workspace.bytes.subarray(start, end)))
   }
 
   /** Of the record that was split last. */
