@@ -1,6 +1,7 @@
 // A file or a pipe as a stream of bytes that can start again, with gzip undone.
 import {createReadStream, fstatSync, statSync} from 'node:fs'
 import {resolve} from 'node:path'
+import type {Readable} from 'node:stream'
 import {systemCodeOf} from '../core/errors.ts'
 import {ByteQueue} from './byte-queue.ts'
 import {type DiskFile, readBytes, readFailure, StreamCopy} from './disk.ts'
@@ -43,6 +44,12 @@ async function* inflated(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> 
   }
 }
 
+function openPipe(path: string, pipe: Readable, reads: 'once' | 'many'): ByteSource {
+  const spool = new Spool(path, pipe, reads === 'many')
+  const isLive = reads === 'once'
+  return {path, isLive, chunks: (isLast) => spool.chunks(isLive && !!isLast), close: () => spool.close()}
+}
+
 function openRaw(path: string, reads: 'once' | 'many'): ByteSource {
   const stats = path === '-' ? fstatSync(0) : statSync(path)
   if (stats.isDirectory()) throw Object.assign(new Error('EISDIR'), {code: 'EISDIR'})
@@ -52,11 +59,9 @@ function openRaw(path: string, reads: 'once' | 'many'): ByteSource {
     return {path, stored, seekable: stored, isLive: false, chunks: () => chunksOf(stored), close: () => {}}
   }
   const pipe = path === '-' || path === '/dev/stdin' ? process.stdin : createReadStream(path)
-  const spool = new Spool(path, pipe, reads === 'many')
-  const isLive = reads === 'once'
   const stored =
     path !== '-' && stats.isFile() && stats.size === 0 ? {path, handle: resolve(path), sizeBytes: 0} : undefined
-  return {path, stored, isLive, chunks: (isLast) => spool.chunks(isLive && !!isLast), close: () => spool.close()}
+  return {...openPipe(path, pipe, reads), stored}
 }
 
 /** At least `length` bytes, unless the source is shorter. */
@@ -69,10 +74,11 @@ export async function firstBytes(source: ByteSource, length: number): Promise<Bu
   return queue.peek(512)
 }
 
-export async function openBytes(path: string, reads: 'once' | 'many'): Promise<ByteSource> {
+/** With a program's own `stream` of buffers, `path` only names it in messages. */
+export async function openBytes(path: string, reads: 'once' | 'many', stream?: Readable): Promise<ByteSource> {
   let raw: ByteSource | undefined
   try {
-    const source = (raw = openRaw(path, reads))
+    const source = (raw = stream ? openPipe(path, stream, reads) : openRaw(path, reads))
     const [first, second] = await firstBytes(source, 2)
     if (first !== 0x1f || second !== 0x8b) return source
     return {...source, seekable: undefined, compression: 'gzip', chunks: (isLast) => inflated(source.chunks(isLast))}

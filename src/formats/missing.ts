@@ -1,4 +1,4 @@
-const USUAL_TEXTS = ['', 'NA', 'N/A', 'NaN', 'null', '?']
+export const USUAL_MISSING_TEXTS = ['', 'NA', 'N/A', 'NaN', 'null', '?']
 
 /** The cells that mean "missing". */
 export class MissingCells {
@@ -6,7 +6,7 @@ export class MissingCells {
   readonly numbers: number[]
   private readonly texts: Set<string>
 
-  constructor(texts: readonly string[] = USUAL_TEXTS) {
+  constructor(texts: readonly string[] = USUAL_MISSING_TEXTS) {
     this.texts = new Set(texts)
     this.numbers = texts.filter((text) => text.trim() !== '' && !Number.isNaN(Number(text))).map(Number)
   }

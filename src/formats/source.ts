@@ -2,7 +2,7 @@
 import {GpumineError} from '../core/errors.ts'
 import type {Run} from '../core/run.ts'
 import type {Block, FormatOptions, LoadPlan, Schema} from '../core/table.ts'
-import type {ColumnHead} from '../table/schema.ts'
+import type {ColumnHead} from './head.ts'
 
 export interface SourceOptions {
   /** `once` promises a single `read`, so that a pipe need not be spooled. */
@@ -17,8 +17,8 @@ export interface SourceOptions {
 
 /** Plain JSON, from which `reopenSource` opens the same files in the same way on another machine. */
 export interface SourceDescription {
-  /** Absolute paths, with the sizes that they must still have. */
-  files: {path: string; sizeBytes: number}[]
+  /** Absolute paths, with the sizes that they must still have, and the cells of the columns that are `isInPath`. */
+  files: {path: string; sizeBytes: number; pathCells?: string[]}[]
   format: FormatOptions
   schema: Schema
 }
@@ -40,6 +40,8 @@ export interface ReadOptions extends CutOptions {
   readAheadBytes?: number
   /** Fill `SourceBlock.values` in place of `cells`. With `lenient`, a cell that is no number is Infinity, not an error. */
   exact?: 'strict' | 'lenient'
+  /** The blocks go to shards on this machine, so plain rows may stay in their file until a chunk takes them. */
+  leavesRowsInFile?: boolean
   /** Takes the place of the run that opened the source, for progress, warnings and the signal. */
   run?: Run
 }
@@ -63,7 +65,7 @@ export interface SourceBlock extends Block {
 }
 
 export interface FileFormat {
-  format: 'csv' | 'parquet' | 'npy' | 'matrix'
+  format: 'csv' | 'parquet' | 'jsonl' | 'npy' | 'matrix'
   compression?: string
   encoding?: string
   delimiter?: string

@@ -3,7 +3,7 @@ import type {Run} from '../core/run.ts'
 import type {Column, Narrowing} from '../core/table.ts'
 import {shown} from '../formats/faults.ts'
 import {MAX_FLOAT32} from '../formats/limits.ts'
-import type {HeadCell} from '../formats/table-file.ts'
+import type {ColumnHead, HeadCell} from '../formats/head.ts'
 
 /** Below this, a column is scaled up so that f32 keeps its digits. */
 const TINY = 2 ** -64
@@ -71,13 +71,7 @@ function kindOf({name, kind, cells}: ColumnHead, texts: readonly string[], run: 
   return texts.filter((text) => DATE.test(text)).length > 0.9 * presentCount ? 'date' : 'text'
 }
 
-export interface ColumnHead {
-  name: string
-  /** The header has an empty cell for it. */
-  isUnnamed: boolean
-  kind?: Column['kind']
-  cells: HeadCell[]
-}
+export type {ColumnHead}
 
 export function describeColumn(head: ColumnHead, run: Run): Column {
   const {name, isUnnamed, cells} = head
