@@ -3,7 +3,7 @@
 import type {Block, Field, LoadPlan, Narrowing, SlotSummary} from '../core/table.ts'
 import {complaintOf} from './cell-faults.ts'
 import type {NumberStyle} from './csv/numbers.ts'
-import {Dictionary} from './dictionary.ts'
+import {Dictionary, Passages} from './dictionary.ts'
 import type {Fault} from './faults.ts'
 import {MAX_TEXT_LENGTH} from './limits.ts'
 import {MissingCells} from './missing.ts'
@@ -61,6 +61,7 @@ export class BlockBuilder {
   private readonly job: ParseJob
   private readonly fields: Field[]
   private readonly dictionaries: (Dictionary | null)[]
+  private readonly passages?: Passages
   private readonly rules: SlotRules
   private readonly summaries: number
   private readonly cells: number
@@ -84,7 +85,10 @@ export class BlockBuilder {
     this.job = job
     this.fields = fields
     this.missing = new MissingCells(job.na)
-    this.dictionaries = fields.map((field) => (field.kind === 'text' ? new Dictionary(field) : null))
+    this.dictionaries = fields.map((field) =>
+      field.kind === 'text' && !field.isPassage ? new Dictionary(field) : null,
+    )
+    if (fields.some((field) => field.kind === 'text' && field.isPassage)) this.passages = new Passages()
     this.strideBytes = 16 * pairCount
     this.rowBytes = fields.length * (job.exact ? 8 : 4)
     this.rules = new SlotRules(workspace, job.plan, job.exact)
@@ -101,6 +105,7 @@ export class BlockBuilder {
   /** The value that stands for a text in a batch. To a job, é is one category however Unicode spells it. */
   codeOf(slot: number, text: string): number {
     if (this.missing.hasText(text)) return Number.NaN
+    if (this.passages && !this.dictionaries[slot]) return this.passages.add(text)
     return text.length > MAX_TEXT_LENGTH
       ? Infinity
       : (this.dictionaries[slot] as Dictionary).codeOf(this.job.exact === 'strict' ? text : text.normalize())
@@ -186,6 +191,7 @@ export class BlockBuilder {
       cells,
       values,
       dictionaries: this.dictionaries.map((dictionary) => dictionary?.texts ?? null),
+      passages: this.passages?.finish(),
       summaries,
       dropped: Uint32Array.from(this.dropped),
       carried: job.plan.carry?.length

@@ -1,4 +1,4 @@
-import type {TextField} from '../core/table.ts'
+import type {PackedTexts, TextField} from '../core/table.ts'
 
 /** One block's codes for one slot: the known texts, then the others as they first appear. */
 export class Dictionary {
@@ -36,5 +36,28 @@ export class Dictionary {
     }
     this.texts = fresh.texts
     return range
+  }
+}
+
+/** One block's free text, which is kept as bytes and not looked up in any dictionary. */
+export class Passages {
+  private bytes = Buffer.allocUnsafeSlow(2 ** 16)
+  private readonly ends: number[] = []
+  private end = 0
+
+  /** Returns its place. */
+  add(text: string): number {
+    const mostEnd = this.end + 3 * text.length
+    if (mostEnd > this.bytes.length) {
+      const larger = Buffer.allocUnsafeSlow(2 * mostEnd)
+      this.bytes.copy(larger, 0, 0, this.end)
+      this.bytes = larger
+    }
+    this.end += this.bytes.write(text, this.end)
+    return this.ends.push(this.end) - 1
+  }
+
+  finish(): PackedTexts {
+    return {bytes: new Uint8Array(this.bytes.subarray(0, this.end)), ends: Uint32Array.from(this.ends)}
   }
 }

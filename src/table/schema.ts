@@ -71,6 +71,14 @@ function kindOf({name, kind, cells}: ColumnHead, texts: readonly string[], run: 
   return texts.filter((text) => DATE.test(text)).length > 0.9 * presentCount ? 'date' : 'text'
 }
 
+/** Three words, or as long a run of a script that puts no blanks between them. */
+const SENTENCE = /\S\s+\S+\s+\S|[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]{12}/u
+
+function isFreeText(texts: readonly string[]): boolean {
+  const sentences = new Set(texts.map((text) => text.slice(0, 200)).filter((text) => SENTENCE.test(text)))
+  return sentences.size > Math.max(4, texts.length / 2)
+}
+
 export type {ColumnHead}
 
 export function describeColumn(head: ColumnHead, run: Run): Column {
@@ -84,6 +92,7 @@ export function describeColumn(head: ColumnHead, run: Run): Column {
     name,
     kind: kindOf(head, texts, run),
     isIdentifier: ID_NAME.test(name) || CAMEL_ID_NAME.test(name) || (isUnnamed && countsRows(cells)),
+    isFreeText: isFreeText(texts),
     distinctShare: distinctCount / Math.max(1, cells.length),
     narrowing: narrowingOfSorted(numbers),
   }
