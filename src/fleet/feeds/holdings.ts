@@ -81,7 +81,9 @@ async function schemaAcross(members: readonly Member[], {id}: Opening, first: Sc
   return {...first, columns: heads.map((head) => describeColumn(head, run)), headRowCount: heads[0].cells.length}
 }
 
-export async function openHoldings(members: readonly Member[], opening: Opening, run: Run): Promise<Holding[]> {
+/** One holding for each host, given as its workers. All of them open its files. */
+export async function openHoldings(hosts: readonly Member[][], opening: Opening, run: Run): Promise<Holding[]> {
+  const members = hosts.map(([member]) => member)
   const first = await firstWithRows(members, opening)
   const {schema} = first
   let holdings = await Promise.all(
@@ -92,6 +94,9 @@ export async function openHoldings(members: readonly Member[], opening: Opening,
     const whole = await schemaAcross(members.slice(members.indexOf(first.member)), opening, schema, run)
     holdings = await Promise.all(members.map((member) => open(member, opening, whole)))
   }
+  await Promise.all(
+    hosts.flatMap((own, host) => own.slice(1).map((member) => open(member, opening, holdings[host].schema))),
+  )
   // The notes tell of the format, which is the same everywhere.
   for (const holding of holdings) {
     relayNotices(holding.member === first.member ? holding : {...holding, notes: []}, holding.member.host, run)

@@ -1,11 +1,13 @@
+import {warnOfSkipped} from '../../table/traces.ts'
+import type {BlockTrace} from '../../formats/source.ts'
 import {HostError} from '../../core/errors.ts'
 import type {Run} from '../../core/run.ts'
 import type {FormatOptions, Input, LoadPlan, Schema} from '../../core/table.ts'
 import type {BlockRecord, ReadAction} from '../../protocol/calls.ts'
-import {type Member, WorkerLostError} from '../member.ts'
+import {byHost, type Member, WorkerLostError} from '../member.ts'
 import type {Roster} from '../roster.ts'
-import type {Ownership} from '../shares.ts'
-import {abortable} from '../waiting.ts'
+import {allSlots, type Ownership} from '../shares.ts'
+import {abortable} from '../../core/waiting.ts'
 import type {Feed, Loading, StreamedBlock, Streaming} from './feed.ts'
 import {type Holding, openHoldings} from './holdings.ts'
 import {RemoteRead} from './remote-read.ts'
@@ -25,19 +27,30 @@ export async function openHostsFeed(input: Input, format: FormatOptions, roster:
   try {
     const [lostHost] = roster.report().lostHosts
     if (lostHost !== undefined) throw new WorkerLostError(lostHost, 'it is out of reach.')
-    const opening = openHoldings(members, {id, input, format, threads: roster.options.threads}, run)
-    return new HostsFeed(await abortable(opening, run.signal), id, roster, run)
+    const hosts = byHost(members)
+    const opening = openHoldings(hosts, {id, input, format, threads: roster.options.threads}, run)
+    return new HostsFeed(await abortable(opening, run.signal), hosts, id, roster, run)
   } catch (error) {
     for (const member of members) void member.release(id)
     throw asFinal(error)
   }
 }
 
-/** Each host reads its own files. Its blocks are one slot, which cannot move. */
+/** A host's blocks are dealt to its cards in turn. This is one card's turn. */
+interface Slot {
+  host: number
+  turn: number
+  turnCount: number
+}
+
+const BLOCKS_PER_CARD = 16
+
+/** Each host reads its own files. Its blocks can move among its own workers alone. */
 class HostsFeed implements Feed {
   readonly schema: Schema
   readonly files: Feed['files']
-  private readonly members: Member[]
+  private readonly hosts: Member[][]
+  private readonly slots: Slot[]
   private readonly firstFiles: number[] = []
   /** Host h numbers its blocks from h × this. */
   private readonly idStride: number
@@ -45,15 +58,16 @@ class HostsFeed implements Feed {
   private readonly roster: Roster
   private readonly run: Run
 
-  constructor(holdings: readonly Holding[], sourceId: number, roster: Roster, run: Run) {
+  constructor(holdings: readonly Holding[], hosts: Member[][], sourceId: number, roster: Roster, run: Run) {
     const estimatedRowCount = holdings.reduce((sum, {schema}) => sum + schema.estimatedRowCount, 0)
     this.schema = {...holdings[0].schema, estimatedRowCount}
     this.files = []
     for (const {member, paths} of holdings) {
       this.firstFiles.push(this.files.length)
-      for (const path of paths) this.files.push({host: member.host, path})
+      for (const path of paths) this.files.push({host: member.settings.host, path})
     }
-    this.members = holdings.map(({member}) => member)
+    this.hosts = hosts
+    this.slots = hosts.flatMap((members, host) => members.map((_, turn) => ({host, turn, turnCount: members.length})))
     this.idStride = Math.floor(2 ** 31 / holdings.length)
     this.sourceId = sourceId
     this.roster = roster
@@ -61,17 +75,23 @@ class HostsFeed implements Feed {
   }
 
   share(): Ownership {
-    const {members, idStride} = this
+    const {hosts, slots, idStride} = this
+    const owners = slots.map((slot) => this.readerOf(slot))
+    const firstSlots = hosts.map((_, host) => slots.findIndex((slot) => slot.host === host))
     return {
-      slotCount: members.length,
-      slotOf: (id) => Math.floor(id / idStride),
-      ownerOfSlot: (slot) => members[slot],
+      slotCount: slots.length,
+      slotOf(id): number {
+        const host = Math.floor(id / idStride)
+        return firstSlots[host] + ((id % idStride) % hosts[host].length)
+      },
+      ownerOfSlot: (slot) => owners[slot],
       get isWhole(): boolean {
-        return members.every(({loss}) => !loss)
+        return owners.every(({loss}) => !loss)
       },
       reassign: () => {
-        for (const {loss} of members) if (loss) throw asFinal(loss)
-        return []
+        const moved = owners.flatMap(({loss}, slot) => (loss ? slot : []))
+        for (const slot of moved) owners[slot] = this.readerOf(slots[slot])
+        return moved
       },
     }
   }
@@ -80,25 +100,34 @@ class HostsFeed implements Feed {
     return this.firstFiles[Math.floor(id / this.idStride)] + fileIndex
   }
 
-  async load(loading: Loading): Promise<void> {
+  async load(loading: Loading, slots?: number[]): Promise<void> {
     const {plan, shardId, fingerprint} = loading
-    await loading.ownership
-    const reads = this.members.map((member) => this.beginRead(member, plan, {kind: 'load', shardId, fingerprint}))
+    const ownership = await loading.ownership
+    const wanted = slots ?? allSlots(ownership)
+    const action = {kind: 'load', shardId, fingerprint} as const
+    const reads = wanted.map((slot) => this.beginRead(ownership.ownerOfSlot(slot), this.slots[slot], plan, action))
+    const traces: BlockTrace[][] = this.hosts.map(() => [])
     let done = 0
-    const drain = async (read: RemoteRead): Promise<void> => {
-      for (let block = await read.next(); block; block = await read.next()) {
-        loading.onBlock(block)
-        done += block.rowCount
-        this.showProgress(done)
+    const drain = async (read: RemoteRead, slot: Slot): Promise<void> => {
+      try {
+        for (let block = await read.next(); block; block = await read.next()) {
+          loading.onBlock(block)
+          traces[slot.host].push(block.trace)
+          done += block.rowCount
+          this.showProgress(done)
+        }
+      } catch (error) {
+        if (!(error instanceof WorkerLostError)) throw error
+        // Fails at once where nobody can read the slot again.
+        this.readerOf(slot)
       }
     }
     try {
-      await Promise.all(reads.map(drain))
-    } catch (error) {
-      throw asFinal(error)
+      await Promise.all(reads.map((read, index) => drain(read, this.slots[wanted[index]])))
     } finally {
       for (const read of reads) read.close()
     }
+    if (!slots) for (const [host, own] of traces.entries()) this.warnOfSkipped(host, own)
   }
 
   async *stream({plan, engage, ...call}: Streaming): AsyncGenerator<StreamedBlock> {
@@ -111,17 +140,33 @@ class HostsFeed implements Feed {
   }
 
   async close(): Promise<void> {
-    for (const member of this.members) void member.release(this.sourceId)
+    for (const member of this.hosts.flat()) void member.release(this.sourceId)
   }
 
-  private beginRead(member: Member, plan: LoadPlan, action: ReadAction): RemoteRead {
-    const idBase = this.members.indexOf(member) * this.idStride
-    return new RemoteRead(
-      member,
-      this.roster.newId(),
-      {sourceId: this.sourceId, plan, cut: {}, idBase, action},
-      this.run,
-    )
+  /** The slot's own worker, or else another of its host. */
+  private readerOf({host, turn}: Slot): Member {
+    const members = this.hosts[host].map(({latest}) => latest)
+    const reader = [members[turn], ...members].find(({loss}) => !loss)
+    if (!reader) throw asFinal(members[turn].loss)
+    return reader
+  }
+
+  private beginRead(member: Member, {host, turn, turnCount}: Slot, plan: LoadPlan, action: ReadAction): RemoteRead {
+    const request = {sourceId: this.sourceId, plan, cut: {}, idBase: host * this.idStride, action}
+    const part = {
+      cut: {minBlockCount: turnCount * BLOCKS_PER_CARD},
+      selection: {period: turnCount, slots: [turn], fromId: 0},
+      verifiesCuts: true,
+    }
+    return new RemoteRead(member, this.roster.newId(), turnCount > 1 ? {...request, ...part} : request, this.run)
+  }
+
+  /** A reader of all of a host's blocks gives the warning itself. */
+  private warnOfSkipped(host: number, traces: BlockTrace[]): void {
+    if (this.hosts[host].length === 1) return
+    const skipping = traces.filter(({skippedCount}) => skippedCount > 0).sort((left, right) => left.id - right.id)
+    const count = skipping.reduce((sum, {skippedCount}) => sum + skippedCount, 0)
+    warnOfSkipped(count, `On ${this.hosts[host][0].settings.host}: ${skipping[0]?.firstSkipped}`, this.run)
   }
 
   private showProgress(done: number): void {
@@ -129,20 +174,30 @@ class HostsFeed implements Feed {
   }
 
   private async *readInTurn(plan: LoadPlan, actionOf: (member: Member) => ReadAction): AsyncGenerator<StreamedBlock> {
-    const reads = this.members.map((member) => this.beginRead(member, plan, actionOf(member)))
+    const readers = this.slots.map((slot) => {
+      const member = this.readerOf(slot)
+      return {slot, member, read: this.beginRead(member, slot, plan, actionOf(member))}
+    })
     let done = 0
     try {
-      for (const [index, read] of reads.entries()) {
-        for (let block = await read.next(); block; block = await read.next()) {
+      for (const host of this.hosts.keys()) {
+        const own = readers.filter(({slot}) => slot.host === host)
+        const traces: BlockTrace[] = []
+        for (let count = 0; ; count++) {
+          const {member, read} = own[count % own.length]
+          const block = await read.next()
+          if (!block) break
+          if (block.trace.skippedCount > 0) traces.push(block.trace)
           done += block.rowCount
           this.showProgress(done)
-          yield {...block, member: this.members[index]}
+          yield {...block, member}
         }
+        this.warnOfSkipped(host, traces)
       }
     } catch (error) {
       throw asFinal(error)
     } finally {
-      for (const read of reads) read.close()
+      for (const {read} of readers) read.close()
     }
   }
 }
