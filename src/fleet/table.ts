@@ -46,8 +46,8 @@ export async function openFeed(
   })
 }
 
-/** Two megabytes of f64, and up to six of text. A few dozen blocks are under way at a time. */
-const BLOCK_RESULT_CELL_COUNT = 2 ** 18
+/** A megabyte of f64, and three times that as text. A few dozen blocks are under way at a time. */
+const BLOCK_RESULT_CELL_COUNT = 2 ** 17
 
 export class FleetTable implements Table {
   readonly schema: Schema

@@ -114,8 +114,8 @@ export class WorkerService implements WorkerHandle {
 
   private async mapOnce(options: BackendOptions, block: BlockRows, call: KernelCall): Promise<unknown> {
     const {name, parameters, resultCellCount} = call
-    // A few rows with wide results are as much work as many rows, and so are worth a thread too.
-    const stateBytesPerRow = resultCellCount && 16 + 8 * resultCellCount
+    // A few rows with wide results are as much work as many rows, and so are worth a thread too. A result counts with its text.
+    const stateBytesPerRow = resultCellCount && 32 * resultCellCount
     const shape = {width: block.dictionaries.length, expectedRowCount: block.rowCount, stateBytesPerRow}
     const shard = (await this.backend(options)).openShard(shape)
     try {

@@ -7,8 +7,8 @@ import {buffersOf, type Encoded, type EncodeTask, encode} from './encode.ts'
 
 /** About what it takes to start the threads. */
 const MOST_INLINE_MS = 20
-/** These encode faster than one file is written, and more would only hold memory. */
-const MOST_THREADS = 12
+/** Each thread holds some 15 MB. A few spell plain CSV faster than one file is written. */
+const MOST_THREADS = {plain: 5, other: 14}
 
 export class Encoders {
   private readonly threadCount: number
@@ -17,8 +17,8 @@ export class Encoders {
   private inlineMs = 0
   private isClosed = false
 
-  constructor(threads: number | undefined, signal: AbortSignal) {
-    this.threadCount = Math.min(MOST_THREADS, threads ?? availableParallelism())
+  constructor(work: keyof typeof MOST_THREADS, threads: number | undefined, signal: AbortSignal) {
+    this.threadCount = Math.min(MOST_THREADS[work], threads ?? availableParallelism())
     this.signal = signal
   }
 

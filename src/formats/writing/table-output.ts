@@ -171,8 +171,9 @@ export class TableOutput {
     use: (to: Destination) => Promise<void>,
   ): Promise<void> {
     const {path, file, writeBytes} = this
-    const {threads} = this.options
-    const encoders = new Encoders(threads, run.signal)
+    const {threads, guardFormulas} = this.options
+    const isPlain = this.format === 'csv' && !guardFormulas && !isGzipped(path)
+    const encoders = new Encoders(isPlain ? 'plain' : 'other', threads, run.signal)
     const writeTo = (write: Write): Promise<void> =>
       use(destinationOf({path, write, encoders, run, threads}, file, write === writeBytes))
     // A function may keep what it is given, and the writers free their bytes.
