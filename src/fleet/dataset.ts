@@ -111,6 +111,7 @@ export class LoadedRows {
     while (!ownership.isWhole) {
       await this.feed.load(this.loading(Promise.resolve(ownership), onBlock), ownership.reassign())
     }
+    this.members = this.members.map(({latest}) => latest)
     for (const member of this.members) member.rowCount = 0
     for (const {id, rowCount} of this.records.values()) ownerOf(ownership, id).rowCount += rowCount
     this.holders = this.members.filter(({rowCount}) => rowCount > 0)

@@ -1,3 +1,4 @@
+import {settlesWithin} from '../core/waiting.ts'
 import {availableParallelism, homedir} from 'node:os'
 import type {Backend, BackendOptions, Shard, UnitSet} from '../core/backend.ts'
 import {Run} from '../core/run.ts'
@@ -26,6 +27,8 @@ export interface Equipment {
   /** In rows a millisecond. A worker that is alone needs none. */
   measureSpeed?(backend: Backend): Promise<number>
 }
+
+const CLOSE_WAIT_MS = 300
 
 interface Closable {
   close(): Promise<unknown>
@@ -91,7 +94,8 @@ export class WorkerService implements WorkerHandle {
     const backends = [...this.backends.values()]
     this.opened.clear()
     this.backends.clear()
-    await Promise.allSettled(things.map((thing) => thing.close()))
+    // A user's code may never return. Closing the backend ends its thread.
+    await settlesWithin(Promise.allSettled(things.map((thing) => thing.close())), CLOSE_WAIT_MS)
     await Promise.allSettled(backends.map(async (backend) => (await backend).close()))
   }
 
