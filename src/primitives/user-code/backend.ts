@@ -12,11 +12,13 @@ export async function withFleetFor<Result>(
   options: JobOptions,
   job: (fleet: Fleet, run: Run) => Promise<Result>,
 ): Promise<Result> {
-  if (lacks === undefined || (options.backend ?? 'auto') !== 'auto') return withFleet(kernels, options, job)
+  if (lacks === undefined || (options.backend ?? 'auto') !== 'auto') {
+    return withFleet(kernels, {...options, checksIndices: true}, job)
+  }
   if (options.requireGpu) {
     throw userFault(file, undefined, `it has no ${lacks}, so --require-gpu cannot be met.`, 'Add `wgsl` to the file.')
   }
-  return withFleet(kernels, {...options, backend: 'cpu'}, (fleet, run) => {
+  return withFleet(kernels, {...options, backend: 'cpu', gpus: undefined}, (fleet, run) => {
     run.note('no-wgsl', `${file} has no ${lacks}, so it runs on the CPU.`)
     return job(fleet, run)
   })

@@ -29,6 +29,7 @@ export const kernels: Kernel<GpuChunk>[] = [
         `the kernel "${kernel}" has no WGSL, and this worker runs WebGPU.`,
         'Give the kernel `wgsl` too, or pass --backend cpu.',
       )
+    chunk.gpu.requireIndexChecks()
     try {
       return await sweepChunk(chunk, sweep, wgsl.text)
     } catch (error) {
