@@ -1,13 +1,13 @@
 // Where the columns of a table lie when it is loaded for several algorithms.
 
-import {type LayoutOptions, planTraining} from '../algorithms/bayes/layout.ts'
 import {UserError} from '../core/errors.ts'
 import type {Run} from '../core/run.ts'
 import type {Field, LoadPlan, Schema} from '../core/table.ts'
+import {type LayoutOptions, planLabelled} from '../primitives/classifiers/layout.ts'
 import type {LoadedLayout} from '../primitives/loaded-table.ts'
 import {chooseFeatures, resolveColumn} from '../table/columns.ts'
 
-export interface DatasetLayoutOptions extends Omit<LayoutOptions, 'bins' | 'label'> {
+export interface DatasetLayoutOptions extends Omit<LayoutOptions, 'bins' | 'label' | 'regress'> {
   /** The class column. With it, text columns are loaded too, and a row without a class is dropped. */
   label?: string | number
   /** A missing feature stays by default. Naive Bayes can do with that, and k-means cannot. */
@@ -40,7 +40,7 @@ export function planDataset(
   options: DatasetLayoutOptions,
   run: Run,
 ): {plan: LoadPlan; layout: LoadedLayout} {
-  const {plan, layout} = (options.label === undefined ? planNumbers : planTraining)(schema, options, run)
+  const {plan, layout} = (options.label === undefined ? planNumbers : planLabelled)(schema, options, run)
   const {missing = 'keep'} = options
   const fields = plan.fields.map((field, slot) => (slot < layout.features.length ? {...field, missing} : field))
   return {plan: {...plan, fields}, layout}
