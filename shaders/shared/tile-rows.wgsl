@@ -1,8 +1,12 @@
-// Moves freshly uploaded rows to their place in a chunk.
+// Moves freshly uploaded rows to their place in a chunk. Items straight from a file become cells on the way.
+// Reference: fetchCells in src/formats/npy/plain-rows.ts.
 //
 // Layout    In: row-major. Out: as in shared/rows.wgsl, for any width.
-// Bindings  0 params   uniform  first_row, row_count, width
-//           1 landing  read     u32[row_count][width]
+// Constants IS_HALF    the items are f16
+//           DIVIDES    each is divided by its row's length, with tile-rows-divide.wgsl
+//           SUBTRACTS  each loses its slot's offset. The difference is exact, so any device gives the same bits
+// Bindings  0 params   uniform  first_row, row_count, width, and the words at which the lengths and offsets start
+//           1 landing  read     items[row_count][width], lengths f64[row_count], offsets f32[width]
 //           2 rows     write    the chunk
 // Shape     One invocation a quad, ordered as the output is. The input has just been written, so it is in cache.
 
@@ -10,11 +14,38 @@ struct Params {
   first_row: u32,
   row_count: u32,
   width: u32,
+  lengths_at: u32,
+  offsets_at: u32,
 }
 
 @group(0) @binding(0) var<uniform> params: Params;
 @group(0) @binding(1) var<storage, read> landing: array<u32>;
 @group(0) @binding(2) var<storage, read_write> rows: array<vec4u>;
+
+// As the bits of an f32. `unpack2x16float` may flush a subnormal to 0.
+fn item_at(index: u32) -> u32 {
+  //#if IS_HALF
+  let half = landing[index / 2u] >> (16u * (index % 2u));
+  let size = half & 0x7fffu;
+  let subnormal = bitcast<u32>(f32(size) * 0x1p-24f);
+  return ((half & 0x8000u) << 16u) | select((size << 13u) + (112u << 23u), subnormal, size < 0x400u);
+  //#else
+  return landing[index];
+  //#end
+}
+
+fn cell_at(row: u32, slot: u32) -> u32 {
+  var cell = item_at(row * params.width + slot);
+  //#if DIVIDES
+  let at = params.lengths_at + 2u * row;
+  cell = divided(cell, vec2u(landing[at], landing[at + 1u]));
+  //#end
+  //#if SUBTRACTS
+  let offset = bitcast<f32>(landing[params.offsets_at + slot]);
+  if offset != 0.0 { cell = bitcast<u32>(bitcast<f32>(cell) - offset); }
+  //#end
+  return cell;
+}
 
 @compute @workgroup_size(256)
 fn main(
@@ -31,7 +62,7 @@ fn main(
   var cells = vec4u();
   for (var part = 0u; part < 4u; part++) {
     let slot = quad * 4u + part;
-    if slot < params.width { cells[part] = landing[row * params.width + slot]; }
+    if slot < params.width { cells[part] = cell_at(row, slot); }
   }
   let place = params.first_row + row;
   rows[(place / 32u * quad_count + quad) * 32u + place % 32u] = cells;

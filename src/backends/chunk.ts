@@ -1,6 +1,6 @@
 import type {BlockSpan, Chunk} from '../core/backend.ts'
 import {SerialQueue} from '../core/serial-queue.ts'
-import type {BlockRows} from '../core/table.ts'
+import type {BlockRows, RowsInFile} from '../core/table.ts'
 import type {KernelTable} from './kernel-table.ts'
 
 /** A chunk as its shard sees it. It may live in another thread. Calls take effect in the order made. */
@@ -18,6 +18,8 @@ export interface ChunkHandle {
 export interface ArrivingRows {
   /** Row-major, with the chunk's own text codes. */
   cells: Float32Array
+  /** In place of `cells`. */
+  inFile?: RowsInFile
   start: number
   rowCount: number
 }
@@ -48,6 +50,9 @@ export abstract class BaseChunk<Self> implements Chunk, ChunkHandle {
   /** Copies rows that follow one another into the backend's memory. */
   protected abstract store(arrivals: ArrivingRows[]): void | Promise<void>
   protected abstract destroy(): void
+
+  /** Waits for rows that `store` has left on their way. */
+  protected async arrived(): Promise<void> {}
 
   /** Ties memory to the cache entry that is being made, or else to the kernel call. */
   own(release: Release): void {
@@ -85,7 +90,7 @@ export abstract class BaseChunk<Self> implements Chunk, ChunkHandle {
           const span = {id: block.id, start: this.rowCount, rowCount: block.rowCount, passages: block.passages}
           this.blocks.push(span)
           this.rowCount += block.rowCount
-          return {...span, cells: this.recoded(block)}
+          return {...span, cells: this.recoded(block), inFile: block.inFile}
         }),
       )
     })
@@ -93,6 +98,7 @@ export abstract class BaseChunk<Self> implements Chunk, ChunkHandle {
 
   run(name: string, parameters: unknown, blockId?: number): Promise<unknown> {
     return this.queue.run(async () => {
+      await this.arrived()
       const kernel = await this.kernels.find(name)
       const self = this as unknown as Self
       try {
@@ -107,7 +113,8 @@ export abstract class BaseChunk<Self> implements Chunk, ChunkHandle {
   }
 
   empty(): Promise<void> {
-    return this.queue.run(() => {
+    return this.queue.run(async () => {
+      await this.arrived()
       this.forgetAll()
       this.isStreamed = true
       this.rowCount = 0
@@ -118,7 +125,8 @@ export abstract class BaseChunk<Self> implements Chunk, ChunkHandle {
   }
 
   close(): Promise<void> {
-    return this.queue.run(() => {
+    return this.queue.run(async () => {
+      await this.arrived().catch(() => {})
       this.forgetAll()
       this.destroy()
     })

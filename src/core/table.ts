@@ -23,8 +23,17 @@ export interface Matrix {
   columnNames?: string[]
 }
 
-/** Paths, globs or `-`; no path at all means stdin. */
-export type Input = string | readonly string[] | Matrix
+/** A row's cells in order, or a record of them by name. Null, undefined and NaN are missing. */
+export type Row = ArrayLike<unknown> | object
+
+/**
+ * Paths, folders, globs or `-`, where no path at all means stdin. Or rows in memory, a file's bytes, or a stream of
+ * rows or of bytes.
+ */
+export type Input = string | readonly string[] | Matrix | Uint8Array | Iterable<Row> | AsyncIterable<Row | string>
+
+export const isPaths = (input: unknown): input is string | readonly string[] =>
+  typeof input === 'string' || (Array.isArray(input) && input.every((item) => typeof item === 'string'))
 
 /** A number is stored as fround((x − offset) × scale), so that timestamps keep their digits and tiny values their size. */
 export interface Narrowing {
@@ -134,6 +143,22 @@ export interface PackedTexts {
   ends: Uint32Array
 }
 
+/** Plain rows that lie end to end in a file, and what turns them into cells. All are finite. */
+export interface RowsInFile {
+  /** As the user named it, and absolute. */
+  path: string
+  handle: string
+  /** Of the file when the rows were checked. */
+  stamp: string
+  position: number
+  /** Little-endian f16, or else f32. */
+  isHalf: boolean
+  /** By row: a cell is fround(item / length), unless the length is 0. */
+  lengths?: Float64Array
+  /** By slot: a cell is item − offset, which is exact. */
+  offsets?: Float32Array
+}
+
 /** What a backend needs of a block. */
 export interface BlockRows {
   /** Rises with the input's order, and is the same whenever the same table is cut in the same way. */
@@ -141,6 +166,8 @@ export interface BlockRows {
   rowCount: number
   /** f32[rowCount][width] in an ArrayBuffer of its own. A text slot holds its code as a float; NaN is a missing cell. */
   cells: Float32Array
+  /** Where this is given, `cells` is empty. */
+  inFile?: RowsInFile
   /** By slot: the texts that this block's codes stand for, or null for numbers. */
   dictionaries: (string[] | null)[]
   /** The cells of all the fields that are `isPassage`. */

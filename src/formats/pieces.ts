@@ -1,16 +1,22 @@
-import type {ParsedBlock, ParseJob} from './block-builder.ts'
+import type {ParsedBlock} from './block-builder.ts'
+import type {TypedJob} from './columnar.ts'
 import {parseCsv} from './csv/parse.ts'
 import type {Piece} from './table-file.ts'
 
 export interface Task {
   piece: Piece
-  job: ParseJob
+  job: TypedJob
   /** Only the places of the records are wanted. */
   skims: boolean
 }
 
 export async function parsePiece({piece, job, skims}: Task): Promise<ParsedBlock[]> {
   if (piece.format === 'csv') return [await parseCsv(piece, job, skims)]
-  if (piece.format === 'array') return [(await import('./npy/parse.ts')).parseArray(piece, job)]
+  if (piece.format === 'array') return (await import('./npy/parse.ts')).parseArray(piece, job)
+  if (piece.format === 'jsonl') return [await (await import('./jsonl/parse.ts')).parseJsonLines(piece, job)]
   return (await import('./parquet/parse.ts')).parseParquet(piece, job)
 }
+
+/** The memory that a piece holds for itself, which can move to a thread. */
+export const ownBytesOf = (piece: Piece): ArrayBuffer[] =>
+  'text' in piece && piece.text instanceof Uint8Array ? [piece.text.buffer as ArrayBuffer] : []

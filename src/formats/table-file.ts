@@ -1,8 +1,10 @@
 // What each format offers the reader: a head to take the schema from, and pieces that any thread can turn into blocks.
 import type {Run} from '../core/run.ts'
-import type {Column, FormatOptions} from '../core/table.ts'
+import type {FormatOptions} from '../core/table.ts'
+import type {TypedJob} from './columnar.ts'
 import type {CsvPiece} from './csv/parse.ts'
-import type {HeadCell} from './head.ts'
+import type {Declared, HeadCell, HeadRow} from './head.ts'
+import type {JsonPiece} from './jsonl/parse.ts'
 import type {ArrayPiece} from './npy/parse.ts'
 import type {ParquetPiece} from './parquet/parse.ts'
 import type {FileFormat} from './source.ts'
@@ -10,7 +12,7 @@ import type {FileFormat} from './source.ts'
 export type {HeadCell}
 
 /** Plain data. `blockCount` is how many blocks it becomes. */
-export type Piece = CsvPiece | ArrayPiece | ParquetPiece
+export type Piece = CsvPiece | ArrayPiece | ParquetPiece | JsonPiece
 
 export interface Cut {
   /** The share of the whole input that a block should not pass. 1 where any size will do. */
@@ -18,8 +20,11 @@ export interface Cut {
   maxBlockBytes?: number
   /** The whole input's `sizeBytes`. */
   totalBytes: number
-  /** The positions, in this file, of the columns that will be read. */
-  columns: readonly number[]
+  /** The rest changes what a piece holds, and never the blocks. */
+  job: TypedJob
+  leavesRowsInFile: boolean
+  /** No block will be passed over. */
+  wantsAll: boolean
 }
 
 export interface TableFile {
@@ -28,9 +33,9 @@ export interface TableFile {
   /** Absent without a header. */
   names?: string[]
   columnCount: number
-  /** Where the format declares them. */
-  kinds?: Column['kind'][]
-  head: HeadCell[][]
+  /** By column, in a format with types. */
+  declared?: Declared[]
+  head: HeadRow[]
   estimatedRowCount: number
   /** Uncompressed, and so a guess for gzip. Infinity for a pipe that is still open. */
   sizeBytes: number
@@ -44,7 +49,9 @@ export interface FileContext {
   format: FormatOptions
   run: Run
   /** What the files before this one showed. */
-  earlier?: {names?: readonly string[]; decimal?: string}
+  earlier?: {names?: readonly string[]; decimal?: string; lackingHeadRowCount?: number}
+  /** Lets the threads open DuckDB while the head is read. */
+  expectDuckDb?(): void
 }
 
 const LARGEST_BLOCK_BYTES = 4 << 20

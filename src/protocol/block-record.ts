@@ -64,10 +64,11 @@ export function recordOf(block: SourceBlock, withHash = false): BlockRecord {
   return {id, fileIndex, rowCount, dropped, summaries, trace, rowHash: withHash ? hashRows(block) : undefined}
 }
 
-export const rowsOf = ({id, rowCount, cells, dictionaries, passages}: BlockRows): BlockRows => ({
+export const rowsOf = ({id, rowCount, cells, inFile, dictionaries, passages}: BlockRows): BlockRows => ({
   id,
   rowCount,
   cells,
+  inFile,
   dictionaries,
   passages,
 })

@@ -33,6 +33,28 @@ export const allNames = (schema: Schema): string[] => schema.columns.map(({name}
 export const wholeColumns = ({columns}: Schema): number[] =>
   columns.flatMap(({placeOf}, position) => (placeOf === undefined ? position : []))
 
+/** By the position of each vector: those of its places. */
+export function placesByVector({columns}: Schema): Map<number, number[]> {
+  const places = new Map<number, number[]>()
+  for (const [position, {placeOf}] of columns.entries()) {
+    if (placeOf !== undefined) (places.get(placeOf) ?? places.set(placeOf, []).get(placeOf))?.push(position)
+  }
+  return places
+}
+
+/** With each vector replaced by its places. */
+export function withPlaces(schema: Schema, positions: readonly number[]): number[] {
+  const places = placesByVector(schema)
+  return [...new Set(positions.flatMap((position) => places.get(position) ?? position))]
+}
+
+/** Case, blanks and underscores count in a name only where they tell columns apart. */
+export const folded = (name: string): string =>
+  name
+    .normalize()
+    .toLowerCase()
+    .replace(/[\s_]+/g, '')
+
 function resolveItem(item: string, names: string[], flag: string): number[] {
   if (names.includes(item)) return [names.indexOf(item)]
   const [, from, to = from] = /^(\d+)(?:-(\d+))?$/.exec(item) ?? []
@@ -40,6 +62,8 @@ function resolveItem(item: string, names: string[], flag: string): number[] {
   if (first >= 1 && first <= last && last <= names.length) {
     return Array.from({length: last - first + 1}, (_, index) => first - 1 + index)
   }
+  const alike = names.flatMap((name, position) => (folded(name) === folded(item) ? position : []))
+  if (alike.length === 1) return alike
   throw new UserError(`${flag} names "${item}", but the input has no such column.${didYouMean(item, names)}`, {
     code: 'unknown-column',
     column: item,
@@ -77,12 +101,19 @@ export interface FeatureRules {
   kinds: readonly Column['kind'][]
 }
 
+const severalVectors = (names: string[]): UserError =>
+  new UserError(`The input has several columns of vectors: ${quotedNames(names)}.`, {
+    code: 'no-columns',
+    cure: `Choose with --columns, such as --columns ${names[0]}.`,
+  })
+
 /** The columns that a job trains on. Without `--columns` it skips identifiers and unusable kinds, with a note. */
 export function chooseFeatures(schema: Schema, options: ColumnOptions, rules: FeatureRules, run: Run): number[] {
   const excluded = options.exclude === undefined ? [] : resolveColumns(options.exclude, schema, '--exclude')
   const unwanted = new Set([...excluded, ...rules.reserved])
+  for (const position of withPlaces(schema, [...unwanted])) unwanted.add(position)
   const listed = options.columns === undefined ? undefined : resolveColumns(options.columns, schema, '--columns')
-  let features = (listed ?? schema.columns.map((_, position) => position)).filter((position) => !unwanted.has(position))
+  let features = (listed ?? wholeColumns(schema)).filter((position) => !unwanted.has(position))
 
   const skip = (reason: string, applies: (column: Column) => boolean): void => {
     const skipped = features.filter((position) => applies(schema.columns[position]))
@@ -98,18 +129,28 @@ export function chooseFeatures(schema: Schema, options: ColumnOptions, rules: Fe
     for (const kind of ['text', 'date'] as const) {
       if (!rules.kinds.includes(kind)) skip(kind, (column) => column.kind === kind && !column.isBoolean)
     }
+    const vectors = features.filter((position) => schema.columns[position].kind === 'vector')
+    if (vectors.length > 0 && features.length > 1) {
+      features = features.filter((position) => !vectors.includes(position))
+      if (features.length === 0) throw severalVectors(namesAt(schema, vectors))
+      for (const name of namesAt(schema, vectors))
+        run.warn('vector-skipped', `Skipped the column of vectors "${name}". To use it, pass --columns ${name}.`)
+    }
   }
+  features = withPlaces(schema, features).filter((position) => !unwanted.has(position))
   if (features.length > 0) return features
-  throw new UserError(`No usable column is left among ${quotedNames(allNames(schema))}.`, {
+  throw new UserError(`No usable column is left among ${quotedNames(namesAt(schema, wholeColumns(schema)))}.`, {
     code: 'no-columns',
     cure: 'Choose columns with --columns. If the cells were split wrongly, give --delimiter.',
   })
 }
 
-/** The last column that is neither empty, as after a final delimiter, nor a row's own ID, such as pandas' index. */
-export function defaultLabel({columns}: Schema): number {
-  const last = columns.findLastIndex(
-    ({distinctShare, isIdentifier}) => distinctShare > 0 && !(isIdentifier && distinctShare === 1),
-  )
-  return last > 0 ? last : columns.length - 1
+/** The last column that is not empty, as after a final delimiter, nor a vector, nor a row's own ID. */
+export function defaultLabel(schema: Schema): number {
+  const wholes = wholeColumns(schema)
+  const canBeLabel = ({kind, distinctShare, isIdentifier, isIndex}: Column): boolean =>
+    kind !== 'vector' && distinctShare > 0 && !isIndex && !(isIdentifier && distinctShare === 1)
+  const last = wholes.findLast((position) => canBeLabel(schema.columns[position])) ?? 0
+  // The first column is a label only beside vectors: elsewhere it is all that is left to learn from.
+  return last > 0 || wholes.length < schema.columns.length ? last : wholes.length - 1
 }

@@ -1,9 +1,7 @@
 // Finds the columns of a model, or of an earlier file, in another table.
 import {UserError} from '../core/errors.ts'
 import type {Schema} from '../core/table.ts'
-import {allNames, quotedNames} from './columns.ts'
-
-const folded = (name: string): string => name.toLowerCase().replace(/[\s_]+/g, '')
+import {allNames, folded, placesByVector, quotedNames} from './columns.ts'
 
 /** Where each wanted name stands, or −1. Case, blanks and underscores count only where they tell columns apart. */
 export function positionsOfNames(wanted: readonly string[], names: readonly string[]): number[] {
@@ -43,6 +41,10 @@ export function namedAsTrained(schema: Schema, {inputColumns, label}: TrainedLay
 /** Finds a model's columns in a new table: by name, or by position where either table had no names. */
 export function matchColumns(wanted: readonly string[], trained: TrainedLayout, schema: Schema): number[] {
   let names: readonly string[] = allNames(schema)
+  // A model of a bare array fits the one vector that is as long.
+  const vectors = [...placesByVector(schema).values()].filter(({length}) => length === trained.inputColumns.length)
+  if (arePositions(trained.inputColumns) && vectors.length === 1)
+    return wanted.map((name) => vectors[0][Number(name) - 1])
   if (
     (!schema.hasHeader && arePositions(names)) ||
     (arePositions(trained.inputColumns) && !wanted.every((name) => names.includes(name)))

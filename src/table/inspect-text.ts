@@ -35,7 +35,8 @@ function fileLine({
 }
 
 function columnCells(column: ColumnReport, index: number): string[] {
-  const {name, type, identifier, min, max, distinct, missing, unreadable, kmeans, bayes} = column
+  const {name, length, identifier, min, max, distinct, missing, unreadable, kmeans, bayes} = column
+  const type = length === undefined ? column.type : `vector of ${length}`
   const more = distinct === MAX_DISTINCT_COUNT ? ' or more' : ''
   const range = distinct === null ? (min === null ? '' : `${min} to ${max}`) : `${countOf(distinct, 'value')}${more}`
   const cells = [index + 1, name, identifier ? `${type} (ID)` : type, range, missing, unreadable, kmeans, bayes]

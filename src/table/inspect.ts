@@ -2,7 +2,15 @@ import {UserError} from '../core/errors.ts'
 import {type Notice, Run, type RunOptions} from '../core/run.ts'
 import type {Column, FormatOptions, Input, Schema} from '../core/table.ts'
 import type {FileFormat, Source, SourceBlock} from '../formats/source.ts'
-import {type ColumnOptions, chooseFeatures, defaultLabel, type FeatureRules} from './columns.ts'
+import {
+  type ColumnOptions,
+  chooseFeatures,
+  defaultLabel,
+  type FeatureRules,
+  placesByVector,
+  wholeColumns,
+  withPlaces,
+} from './columns.ts'
 import {exactField} from './exact.ts'
 import {openSource} from './open.ts'
 
@@ -13,6 +21,8 @@ export interface InspectOptions extends FormatOptions, ColumnOptions, RunOptions
 export interface ColumnReport {
   name: string
   type: Column['kind']
+  /** Of a vector, whose places all count in its range and its gaps. */
+  length?: number
   /** Of a numeric column that has a number. */
   min: number | null
   max: number | null
@@ -65,7 +75,7 @@ class Tally {
 
 function usedColumns(schema: Schema, options: ColumnOptions, rules: FeatureRules): Set<number> {
   try {
-    return new Set(chooseFeatures(schema, options, rules, new Run()))
+    return new Set(chooseFeatures(schema, options, rules, new Run()).map((at) => schema.columns[at].placeOf ?? at))
   } catch (error) {
     if (error instanceof UserError && error.code === 'no-columns') return new Set()
     throw error
@@ -78,23 +88,24 @@ async function survey(source: Source, options: InspectOptions, run: Run): Promis
   const forKMeans = usedColumns(schema, options, {reserved: [], kinds: ['number']})
   const forBayes = usedColumns(schema, options, {reserved: [label], kinds: ['number', 'text']})
   const files = source.paths.map((path, index) => ({path, ...source.formats[index], rows: 0}))
-  const tallies = schema.columns.map(() => new Tally())
+  const [wholes, places] = [wholeColumns(schema), placesByVector(schema)]
+  const tallies = wholes.map(() => new Tally())
+  const fields = withPlaces(schema, wholes).map((column) => exactField(schema, column))
   let badRows = 0
-  for await (const block of source.read(
-    {fields: tallies.map((_, column) => exactField(schema, column))},
-    {exact: 'lenient'},
-  )) {
+  for await (const block of source.read({fields}, {exact: 'lenient'})) {
     files[block.fileIndex].rows += block.rowCount
     badRows += block.trace.skippedCount
-    for (const [slot, tally] of tallies.entries()) tally.add(block, slot)
+    for (const [slot, {column}] of fields.entries()) tallies[schema.columns[column].placeOf ?? column].add(block, slot)
   }
-  const columns = schema.columns.map(({name, kind, isIdentifier}, column): ColumnReport => {
+  const columns = wholes.map((column): ColumnReport => {
+    const {name, kind, isIdentifier} = schema.columns[column]
     const {min, max, missing, unreadable, texts} = tallies[column]
-    const isNumeric = kind === 'number'
+    const isNumeric = kind === 'number' || kind === 'vector'
     const likelihood = isNumeric ? 'gaussian' : 'categorical'
     return {
       name,
       type: kind,
+      ...(kind === 'vector' && {length: places.get(column)?.length}),
       ...(isNumeric && min <= max ? {min, max} : {min: null, max: null}),
       distinct: isNumeric ? null : texts.size,
       missing,

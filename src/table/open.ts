@@ -1,6 +1,6 @@
 import {UserError} from '../core/errors.ts'
 import type {Run} from '../core/run.ts'
-import type {FormatOptions, Input, Schema} from '../core/table.ts'
+import {type FormatOptions, type Input, isPaths, type Schema} from '../core/table.ts'
 import {countOf, displayName} from '../core/terminal-text.ts'
 import {type ByteSource, openBytes} from '../formats/bytes.ts'
 import {openTableFile} from '../formats/detect.ts'
@@ -8,11 +8,13 @@ import {fileError} from '../formats/faults.ts'
 import {HEAD_ROW_COUNT} from '../formats/limits.ts'
 import type {Source, SourceDescription, SourceOptions} from '../formats/source.ts'
 import type {FileContext, TableFile} from '../formats/table-file.ts'
-import {columnHeads, type Layout, positionsIn} from './matching.ts'
+import {quotedNames} from './columns.ts'
+import {positionsOfNames} from './find-columns.ts'
+import {columnHeads, columnOf, type Layout, type MatchedFile, positionsIn} from './matching.ts'
 import {Parsers, STREAM_THREAD_COUNT} from './parsers.ts'
-import {expandPaths} from './paths.ts'
-import {type MatchedFile, Reading} from './reading.ts'
-import {describeColumn, distinctNames} from './schema.ts'
+import {findFiles, type InputFile} from './paths.ts'
+import {Reading} from './reading.ts'
+import {distinctNames} from './schema.ts'
 
 /** Gathers an input's files, and owns what must be closed. */
 class Opening {
@@ -26,6 +28,8 @@ class Opening {
   private readonly files: MatchedFile[] = []
   private readonly readings: Reading[] = []
   private layout?: Layout
+  /** The columns that folders name. */
+  private pathNames?: string[]
   private headRowCount = 0
   private closing?: Promise<void>
 
@@ -35,52 +39,78 @@ class Opening {
     this.options = options
     this.parsers = new Parsers(options)
     const {schema} = options
+    this.pathNames = schema?.columns.filter(({isInPath}) => isInPath).map(({name}) => name)
     if (schema && !format.names) {
-      const names = schema.columns.map(({name}) => name)
+      const names = schema.columns
+        .filter(({isInPath, placeOf}) => !isInPath && placeOf === undefined)
+        .map(({name}) => name)
       this.layout = {names: schema.hasHeader ? names : undefined, columnCount: names.length}
     }
   }
 
-  get context(): FileContext {
-    const earlier = {names: this.layout?.names, decimal: this.files[0]?.file.format.decimal}
-    return {format: this.format, run: this.run, earlier}
+  private get context(): FileContext {
+    const lackingHeadRowCount = HEAD_ROW_COUNT - this.headRowCount
+    const earlier = {names: this.layout?.names, decimal: this.files[0]?.file.format.decimal, lackingHeadRowCount}
+    return {format: this.format, run: this.run, earlier, expectDuckDb: () => this.parsers.expectDuckDb()}
   }
 
-  async addFiles(paths: readonly string[]): Promise<void> {
-    for (const path of paths) this.bytes.push(await openBytes(path, this.options.reads))
+  async addValues(input: unknown): Promise<void> {
+    const values = (await import('./values.ts')).valuesOf(input)
+    if ('matrix' in values) {
+      const file = (await import('../formats/npy/matrix.ts')).openMatrix(values.matrix, this.context)
+      return this.add(file.path, file)
+    }
+    this.bytes.push(await openBytes(values.name, this.options.reads, values.stream))
+    this.add(values.name, await openTableFile(this.bytes[0], this.context))
+  }
+
+  async addFiles(files: readonly InputFile[]): Promise<void> {
+    for (const {path} of files) this.bytes.push(await openBytes(path, this.options.reads))
     // The threads start while the heads are read.
     const sizeOf = (sources: ByteSource[]): number =>
       sources.reduce((sum, {stored}) => sum + (stored?.sizeBytes ?? 0), 0)
     this.parsers.expect(sizeOf(this.bytes.filter(({seekable}) => seekable)))
     this.parsers.expect(16 * sizeOf(this.bytes.filter(({compression}) => compression)), STREAM_THREAD_COUNT)
-    for (const source of this.bytes) this.add(source.path, await openTableFile(source, this.context))
+    for (const [index, source] of this.bytes.entries())
+      this.add(source.path, await openTableFile(source, this.context), files[index].pathCells)
   }
 
-  add(path: string, file: TableFile | undefined): void {
+  private add(path: string, file: TableFile | undefined, cellsByKey = new Map<string, string>()): void {
     const fileIndex = this.paths.push(path) - 1
     this.formats.push(file?.format ?? {format: 'csv'})
     if (!file) return
     this.layout ??= {names: file.names && distinctNames(file.names), columnCount: file.columnCount}
-    this.files.push({fileIndex, file, positions: positionsIn(file, this.layout, this.run)})
+    this.pathNames ??= this.pathNamesBeside(this.layout, [...cellsByKey.keys()])
+    const pathCells = this.pathNames.map((name) => cellsByKey.get(name) ?? '')
+    this.files.push({fileIndex, file, positions: positionsIn(file, this.layout, this.run), pathCells})
     file.head = file.head.slice(0, HEAD_ROW_COUNT - this.headRowCount)
     this.headRowCount += file.head.length
+  }
+
+  /** Some writers keep the key in the files too. */
+  private pathNamesBeside({names = []}: Layout, keys: string[]): string[] {
+    const positions = positionsOfNames(keys, this.format.names ?? names)
+    const added = keys.filter((_, index) => positions[index] < 0)
+    if (added.length > 0) this.run.note('folder-columns', `The names of the folders add ${quotedNames(added)}.`)
+    return added
   }
 
   finish(): Source {
     const {files, format, parsers, paths, formats, bytes, run} = this
     const estimatedRowCount = files.reduce((sum, {file}) => sum + file.estimatedRowCount, 0)
     if (estimatedRowCount === 0 && !this.options.schema) throw this.noRows()
-    const heads = files.length > 0 ? columnHeads(files, format.names) : []
+    const heads = files.length > 0 ? columnHeads(files, format.names, this.pathNames ?? []) : []
     const schema: Schema = {
       ...(this.options.schema ?? {
-        columns: heads.map((head) => describeColumn(head, run)),
+        columns: heads.map((head) => columnOf(head, run)),
         hasHeader: files[0].file.names !== undefined,
         headRowCount: heads[0].cells.length,
       }),
       estimatedRowCount,
     }
-    const stored = bytes.flatMap(({stored}) =>
-      stored ? [{path: String(stored.handle), sizeBytes: stored.sizeBytes}] : [],
+    const pathCells = new Map(files.map((file) => [file.fileIndex, file.pathCells]))
+    const stored = bytes.flatMap(({stored}, index) =>
+      stored ? [{path: String(stored.handle), sizeBytes: stored.sizeBytes, pathCells: pathCells.get(index)}] : [],
     )
     return {
       heads,
@@ -117,23 +147,21 @@ class Opening {
   }
 }
 
-export async function openSource(
-  input: Input,
-  format: FormatOptions,
-  run: Run,
-  options: SourceOptions,
-): Promise<Source> {
-  const opening = new Opening(format, run, options)
+async function opened(opening: Opening, add: () => Promise<void>): Promise<Source> {
   try {
-    if (typeof input === 'object' && 'columnCount' in input) {
-      const file = (await import('../formats/npy/matrix.ts')).openMatrix(input, opening.context)
-      opening.add(file.path, file)
-    } else await opening.addFiles(await expandPaths(input))
+    await add()
     return opening.finish()
   } catch (error) {
     await opening.close()
     throw error
   }
+}
+
+export function openSource(input: Input, format: FormatOptions, run: Run, options: SourceOptions): Promise<Source> {
+  const opening = new Opening(format, run, options)
+  return opened(opening, async () =>
+    isPaths(input) ? opening.addFiles(await findFiles(input, run)) : opening.addValues(input),
+  )
 }
 
 export async function reopenSource(
@@ -142,12 +170,13 @@ export async function reopenSource(
   {threads}: {threads?: number} = {},
 ): Promise<Source> {
   const {files, format, schema} = description
-  const source = await openSource(
-    files.map(({path}) => path),
-    format,
-    run,
-    {reads: 'many', threads, schema},
-  )
+  const keys = schema.columns.filter(({isInPath}) => isInPath).map(({name}) => name)
+  const inputs = files.map(({path, pathCells = []}) => ({
+    path,
+    pathCells: new Map(keys.map((key, at) => [key, pathCells[at]])),
+  }))
+  const opening = new Opening(format, run, {reads: 'many', threads, schema})
+  const source = await opened(opening, () => opening.addFiles(inputs))
   const changed = files.find(({sizeBytes}, index) => source.description?.files[index]?.sizeBytes !== sizeBytes)
   if (!changed) return source
   await source.close()

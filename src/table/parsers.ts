@@ -1,7 +1,7 @@
 import {availableParallelism} from 'node:os'
 import {ThreadPool} from '../core/thread-pool.ts'
 import type {ParsedBlock} from '../formats/block-builder.ts'
-import {parsePiece, type Task} from '../formats/pieces.ts'
+import {ownBytesOf, parsePiece, type Task} from '../formats/pieces.ts'
 import type {SourceOptions} from '../formats/source.ts'
 import {scannerModule} from '../formats/workspace.ts'
 
@@ -11,11 +11,14 @@ const BYTES_PER_THREAD = 8 << 20
 export const STREAM_THREAD_COUNT = 4
 const MOST_THREADS = 32
 
+type Pool = ThreadPool<Task | 'open DuckDB', ParsedBlock[]>
+
 /** Parses on this thread, until the input proves large enough to pay for others. */
 export class Parsers {
   private readonly threads?: number
   private readonly bytesPerThread: number
-  private pool?: ThreadPool<Task, ParsedBlock[]>
+  private pool?: Pool
+  private opensDuckDb = false
   private ending: Promise<unknown> = Promise.resolve()
   private readCount = 0
   threadCount = 0
@@ -36,6 +39,13 @@ export class Parsers {
     this.startedPool()
   }
 
+  /** A failure is heard of when the thread first reads. */
+  expectDuckDb(): void {
+    if (this.opensDuckDb) return
+    this.opensDuckDb = true
+    for (let thread = 0; thread < this.threadCount; thread++) this.pool?.run('open DuckDB').catch(() => {})
+  }
+
   beginRead(): void {
     this.readCount++
   }
@@ -47,11 +57,9 @@ export class Parsers {
 
   parse(task: Task, isUrgent = false): Promise<ParsedBlock[]> {
     const {piece} = task
-    const isInMemory = piece.format === 'array' && piece.data instanceof Uint8Array
+    const isInMemory = piece.format === 'array' && ArrayBuffer.isView(piece.data)
     if (this.threadCount === 0 || isUrgent || isInMemory) return parsePiece(task)
-    const transfer =
-      piece.format === 'csv' && piece.text instanceof Uint8Array ? [piece.text.buffer as ArrayBuffer] : []
-    return this.startedPool().run(task, transfer)
+    return this.startedPool().run(task, ownBytesOf(piece))
   }
 
   async close(): Promise<void> {
@@ -60,7 +68,7 @@ export class Parsers {
     await this.ending
   }
 
-  private startedPool(): ThreadPool<Task, ParsedBlock[]> {
+  private startedPool(): Pool {
     return (this.pool ??= new ThreadPool('input-thread.js', this.threadCount, scannerModule()))
   }
 }

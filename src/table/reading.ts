@@ -3,19 +3,15 @@ import {discard} from '../core/discard.ts'
 import type {Run} from '../core/run.ts'
 import type {FormatOptions, LoadPlan, Schema} from '../core/table.ts'
 import type {ParsedBlock, ParseJob} from '../formats/block-builder.ts'
+import type {Place as VectorPlace, TypedJob} from '../formats/columnar.ts'
 import {BrokenStream, errorAt, type Fault} from '../formats/faults.ts'
-import type {Task} from '../formats/pieces.ts'
+import {ownBytesOf, type Task} from '../formats/pieces.ts'
 import {NarrowingError, type ReadOptions, type SourceBlock} from '../formats/source.ts'
 import type {Piece, TableFile} from '../formats/table-file.ts'
+import {placesByVector} from './columns.ts'
+import type {MatchedFile} from './matching.ts'
 import {type Parsers, STREAM_THREAD_COUNT} from './parsers.ts'
 import {warnOfSkipped} from './traces.ts'
-
-export interface MatchedFile {
-  fileIndex: number
-  file: TableFile
-  /** By column of the schema: its position in this file. */
-  positions: number[]
-}
 
 export interface Readable {
   files: MatchedFile[]
@@ -58,6 +54,7 @@ export class Reading implements AsyncIterable<SourceBlock> {
   private readonly queue: Pending[] = []
   private queuedTaskCount = 0
   private queuedBytes = 0
+  private unweighedCount = 0
   private hasAllPieces = false
   private isOver = false
   private waiters: (() => void)[] = []
@@ -123,6 +120,7 @@ export class Reading implements AsyncIterable<SourceBlock> {
     const {threadCount} = this.source.parsers
     if (threadCount === 0) return this.queue.length === 0
     const {queuedTaskCount: count, queuedBytes} = this
+    if (this.unweighedCount >= 2 * threadCount) return false
     // Two pieces a thread keep it busy, unless they are as large as those of a wide Parquet file.
     if (count < 2 * threadCount + 2 && queuedBytes < (count < threadCount ? 2 ** 31 : 2 ** 28)) return true
     return count < 1024 && queuedBytes < (this.options.readAheadBytes ?? 0)
@@ -133,7 +131,21 @@ export class Reading implements AsyncIterable<SourceBlock> {
     this.queue.push(pending)
     if (pending.task) this.queuedTaskCount++
     this.queuedBytes += pending.sizeBytes
+    if (pending.task?.piece.format === 'array' && pending.task.piece.leavesRowsInFile) this.weighLater(pending)
     this.notify()
+  }
+
+  /** Rows that stay in their file take no room, but only parsing shows which can. */
+  private weighLater(pending: Pending): void {
+    this.unweighedCount++
+    const weigh = (blocks: ParsedBlock[]): void => {
+      const cellBytes = blocks.reduce((sum, {cells}) => sum + cells.byteLength, 0)
+      if (this.queue.includes(pending)) this.queuedBytes += cellBytes
+      pending.sizeBytes += cellBytes
+      this.unweighedCount--
+      this.notify()
+    }
+    pending.parsed.then(weigh, () => weigh([]))
   }
 
   private async nextPending(): Promise<Pending | undefined> {
@@ -147,14 +159,25 @@ export class Reading implements AsyncIterable<SourceBlock> {
     return pending
   }
 
-  private jobOf({positions}: MatchedFile): ParseJob {
+  private jobOf({file, positions: ownPositions, pathCells}: MatchedFile): TypedJob {
     const {plan, options} = this
     const {schema, format} = this.source
+    const positions = [...ownPositions, ...pathCells.map((_, index) => file.columnCount + index)]
+    const used = new Set([...plan.fields.map(({column}) => column), ...(plan.carry ?? [])])
+    const places = new Map<number, VectorPlace>()
+    for (const [vector, columns] of placesByVector(schema)) {
+      for (const [index, column] of columns.entries()) {
+        positions[column] = positions[vector]
+        if (used.has(column)) places.set(column, {index, vectorLength: columns.length})
+      }
+    }
     const names = plan.fields.map(({column}) => schema.columns[column].name)
     const carriesNumbers = (plan.carry ?? []).map((column) => schema.columns[column].kind === 'number')
     return {
       plan,
       positions,
+      places,
+      constants: pathCells,
       names,
       carriesNumbers,
       na: format.na,
@@ -165,14 +188,12 @@ export class Reading implements AsyncIterable<SourceBlock> {
 
   private async issuePieces(): Promise<void> {
     const {files, parsers} = this.source
-    const {minBlockCount = 1, maxBlockBytes, wanted = () => true, verifiesCuts} = this.options
+    const {minBlockCount = 1, maxBlockBytes, wanted = () => true, verifiesCuts, leavesRowsInFile = false} = this.options
     const totalBytes = files.reduce((sum, {file}) => sum + file.sizeBytes, 0)
-    const used = [...this.plan.fields.map(({column}) => column), ...(this.plan.carry ?? [])]
     let [id, issuedBytes] = [0, 0]
     for (const matched of files) {
       try {
         const job = this.jobOf(matched)
-        const columns = [...new Set(used.map((column) => matched.positions[column]))]
         for await (const piece of matched.file.pieces({
           blockCount: minBlockCount,
           maxBlockBytes: Math.min(
@@ -180,7 +201,9 @@ export class Reading implements AsyncIterable<SourceBlock> {
             (this.plan.maxBlockRowCount ?? Infinity) * rowBytesOf(matched.file),
           ),
           totalBytes,
-          columns,
+          job,
+          leavesRowsInFile,
+          wantsAll: !this.options.wanted,
         })) {
           const firstId = id
           id += piece.blockCount
@@ -192,9 +215,8 @@ export class Reading implements AsyncIterable<SourceBlock> {
           while (!this.hasRoom() && !this.isOver) await this.change()
           if (this.isOver) return
           // Pipes and compressed formats show their size only now.
-          if (piece.format === 'parquet') parsers.expect(2 * totalBytes)
-          else if (piece.format === 'csv' && piece.text instanceof Uint8Array && issuedBytes > 1 << 24)
-            parsers.expect(Infinity, STREAM_THREAD_COUNT)
+          if (piece.format === 'parquet') parsers.expect(totalBytes)
+          else if (ownBytesOf(piece).length > 0 && issuedBytes > 1 << 24) parsers.expect(Infinity, STREAM_THREAD_COUNT)
           this.enqueue({matched, firstId, sizeBytes, task, parsed: task ? parsers.parse(task) : Promise.resolve([])})
         }
       } catch (error) {
@@ -225,7 +247,7 @@ export class Reading implements AsyncIterable<SourceBlock> {
     const {start, end, lineCount: _, skippedCount, firstSkipped, fault, betterNarrowings, hasEmptyRow, ...rows} = parsed
     const errorOf = async (found: Fault): Promise<Error> => {
       const line = (place.line ?? (await file.lineAt(start))) + found.lineOffset
-      return errorAt(file.path, line, found, file.format.format !== 'csv')
+      return errorAt(file.path, line, found, !['csv', 'jsonl'].includes(file.format.format))
     }
     if (fault) throw await errorOf(fault)
     if (this.options.wanted?.(id) === false) return undefined

@@ -2,14 +2,18 @@
 import {workerData} from 'node:worker_threads'
 import {discard} from '../core/discard.ts'
 import {serveTasks} from '../core/thread-pool.ts'
-import {parsePiece, type Task} from '../formats/pieces.ts'
+import {ownBytesOf, parsePiece, type Task} from '../formats/pieces.ts'
 import {scannerModule} from '../formats/workspace.ts'
 
 scannerModule(workerData)
 
-serveTasks(async (task: Task) => {
+serveTasks(async (task: Task | 'open DuckDB') => {
+  if (task === 'open DuckDB') {
+    await (await import('../formats/duckdb/reader.ts')).readingDatabase()
+    return {result: [], transfer: []}
+  }
   const blocks = await parsePiece(task)
-  if (task.piece.format === 'csv' && task.piece.text instanceof Uint8Array) discard(task.piece.text.buffer)
+  ownBytesOf(task.piece).forEach(discard)
   const arrays = blocks.flatMap(({cells, values, carried, passages}) => [
     cells,
     values,

@@ -2,10 +2,11 @@
 import {readFileSync} from 'node:fs'
 import {gzipSync} from 'node:zlib'
 import fc from 'fast-check'
-import {parquetWriteBuffer} from 'hyparquet-writer'
+
 import {describe, expect, it} from 'vitest'
 import {UserError} from '../../src/core/errors.ts'
 import {repositoryPath, scratchFolder} from '../support/cli.ts'
+import {writeQuery} from './duckdb.ts'
 import {
   blocksOf,
   carriedOf,
@@ -31,7 +32,7 @@ describe('Parquet', () => {
         const table = await readTable(fixture(`${name}.parquet`), {}, {minBlockCount})
         expect(table.rows).toEqual(rows)
         expect(table.names).toEqual(names)
-        expect(table.schema).toEqual(schema)
+        expect(table.schema).toMatchObject(schema)
       }
     },
   )
@@ -48,9 +49,8 @@ describe('Parquet', () => {
 
   it('shares a large row group out in pieces, with gaps and a dictionary', async () => {
     const rows = Array.from({length: 300_000}, (_, row) => [row % 1000 === 7 ? null : row / 2, `t${row % 3}`])
-    const columnData = [0, 1].map((slot) => ({name: `c${slot}`, data: rows.map((row) => row[slot])}))
-    const bytes = parquetWriteBuffer({columnData, rowGroupSize: 290_000, pageSize: 1 << 16})
-    const table = await readTable(scratch.write('large.parquet', new Uint8Array(bytes)))
+    const query = "SELECT CASE WHEN range % 1000 != 7 THEN range / 2 END, 't' || range % 3 FROM range(300000)"
+    const table = await readTable(await writeQuery(scratch.path('large.parquet'), query, 'ROW_GROUP_SIZE 290000'))
     expect(JSON.stringify(table.rows) === JSON.stringify(rows)).toBe(true)
   })
 

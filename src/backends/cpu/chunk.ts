@@ -1,3 +1,4 @@
+import {fetchCells} from '../../formats/npy/plain-rows.ts'
 import {type ArrivingRows, BaseChunk} from '../chunk.ts'
 import type {KernelTable} from '../kernel-table.ts'
 import {type ArrayType, Heap} from './heap.ts'
@@ -51,7 +52,12 @@ export class CpuChunk extends BaseChunk<CpuChunk> {
   }
 
   protected override store(arrivals: ArrivingRows[]): void {
-    for (const {cells, start} of arrivals) this.cells().set(cells, start * this.width)
+    const {width} = this
+    for (const {cells, inFile, start, rowCount} of arrivals) {
+      const target = this.cells().subarray(start * width, (start + rowCount) * width)
+      if (inFile) fetchCells(inFile, width, target)
+      else target.set(cells)
+    }
   }
 
   protected override destroy(): void {

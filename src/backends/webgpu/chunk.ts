@@ -25,6 +25,7 @@ export class GpuChunk extends BaseChunk<GpuChunk> {
   /** The vec4s of a row. */
   readonly quadCount: number
   private readonly context: GpuContext
+  private readonly trips: Promise<void>[] = []
 
   constructor(context: GpuContext, width: number, rowCapacity: number) {
     super(width, context.kernels)
@@ -70,8 +71,15 @@ export class GpuChunk extends BaseChunk<GpuChunk> {
     return new Commands(this.gpu)
   }
 
-  protected override store(arrivals: ArrivingRows[]): Promise<void> {
-    return this.context.uploader.upload(this.rows, this.width, arrivals)
+  protected override async store(arrivals: ArrivingRows[]): Promise<void> {
+    this.trips.push(...(await this.context.uploader.upload(this.rows, this.width, arrivals)))
+  }
+
+  protected override async arrived(): Promise<void> {
+    // Even after one fails, the others still write to mapped memory.
+    await Promise.allSettled(this.trips)
+    await Promise.all(this.trips)
+    this.trips.length = 0
   }
 
   protected override destroy(): void {

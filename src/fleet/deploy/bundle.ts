@@ -25,7 +25,18 @@ export function platformOf(uname: string): string {
 
 export const OWN_PLATFORM = `${process.platform}-${process.arch}`
 
-const pieceOf = (name: string, bytes: Buffer): Piece => ({name, bytes, hash: hashOf(bytes), sizeBytes: bytes.length})
+export const pieceOf = (name: string, bytes: Buffer): Piece => ({
+  name,
+  bytes,
+  hash: hashOf(bytes),
+  sizeBytes: bytes.length,
+})
+
+/** Its folder is named by its content. */
+export function bundleOf(pieces: Piece[], prefix = ''): Bundle {
+  const files = pieces.map(({name, hash, sizeBytes}) => ({name, hash, sizeBytes}))
+  return {manifest: {folder: prefix + hashOf(Buffer.from(JSON.stringify(files))).slice(0, 24), files}, pieces}
+}
 
 /** Undefined where Dawn has no build. Such a host runs on its CPU. */
 function dawnPath(platform: string): string | undefined {
@@ -55,9 +66,7 @@ export class BundleShelf {
     this.code ??= readCode()
     const dawn = needsDawn ? dawnPath(platform) : undefined
     const [code, binaries] = await Promise.all([this.code, Promise.all(dawn ? [this.binary('dawn.node', dawn)] : [])])
-    const pieces = [...code, ...binaries]
-    const files = pieces.map(({name, hash, sizeBytes}) => ({name, hash, sizeBytes}))
-    return {manifest: {folder: hashOf(Buffer.from(JSON.stringify(files))).slice(0, 24), files}, pieces}
+    return bundleOf([...code, ...binaries])
   }
 
   /** This very Node. Undefined where it could not run there: on another platform, or without its shared library. */

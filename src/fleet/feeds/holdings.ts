@@ -1,10 +1,11 @@
 // Opens each host's own files as one table, with the columns that a single reader of all the files would find.
 import {GpumineError, UserError} from '../../core/errors.ts'
 import type {Run} from '../../core/run.ts'
-import type {FormatOptions, Input, Schema} from '../../core/table.ts'
+import {type FormatOptions, type Input, isPaths, type Schema} from '../../core/table.ts'
+import type {ColumnHead} from '../../formats/head.ts'
 import {headRowCount} from '../../formats/limits.ts'
 import type {OpenedFiles} from '../../protocol/calls.ts'
-import {type ColumnHead, describeColumn} from '../../table/schema.ts'
+import {columnOf} from '../../table/matching.ts'
 import type {Member} from '../member.ts'
 import {relayNotices} from './remote-read.ts'
 
@@ -20,8 +21,7 @@ interface Opening {
 }
 
 function patternsOf({settings, host}: Member, input: Input): readonly string[] {
-  const given = typeof input === 'string' ? [input] : input
-  const patterns = settings.files ?? ('columnCount' in given ? [] : given)
+  const patterns = settings.files ?? (isPaths(input) ? [input].flat() : [])
   if (patterns.length > 0 && !patterns.includes('-')) return patterns
   throw new UserError(`With --data hosts each host reads its own files, but none is named for ${host}.`, {
     code: 'bad-flag',
@@ -78,7 +78,7 @@ async function schemaAcross(members: readonly Member[], {id}: Opening, first: Sc
     heads = heads.length === 0 ? more : heads.map(extend)
     if (heads[0].cells.length === rowCount) break
   }
-  return {...first, columns: heads.map((head) => describeColumn(head, run)), headRowCount: heads[0].cells.length}
+  return {...first, columns: heads.map((head) => columnOf(head, run)), headRowCount: heads[0].cells.length}
 }
 
 /** One holding for each host, given as its workers. All of them open its files. */

@@ -4,7 +4,8 @@ import {type DiskFile, readBytes} from '../disk.ts'
 import {fileError, shown} from '../faults.ts'
 import {MAX_COLUMN_COUNT} from '../limits.ts'
 import type {FileContext, TableFile} from '../table-file.ts'
-import {type ArrayLayout, arrayFile, ITEM_READERS} from './parse.ts'
+import {arrayFile} from './array.ts'
+import {type ArrayLayout, ITEM_TYPES} from './items.ts'
 
 function layoutOf(file: DiskFile): ArrayLayout {
   const refuse = (text: string, cure: string, code = 'bad-npy'): Error => fileError(file.path, code, text, cure)
@@ -17,7 +18,7 @@ function layoutOf(file: DiskFile): ArrayLayout {
   const [, shapeText] = /'shape':\s*\(([\d\sL,]*)\)/.exec(header) ?? []
   if (description === undefined || shapeText === undefined) throw refuse('has a damaged .npy header.', again)
   const type = description.slice(2, -1)
-  if (!Object.hasOwn(ITEM_READERS, type)) {
+  if (!Object.hasOwn(ITEM_TYPES, type)) {
     const what = description === '[' ? 'records' : `items of type ${shown(description.slice(1, -1))}`
     throw refuse(`holds ${what}, not plain numbers.`, 'Save array.astype("float64"), or use Parquet for mixed columns.')
   }
@@ -40,6 +41,6 @@ function layoutOf(file: DiskFile): ArrayLayout {
   return {type, isLittle: description[1] !== '>', isColumnMajor, rowCount, columnCount, dataStart}
 }
 
-export function openNpy(file: DiskFile, {format}: FileContext): TableFile {
-  return {...arrayFile(layoutOf(file), () => file, format.na), path: file.path, format: {format: 'npy'}}
+export function openNpy(file: DiskFile, context: FileContext): TableFile {
+  return {...arrayFile(layoutOf(file), file, context), path: file.path, format: {format: 'npy'}}
 }

@@ -2,7 +2,7 @@ import {UserError} from '../../core/errors.ts'
 import type {Matrix} from '../../core/table.ts'
 import {MAX_COLUMN_COUNT} from '../limits.ts'
 import type {FileContext, TableFile} from '../table-file.ts'
-import {arrayFile} from './parse.ts'
+import {arrayFile} from './array.ts'
 
 function faultOf({values, columnCount, columnNames}: Matrix): string | undefined {
   if (!(values instanceof Float32Array || values instanceof Float64Array))
@@ -16,7 +16,7 @@ function faultOf({values, columnCount, columnNames}: Matrix): string | undefined
   return undefined
 }
 
-export function openMatrix(matrix: Matrix, {format}: FileContext): TableFile {
+export function openMatrix(matrix: Matrix, context: FileContext): TableFile {
   const fault = faultOf(matrix)
   if (fault)
     throw new UserError(`The matrix cannot be read: ${fault}.`, {cure: 'Give the rows one after another in values.'})
@@ -30,7 +30,5 @@ export function openMatrix(matrix: Matrix, {format}: FileContext): TableFile {
     columnCount,
     dataStart: 0,
   }
-  const dataOf = (start: number, length: number): Uint8Array =>
-    new Uint8Array(values.buffer, values.byteOffset + start, length)
-  return {...arrayFile(layout, dataOf, format.na), path: 'matrix', format: {format: 'matrix'}, names: columnNames}
+  return {...arrayFile(layout, values, context), path: 'matrix', format: {format: 'matrix'}, names: columnNames}
 }

@@ -1,157 +1,120 @@
-// Blocks from a dense array of one type: a .npy file, or rows in memory.
-import {BlockBuilder, type ParsedBlock, type ParseJob} from '../block-builder.ts'
-import {blockOfColumns, float32Text, type TypedColumn} from '../columnar.ts'
-import {type DiskFile, readInto} from '../disk.ts'
-import {headRowCount} from '../limits.ts'
+// Blocks from a dense array of one type.
+import {closeSync} from 'node:fs'
+import {discard} from '../../core/discard.ts'
+import type {NumberField, RowsInFile} from '../../core/table.ts'
+import {csvCell} from '../../output/csv.ts'
+import type {ParsedBlock} from '../block-builder.ts'
+import {blockOf, floatText, type TypedJob, type TypedRows} from '../columnar.ts'
 import {MissingCells} from '../missing.ts'
-import {blockBytesOf, type Cut, type HeadCell, type TableFile} from '../table-file.ts'
-import {freshWorkspace} from '../workspace.ts'
-
-function halfFloat(bits: number): number {
-  const [sign, exponent, fraction] = [bits >> 15 ? -1 : 1, (bits >> 10) & 31, bits & 1023]
-  if (exponent === 31) return fraction ? Number.NaN : sign * Infinity
-  return sign * (exponent ? 1024 + fraction : 2 * fraction) * 2 ** (exponent - 25)
-}
-
-/** By NumPy's name for the type: a letter and the size in bytes. */
-export const ITEM_READERS: Record<string, (view: DataView, at: number, isLittle: boolean) => number> = {
-  f2: (view, at, isLittle) => halfFloat(view.getUint16(at, isLittle)),
-  f4: (view, at, isLittle) => view.getFloat32(at, isLittle),
-  f8: (view, at, isLittle) => view.getFloat64(at, isLittle),
-  b1: (view, at) => view.getUint8(at),
-  i1: (view, at) => view.getInt8(at),
-  u1: (view, at) => view.getUint8(at),
-  i2: (view, at, isLittle) => view.getInt16(at, isLittle),
-  u2: (view, at, isLittle) => view.getUint16(at, isLittle),
-  i4: (view, at, isLittle) => view.getInt32(at, isLittle),
-  u4: (view, at, isLittle) => view.getUint32(at, isLittle),
-  i8: (view, at, isLittle) => Number(view.getBigInt64(at, isLittle)),
-  u8: (view, at, isLittle) => Number(view.getBigUint64(at, isLittle)),
-}
-
-export interface ArrayLayout {
-  type: string
-  isLittle: boolean
-  isColumnMajor: boolean
-  rowCount: number
-  columnCount: number
-  /** Where the items start in the file. */
-  dataStart: number
-}
+import {type Numbers, type Texts, textsOf} from '../typed-columns.ts'
+import {type ArrayData, type ArrayLayout, fetchBytes, itemBytesOf, readItemRows} from './items.ts'
+import {openForReading, type Ranges, stampOf, sweepRows} from './plain-rows.ts'
 
 export interface ArrayPiece {
   format: 'array'
-  blockCount: 1
+  blockCount: number
   layout: ArrayLayout
-  /** A file, or this piece's rows. */
-  data: DiskFile | Uint8Array
-  firstRow: number
-  rowCount: number
+  data: ArrayData
+  /** Block b is the rows `bounds[b]` up to `bounds[b + 1]`. */
+  bounds: number[]
+  /** The plan takes every column as it lies, but for normalising or offsets that f32 holds. */
+  isPlain: boolean
+  /** Plain blocks hold no cells, but say where their rows lie. */
+  leavesRowsInFile: boolean
   sizeBytes: number
 }
 
-/** In the array's own order. */
-function readRows({layout, data, firstRow, rowCount}: ArrayPiece, target: Uint8Array): void {
-  const itemBytes = Number(layout.type[1])
-  if (data instanceof Uint8Array) target.set(data)
-  else if (!layout.isColumnMajor) readInto(data, layout.dataStart + firstRow * layout.columnCount * itemBytes, target)
-  else {
-    for (let column = 0; column < layout.columnCount; column++) {
-      const part = target.subarray(column * rowCount * itemBytes, (column + 1) * rowCount * itemBytes)
-      readInto(data, layout.dataStart + (column * layout.rowCount + firstRow) * itemBytes, part)
+export function isPlain(layout: ArrayLayout, {plan, positions, na, exact}: TypedJob): boolean {
+  const {fields, carry, normalizedSlotCount = 0} = plan
+  const {type, isLittle, isColumnMajor, columnCount} = layout
+  if (!['f2', 'f4'].includes(type) || !isLittle || isColumnMajor || fields.length !== columnCount) return false
+  if (exact || carry?.length || normalizedSlotCount % columnCount || new MissingCells(na).numbers.length) return false
+  return fields.every((field, slot) => {
+    if (field.kind !== 'number' || field.nonNegative || positions[field.column] !== slot) return false
+    return field.scale === 1 && field.offset === (normalizedSlotCount ? 0 : Math.fround(field.offset))
+  })
+}
+
+/** A column is text where a number would lose digits or a folder's name gives it. */
+function typedRowsOf({data, layout}: ArrayPiece, job: TypedJob, start: number, rowCount: number): TypedRows {
+  const {plan, positions, constants, na} = job
+  const items = readItemRows(data, layout, start, rowCount)
+  const byRow = <Cell>(cellAt: (row: number) => Cell): Cell[] => Array.from({length: rowCount}, (_, row) => cellAt(row))
+  const fields = plan.fields.map(({kind, column}): Numbers | Texts => {
+    const position = positions[column]
+    if (position >= layout.columnCount) return textsOf(byRow(() => constants[position - layout.columnCount]))
+    if (kind === 'number' || !items.exactText) return items.columnAt(position)
+    return textsOf(byRow((row) => items.exactText?.(position, row)))
+  })
+  const missingNumbers = plan.respells ? new MissingCells(na).numbers : []
+  const spellers = (plan.carry ?? []).map((column): ((row: number) => string) => {
+    const position = positions[column]
+    if (position >= layout.columnCount) return () => csvCell(constants[position - layout.columnCount])
+    const {values, start: first, step} = items.columnAt(position)
+    return (row) => {
+      const at = first + row * step
+      if (Number.isNaN(values[at])) return plan.carriesTypes ? 'nan' : ''
+      return missingNumbers.includes(values[at]) ? '' : (items.exactText?.(position, row) ?? floatText(values, at))
     }
+  })
+  const carried = spellers.length > 0 ? textsOf(byRow((row) => spellers.map((spell) => spell(row)).join())) : undefined
+  return {rowCount, fields, carried}
+}
+
+function generalBlock(piece: ArrayPiece, job: TypedJob, start: number, end: number): ParsedBlock {
+  const rows = typedRowsOf(piece, job, start, end - start)
+  const block = blockOf(job, [{rows, from: 0, to: end - start}], start, end, end - start)
+  for (const field of rows.fields) if (field.kind === 'numbers') discard(field.values.buffer)
+  return block
+}
+
+/** Within a factor of 2 a difference is exact, so that it loses no digit, and every device rounds it alike. */
+function subtractsExactly({lows, highs}: Ranges, offsets: Float32Array): boolean {
+  const isNear = (value: number, offset: number): boolean => value / offset >= 0.5 && value / offset <= 2
+  return offsets.every((offset, slot) => offset === 0 || (isNear(lows[slot], offset) && isNear(highs[slot], offset)))
+}
+
+function fileOf({data, leavesRowsInFile}: ArrayPiece): Pick<RowsInFile, 'path' | 'handle' | 'stamp'> | undefined {
+  if (!leavesRowsInFile || ArrayBuffer.isView(data) || typeof data.handle !== 'string') return undefined
+  const file = {path: data.path, handle: data.handle}
+  const descriptor = openForReading(file)
+  try {
+    return {...file, stamp: stampOf(descriptor)}
+  } finally {
+    closeSync(descriptor)
   }
 }
 
-/** The bytes from one row to the next, and from one column to the next. */
-function stepsOf({layout, rowCount}: ArrayPiece): [number, number] {
-  const itemBytes = Number(layout.type[1])
-  return layout.isColumnMajor ? [itemBytes, rowCount * itemBytes] : [layout.columnCount * itemBytes, itemBytes]
-}
-
-function isStoredAsWanted({layout}: ArrayPiece, {plan, positions, na, exact}: ParseJob): boolean {
-  const {fields, carry, normalizedSlotCount} = plan
-  if (layout.type !== 'f4' || !layout.isLittle || layout.isColumnMajor || fields.length !== layout.columnCount)
-    return false
-  if (exact || carry?.length || normalizedSlotCount || new MissingCells(na).numbers.length > 0) return false
-  return fields.every(
-    (field, slot) =>
-      field.kind === 'number' && positions[field.column] === slot && field.offset === 0 && field.scale === 1,
-  )
-}
-
-export function parseArray(piece: ArrayPiece, job: ParseJob): ParsedBlock {
-  const {layout, firstRow, rowCount, sizeBytes} = piece
-  if (isStoredAsWanted(piece, job)) {
-    const bytes = Buffer.allocUnsafeSlow(sizeBytes)
-    readRows(piece, bytes)
-    const block = new BlockBuilder(freshWorkspace(), job, 0).finishWith(
-      new Float32Array(bytes.buffer),
-      firstRow,
-      firstRow + rowCount,
-    )
-    if (block) return block
-  }
-  const workspace = freshWorkspace()
-  const items = workspace.allocate(sizeBytes)
-  readRows(piece, workspace.bytes.subarray(items, items + sizeBytes))
-  const [rowStep, columnStep] = stepsOf(piece)
-  const {type, isLittle} = layout
-  const readItem = ITEM_READERS[type]
-  const columnAt = (position: number): TypedColumn => {
-    const top = items + position * columnStep
-    const cell = (row: number): number => readItem(workspace.view, top + row * rowStep, isLittle)
-    const widen: TypedColumn['copy'] = (row, count, _, at, step) =>
-      workspace.scanner.widen(top + row * rowStep, rowStep, type === 'f8', 8 * at, 8 * step, count)
-    const text = type === 'f4' ? (row: number): string => float32Text(cell(row)) : undefined
-    return {cell, text, copy: isLittle && (type === 'f4' || type === 'f8') ? widen : undefined}
-  }
-  return blockOfColumns(workspace, job, columnAt, {first: 0, end: rowCount, shift: firstRow})
-}
-
-type ArrayFile = Omit<TableFile, 'path' | 'format'>
-
-/** `dataOf` gives a piece its `data`, from the range of bytes that its rows take. */
-export function arrayFile(
-  layout: ArrayLayout,
-  dataOf: (start: number, length: number) => ArrayPiece['data'],
-  na?: string[],
-): ArrayFile {
-  const {rowCount, columnCount} = layout
-  const rowBytes = columnCount * Number(layout.type[1])
-  const pieceOf = (firstRow: number, mostRows: number): ArrayPiece => {
-    const count = Math.min(mostRows, rowCount - firstRow)
-    const sizeBytes = count * rowBytes
-    return {
-      format: 'array',
-      blockCount: 1,
-      layout,
-      data: dataOf(firstRow * rowBytes, sizeBytes),
-      firstRow,
-      rowCount: count,
-      sizeBytes,
+/** A block with a cell that needs attention goes the general way. The others share one summary, which spares copying. */
+function plainBlocks(piece: ArrayPiece, job: TypedJob): ParsedBlock[] {
+  const {layout, data, bounds} = piece
+  const [width, isHalf, file] = [layout.columnCount, layout.type === 'f2', fileOf(piece)]
+  const rowBytes = width * itemBytesOf(layout)
+  const allOffsets = Float32Array.from(job.plan.fields as NumberField[], ({offset}) => offset)
+  const offsets = allOffsets.some(Boolean) ? allOffsets : undefined
+  const empty = blockOf(job, [], 0, 0, 0)
+  return bounds.slice(1).map((end, index) => {
+    const start = bounds[index]
+    const rowCount = end - start
+    const fetch = (target: Uint8Array, offset: number): void =>
+      fetchBytes(data, layout, target, start * rowBytes + offset)
+    const lengths = job.plan.normalizedSlotCount ? new Float64Array(rowCount) : undefined
+    const cells = new Float32Array(file ? new ArrayBuffer(0) : Buffer.allocUnsafeSlow(4 * rowCount * width).buffer)
+    const ranges = sweepRows({rowCount, width, isHalf, fetch}, {lengths, offsets, cells: file ? undefined : cells})
+    if (!ranges || !subtractsExactly(ranges, allOffsets)) return generalBlock(piece, job, start, end)
+    for (let slot = 0; slot < width; slot++) {
+      const summary = empty.summaries[slot]
+      // Adding 0 turns −0 into 0, which would otherwise depend on the order of the rows.
+      summary.min = Math.min(summary.min, ranges.lows[slot] - allOffsets[slot] + 0)
+      summary.max = Math.max(summary.max, ranges.highs[slot] - allOffsets[slot] + 0)
     }
-  }
-  const first = pieceOf(0, headRowCount(columnCount))
-  const view = new DataView(new ArrayBuffer(first.sizeBytes))
-  readRows(first, new Uint8Array(view.buffer))
-  const [rowStep, columnStep] = stepsOf(first)
-  const {numbers} = new MissingCells(na)
-  const cellAt = (row: number, column: number): HeadCell => {
-    const value = ITEM_READERS[layout.type](view, row * rowStep + column * columnStep, layout.isLittle)
-    return numbers.includes(value) ? Number.NaN : value
-  }
-  return {
-    columnCount,
-    head: Array.from({length: first.rowCount}, (_, row) =>
-      Array.from({length: columnCount}, (_, column) => cellAt(row, column)),
-    ),
-    estimatedRowCount: rowCount,
-    sizeBytes: rowCount * rowBytes,
-    *pieces(cut: Cut): Generator<ArrayPiece> {
-      const blockRowCount = Math.ceil(blockBytesOf(cut) / rowBytes)
-      for (let row = 0; row < rowCount; row += blockRowCount) yield pieceOf(row, blockRowCount)
-    },
-    lineAt: (row) => row + 1,
-  }
+    const inFile = file && {...file, position: layout.dataStart + start * rowBytes, isHalf, lengths, offsets}
+    return {...empty, rowCount, cells, inFile, start, end, lineCount: rowCount}
+  })
+}
+
+export function parseArray(piece: ArrayPiece, job: TypedJob): ParsedBlock[] {
+  const {bounds} = piece
+  if (piece.isPlain) return plainBlocks(piece, job)
+  return bounds.slice(1).map((end, index) => generalBlock(piece, job, bounds[index], end))
 }

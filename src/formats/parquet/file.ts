@@ -1,89 +1,104 @@
-import {type FileMetaData, parquetMetadataAsync, parquetSchema, type RowGroup, type SchemaTree} from 'hyparquet'
 import type {Column} from '../../core/table.ts'
 import {countOf} from '../../core/terminal-text.ts'
+import {typedMissingTexts} from '../columnar.ts'
 import type {DiskFile} from '../disk.ts'
-import {fileError} from '../faults.ts'
+import type {Database} from '../duckdb/open.ts'
+import {readingDatabase} from '../duckdb/reader.ts'
+import {asList, asNumber, asText, type Expression} from '../duckdb/selection.ts'
+import {isNumber} from '../duckdb/sql.ts'
+import {fileError, shown} from '../faults.ts'
+import type {HeadRow} from '../head.ts'
 import {headRowCount, MAX_COLUMN_COUNT} from '../limits.ts'
 import {MissingCells} from '../missing.ts'
-import {blockBytesOf, type Cut, type FileContext, type HeadCell, type TableFile} from '../table-file.ts'
-import {parquetFailure, readColumns} from './columns.ts'
-import {bufferOf, type Range} from './pages.ts'
-import type {ParquetPiece} from './parse.ts'
+import type {FileContext, TableFile} from '../table-file.ts'
+import {listAt, type TypedColumn, textAt} from '../typed-columns.ts'
+import {type Footer, readFooter} from './footer.ts'
+import {decodedBytesOf, parquetPieces} from './pieces.ts'
+import {aliasOf, parquetFailure, rowsQuery} from './scan.ts'
 
-/** About what a page of doubles holds. A smaller piece would decode most of its pages for other pieces' rows. */
-const PAGE_ROW_COUNT = 1 << 17
-const MOST_PIECE_CELL_COUNT = 1 << 24
+/** With this many columns that cannot be read, the file is given up. */
+const MOST_UNREADABLE_COUNT = 16
 
-function kindOf({element, children}: SchemaTree): Column['kind'] {
-  const meaning = element.logical_type?.type ?? element.converted_type ?? ''
-  if (children.length > 0 || element.repetition_type === 'REPEATED' || element.type === 'BOOLEAN') return 'text'
-  if (/^(DATE|TIME)/.test(meaning) || element.type === 'INT96') return 'date'
-  if (meaning === 'DECIMAL' || meaning === 'FLOAT16') return 'number'
-  return element.type?.endsWith('BYTE_ARRAY') ? 'text' : 'number'
+const kindOf = (type: string): Column['kind'] =>
+  isNumber(type) ? 'number' : /^(DATE|TIME)[^[]*$/.test(type) ? 'date' : 'text'
+
+function headExpression(type: string, position: number): Expression {
+  const column = {value: aliasOf(position), type}
+  return (type === 'BOOLEAN' ? undefined : asNumber(column)) ?? asList(column) ?? asText(column)
 }
 
-export async function openParquet(file: DiskFile, {format}: FileContext): Promise<TableFile> {
+function headCellAt(column: TypedColumn, row: number, missing: MissingCells): HeadRow[number] {
+  if (column.kind === 'texts') {
+    const text = textAt(column, row)
+    return text === undefined || missing.hasText(text) ? Number.NaN : text
+  }
+  const present = (value: number): number => (missing.numbers.includes(value) ? Number.NaN : value)
+  if (column.kind === 'numbers') return present(column.values[row])
+  const list = listAt(column, row)
+  return list ? Array.from(list, present) : Number.NaN
+}
+
+/** A column that cannot be read draws a warning here, and fails only the job that uses it. */
+async function readHead(database: Database, file: DiskFile, footer: Footer, context: FileContext): Promise<HeadRow[]> {
+  const {names, types, groups} = footer
+  const missing = new MissingCells(typedMissingTexts(context.format.na))
+  const total = groups.reduce((sum, {rowCount}) => sum + rowCount, 0)
+  const rowCount = Math.min(total, headRowCount(names.length), context.earlier?.lackingHeadRowCount ?? Infinity)
+  const head = Array.from({length: rowCount}, (): HeadRow => Array(names.length).fill(Infinity))
+  const failures = new Map<number, Error>()
+  const read = async (from: number, to: number): Promise<void> => {
+    const expressions = types.slice(from, to).map((type, index) => headExpression(type, from + index))
+    try {
+      await database.withBatches(rowsQuery(file, names.length, expressions, 0, rowCount), (batches) => {
+        let first = 0
+        for (const batch of batches) {
+          for (const [index, column] of batch.columns.entries())
+            for (let row = 0; row < batch.rowCount; row++)
+              head[first + row][from + index] = headCellAt(column, row, missing)
+          first += batch.rowCount
+        }
+      })
+    } catch (cause) {
+      const failure = parquetFailure(file, cause)
+      if (to - from === 1) failures.set(from, failure)
+      else
+        for (const half of [
+          [from, (from + to) >> 1],
+          [(from + to) >> 1, to],
+        ])
+          await read(half[0], half[1])
+      if (failures.size >= Math.min(names.length, MOST_UNREADABLE_COUNT)) throw failure
+    }
+  }
+  if (rowCount > 0) await read(0, names.length)
+  for (const [position, {message}] of failures)
+    context.run.warn('column-unreadable', `Column ${shown(names[position])} cannot be read: ${message}`)
+  return head
+}
+
+export async function openParquet(file: DiskFile, context: FileContext): Promise<TableFile> {
   const {path} = file
-  const [metadata, tree] = await parquetMetadataAsync(bufferOf(file))
-    .then((found) => [found, parquetSchema(found)] as const)
-    .catch((cause) => Promise.reject(parquetFailure(file, cause)))
-  const names = tree.children.map(({element}) => element.name)
+  context.expectDuckDb?.()
+  const database = await readingDatabase()
+  const footer = await readFooter(database, file).catch((cause) => Promise.reject(parquetFailure(file, cause)))
+  const {names, types, indexNames, groups} = footer
   if (names.length > MAX_COLUMN_COUNT) {
     throw fileError(path, 'limit', `has more than the limit of ${countOf(MAX_COLUMN_COUNT, 'column')}.`, 'Save fewer.')
   }
-  if (new Set(names).size < names.length) {
-    throw fileError(path, 'bad-parquet', 'has two columns of one name.', 'Rename one, and save it again.')
-  }
-  const groups = metadata.row_groups.filter((group) => group.num_rows > 0)
-  const only = (group: RowGroup): FileMetaData => ({
-    ...metadata,
-    key_value_metadata: undefined,
-    num_rows: group.num_rows,
-    row_groups: [group],
-  })
-
-  const missing = new MissingCells(format.na)
-  const present = (cell: HeadCell): HeadCell =>
-    (typeof cell === 'string' ? missing.hasText(cell) : missing.numbers.includes(cell)) ? Number.NaN : cell
-  const head: HeadCell[][] = []
-  for (const group of groups) {
-    const count = Math.min(Number(group.num_rows), headRowCount(names.length) - head.length)
-    if (count === 0) break
-    const columns = await readColumns(file, only(group), names, [0, count])
-    for (let row = 0; row < count; row++) head.push(columns.map((column) => present(column.cell(row))))
-  }
-
-  const rowBytes = 4 * names.length
-  function* pieces(cut: Cut): Generator<ParquetPiece> {
-    const wanted = new Map(cut.columns.map((position) => [position, names[position]]))
-    const blockRowCount = Math.ceil(blockBytesOf(cut) / rowBytes)
-    const pieceRowCount = Math.max(
-      Math.min(PAGE_ROW_COUNT, Math.ceil(MOST_PIECE_CELL_COUNT / names.length)),
-      blockRowCount,
-    )
-    let groupStart = 0
-    for (const group of groups) {
-      const groupRowCount = Number(group.num_rows)
-      for (let row = 0; row < groupRowCount; row += pieceRowCount) {
-        const rowCount = Math.min(pieceRowCount, groupRowCount - row)
-        const rows: Range = [row, row + rowCount]
-        const [blockCount, sizeBytes] = [Math.ceil(rowCount / blockRowCount), 8 * rowCount * wanted.size]
-        yield {format: 'parquet', blockCount, file, metadata: only(group), names: wanted, groupStart, rows, sizeBytes}
-      }
-      groupStart += groupRowCount
-    }
-  }
-  const estimatedRowCount = groups.reduce((sum, group) => sum + Number(group.num_rows), 0)
   return {
     path,
-    format: {format: 'parquet', compression: groups[0]?.columns[0]?.meta_data?.codec.toLowerCase()},
+    format: {format: 'parquet', compression: groups[0]?.compression},
     names,
     columnCount: names.length,
-    kinds: tree.children.map(kindOf),
-    head,
-    estimatedRowCount,
-    sizeBytes: estimatedRowCount * rowBytes,
-    pieces,
+    declared: types.map((type, at) => ({
+      kind: kindOf(type),
+      type,
+      isIndex: indexNames.includes(names[at]) || undefined,
+    })),
+    head: await readHead(database, file, footer, context),
+    estimatedRowCount: groups.reduce((sum, {rowCount}) => sum + rowCount, 0),
+    sizeBytes: groups.reduce((sum, group) => sum + decodedBytesOf(group), 0),
+    pieces: (cut) => parquetPieces(file, footer, cut),
     lineAt: (row) => row + 1,
   }
 }

@@ -1,37 +1,38 @@
-import type {FileMetaData} from 'hyparquet'
-import type {ParsedBlock, ParseJob} from '../block-builder.ts'
-import {blockOfColumns, type TypedColumn} from '../columnar.ts'
+import type {ParsedBlock} from '../block-builder.ts'
+import {blockOf, stretchesOf, type TypedJob} from '../columnar.ts'
 import type {DiskFile} from '../disk.ts'
-import {freshWorkspace} from '../workspace.ts'
-import {readColumns} from './columns.ts'
-import type {Range} from './pages.ts'
+import {readingDatabase} from '../duckdb/reader.ts'
+import {type Selection, typedRowsOf} from '../duckdb/selection.ts'
+import type {Batch} from '../duckdb/vectors.ts'
+import {damaged, parquetFailure, rowsQuery} from './scan.ts'
 
-/** Rows of one row group. Pages are decoded whole and may be large, so a piece makes several blocks. */
+/** Pages are decoded whole and may be large, so a piece makes several blocks. */
 export interface ParquetPiece {
   format: 'parquet'
   blockCount: number
   file: DiskFile
-  /** Lists this row group alone. */
-  metadata: FileMetaData
-  /** By position: the names of the columns to decode. */
-  names: Map<number, string>
-  /** The group's first row in the file, and this piece's rows in the group. */
-  groupStart: number
-  rows: Range
+  columnCount: number
+  selection: Selection
+  /** Block b is the file's rows `bounds[b]` up to `bounds[b + 1]`. */
+  bounds: number[]
+  /** The rows from `firstRow` on, where they have been decoded already. */
+  decoded?: {batches: Batch[]; firstRow: number}
   sizeBytes: number
 }
 
-export async function parseParquet(piece: ParquetPiece, job: ParseJob): Promise<ParsedBlock[]> {
-  const {file, metadata, names, groupStart, rows, blockCount} = piece
-  const decoded = await readColumns(file, metadata, [...names.values()], rows)
-  const columns = new Map([...names.keys()].map((position, index) => [position, decoded[index]]))
-  const columnAt = (position: number): TypedColumn => columns.get(position) as TypedColumn
-  const startOf = (block: number): number => rows[0] + Math.floor((block * (rows[1] - rows[0])) / blockCount)
-  return Array.from({length: blockCount}, (_, block) =>
-    blockOfColumns(freshWorkspace(), job, columnAt, {
-      first: startOf(block),
-      end: startOf(block + 1),
-      shift: groupStart,
-    }),
-  )
+export async function parseParquet(piece: ParquetPiece, job: TypedJob): Promise<ParsedBlock[]> {
+  const {file, columnCount, selection, bounds, blockCount, decoded} = piece
+  const blocksOf = (batches: Batch[], firstRow = bounds[0]): ParsedBlock[] => {
+    if (batches.reduce((end, {rowCount}) => end + rowCount, firstRow) < bounds[blockCount])
+      throw damaged(file, 'it has fewer rows than it says')
+    const rows = batches.map((batch) => typedRowsOf(batch, selection, job))
+    return bounds.slice(1).map((end, block) => {
+      const start = bounds[block]
+      return blockOf(job, stretchesOf(rows, start - firstRow, end - firstRow), start, end, end - start)
+    })
+  }
+  if (decoded) return blocksOf(decoded.batches, decoded.firstRow)
+  const query = rowsQuery(file, columnCount, selection.expressions, bounds[0], bounds[blockCount])
+  const database = await readingDatabase()
+  return database.withBatches(query, blocksOf).catch((cause) => Promise.reject(parquetFailure(file, cause)))
 }

@@ -1,0 +1,84 @@
+// Sweeps over plain rows of floats, f32[row][width], for src/formats/npy/plain-rows.ts. Each may read or write 16 bytes
+// past its last cell.
+
+export function widenHalves(halves: u32, cells: u32, count: u32): void {
+  const exponentMask = i32x4.splat(0x0f800000)
+  const rebias = i32x4.splat(112 << 23)
+  for (const end = cells + 4 * count; cells < end; cells += 16, halves += 8) {
+    const four = v128.load16x4_u(halves)
+    const shifted = i32x4.shl(v128.and(four, i32x4.splat(0x7fff)), 13)
+    const exponent = v128.and(shifted, exponentMask)
+    const normal = i32x4.add(i32x4.add(shifted, rebias), v128.and(i32x4.eq(exponent, exponentMask), rebias))
+    // A subnormal is given a leading 1, which is then subtracted. Arithmetic on subnormals is a hundred times slower.
+    const subnormal = f32x4.sub(i32x4.add(shifted, i32x4.splat(113 << 23)), i32x4.splat(113 << 23))
+    const size = v128.bitselect(subnormal, normal, i32x4.eq(exponent, i32x4.splat(0)))
+    v128.store(cells, v128.or(size, i32x4.shl(i32x4.shr_u(four, 15), 31)))
+  }
+}
+
+/**
+ * Each row's length, to the bit as `normalizeRows` in csv/narrow.ts has it, which fixes the order of a row's sum. Four
+ * rows go side by side, so it may read three rows and write three lengths too many.
+ */
+export function measureRows(cells: u32, rowCount: u32, width: u32, lengths: u32): void {
+  const rowBytes = 4 * width
+  for (let row: u32 = 0; row < rowCount; row += 4, cells += 4 * rowBytes, lengths += 32) {
+    let first = 0.0
+    let second = 0.0
+    let third = 0.0
+    let fourth = 0.0
+    for (let at = cells; at < cells + rowBytes; at += 4) {
+      first += square(at)
+      second += square(at + rowBytes)
+      third += square(at + 2 * rowBytes)
+      fourth += square(at + 3 * rowBytes)
+    }
+    store<f64>(lengths, sqrt(first))
+    store<f64>(lengths, sqrt(second), 8)
+    store<f64>(lengths, sqrt(third), 16)
+    store<f64>(lengths, sqrt(fourth), 24)
+  }
+}
+
+// @inline
+function square(at: u32): f64 {
+  const value = <f64>load<f32>(at)
+  return value * value
+}
+
+/** In f64. A row of zeros stays. */
+export function divideRows(cells: u32, rowCount: u32, width: u32, lengths: u32): void {
+  for (let row: u32 = 0; row < rowCount; row++, cells += 4 * width) {
+    const length = load<f64>(lengths + 8 * row)
+    if (length == 0) continue
+    const divisor = f64x2.splat(length)
+    let at = cells
+    for (const end = cells + 4 * (width & ~1); at < end; at += 8) {
+      const pair = f64x2.div(f64x2.promote_low_f32x4(v128.load64_zero(at)), divisor)
+      v128.store64_lane(at, f32x4.demote_f64x2_zero(pair), 0)
+    }
+    if (width & 1) store<f32>(at, <f32>(<f64>load<f32>(at) / length))
+  }
+}
+
+export function subtractOffsets(cells: u32, rowCount: u32, width: u32, offsets: u32): void {
+  for (let row: u32 = 0; row < rowCount; row++)
+    for (let slot: u32 = 0; slot < width; slot++, cells += 4)
+      store<f32>(cells, load<f32>(cells) - load<f32>(offsets + 4 * slot))
+}
+
+/** Widens each slot's range, f32[width] at `lows` and `highs`. False if a cell is not finite. */
+export function extendRanges(cells: u32, rowCount: u32, width: u32, lows: u32, highs: u32): bool {
+  v128.store(cells + 4 * rowCount * width, i32x4.splat(0))
+  // x − x is 0 for every finite x.
+  let strays = i32x4.splat(0)
+  for (let row: u32 = 0; row < rowCount; row++, cells += 4 * width) {
+    for (let at: u32 = 0; at < 4 * width; at += 16) {
+      const four = v128.load(cells + at)
+      strays = v128.or(strays, f32x4.sub(four, four))
+      v128.store(lows + at, f32x4.pmin(v128.load(lows + at), four))
+      v128.store(highs + at, f32x4.pmax(v128.load(highs + at), four))
+    }
+  }
+  return !v128.any_true(strays)
+}
