@@ -5,6 +5,7 @@
 //   96 all ones once the offset has cost a cell digits   112 all ones once a cell has overflowed
 
 const RULE_BYTES = 128
+const TILE_ROW_COUNT: u32 = 64
 
 /** The first row with a cell that is out of bounds or missing against the rules, or `rowCount`. */
 export function firstIrregularRow(values: u32, rowCount: u32, width: u32, rules: u32): u32 {
@@ -43,25 +44,30 @@ export function normalizeRows(values: u32, rowCount: u32, width: u32, count: u32
 
 /** May write 4 bytes past the last row. */
 export function narrowRows(values: u32, rowCount: u32, width: u32, rules: u32, out: u32): void {
-  const lastRule = rules + ((width + 1) >> 1) * RULE_BYTES
+  const pairCount = (width + 1) >> 1
   const tolerance = f64x2.splat(1.0 / 1048576)
   const infinity = f64x2.splat(Infinity)
-  for (let row: u32 = 0; row < rowCount; row++, out += width * 4) {
-    let cell = out
-    for (let rule = rules; rule < lastRule; rule += RULE_BYTES) {
-      const pair = v128.load(values)
+  for (let row: u32 = 0; row < rowCount; row += TILE_ROW_COUNT) {
+    const end = values + min(rowCount, row + TILE_ROW_COUNT) * pairCount * 16
+    // Backwards, because the spare lane of an odd width lands on the next row's first cell.
+    for (let pair = <i32>pairCount - 1; pair >= 0; pair--) {
+      const rule = rules + pair * RULE_BYTES
       const offset = v128.load(rule, 48)
-      const narrow = f32x4.demote_f64x2_zero(f64x2.mul(f64x2.sub(pair, offset), v128.load(rule, 64)))
-      v128.store64_lane(cell, narrow, 0)
-      const restored = f64x2.add(f64x2.mul(f64x2.promote_low_f32x4(narrow), v128.load(rule, 80)), offset)
-      const error = f64x2.abs(f64x2.sub(restored, pair))
-      const isLost = f64x2.gt(error, f64x2.mul(f64x2.abs(pair), tolerance))
-      if (v128.any_true(isLost)) {
-        v128.store(rule, v128.or(v128.load(rule, 96), isLost), 96)
-        v128.store(rule, v128.or(v128.load(rule, 112), f64x2.eq(error, infinity)), 112)
+      const scale = v128.load(rule, 64)
+      const inverse = v128.load(rule, 80)
+      let isLost = v128.load(rule, 96)
+      let overflows = v128.load(rule, 112)
+      let cell = out + row * width * 4 + pair * 8
+      for (let at = values + (row * pairCount + pair) * 16; at < end; at += pairCount * 16, cell += width * 4) {
+        const wide = v128.load(at)
+        const narrow = f32x4.demote_f64x2_zero(f64x2.mul(f64x2.sub(wide, offset), scale))
+        v128.store64_lane(cell, narrow, 0)
+        const error = f64x2.abs(f64x2.sub(f64x2.add(f64x2.mul(f64x2.promote_low_f32x4(narrow), inverse), offset), wide))
+        isLost = v128.or(isLost, f64x2.gt(error, f64x2.mul(f64x2.abs(wide), tolerance)))
+        overflows = v128.or(overflows, f64x2.eq(error, infinity))
       }
-      values += 16
-      cell += 8
+      v128.store(rule, isLost, 96)
+      v128.store(rule, overflows, 112)
     }
   }
 }

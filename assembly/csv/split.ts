@@ -9,8 +9,9 @@ export const BLANK = 1
 export const INCOMPLETE = 2
 export const OPEN_QUOTE = 3
 export const TOO_LONG = 4
+/** A comment, or the header again. */
+export const SKIPPED = 5
 
-export const QUOTE: u32 = 34
 const LINE_FEED: u32 = 10
 const RETURN: u32 = 13
 
@@ -19,17 +20,19 @@ export let cellCount = 0
 /** Line ends passed since the caller last set this. */
 export let lineCount = 0
 export let cellEnds: u32 = 0
+export let delimiter: u32 = 0
+/** For none, a line feed plus 256: it equals no byte, and in a vector it finds nothing new. */
+export let quote: u32 = 0
 
-let lastCellEnd: u32 = 0
+let mostEndsBytes: u32 = 0
 let textEnd: u32 = 0
 let isFinal = false
 let maxRecordBytes: u32 = 0
-let delimiter: u32 = 0
 let otherDelimiter: u32 = 0
 let mergesRuns = false
 
 // V8 rebuilds a vector constant at every use, so these are loaded.
-const SPLATS = memory.data(80, 16)
+const SPLATS = memory.data(96, 16)
 
 export function setDelimiter(first: u32, second: u32, runs: bool): void {
   delimiter = first
@@ -39,15 +42,21 @@ export function setDelimiter(first: u32, second: u32, runs: bool): void {
   v128.store(SPLATS, i8x16.splat(<i8>second), 16)
   v128.store(SPLATS, i8x16.splat(<i8>LINE_FEED), 32)
   v128.store(SPLATS, i8x16.splat(<i8>RETURN), 48)
-  v128.store(SPLATS, i8x16.splat(<i8>QUOTE), 64)
 }
 
-/** `ends` has room for `maxCellCount` + 80 words. */
+/** Inside a quoted cell a quote is doubled, or else comes after `escape`, which is the quote itself where there is none. */
+export function setQuote(byte: u32, escape: u32): void {
+  quote = byte
+  v128.store(SPLATS, i8x16.splat(<i8>byte), 64)
+  v128.store(SPLATS, i8x16.splat(<i8>escape), 80)
+}
+
+/** `ends` has room for a group of records, and then for `maxCellCount` + 80 words. */
 export function setText(end: u32, final: bool, ends: u32, maxCellCount: u32, maxBytes: u32): void {
   textEnd = end
   isFinal = final
   cellEnds = ends
-  lastCellEnd = ends + 4 * maxCellCount + 8
+  mostEndsBytes = 4 * maxCellCount + 8
   maxRecordBytes = maxBytes
   store<u8>(end, LINE_FEED)
 }
@@ -56,8 +65,26 @@ export function isPadding(byte: u32): bool {
   return byte == 32 || byte == 9
 }
 
+export function trimmedStart(start: u32, end: u32): u32 {
+  while (start < end && isPadding(load<u8>(start))) start++
+  return start
+}
+
+export function trimmedEnd(start: u32, end: u32): u32 {
+  while (start < end && isPadding(load<u8>(end - 1))) end--
+  return end
+}
+
+export function setCellEnds(address: u32): void {
+  cellEnds = address
+}
+
 function isDelimiter(byte: u32): bool {
   return byte == delimiter || byte == otherDelimiter
+}
+
+function isQuote(at: u32): bool {
+  return <u32>load<u8>(at) == quote
 }
 
 function isLineEnd(byte: u32): bool {
@@ -73,7 +100,7 @@ function isAllPadding(start: u32, end: u32): bool {
 function isBlank(start: u32, end: u32): bool {
   for (let at = start; at < end; at++) {
     const byte = <u32>load<u8>(at)
-    if (byte == QUOTE && cellCount > 1 && load<u8>(at, 1) == QUOTE && load<u8>(at, 2) != QUOTE) at++
+    if (byte == quote && cellCount > 1 && isQuote(at + 1) && !isQuote(at + 2)) at++
     else if (!isPadding(byte) && !isDelimiter(byte) && byte != 26) return false
   }
   return true
@@ -91,17 +118,19 @@ function passQuoted(open: u32, recordStart: u32): u32 {
   while (true) {
     const bytes = v128.load(at)
     const lineEnds = v128.or(i8x16.eq(bytes, v128.load(SPLATS, 32)), i8x16.eq(bytes, v128.load(SPLATS, 48)))
-    const stops = i8x16.bitmask(v128.or(lineEnds, i8x16.eq(bytes, v128.load(SPLATS, 64))))
+    const marks = v128.or(i8x16.eq(bytes, v128.load(SPLATS, 64)), i8x16.eq(bytes, v128.load(SPLATS, 80)))
+    const stops = i8x16.bitmask(v128.or(lineEnds, marks))
     at += ctz(stops | 0x10000)
     if (at >= end) {
       splitState = isFinal || end < textEnd ? OPEN_QUOTE : INCOMPLETE
       return 0
     }
     if (stops == 0) continue
-    if (load<u8>(at) != QUOTE) {
+    if (isLineEnd(load<u8>(at))) {
       lines++
       at = afterLineEnd(at)
-    } else if (load<u8>(at, 1) == QUOTE) at += 2
+    } else if (isQuote(at + 1)) at += 2
+    else if (!isQuote(at)) at += 1 + u32(load<u8>(at, 1) == load<u8>(at))
     else break
   }
   let next = at + 1
@@ -165,7 +194,7 @@ function abandon(start: u32, linesBefore: i32): u32 {
 /** Splits the record at `start`, sets `splitState` and `cellCount`, and returns where the next one starts. */
 export function splitRecord(start: u32): u32 {
   const linesBefore = lineCount
-  const lastOut = lastCellEnd
+  const lastOut = cellEnds + mostEndsBytes
   const runs = mergesRuns
   let out = cellEnds + 4
   let at = start
@@ -196,7 +225,7 @@ export function splitRecord(start: u32): u32 {
     out = min(nextOut, lastOut)
     at += <u32>ctz(stops)
     if (stops == 0) continue
-    if (load<u8>(at) != QUOTE) break
+    if (!isQuote(at)) break
     inRun = 0
     at = isAllPadding(load<u32>(out - 4) + 1, at) ? passQuoted(at, start) : at + 1
     if (at == 0) return abandon(start, linesBefore)
@@ -216,13 +245,6 @@ export function splitRecord(start: u32): u32 {
   }
   lineCount++
   const first = <u32>load<u8>(start)
-  splitState = (first <= QUOTE || first == delimiter) && isBlank(start, at) ? BLANK : RECORD
+  splitState = (first <= 32 || first == quote || first == delimiter) && isBlank(start, at) ? BLANK : RECORD
   return afterLineEnd(at)
-}
-
-/** Passes over the records that start before `limit`, or up to one that cannot be finished. */
-export function skimRecords(start: u32, limit: u32): u32 {
-  splitState = RECORD
-  while (start < limit && splitState != INCOMPLETE && splitState != TOO_LONG) start = splitRecord(start)
-  return start
 }

@@ -18,6 +18,11 @@ const helpGroup = 'FORMAT'
 
 export const formatFlags = {
   delimiter: Flags.string({helpGroup, helpValue: 'CHAR', summary: 'What separates cells. Guessed by default.'}),
+  quote: Flags.string({
+    helpGroup,
+    helpValue: 'CHAR|none',
+    summary: 'What encloses a cell, or backslash for \\". Guessed by default.',
+  }),
   header: Flags.boolean({helpGroup, allowNo: true, summary: 'Whether the first row holds names. Guessed by default.'}),
   skip: countFlag({helpGroup, summary: 'Lines to skip at the top of each file.'}),
   decimal: Flags.string({helpGroup, helpValue: 'CHAR', summary: 'The decimal mark: . or , Guessed by default.'}),
@@ -26,7 +31,7 @@ export const formatFlags = {
   na: Flags.string({
     helpGroup,
     helpValue: 'LIST',
-    summary: 'Cells that mean "missing", in place of ,NA,N/A,NaN,null,?',
+    summary: 'Cells that mean "missing", in place of ,NA,N/A,NaN,null,?,\\N',
   }),
   'on-bad-row': Flags.option({options: ['error', 'skip'] as const})({
     helpGroup,
@@ -38,6 +43,7 @@ export const formatFlags = {
 export function formatOptions(flags: Interfaces.InferredFlags<typeof formatFlags>): FormatOptions {
   return {
     delimiter: flags.delimiter,
+    quote: flags.quote,
     header: flags.header,
     skip: flags.skip,
     decimal: flags.decimal,

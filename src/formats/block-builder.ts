@@ -4,7 +4,7 @@ import type {Block, Field, LoadPlan, Narrowing, SlotSummary} from '../core/table
 import {complaintOf} from './cell-faults.ts'
 import type {NumberStyle} from './csv/numbers.ts'
 import {Dictionary, Passages} from './dictionary.ts'
-import type {Fault} from './faults.ts'
+import type {Fault, Remark} from './faults.ts'
 import {MAX_TEXT_LENGTH} from './limits.ts'
 import {MissingCells} from './missing.ts'
 import {SlotRules} from './slot-rules.ts'
@@ -23,6 +23,10 @@ export interface ParseJob {
   na?: string[]
   skipsBadRows: boolean
   exact?: ReadOptions['exact']
+  /** The cells that every row of this file has, at the positions after its last column. */
+  constants?: string[]
+  /** By slot: texts of earlier blocks. They get the first codes, so that a worker need not renumber this one. */
+  seenTexts?: (string[] | undefined)[]
 }
 
 export interface ParsedBlock extends Omit<Block, 'id' | 'fileIndex'> {
@@ -31,8 +35,8 @@ export interface ParsedBlock extends Omit<Block, 'id' | 'fileIndex'> {
   end: number
   lineCount: number
   skippedCount: number
-  /** A row of delimiters alone was passed over. */
-  hasEmptyRow: boolean
+  remarks: Remark[]
+  hasEmptyRow?: boolean
   firstSkipped?: Fault
   /** Ends the read, if the block started where it should have. */
   fault?: Fault
@@ -51,11 +55,19 @@ const SUMMARY_BYTES = 48
 /** A batch stays in the second-level cache, and the JavaScript around it costs next to nothing. */
 const BATCH_CELL_COUNT = 16_384
 
+/** In an ArrayBuffer of their own. */
+function joined(parts: readonly Uint8Array[]): Uint8Array {
+  const bytes = new Uint8Array(Buffer.allocUnsafeSlow(parts.reduce((sum, {length}) => sum + length, 0)).buffer)
+  for (let index = 0, at = 0; index < parts.length; at += parts[index++].length) bytes.set(parts[index], at)
+  return bytes
+}
+
 export class BlockBuilder {
   /** The address of the batch, f64[row][slot], for the format to fill. */
   readonly values: number
   readonly strideBytes: number
   readonly missing: MissingCells
+  readonly remarks: Remark[] = []
   fault?: Fault
   private readonly workspace: Workspace
   private readonly job: ParseJob
@@ -69,7 +81,6 @@ export class BlockBuilder {
   private readonly dropped: number[] = []
   private readonly carried = {parts: [] as Uint8Array[], ends: [] as number[]}
   private rowCount = 0
-  hasEmptyRow = false
   private skippedCount = 0
   private firstSkipped?: Fault
 
@@ -85,8 +96,8 @@ export class BlockBuilder {
     this.job = job
     this.fields = fields
     this.missing = new MissingCells(job.na)
-    this.dictionaries = fields.map((field) =>
-      field.kind === 'text' && !field.isPassage ? new Dictionary(field) : null,
+    this.dictionaries = fields.map((field, slot) =>
+      field.kind === 'text' && !field.isPassage ? new Dictionary(field, job.seenTexts?.[slot]) : null,
     )
     if (fields.some((field) => field.kind === 'text' && field.isPassage)) this.passages = new Passages()
     this.strideBytes = 16 * pairCount
@@ -111,6 +122,11 @@ export class BlockBuilder {
       : (this.dictionaries[slot] as Dictionary).codeOf(this.job.exact === 'strict' ? text : text.normalize())
   }
 
+  fillSlot(slot: number, rowCount: number, value: number): void {
+    for (let row = 0; row < rowCount; row++)
+      this.workspace.doubles[(this.values + row * this.strideBytes) / 8 + slot] = value
+  }
+
   addBatch(rowCount: number, origin: BatchOrigin): void {
     const {workspace, values, strideBytes, fields} = this
     if (this.missing.numbers.length > 0) this.blankMissingNumbers(rowCount)
@@ -131,7 +147,7 @@ export class BlockBuilder {
     }
   }
 
-  private dropRecord(): void {
+  dropRecord(): void {
     this.dropped.push(this.rowCount + this.dropped.length)
   }
 
@@ -194,14 +210,12 @@ export class BlockBuilder {
       passages: this.passages?.finish(),
       summaries,
       dropped: Uint32Array.from(this.dropped),
-      carried: job.plan.carry?.length
-        ? {bytes: new Uint8Array(Buffer.concat(parts)), ends: Uint32Array.from(ends)}
-        : undefined,
+      carried: job.plan.carry?.length ? {bytes: joined(parts), ends: Uint32Array.from(ends)} : undefined,
       start,
       end,
       lineCount,
       skippedCount,
-      hasEmptyRow: this.hasEmptyRow,
+      remarks: [...this.remarks, ...this.rules.remarks(job.names)],
       firstSkipped,
       fault,
       betterNarrowings: this.rules.betterNarrowings(),
@@ -269,6 +283,7 @@ export class BlockBuilder {
     const {normalizedSlotCount} = this.job.plan
     if (normalizedSlotCount) scanner.normalizeRows(from, rowCount, width, normalizedSlotCount)
     scanner.narrowRows(from, rowCount, width, this.rules.address, to)
+    this.rules.lookForScales(from, rowCount, strideBytes)
     scanner.summarizeRows(to, rowCount, width, this.summaries)
   }
 }

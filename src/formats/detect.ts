@@ -1,6 +1,7 @@
 // Tells a file's format by its first bytes, never by its name.
 import {type ByteSource, firstBytes, makeSeekable} from './bytes.ts'
 import {openCsv} from './csv/file.ts'
+import {isLibsvm, openLibsvm} from './csv/libsvm.ts'
 import {fileError} from './faults.ts'
 import type {FileContext, TableFile} from './table-file.ts'
 
@@ -10,7 +11,8 @@ const SAVE_AS_CSV = 'Save the sheet as CSV (File > Save As > CSV UTF-8), or unpa
 const FOREIGN: [RegExp, string, string][] = [
   [/^504b0304/, 'an Excel workbook (.xlsx) or another zip archive', SAVE_AS_CSV],
   [/^d0cf11e0/, 'an Excel workbook (.xls)', 'Save the sheet as CSV (File > Save As > CSV UTF-8).'],
-  [/^28b52ffd/, 'compressed with zstd', 'Pipe it in: zstd -dc FILE | gpumine ...'],
+  [/^04224d18/, 'compressed with LZ4', 'Pipe it in: lz4 -dc FILE | gpumine ...'],
+  [/^50415245([01]|[89a-f]|..0|....0|......0)/, 'Parquet with an encrypted footer', 'Write it again without encryption.'],
   [/^425a683[1-9]314159/, 'compressed with bzip2', 'Pipe it in: bzip2 -dc FILE | gpumine ...'],
   [/^fd377a58/, 'compressed with xz', 'Pipe it in: xz -dc FILE | gpumine ...'],
   [/^4152524f573100/, 'an Arrow or Feather file', 'Save it as Parquet or CSV.'],
@@ -40,5 +42,6 @@ export async function openTableFile(source: ByteSource, context: FileContext): P
   if (JSON_START.test(start)) {
     throw fileError(source.path, 'not-a-table', 'is JSON, which gpumine does not read.', 'Save it as CSV or Parquet.')
   }
-  return openCsv(source, context)
+  const text = context.format.delimiter === undefined ? Buffer.from(start, 'hex').toString('latin1') : ''
+  return isLibsvm(text) ? openLibsvm(source, context) : openCsv(source, context)
 }

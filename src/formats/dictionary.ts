@@ -1,14 +1,16 @@
 import type {PackedTexts, TextField} from '../core/table.ts'
 
-/** One block's codes for one slot: the known texts, then the others as they first appear. */
+/** One block's codes for one slot: the known or seen texts, then the others as they first appear. */
 export class Dictionary {
   texts: string[]
   private readonly field: TextField
+  private readonly first: readonly string[]
   private readonly codes = new Map<string, number>()
 
-  constructor(field: TextField) {
+  constructor(field: TextField, seen: readonly string[] = []) {
     this.field = field
-    this.texts = [...(field.known ?? [])]
+    this.first = field.known ?? (field.closed ? [] : seen)
+    this.texts = [...this.first]
     for (const [code, text] of this.texts.entries()) this.codes.set(text, code)
   }
 
@@ -22,7 +24,7 @@ export class Dictionary {
 
   /** Forgets the texts that only dropped rows held, and renumbers the slot. Returns its range of codes. */
   compact(cells: Float32Array | Float64Array, slot: number, width: number): {min: number; max: number} {
-    const fresh = new Dictionary(this.field)
+    const fresh = new Dictionary(this.field, this.first)
     const renumbered = new Map<number, number>()
     const range = {min: Infinity, max: -Infinity}
     for (let at = slot; at < cells.length; at += width) {
@@ -36,6 +38,18 @@ export class Dictionary {
     }
     this.texts = fresh.texts
     return range
+  }
+}
+
+const MOST_SEEN_TEXT_COUNT = 256
+
+/** Adds a block's new texts to those that later blocks start with. A slot with very many texts keeps its first. */
+export function addSeenTexts(seenTexts: (string[] | undefined)[], dictionaries: readonly (string[] | null)[]): void {
+  for (const [slot, texts] of dictionaries.entries()) {
+    const seen = seenTexts[slot] ?? []
+    if (!texts || seen.length >= MOST_SEEN_TEXT_COUNT) continue
+    const short = texts.slice(0, 2 * MOST_SEEN_TEXT_COUNT).filter(({length}) => length < 100)
+    seenTexts[slot] = [...new Set([...seen, ...short])].slice(0, MOST_SEEN_TEXT_COUNT)
   }
 }
 

@@ -1,5 +1,5 @@
 // Reading at a position, on any thread.
-import {appendFileSync, closeSync, openSync, readSync} from 'node:fs'
+import {appendFileSync, closeSync, fstatSync, openSync, readSync, type Stats} from 'node:fs'
 import type {FileHandle} from 'node:fs/promises'
 import {tmpdir} from 'node:os'
 import {GpumineError, messageOf, systemCodeOf} from '../core/errors.ts'
@@ -12,6 +12,8 @@ export interface DiskFile {
   /** An absolute path, or the descriptor of a temporary file. */
   handle: string | number
   sizeBytes: number
+  /** When it was last written to, as it was opened. */
+  modifiedMs?: number
 }
 
 const READ_FAULTS: Record<string, [string, string]> = {
@@ -28,16 +30,26 @@ export function readFailure(path: string, cause: unknown): unknown {
   return fileError(path, code === 'ENOENT' ? 'no-such-file' : 'cannot-read', text, cure)
 }
 
+const changed = (path: string): Error =>
+  fileError(path, 'file-changed', 'changed while it was read.', 'Run again when it is whole, or read a copy.')
+
+/** Call it after reading: blocks of two versions would give a result of neither. */
+export function checkUnchanged({path, sizeBytes, modifiedMs}: DiskFile, {size, mtimeMs}: Stats): void {
+  if (modifiedMs !== undefined && (size !== sizeBytes || mtimeMs !== modifiedMs)) throw changed(path)
+}
+
 /** Fills `target`. */
-export function readInto({path, handle}: DiskFile, position: number, target: Uint8Array): void {
+export function readInto(file: DiskFile, position: number, target: Uint8Array): void {
+  const {path, handle} = file
   let descriptor: number | undefined
   try {
     descriptor = typeof handle === 'number' ? handle : openSync(handle, 'r')
     for (let done = 0; done < target.length; ) {
       const count = readSync(descriptor, target, done, Math.min(target.length - done, 1 << 30), position + done)
-      if (count === 0) throw fileError(path, 'file-changed', 'shrank while it was read.', 'Run again when it is whole.')
+      if (count === 0) throw changed(path)
       done += count
     }
+    checkUnchanged(file, fstatSync(descriptor))
   } catch (cause) {
     throw readFailure(path, cause)
   } finally {

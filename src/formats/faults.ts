@@ -14,6 +14,15 @@ export interface Fault {
 
 export type Complaint = Omit<Fault, 'lineOffset'>
 
+/** A note or a warning about something that many rows may share, so that only the first of each code is told. */
+export interface Remark {
+  code: string
+  /** Goes on from "FILE:LINE: ", where it has a line. */
+  text: string
+  isWarning?: boolean
+  lineOffset?: number
+}
+
 /** A file's text inside a message: short, on one line and harmless to a terminal. */
 export function shown(text: string): string {
   const short = text.length > 60 ? `${text.slice(0, 57)}...` : text

@@ -1,6 +1,7 @@
 // What each slot allows and how it is narrowed, in the layout that assembly/csv/narrow.ts reads.
 
 import type {Field, LoadPlan, Narrowing} from '../core/table.ts'
+import {type Remark, shown} from './faults.ts'
 import {MAX_FLOAT32} from './limits.ts'
 import type {ReadOptions} from './source.ts'
 import type {Workspace} from './workspace.ts'
@@ -18,15 +19,25 @@ const Rule = {
   size: 16,
 }
 
+/** The least size at which f32 has all its digits. */
+const LEAST_FLOAT32 = 2 ** -126
+const FINAL = {fallback: undefined, isScaleOpen: false}
+
+/** The power of two that brings a size to between 1 and 2. */
+export const scaleFor = (size: number): number => 2 ** Math.min(1000, -Math.floor(Math.log2(size)))
+
 export class SlotRules {
   readonly address: number
   private readonly workspace: Workspace
   private readonly plan: LoadPlan
+  private readonly openSlots: number[]
+  private readonly foundScales = new Map<number, number>()
 
   constructor(workspace: Workspace, plan: LoadPlan, exact: ReadOptions['exact']) {
     const pairCount = Math.ceil(plan.fields.length / 2)
     this.workspace = workspace
     this.plan = plan
+    this.openSlots = plan.fields.flatMap((field, slot) => (field.kind === 'number' && field.isScaleOpen ? [slot] : []))
     this.address = workspace.allocate(8 * Rule.size * pairCount)
     workspace.bytes.fill(0, this.address, this.address + 8 * Rule.size * pairCount)
     for (let slot = 0; slot < 2 * pairCount; slot++) this.write(slot, plan.fields[slot], exact)
@@ -42,10 +53,34 @@ export class SlotRules {
     const better = new Map<number, Narrowing>()
     for (const [slot, field] of this.plan.fields.entries()) {
       if (field.kind !== 'number' || this.plan.fixedNarrowing || this.read(slot, Rule.isLossy) === 0) continue
-      const scale = this.read(slot, Rule.overflows) === 0 ? field.scale : 1
-      if (field.offset !== 0 || scale !== field.scale) better.set(slot, {offset: 0, scale})
+      const {offset, scale, fallback} = field
+      const foundScale = this.foundScales.get(slot)
+      if (scale !== 1 && this.read(slot, Rule.overflows) !== 0) better.set(slot, {...FINAL, offset: 0, scale: 1})
+      else if (offset !== 0) better.set(slot, {...FINAL, offset: 0, scale, ...fallback})
+      else if (foundScale) better.set(slot, {...FINAL, offset, scale: foundScale})
     }
     return better
+  }
+
+  /** Where the first rows held only zeros, the first cell that was too small for f32 gives the scale. */
+  lookForScales(values: number, rowCount: number, strideBytes: number): void {
+    for (const slot of this.openSlots) {
+      for (let row = 0; row < rowCount && this.read(slot, Rule.isLossy) !== 0 && !this.foundScales.has(slot); row++) {
+        const size = Math.abs(this.workspace.doubles[(values + row * strideBytes) / 8 + slot])
+        if (size > 0 && size < LEAST_FLOAT32) this.foundScales.set(slot, scaleFor(size))
+      }
+    }
+  }
+
+  remarks(names: readonly string[]): Remark[] {
+    const coarse = this.plan.fields.flatMap((field, slot) =>
+      field.kind === 'number' && field.isCoarse ? [shown(names[slot])] : [],
+    )
+    if (coarse.length === 0) return []
+    const text =
+      `32-bit floats keep about 7 digits, so different values become equal in ${coarse.slice(0, 12).join(', ')}. ` +
+      'If a far value stands for "missing", list it in --na. Otherwise subtract a common part from the column.'
+    return [{code: 'digits-lost', text, isWarning: true}]
   }
 
   private indexOf(slot: number): number {

@@ -68,7 +68,10 @@ export interface FileFormat {
   format: 'csv' | 'parquet' | 'jsonl' | 'npy' | 'matrix'
   compression?: string
   encoding?: string
+  /** A relative of CSV that was read as such. */
+  dialect?: 'arff' | 'libsvm'
   delimiter?: string
+  quote?: string
   decimal?: string
   header?: boolean
   /** Lines above the table. */

@@ -8,20 +8,22 @@ interface Global {
 
 export interface ScannerExports {
   cellCount: Global
+  cellEnds: Global
   lineCount: Global
   position: Global
   splitState: Global
   setDelimiter(first: number, second: number, mergesRuns: boolean): void
-  setDecimal(mark: number): void
+  setQuote(quote: number, escape: number): void
+  setDecimalMark(mark: number): void
   setText(end: number, isFinal: boolean, cellEnds: number, maxCellCount: number, maxRecordBytes: number): void
-  setSlots(slots: number, count: number, cellsPerRecord: number): void
-  setBatch(values: number, rowBytes: number, places: number): void
-  setCarry(cellIndices: number, count: number, out: number): void
+  setRecords(cellsPerRecord: number, commentMarks: bigint, header: bigint, headerLength: number): void
+  setBatch(slots: number, count: number, values: number, rowBytes: number, places: number): void
+  setCarry(cells: number, count: number, out: number, isUtf8: boolean): void
   resetCache(table: number): void
   splitRecord(start: number): number
+  nextRecord(start: number): number
   skimRecords(start: number, limit: number): number
   scanRecords(start: number, limit: number, maxRowCount: number): number
-  carryRecord(): number
   hasWidth(): number
   firstIrregularRow(values: number, rowCount: number, width: number, rules: number): number
   normalizeRows(values: number, rowCount: number, width: number, count: number): void
@@ -38,7 +40,8 @@ export interface CellHandlers {
 
 export const CACHE_ADDRESS = PAGE_BYTES
 export const CELL_ENDS_ADDRESS = CACHE_ADDRESS + 2 ** 20
-const FREE_ADDRESS = CELL_ENDS_ADDRESS + 4 * MAX_COLUMN_COUNT + 1024
+/** A group of records is at most two of the widest. */
+const FREE_ADDRESS = CELL_ENDS_ADDRESS + 8 * MAX_COLUMN_COUNT + 1024
 /** Vector loads and stores may reach this far past what was allocated. */
 const SLACK_BYTES = 128
 
@@ -54,6 +57,7 @@ export class Workspace {
   private readonly memory = new WebAssembly.Memory({initial: 32})
   readonly scanner: ScannerExports
   handlers!: CellHandlers
+  reconsider!: (start: number, linesBefore: number) => number
   /** Views of the whole memory. Allocating replaces them. */
   bytes = Buffer.from(this.memory.buffer)
   words = new Uint32Array(this.memory.buffer)
@@ -66,6 +70,7 @@ export class Workspace {
     const env = {
       memory: this.memory,
       valueOfCell: (slot: number, start: number, end: number): number => this.handlers.valueOfCell(slot, start, end),
+      reconsider: (start: number, linesBefore: number): number => this.reconsider(start, linesBefore),
       carryCell: (start: number, end: number, out: number, index: number): number =>
         this.handlers.carryCell(start, end, out, index),
     }

@@ -8,14 +8,15 @@ import {asText, decoderOf, narrowEncodingOf, type TextSource} from '../formats/c
 import {readHead} from '../formats/csv/head.ts'
 import {countLines} from '../formats/csv/lines.ts'
 import {parseNumber} from '../formats/csv/numbers.ts'
+import {watchOddRecords} from '../formats/csv/odd-records.ts'
 import {fits, takeSample} from '../formats/csv/sample.ts'
-import {Split, Splitter} from '../formats/csv/splitter.ts'
+import {Splitter} from '../formats/csv/splitter.ts'
 import {refuseForeign} from '../formats/detect.ts'
 import {BrokenStream, errorAt, fileError} from '../formats/faults.ts'
 import {MAX_SMALL_FILE_BYTES} from '../formats/limits.ts'
 import {freshWorkspace} from '../formats/workspace.ts'
 import {namesOf} from './matching.ts'
-import {warnOfSkipped} from './traces.ts'
+import {tell, warnOfSkipped} from './traces.ts'
 
 export interface Records {
   path: string
@@ -65,26 +66,26 @@ export async function parseRecords(text: string, path: string, format: FormatOpt
   const head = await readHead({path, isLive: false, cellEncoding: 'utf-8', chunks, close: () => {}}, {format, run})
   if (!head?.recordCount)
     throw fileError(path, 'no-rows', 'has no rows.', 'If its only line is data, pass --no-header.')
-  const {columnCount, delimiter, style} = head
-  const splitter = new Splitter(freshWorkspace(), bytes, true).use(delimiter)
+  const {columnCount, style} = head.dialect
+  const splitter = new Splitter(freshWorkspace(), bytes, true)
+  const remarks = watchOddRecords(splitter, head.dialect)
   const rows: Records['rows'] = []
   const skipped: string[] = []
-  for (const {cells, state, lineOffset} of takeSample(splitter, splitter.start + head.dataStart, Infinity, Infinity)
-    .records) {
+  const all = {recordCount: Infinity, cellCount: Infinity}
+  for (const {cells, state, lineOffset} of takeSample(splitter, splitter.start + head.dataStart, all, true).records) {
     const line = head.firstLine + lineOffset
-    if (state === Split.tooLong) throw errorAt(path, line, complaints.TOO_LONG)
     if (fits(cells, columnCount)) rows.push({line, cells: cells.slice(0, columnCount)})
     else {
-      const complaint =
-        state === Split.openQuote ? complaints.OPEN_QUOTE : complaints.wrongWidth(cells.length, columnCount)
-      if (format.onBadRow !== 'skip' || complaint === complaints.TOO_WIDE) throw errorAt(path, line, complaint)
+      const complaint = complaints.badRecord(state, cells.length, columnCount)
+      if (format.onBadRow !== 'skip' || complaint.code === 'limit') throw errorAt(path, line, complaint)
       skipped.push(skipped.length === 0 ? errorAt(path, line, complaint).message : '')
     }
   }
+  for (const remark of remarks.values()) tell(remark, path, head.firstLine, run)
   warnOfSkipped(skipped.length, skipped[0], run)
   return {
     path,
-    names: namesOf(head, format.names),
+    names: namesOf({names: head.names, columnCount}, format.names),
     hasHeader: head.names !== undefined,
     rows,
     skippedCount: skipped.length,

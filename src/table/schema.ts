@@ -1,8 +1,10 @@
 // What the first rows say about each column.
 import type {Run} from '../core/run.ts'
 import type {Column, Narrowing} from '../core/table.ts'
+import {isBoolean} from '../formats/csv/numbers.ts'
 import {shown} from '../formats/faults.ts'
 import {MAX_FLOAT32} from '../formats/limits.ts'
+import {scaleFor} from '../formats/slot-rules.ts'
 import type {ColumnHead, HeadCell} from '../formats/head.ts'
 
 /** Below this, a column is scaled up so that f32 keeps its digits. */
@@ -22,13 +24,36 @@ function sortedNumbers(cells: readonly HeadCell[]): Float64Array {
   return numbers.subarray(0, count).sort()
 }
 
-function narrowingOfSorted(values: Float64Array): Narrowing {
-  if (values.length === 0) return {offset: 0, scale: 1}
-  const [lowest, median, highest] = [values[0], values[values.length >> 1], values[values.length - 1]]
+/** Whether f32 makes one of over a quarter of the neighbours that differ by more than f64's own rounding. */
+function merges(values: Float64Array, offset: number, scale: number): boolean {
+  let [stepCount, mergedCount] = [0, 0]
+  for (let index = 1; index < values.length; index++) {
+    const [before, value] = [values[index - 1], values[index]]
+    if (value - before <= Math.abs(value) * 1e-15) continue
+    stepCount++
+    if (Math.fround((before - offset) * scale) === Math.fround((value - offset) * scale)) mergedCount++
+  }
+  return mergedCount > Math.max(1, stepCount / 4)
+}
+
+/** The median, if all values lie within a factor of two of it. */
+function offsetOf(values: Float64Array): number {
+  const median = values[values.length >> 1]
   const isNear = (value: number): boolean => value / median >= 0.5 && value / median <= 2
-  const offset = isNear(lowest) && isNear(highest) ? median : 0
-  const size = Math.max(Math.abs(lowest), Math.abs(highest))
-  return {offset, scale: size > 0 && size < TINY ? 2 ** Math.min(1000, -Math.floor(Math.log2(size))) : 1}
+  return isNear(values[0]) && isNear(values[values.length - 1]) ? median : 0
+}
+
+function narrowingOfSorted(values: Float64Array): Narrowing {
+  const size = values.length && Math.max(Math.abs(values[0]), Math.abs(values[values.length - 1]))
+  if (size === 0) return {offset: 0, scale: 1, isScaleOpen: true}
+  const scale = size < TINY ? scaleFor(size) : 1
+  const offset = offsetOf(values)
+  if (!merges(values, 0, scale)) return {offset, scale}
+  // The column needs an offset. One that is an f32 itself leaves a zero exact, which often stands for "unknown".
+  const none = {offset: 0, scale, isCoarse: true}
+  const rounded = Math.fround(offsetOf(values.filter((value) => value !== 0)) * scale) / scale
+  const sparingZero = merges(values, rounded, scale) ? none : {offset: rounded, scale, fallback: none}
+  return offset === 0 ? sparingZero : {offset, scale, isCoarse: merges(values, offset, scale), fallback: sparingZero}
 }
 
 /** An empty name becomes the position, and a repeated one gains _2, _3 and so on. */
@@ -53,18 +78,14 @@ const ID_NAME =
   /^(.*[ _.-])?(id|uuid|guid)$|^id[ _.-]|^(index|rowid|row ?names?|row[ _]?(number|num|no)|unnamed: 0|__index_level_\d+__)$/i
 const CAMEL_ID_NAME = /[a-z](Id|ID)$/
 
-function countsRows(cells: readonly HeadCell[]): boolean {
-  const rises = (cell: HeadCell, row: number): boolean => Number.isInteger(cell) && (row === 0 || cell > cells[row - 1])
-  return cells.length > 0 && cells.every(rises)
-}
-
 /** A few stray texts leave a column numeric, so that they are reported and not passed over with the whole column. */
 function kindOf({name, kind, cells}: ColumnHead, texts: readonly string[], run: Run): Column['kind'] {
   if (texts.length === 0 || (kind && kind !== 'text')) return kind ?? 'number'
   const presentCount = cells.filter((cell) => !Number.isNaN(cell)).length
   const numberCount = presentCount - texts.length
   if (texts.length <= Math.min(numberCount, Math.max(2, presentCount / 20))) return 'number'
-  if (numberCount >= texts.length) {
+  // One or two texts among many different numbers stand for something, however common they are.
+  if (numberCount >= texts.length || (new Set(texts).size <= 2 && new Set(cells).size > 5)) {
     const message = `Column ${shown(name)} is read as text, because among its numbers it holds cells such as ${shown(texts[0])}.`
     run.warn('mixed-column', `${message} If those mean "missing", list them in --na.`)
   }
@@ -91,7 +112,11 @@ export function describeColumn(head: ColumnHead, run: Run): Column {
   return {
     name,
     kind: kindOf(head, texts, run),
-    isIdentifier: ID_NAME.test(name) || CAMEL_ID_NAME.test(name) || (isUnnamed && countsRows(cells)),
+    isIdentifier:
+      ID_NAME.test(name) ||
+      CAMEL_ID_NAME.test(name) ||
+      (isUnnamed && cells.length > 0 && cells.every(Number.isInteger)),
+    isBoolean: texts.length > 0 && numbers.length === 0 && texts.every(isBoolean),
     isFreeText: isFreeText(texts),
     distinctShare: distinctCount / Math.max(1, cells.length),
     narrowing: narrowingOfSorted(numbers),

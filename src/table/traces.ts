@@ -1,6 +1,14 @@
 import type {Run} from '../core/run.ts'
-import {countOf} from '../core/terminal-text.ts'
+import {countOf, displayName} from '../core/terminal-text.ts'
+import type {Remark} from '../formats/faults.ts'
 import type {BlockTrace} from '../formats/source.ts'
+
+/** `firstLine` is that from which the remark counts its own. */
+export function tell({code, text, isWarning, lineOffset}: Remark, path: string, firstLine: number, run: Run): void {
+  const message = lineOffset === undefined ? text : `${displayName(path)}:${firstLine + lineOffset}: ${text}`
+  if (isWarning) run.warn(code, message)
+  else run.note(code, message)
+}
 
 export function warnOfSkipped(skippedCount: number, firstSkipped: string | undefined, run: Run): void {
   if (skippedCount > 0) run.warn('rows-skipped', `Skipped ${countOf(skippedCount, 'bad row')}. First: ${firstSkipped}`)

@@ -1,9 +1,10 @@
 import {UserError} from '../../core/errors.ts'
+import type {Punctuation} from './dialect.ts'
 import {looksNumeric} from './numbers.ts'
 import {fits, takeSample, usualWidth} from './sample.ts'
-import type {Delimiter, Splitter} from './splitter.ts'
+import type {Splitter} from './splitter.ts'
 
-const NAMED: Record<string, Delimiter> = {
+const NAMED: Record<string, string> = {
   comma: ',',
   semicolon: ';',
   pipe: '|',
@@ -19,7 +20,7 @@ const NAMED: Record<string, Delimiter> = {
 export const isDelimiter = (text: string): boolean =>
   text.length === 1 && text.charCodeAt(0) < 127 && !/["\r\n\d]/.test(text)
 
-export function namedDelimiter(text: string): Delimiter {
+export function namedDelimiter(text: string): string {
   if (Object.hasOwn(NAMED, text)) return NAMED[text]
   if (isDelimiter(text)) return text
   throw new UserError(`--delimiter cannot be "${text}".`, {
@@ -28,8 +29,17 @@ export function namedDelimiter(text: string): Delimiter {
   })
 }
 
+export function namedQuote(text: string): string {
+  const quote = text === 'none' ? '' : text === 'backslash' ? '\\"' : text
+  if (/^(\\?[!-*/:-@[\]-`{-~])?$/.test(quote)) return quote
+  throw new UserError(`--quote cannot be "${text}".`, {
+    code: 'bad-flag',
+    cure: `Give one ASCII mark such as "'", or none, or backslash for quotes that are escaped as \\".`,
+  })
+}
+
 /** With the bytes that a text must hold for each to be worth a try. A tie goes to the earlier. */
-const CANDIDATES: [Delimiter, string][] = [
+const CANDIDATES: [string, string][] = [
   ['\t', '\t'],
   [';', ';'],
   [',', ','],
@@ -38,12 +48,12 @@ const CANDIDATES: [Delimiter, string][] = [
   ['blanks', ' '],
 ]
 
-const SAMPLE_RECORD_COUNT = 128
-const SAMPLE_CELL_COUNT = 1 << 14
+const SAMPLE_SIZE = {recordCount: 128, cellCount: 1 << 14}
 
 /** Higher for more rows of one width, and for cells that come out as numbers and hold no other delimiter. */
-function scoreOf(splitter: Splitter, from: number, delimiter: Delimiter): number {
-  const {records} = takeSample(splitter.use(delimiter), from, SAMPLE_RECORD_COUNT, SAMPLE_CELL_COUNT)
+function scoreOf(splitter: Splitter, from: number, punctuation: Punctuation): number {
+  const {delimiter} = punctuation
+  const {records} = takeSample(splitter.use(punctuation), from, SAMPLE_SIZE)
   const width = usualWidth(records)
   const rows = records.filter(({cells}) => fits(cells, width))
   const isSplit = width > 1 || (delimiter.length === 1 && rows.every(({cells}) => cells.length > 1))
@@ -59,14 +69,25 @@ function scoreOf(splitter: Splitter, from: number, delimiter: Delimiter): number
   return delimiter === 'blanks' ? even - mixed / 2 + numeric / 8 - 0.1 : even - mixed / 2 + numeric / 8
 }
 
-export function guessDelimiter(splitter: Splitter, from: number): Delimiter {
-  const text = splitter.workspace.bytes.subarray(from, Math.min(splitter.end, from + (1 << 18)))
+/** Each is worth a try only where the text holds it, and must do better than the plain ". */
+const OTHER_QUOTES: [string, RegExp][] = [
+  ['\\"', /\\"/],
+  ["'", /(^|[,;|\t ])'/m],
+]
+
+export function guessPunctuation(splitter: Splitter, from: number, given: Partial<Punctuation>): Punctuation {
+  const text = splitter.workspace.bytes.toString('latin1', from, Math.min(splitter.end, from + (1 << 18)))
   const present = CANDIDATES.filter(([, sign]) => text.includes(sign)).map(([delimiter]) => delimiter)
-  if (present.length === 1 && present[0] === ',') return ','
-  let [best, bestScore] = [',', 0]
-  for (const delimiter of present) {
-    const score = scoreOf(splitter, from, delimiter)
-    if (score > bestScore) [best, bestScore] = [delimiter, score]
+  const others = OTHER_QUOTES.filter(([, sign]) => sign.test(text))
+  const quotes = given.quote === undefined ? ['"', ...others.map(([quote]) => quote)] : [given.quote]
+  const delimiters = given.delimiter === undefined ? present : [given.delimiter]
+  let [best, bestScore] = [{delimiter: given.delimiter ?? ',', quote: quotes[0]}, 0]
+  if (quotes.length === 1 && delimiters.every((delimiter) => delimiter === best.delimiter)) return best
+  for (const quote of quotes) {
+    for (const delimiter of delimiters.filter((mark) => !quote.endsWith(mark))) {
+      const score = scoreOf(splitter, from, {delimiter, quote}) - (quote === quotes[0] ? 0 : 1e-3)
+      if (score > bestScore) [best, bestScore] = [{delimiter, quote}, score]
+    }
   }
   return best
 }

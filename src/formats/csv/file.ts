@@ -4,22 +4,26 @@ import {ByteQueue} from '../byte-queue.ts'
 import type {ByteSource} from '../bytes.ts'
 import {type DiskFile, readBytes} from '../disk.ts'
 import {BrokenStream} from '../faults.ts'
+import type {HeadCell} from '../head.ts'
 import {HEAD_ROW_COUNT, MAX_RECORD_BYTES} from '../limits.ts'
 import {MissingCells} from '../missing.ts'
-import {blockBytesOf, type Cut, type FileContext, type HeadCell, type TableFile} from '../table-file.ts'
+import {blockBytesOf, type Cut, type FileContext, type TableFile} from '../table-file.ts'
 import {freshWorkspace} from '../workspace.ts'
 import {TOO_LONG} from './complaints.ts'
+import type {Dialect, TextHead} from './dialect.ts'
 import {asText, narrowEncodingOf, type TextSource} from './encoding.ts'
-import {readHead, type TextHead} from './head.ts'
+import {readHead} from './head.ts'
 import {lineAt} from './lines.ts'
 import {looksNumeric, type NumberStyle, parseNumber} from './numbers.ts'
-import type {CsvPiece, Dialect} from './parse.ts'
+import {watchOddRecords} from './odd-records.ts'
+import type {CsvPiece} from './parse.ts'
 import {Splitter} from './splitter.ts'
 import {endsWithTotals} from './totals.ts'
 
 /** How long rows may wait in a pipe that is read once. */
 const PATIENCE_MS = 100
-const USUAL_GZIP_RATIO = 5
+const USUAL_COMPRESSION_RATIO = 5
+const QUOTE_NAMES: Record<string, string> = {'': 'none', '\\"': 'backslash'}
 
 function* piecesOfFile(file: DiskFile, dataStart: number, dialect: Dialect, cut: Cut): Generator<CsvPiece> {
   const blockBytes = blockBytesOf(cut)
@@ -30,9 +34,11 @@ function* piecesOfFile(file: DiskFile, dataStart: number, dialect: Dialect, cut:
 }
 
 /** The length of the whole records at the front of a text that goes on. */
-function wholeRecordBytes(text: Buffer, {delimiter, encoding}: Dialect): number {
-  if (text.includes('"')) {
-    const {workspace, start, end} = new Splitter(freshWorkspace(), text, false, encoding).use(delimiter)
+function wholeRecordBytes(text: Buffer, dialect: Dialect): number {
+  if (dialect.quote !== '' && text.includes(dialect.quote.slice(-1))) {
+    const splitter = new Splitter(freshWorkspace(), text, false, dialect.encoding)
+    const {workspace, start, end} = splitter
+    watchOddRecords(splitter, dialect)
     return workspace.scanner.skimRecords(start, end) - start
   }
   const afterFeed = text.lastIndexOf(10) + 1
@@ -88,7 +94,7 @@ async function* piecesOfStream(
 
 function headCellOf(cell: string, style: NumberStyle, missing: MissingCells): HeadCell {
   const value = parseNumber(cell, style)
-  if (Number.isNaN(value)) return missing.hasText(cell) ? Number.NaN : looksNumeric(cell) ? Infinity : cell
+  if (Number.isNaN(value)) return missing.hasGap(cell) ? Number.NaN : looksNumeric(cell) ? Infinity : cell
   return missing.numbers.includes(value) ? Number.NaN : value
 }
 
@@ -125,9 +131,9 @@ export async function openCsv(bytes: ByteSource, context: FileContext): Promise<
       `${displayName(path)}: the last row looks like totals, but is read as data. If so, remove it.`,
     )
   }
-  const {delimiter, style, names, columnCount, dataStart, dataEnd} = head
-  const dialect: Dialect = {delimiter, style, columnCount, encoding: source.cellEncoding}
-  const guessedBytes = stored ? stored.sizeBytes * (compression ? USUAL_GZIP_RATIO : 1) : Infinity
+  const {dialect, names, kinds, dataStart, dataEnd} = head
+  const {delimiter, quote, style, columnCount} = dialect
+  const guessedBytes = stored ? stored.sizeBytes * (compression ? USUAL_COMPRESSION_RATIO : 1) : Infinity
   const sizeBytes = head.sizeBytes ?? Math.max(guessedBytes, dataEnd)
   const missing = new MissingCells(context.format.na)
   return {
@@ -136,13 +142,16 @@ export async function openCsv(bytes: ByteSource, context: FileContext): Promise<
       format: 'csv',
       compression,
       encoding: source.encoding ?? source.cellEncoding ?? 'utf-8',
+      dialect: kinds && 'arff',
       delimiter,
+      quote: QUOTE_NAMES[quote] ?? quote,
       decimal: style.decimal,
       header: names !== undefined,
       skip: head.skippedLineCount,
     },
     names,
     columnCount,
+    kinds,
     head: head.rows.slice(0, HEAD_ROW_COUNT).map((cells) => headRowOf(cells, style, missing)),
     estimatedRowCount:
       head.recordCount && Math.round((head.recordCount * (sizeBytes - dataStart)) / (dataEnd - dataStart)),

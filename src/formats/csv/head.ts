@@ -1,129 +1,104 @@
 // Reads as much of a text as it takes to know its dialect, its header and its first rows.
-import {UserError} from '../../core/errors.ts'
-import {countOf, displayName} from '../../core/terminal-text.ts'
+import type {UserError} from '../../core/errors.ts'
 import {ByteQueue} from '../byte-queue.ts'
-import {BrokenStream, errorAt, fileError, shown} from '../faults.ts'
+import {BrokenStream, errorAt, fileError} from '../faults.ts'
 import {HEAD_CELL_COUNT, HEAD_ROW_COUNT, MAX_COLUMN_COUNT, MAX_RECORD_BYTES} from '../limits.ts'
 import {MissingCells} from '../missing.ts'
 import type {FileContext} from '../table-file.ts'
 import {freshWorkspace} from '../workspace.ts'
+import {type ArffTop, arffTop, isArff} from './arff.ts'
 import * as complaints from './complaints.ts'
-import {guessDelimiter, isDelimiter, namedDelimiter} from './delimiter.ts'
+import {guessPunctuation, isDelimiter, namedDelimiter, namedQuote} from './delimiter.ts'
+import type {Punctuation, RowShape, TextHead} from './dialect.ts'
 import {decoderOf, narrowEncodingOf, type TextSource} from './encoding.ts'
 import {findTop} from './header.ts'
-import {countLines} from './lines.ts'
-import {guessStyle, isAmbiguous, looksNumeric, type NumberStyle} from './numbers.ts'
-import {fits, type SampleRecord, takeSample} from './sample.ts'
-import {type Delimiter, Split, Splitter} from './splitter.ts'
-
-export interface TextHead {
-  delimiter: Delimiter
-  style: NumberStyle
-  names?: string[]
-  columnCount: number
-  /** The well-formed ones among the first rows. */
-  rows: string[][]
-  /** Counts bad rows too. */
-  recordCount: number
-  skippedLineCount: number
-  /** Where the first row starts and the head's last one ends, in bytes of text. */
-  dataStart: number
-  dataEnd: number
-  firstLine: number
-  /** Known where the text ended within the head. */
-  sizeBytes?: number
-}
+import {countLines, linesBeforeNonUtf8} from './lines.ts'
+import {looksNumeric} from './numbers.ts'
+import {COMMENT_MARKS, watchOddRecords} from './odd-records.ts'
+import {refuseSplitColumn, remarkOnTop, styleOf} from './remarks.ts'
+import {fits, type Sample, type SampleRecord, takeSample} from './sample.ts'
+import {Split, Splitter} from './splitter.ts'
 
 const FIRST_BYTES = 1 << 18
 const MOST_BYTES = 4 * MAX_RECORD_BYTES
 /** How long a pipe that is read once may take over its first rows before they must do. */
 const PATIENCE_MS = 1000
 
-interface Sampled {
-  delimiter: Delimiter
-  records: SampleRecord[]
-  wantsMore: boolean
-  /** The address of the text, and the lines above the sample. */
-  base: number
+/** The spare records make up for titles and the header. */
+const SAMPLE_SIZE = {recordCount: HEAD_ROW_COUNT + 128, cellCount: HEAD_CELL_COUNT + 4 * MAX_COLUMN_COUNT}
+
+interface Sampled extends Sample {
+  splitter: Splitter
+  punctuation: Punctuation
+  isDelimiterGuessed: boolean
+  arff?: ArffTop
+  /** Above the sample. */
   lineCount: number
 }
 
 function sampleText(text: Buffer, isFinal: boolean, source: TextSource, {format}: FileContext): Sampled {
+  const decode = decoderOf(source.cellEncoding)
+  const isDeclared = format.skip === undefined && isArff(decode(text.subarray(0, 1 << 16)))
+  const arff = isDeclared ? arffTop(decode(text), source.path) : undefined
   const splitter = new Splitter(freshWorkspace(), text, isFinal, source.cellEncoding)
-  let from = splitter.start + (text.length >= 3 && decoderOf()(text.subarray(0, 3)) === '' ? 3 : 0)
-  let lineCount = 0
-  for (; lineCount < (format.skip ?? 0) && from < splitter.end; lineCount++) from = splitter.nextLine(from)
+  const isMarked = text.length >= 3 && decoderOf()(text.subarray(0, 3)) === ''
+  let [from, lineCount] = [splitter.start + (isMarked ? 3 : 0), 0]
+  for (; lineCount < (arff?.lineCount ?? format.skip ?? 0) && from < splitter.end; lineCount++) {
+    from = splitter.nextLine(from)
+  }
   const firstLine = splitter.workspace.bytes.toString('latin1', from, Math.min(from + 256, splitter.end))
-  const [, declared] = /^"?sep=(.)"?[,;\t ]*[\r\n]/i.exec(firstLine) ?? []
-  const isDeclared = declared !== undefined && isDelimiter(declared)
-  if (isDeclared) [from, lineCount] = [splitter.nextLine(from), lineCount + 1]
-  const given = format.delimiter ?? (isDeclared ? declared : undefined)
-  const delimiter = given === undefined ? guessDelimiter(splitter, from) : namedDelimiter(given)
-  // The spare records make up for titles and the header.
-  const sample = takeSample(splitter.use(delimiter), from, HEAD_ROW_COUNT + 128, HEAD_CELL_COUNT + 4 * MAX_COLUMN_COUNT)
-  return {...sample, delimiter, base: splitter.start, lineCount}
-}
-
-function styleOf(rows: string[][], delimiter: Delimiter, path: string, context: FileContext): NumberStyle {
-  const {format, earlier, run} = context
-  const decimal = {point: '.', dot: '.', comma: ','}[format.decimal ?? ''] ?? format.decimal
-  if (decimal === '.' || decimal === ',') return {decimal, groups: true}
-  if (decimal !== undefined) {
-    throw new UserError(`--decimal cannot be "${decimal}".`, {code: 'bad-flag', cure: 'Give . or ,'})
-  }
-  const missing = new MissingCells(format.na)
-  const guessed = guessStyle(rows, (cell) => cell === '' || missing.hasText(cell))
-  if (guessed) return guessed
-  if (earlier?.decimal === ',' && delimiter !== ',') return {decimal: ',', groups: false}
-  const doubtful = delimiter === ';' && rows.flat().find((cell) => cell.includes('.') && isAmbiguous(cell))
-  if (doubtful) {
-    const message = `${displayName(path)}: read ${shown(doubtful)} with a decimal point. If it groups thousands, pass --decimal ,`
-    run.warn('decimal-guessed', message)
-  }
-  return {decimal: '.', groups: false}
-}
-
-/** One cell above rows with no header may be a title, or the name of a single column whose cells were split. */
-function refuseSplitColumn({delimiter, names, rows, firstLine}: TextHead, title: SampleRecord, path: string): void {
-  if (names || rows.length === 0 || title.cells.length !== 1 || title.isSetApart || title.cells[0].startsWith('#'))
-    return
-  const lines = rows.map((cells) => cells.join(delimiter === 'blanks' ? ' ' : delimiter))
-  const isOneCell = (line: string, row: number): boolean =>
-    looksNumeric(line) || (delimiter === 'blanks' && !rows[row].every(looksNumeric))
-  if (!lines.every(isOneCell)) return
-  throw errorAt(path, firstLine, {
-    code: 'ambiguous',
-    text: `${shown(lines[0])} may be several cells under a title, or one cell under a header.`,
-    cure: `Pass --delimiter ${delimiter} for several columns, or --delimiter ';' for one.`,
+  const separator = /^"?sep=(.)"?[,;\t ]*[\r\n]/i.exec(firstLine)?.slice(1).find(isDelimiter)
+  if (separator) [from, lineCount] = [splitter.nextLine(from), lineCount + 1]
+  const delimiter = format.delimiter ?? separator
+  const quote = format.quote ?? (arff && text.includes("'", from - splitter.start) ? "\\'" : undefined)
+  const punctuation = guessPunctuation(splitter, from, {
+    delimiter: delimiter === undefined ? undefined : namedDelimiter(delimiter),
+    quote: quote === undefined ? undefined : namedQuote(quote),
   })
+  const {records, wantsMore} = takeSample(splitter.use(punctuation), from, SAMPLE_SIZE)
+  const lacksRows = isDeclared && !arff
+  return {
+    records,
+    wantsMore: wantsMore || lacksRows,
+    splitter,
+    punctuation,
+    isDelimiterGuessed: delimiter === undefined,
+    arff,
+    lineCount,
+  }
 }
 
-/** Tells the user of the guesses that a person might have made otherwise. */
-function remarkOnTop(head: TextHead, top: SampleRecord, titleCount: number, path: string, context: FileContext): void {
-  const {format, run} = context
-  const name = displayName(path)
-  if (titleCount > 0) {
-    run.note(
-      'title-skipped',
-      `${name}: skipped ${countOf(head.skippedLineCount, 'line')} above the table. Set this with --skip.`,
+function commentMarksFor(records: readonly SampleRecord[], columnCount: number, numericColumns: number[]): string {
+  const rowStartsWith = (mark: string): boolean =>
+    records.some(
+      ({cells}) =>
+        cells[0]?.startsWith(mark) &&
+        fits(cells, columnCount) &&
+        numericColumns.every((column) => looksNumeric(cells[column])),
     )
-  }
-  const {knownNames} = format
-  if (format.header !== undefined || knownNames?.every((known) => head.names?.includes(known))) return
-  const numbers = top.cells.filter(looksNumeric)
-  const areLabels = numbers.every((cell, index) => /^\d+$/.test(cell) && (index === 0 || +cell > +numbers[index - 1]))
-  if (!head.names && numbers.length > 0 && areLabels && (numbers.length > 1 || /^(19|20)\d\d$/.test(numbers[0]))) {
-    run.note('header-guessed', `${name}: read the first row as data. If it holds names, pass --header.`)
-  } else if (head.names && numbers.length > 0 && (!areLabels || numbers.length * 2 >= head.columnCount)) {
-    run.warn(
-      'header-guessed',
-      `${name}: read the first row as names, though it holds numbers. If it is data, pass --no-header.`,
-    )
-  }
+  return COMMENT_MARKS.filter((mark) => !rowStartsWith(mark)).join('')
+}
+
+/** The records from `start` on, as the scanner will read them now that it knows what a row is. */
+function rowRecords({splitter}: Sampled, start: number, first: SampleRecord[], shape: RowShape): SampleRecord[] {
+  const {columnCount, commentMarks, header} = shape
+  const isOdd = ({cells, lineCount}: SampleRecord): boolean =>
+    lineCount > 1 || !fits(cells, columnCount) || cells[0] === header?.cells[0] || commentMarks.includes(cells[0][0])
+  if (!first.some(isOdd)) return first
+  watchOddRecords(splitter, shape)
+  const lineShift = countLines(splitter.workspace.bytes.subarray(start, first[0].start)) - first[0].lineOffset
+  const {records} = takeSample(splitter, start, SAMPLE_SIZE, true)
+  return records.map((record) => ({...record, lineOffset: record.lineOffset - lineShift}))
 }
 
 function describe(text: Buffer, sampled: Sampled, source: TextSource, context: FileContext): TextHead | undefined {
-  const {records, delimiter, base, lineCount} = sampled
+  const {
+    records,
+    punctuation,
+    arff,
+    lineCount,
+    splitter: {start: base},
+  } = sampled
   const {path} = source
   const {format, earlier} = context
   if (records.length === 0) return undefined
@@ -133,44 +108,59 @@ function describe(text: Buffer, sampled: Sampled, source: TextSource, context: F
   if (last.cells.length > MAX_COLUMN_COUNT) throw errorAt(path, lineOf(last), complaints.TOO_WIDE)
 
   const missing = new MissingCells(format.na)
-  const {titleCount, names, columnCount} = findTop(records, {
-    header: format.header,
-    isAtTop: format.skip !== undefined,
-    namedCount: format.names?.length,
+  const found = findTop(arff ? records.filter(({cells}) => !cells[0]?.startsWith('%')).concat(last) : records, {
+    header: arff ? false : format.header,
+    isAtTop: format.skip !== undefined || arff !== undefined,
+    namedCount: (arff ?? format).names?.length,
     expectedNames: earlier?.names ?? format.knownNames,
-    isMissing: (cell) => cell === '' || missing.hasText(cell),
+    isMissing: (cell) => cell === '' || missing.hasGap(cell),
   })
+  const {titleCount, names, numericColumns, subheaderCount} = found
+  const columnCount = arff?.names.length ?? found.columnCount
   const top = records[titleCount]
-  const below = records.slice(titleCount + (names ? 1 : 0))
+  // Rows of empty cells right below the header are not in the sample, but they are records.
+  const dataStart = (names ? records[titleCount + subheaderCount].end : top.start) - base
+  const first = records.slice(titleCount + (names ? 1 + subheaderCount : 0))
+  const headerStart = text.toString('latin1', top.start - base, Math.min(top.start + 8, top.end) - base)
+  const mayRecur = names && top.cells.length === columnCount && !top.cells.every(looksNumeric)
+  const shape: RowShape = {
+    ...punctuation,
+    columnCount,
+    numericColumns: numericColumns.filter((column) => column < columnCount),
+    na: format.na,
+    header: mayRecur ? {cells: top.cells, start: headerStart.replace(/[\r\n].*/s, '')} : undefined,
+    commentMarks: arff ? '%' : commentMarksFor(first, columnCount, numericColumns),
+    isGuessed: {delimiter: sampled.isDelimiterGuessed, quote: format.quote === undefined, encoding: !format.encoding},
+  }
+  const below = rowRecords(sampled, base + dataStart, first, shape)
   const rows = below
     .filter(({cells}) => fits(cells, columnCount))
     .map(({cells}) => (cells.length > columnCount ? cells.slice(0, columnCount) : cells))
   if (rows.length === 0 && below.length > 0 && format.onBadRow !== 'skip') {
-    const {cells} = below[0]
-    const complaint = cells.length === 0 ? complaints.OPEN_QUOTE : complaints.wrongWidth(cells.length, columnCount)
-    throw errorAt(path, lineOf(below[0]), complaint)
+    throw errorAt(path, lineOf(below[0]), complaints.badRecord(below[0].state, below[0].cells.length, columnCount))
   }
-  // Rows of empty cells right below the header are not in the sample, but they are records.
-  const dataStart = (names ? top.end : top.start) - base
+  const style = styleOf(rows, punctuation.delimiter, path, context)
   const head: TextHead = {
-    delimiter,
-    style: styleOf(rows, delimiter, path, context),
-    names,
-    columnCount,
+    dialect: {...shape, style, encoding: source.cellEncoding},
+    names: arff?.names ?? names,
+    kinds: arff?.kinds,
     rows,
     recordCount: below.length,
     skippedLineCount: lineOf(top) - 1,
     dataStart,
-    dataEnd: last.end - base,
+    dataEnd: (below.at(-1) ?? last).end - base,
     firstLine: lineOf(top) + countLines(text.subarray(top.start - base, dataStart)),
   }
+  const badLineCount =
+    source.encoding === 'utf-8' ? linesBeforeNonUtf8(text.subarray(top.start - base, head.dataEnd)) : undefined
+  if (badLineCount !== undefined) throw errorAt(path, lineOf(top) + badLineCount, complaints.NOT_UTF8)
   if (titleCount === 1 && format.delimiter === undefined) refuseSplitColumn(head, records[0], path)
-  remarkOnTop(head, top, titleCount, path, context)
+  if (!arff) remarkOnTop(head, top.cells, found, path, context)
   return head
 }
 
 function binaryError(path: string): UserError {
-  const cure = 'Give CSV, TSV, Parquet or .npy, plain or gzipped. If it is text, name its --encoding.'
+  const cure = 'Give CSV, TSV, Parquet or .npy, plain or compressed. If it is text, name its --encoding.'
   return fileError(path, 'not-a-table', 'holds binary data, not a table.', cure)
 }
 

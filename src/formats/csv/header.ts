@@ -1,4 +1,5 @@
 // Finds where the table starts among a file's first records, and whether it starts with names.
+import {HEAD_ROW_COUNT} from '../limits.ts'
 import {looksNumeric} from './numbers.ts'
 import {extentOf, fits, type SampleRecord, usualWidth} from './sample.ts'
 
@@ -7,6 +8,11 @@ export interface TableTop {
   titleCount: number
   names?: string[]
   columnCount: number
+  numericColumns: number[]
+  /** How many records below the header belong to it, such as a row of units. */
+  subheaderCount: number
+  /** The first row was taken for data, but is unlike the others. */
+  isFirstRowOdd: boolean
 }
 
 export interface TopRules {
@@ -21,8 +27,15 @@ export interface TopRules {
 }
 
 const MAX_TITLE_COUNT = 100
+const MAX_SUBHEADER_COUNT = 3
 
 const isComment = ({cells}: SampleRecord): boolean => /^(#|\/\/|%(\s|$))/.test(cells[0] ?? '')
+
+const rises = (row: number[]): boolean => row.every((value, at) => value > (row[at - 1] ?? -Infinity))
+const isSteady = (row: number[]): boolean =>
+  rises(row) && row.every((value, at) => at < 2 || Math.abs((value - row[at - 1]) / (row[1] - row[0]) - 1) < 1e-6)
+const areYears = (row: number[]): boolean =>
+  row.every((value) => Number.isInteger(value) && value >= 1800 && value <= 2100)
 
 /** Judges rows by the columns that hold numbers further down. */
 class Body {
@@ -58,12 +71,59 @@ class Body {
     if (expectedNames?.every((name) => cells.includes(name))) return true
     // pandas writes its row counter with no name, above columns that may be named 0, 1, 2.
     if (cells[0] === '' && below.length > 1 && below.every((row, index) => row[0] === String(index))) return true
-    if (this.numericColumns.length > 0) return this.hasTextOverNumbers(cells)
-    return cells.every((cell, column) => cell === '' || below.every((row) => row[column] !== cell))
+    if (this.numericColumns.length > 0) return this.hasTextOverNumbers(cells) || this.namesYears(cells, below)
+    // Tables that were joined by `cat` repeat their header now and then.
+    const others = below.filter((row) => row.some((cell, column) => cell !== cells[column]))
+    const rows = cells.length > 1 && others.length > 2 * (below.length - others.length) ? others : below
+    return cells.every((cell, column) => cell === '' || rows.every((row) => row[column] !== cell))
+  }
+
+  /** Units or a second language: text where the numbers are, and no number anywhere. */
+  isSubheader(cells: readonly string[]): boolean {
+    const texts = this.numericColumns.map((column) => cells[column]).filter(this.isText)
+    const isTelling = texts.length > 1 || /^[[(].*[\])]$/.test(texts[0] ?? '') || (texts.length > 0 && cells[0] === '')
+    return isTelling && !cells.some(looksNumeric)
+  }
+
+  /** Its numbers rise as labels do, and are years, or evenly spaced, or far from the rest of their columns. */
+  isUnlike(cells: readonly string[], below: readonly string[][]): boolean {
+    const own = this.numbersOf(cells)
+    if (own.length === 0 || below.length === 0 || !rises(own)) return false
+    const others = below.map((row) => this.numbersOf(row))
+    const isSeries = (row: number[]): boolean => row.length >= (row[0] === 0 ? 3 : 4) && isSteady(row)
+    if ([areYears, isSeries].some((holds) => holds(own) && !others.some(holds))) return true
+    const isFar = (value: number, at: number): boolean => {
+      const column = others.map((row) => row[at]).filter(Number.isFinite)
+      const [least, most] = [Math.min(...column), Math.max(...column)]
+      return column.length > 2 && Math.max(least - value, value - most) > 3 * (most - least)
+    }
+    return own.length > 1 && own.every(isFar)
+  }
+
+  /** Such as Country,2019,2020. Years alone may be a row of numbers. */
+  private namesYears(cells: readonly string[], below: readonly string[][]): boolean {
+    const own = this.numbersOf(cells)
+    const areSuccessive = own.length > 1 && areYears(own) && isSteady(own) && own[1] - own[0] <= 10
+    return areSuccessive && own.length < cells.length && this.isUnlike(cells, below)
+  }
+
+  private numbersOf(cells: readonly string[]): number[] {
+    return this.numericColumns.map((column) => Number.parseFloat(cells[column]))
   }
 }
 
+/** A first line that counts the rows and perhaps the numbers in each, as word2vec writes it. */
+function startsWithCounts([{cells}, ...rest]: readonly SampleRecord[], width: number, body: Body): boolean {
+  if (cells.length > 2 || cells.length >= width || !cells.every((cell) => /^\d+$/.test(cell))) return false
+  const [rowCount, numberCount = width] = cells.map(Number)
+  const isSampleShort = rest.length >= HEAD_ROW_COUNT || body.numericColumns[0] > 0
+  return (
+    [width, width - 1].includes(numberCount) && (isSampleShort ? rowCount >= rest.length : rowCount === rest.length)
+  )
+}
+
 function countTitles(records: readonly SampleRecord[], width: number, body: Body): number {
+  if (startsWithCounts(records, width, body)) return 1
   const isLabel = ({cells}: SampleRecord): boolean => width > 1 && extentOf(cells) <= 1 && !looksNumeric(cells[0] ?? '')
   const isRow = (record: SampleRecord): boolean => fits(record.cells, width) && !isLabel(record)
   const candidates = records.slice(0, MAX_TITLE_COUNT)
@@ -124,7 +184,22 @@ export function findTop(sample: readonly SampleRecord[], rules: TopRules): Table
   const body = new Body(records, width, rules)
   const titleCount = rules.isAtTop ? 0 : countTitles(records, width, body)
   const {cells} = records[titleCount]
-  if (cells.length === 0 || !(rules.header ?? body.isHeader(cells))) return {titleCount, columnCount: width}
+  const {numericColumns} = body
+  const below = records.slice(titleCount + 1)
+  if (cells.length === 0 || !(rules.header ?? body.isHeader(cells))) {
+    const isFirstRowOdd = body.isUnlike(cells, body.rows.slice(body.rows.indexOf(cells) + 1))
+    return {titleCount, columnCount: width, numericColumns, subheaderCount: 0, isFirstRowOdd}
+  }
   const names = namesOf(cells, width, body)
-  return {titleCount, names, columnCount: names.length}
+  const firstRow = below
+    .slice(0, MAX_SUBHEADER_COUNT + 1)
+    .findIndex(({cells}) => !(fits(cells, width) && body.isSubheader(cells)))
+  return {
+    titleCount,
+    names,
+    columnCount: names.length,
+    numericColumns: numericColumns.filter((column) => column < names.length),
+    subheaderCount: Math.max(0, firstRow),
+    isFirstRowOdd: false,
+  }
 }

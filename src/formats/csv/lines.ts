@@ -1,3 +1,5 @@
+import {isUtf8} from 'node:buffer'
+
 /** Counts LF, CR and CRLF once each. `before` is the byte in front of these. */
 export function countLines(bytes: Buffer, before?: number): number {
   let count = 0
@@ -19,4 +21,11 @@ export async function lineAt(chunks: AsyncIterable<Buffer>, position: number): P
     if (left <= 0) break
   }
   return line
+}
+
+/** Undefined where all is valid. */
+export function linesBeforeNonUtf8(text: Buffer): number | undefined {
+  if (isUtf8(text)) return undefined
+  const lines = text.toString('latin1').split(/\r\n?|\n/)
+  return lines.findIndex((line) => /[\x80-\xff]/.test(line) && !isUtf8(Buffer.from(line, 'latin1')))
 }

@@ -1,4 +1,5 @@
 // Numbers as people write them. The scanner reads the plain ones itself, and asks here about the rest.
+import type {MissingCells} from '../missing.ts'
 
 export interface NumberStyle {
   decimal: '.' | ','
@@ -26,6 +27,16 @@ export function parseNumber(cell: string, {decimal, groups}: NumberStyle): numbe
   if (!GROUPED[decimal].test(text) || (!groups && AMBIGUOUS.test(text))) return Number.NaN
   const [whole, fraction = ''] = text.split(decimal)
   return Number(`${whole.replace(/[^-\d]/g, '')}.${fraction}`)
+}
+
+export const isBoolean = (cell: string): boolean => /^(true|false)$/i.test(cell)
+
+/** What a field of numbers makes of a text: NaN if it is missing, and Infinity if it is no number. */
+export function cellNumber(text: string, style: NumberStyle, missing: MissingCells): number {
+  const cell = text.trim()
+  if (missing.hasGap(cell)) return Number.NaN
+  const value = isBoolean(cell) ? Number(cell.length === 4) : parseNumber(cell, style)
+  return Number.isNaN(value) ? Infinity : value
 }
 
 /** With a decimal point, no thousands marks and every digit kept. Any other cell stays as it is. */

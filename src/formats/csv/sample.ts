@@ -9,8 +9,9 @@ export interface SampleRecord {
   /** Addresses. */
   start: number
   end: number
-  /** Lines between the sample's start and this record, and whether a blank one follows it. */
+  /** Lines between the sample's start and this record, its own, and whether a blank one follows it. */
   lineOffset: number
+  lineCount: number
   isSetApart: boolean
 }
 
@@ -22,7 +23,18 @@ export interface Sample {
 
 const MAX_BLANK_COUNT = 1 << 20
 
-export function takeSample(splitter: Splitter, from: number, recordCount: number, cellCount: number): Sample {
+export interface SampleSize {
+  recordCount: number
+  cellCount: number
+}
+
+/** With `isWatched`, odd records are decided as `watchOddRecords` was told. */
+export function takeSample(
+  splitter: Splitter,
+  from: number,
+  {recordCount, cellCount}: SampleSize,
+  isWatched = false,
+): Sample {
   const {scanner} = splitter.workspace
   const records: SampleRecord[] = []
   let [start, cellsLeft, blanksLeft] = [from, cellCount, MAX_BLANK_COUNT]
@@ -30,15 +42,23 @@ export function takeSample(splitter: Splitter, from: number, recordCount: number
   while (records.length < recordCount && (cellsLeft > 0 || records.length < 4) && blanksLeft > 0) {
     if (start >= splitter.end) return {records, wantsMore: true}
     const lineOffset = scanner.lineCount.value
-    const end = scanner.splitRecord(start)
+    const end = isWatched ? scanner.nextRecord(start) : scanner.splitRecord(start)
     const state = scanner.splitState.value
     if (state === Split.incomplete) return {records, wantsMore: true}
-    if (state === Split.blank) {
+    if (state === Split.blank || state === Split.skipped) {
       blanksLeft--
       if (records.length > 0) records[records.length - 1].isSetApart = true
     } else {
       const cells = state === Split.record ? splitter.cells() : []
-      records.push({cells, state, start, end, lineOffset, isSetApart: false})
+      records.push({
+        cells,
+        state,
+        start,
+        end,
+        lineOffset,
+        lineCount: scanner.lineCount.value - lineOffset,
+        isSetApart: false,
+      })
       cellsLeft -= cells.length
       if (state === Split.tooLong || cells.length > MAX_COLUMN_COUNT) break
     }

@@ -1,16 +1,18 @@
 // The scanner's view of some text, record by record. assembly/csv/split.ts holds the grammar.
 import {MAX_COLUMN_COUNT, MAX_RECORD_BYTES} from '../limits.ts'
 import {CELL_ENDS_ADDRESS, type Workspace} from '../workspace.ts'
+import type {Punctuation} from './dialect.ts'
 import {decoderOf} from './encoding.ts'
 
 /** The values of the scanner's `splitState`. */
-export const Split = {record: 0, blank: 1, incomplete: 2, openQuote: 3, tooLong: 4} as const
+export const Split = {record: 0, blank: 1, incomplete: 2, openQuote: 3, tooLong: 4, skipped: 5} as const
 
-/** One ASCII character, or `blanks` for runs of spaces and tabs, or `tabs` for runs of tabs. */
-export type Delimiter = string
+const NO_QUOTE = 256 + 10
+/** Padding, and bytes that are not ASCII. */
+const NEEDS_CARE = /[^!-~]/
+const BEYOND_ASCII = /[\x80-\xff]/
 
-/** Quotes, padding, and bytes that are not ASCII. */
-const NEEDS_CARE = /[^!#-~]/
+type Text = Uint8Array | {length: number; fill(target: Uint8Array): void}
 
 export class Splitter {
   readonly workspace: Workspace
@@ -18,7 +20,8 @@ export class Splitter {
   readonly start: number
   readonly end: number
   private readonly decode: (bytes: Uint8Array) => string
-  private plainDelimiter?: string
+  private delimiter = ''
+  private quote = ''
 
   /** `fill` writes the text. With `isFinal`, nothing follows it. */
   constructor(workspace: Workspace, text: Text, isFinal: boolean, encoding?: string) {
@@ -32,35 +35,43 @@ export class Splitter {
     workspace.scanner.lineCount.value = 0
   }
 
-  use(delimiter: Delimiter): this {
-    const [first, second = first] = Buffer.from({blanks: ' \t', tabs: '\t'}[delimiter] ?? delimiter)
-    this.workspace.scanner.setDelimiter(first, second, delimiter.length > 1)
-    this.plainDelimiter = delimiter.length === 1 ? delimiter : undefined
+  use({delimiter, quote}: Punctuation): this {
+    const {scanner} = this.workspace
+    const bytes = delimiter === 'blanks' ? ' \t' : delimiter === 'tabs' ? '\t' : delimiter
+    scanner.setDelimiter(bytes.charCodeAt(0), bytes.charCodeAt(bytes.length - 1), delimiter.length > 1)
+    scanner.setQuote(quote.charCodeAt(quote.length - 1) || NO_QUOTE, quote.charCodeAt(0) || NO_QUOTE)
+    this.delimiter = delimiter
+    this.quote = quote
     return this
   }
 
   /** Trimmed and unquoted. Blanks inside quotes stay. */
   textOf(start: number, end: number): string {
-    return unquoted(this.decode(this.workspace.bytes.subarray(start, end)))
+    const {bytes} = this.workspace
+    const ascii = bytes.toString('latin1', start, end)
+    return unquoted(BEYOND_ASCII.test(ascii) ? this.decode(bytes.subarray(start, end)) : ascii, this.quote)
   }
 
   /** Of the record that was split last. */
   cell(index: number): string {
-    const {words} = this.workspace
-    return this.textOf(words[CELL_ENDS_ADDRESS / 4 + index] + 1, words[CELL_ENDS_ADDRESS / 4 + index + 1])
+    const {words, scanner} = this.workspace
+    const at = scanner.cellEnds.value / 4 + index
+    return this.textOf(words[at] + 1, words[at + 1])
   }
 
   cells(): string[] {
     const {words, bytes, scanner} = this.workspace
-    const ends = words.subarray(CELL_ENDS_ADDRESS / 4, CELL_ENDS_ADDRESS / 4 + scanner.cellCount.value + 1)
+    const first = scanner.cellEnds.value / 4
+    const ends = words.subarray(first, first + scanner.cellCount.value + 1)
     const start = ends[0] + 1
     const record = bytes.toString('latin1', start, ends[ends.length - 1])
-    if (this.plainDelimiter !== undefined && !NEEDS_CARE.test(record))
-      return record.split(this.plainDelimiter, ends.length)
-    const isAscii = !/[\x80-\xff]/.test(record)
+    const isPlain = this.delimiter.length === 1 && !NEEDS_CARE.test(record) && !record.includes(this.quote.slice(-1))
+    if (isPlain) return record.split(this.delimiter, ends.length)
+    const isAscii = !BEYOND_ASCII.test(record)
     const cells: string[] = []
     for (let index = 0; index < ends.length - 1; index++) {
-      cells.push(isAscii ? unquoted(record.slice(ends[index] + 1 - start, ends[index + 1] - start)) : this.cell(index))
+      const [from, to] = [ends[index] + 1, ends[index + 1]]
+      cells.push(isAscii ? unquoted(record.slice(from - start, to - start), this.quote) : this.textOf(from, to))
     }
     return cells
   }
@@ -74,12 +85,14 @@ export class Splitter {
   }
 }
 
-type Text = Uint8Array | {length: number; fill(target: Uint8Array): void}
-
-function unquoted(cell: string): string {
-  const text = cell.trim()
-  if (text.length < 2 || text[0] !== '"' || text.at(-1) !== '"') return text
+export function unquoted(cell: string, style: string): string {
+  const [text, quote] = [cell.trim(), style.slice(-1)]
+  if (text.length < 2 || text[0] !== quote || text.at(-1) !== quote) return text
   const inner = text.slice(1, -1)
-  // With a lone quote inside, as in "a" and "b", the outer ones are text too.
-  return inner.replaceAll('""', '').includes('"') ? text : inner.replaceAll('""', '"')
+  const hasLoneQuote = (rest: string): boolean => rest.replaceAll(quote + quote, '').includes(quote)
+  if (style === quote && !hasLoneQuote(inner)) return inner.replaceAll(quote + quote, quote)
+  // With a lone quote inside that no backslash escapes, as in "a" and "b", the outer ones are text too.
+  if (hasLoneQuote(inner.replace(/\\./g, ' '))) return text
+  const mark = `\\x${quote.charCodeAt(0).toString(16)}`
+  return inner.replace(new RegExp(`[\\\\${mark}]${mark}|\\\\{2}`, 'g'), (pair) => pair[1])
 }

@@ -112,13 +112,13 @@ describe('files as people save them', () => {
 })
 
 describe('headers', () => {
-  it('reads a header of years as data, with a note that names --header', async () => {
-    const {rows, notes} = await read('2019,2020\n1.5,2.5\n')
+  it('reads a header of years as data, with a warning that names --header', async () => {
+    const {rows, warnings} = await read('2019,2020\n1.5,2.5\n')
     expect(rows).toEqual([
       [2019, 2020],
       [1.5, 2.5],
     ])
-    expect(notes[0].message).toContain('--header')
+    expect(warnings[0].message).toContain('--header')
     expect((await read('2019,2020\n1.5,2.5\n', {header: true})).names).toEqual(['2019', '2020'])
   })
 

@@ -87,7 +87,8 @@ describe('inputs that are no table', () => {
     ['a,b\n', 'has a header but no rows', '--no-header'],
     ['PK\x03\x04\x14\x00', '.xlsx', 'CSV'],
     ['[\n {"a": 1}]', 'is JSON', 'CSV'],
-    [Buffer.from('28b52ffd0000', 'hex'), 'zstd', 'zstd -dc'],
+    [Buffer.from('fd377a585a00', 'hex'), 'xz', 'xz -dc'],
+    [Buffer.from('50415245150415', 'hex'), 'encrypted footer', 'without encryption'],
     [Buffer.from(Array.from({length: 999}, (_, index) => (index * 7) % 251)), 'binary data', '--encoding'],
   ])('says what %j is', async (content, what, cure) => {
     const error = await failureOf(load(content, both))
@@ -196,7 +197,7 @@ describe('plans', () => {
     })
 
   it('keeps the digits of timestamps and of tiny values', async () => {
-    expect(await narrowed('1700000000\n1700000001\n1700000011\n')).toEqual({
+    expect(await narrowed('1700000000\n1700000001\n1700000011\n')).toMatchObject({
       narrowing: {offset: 1_700_000_001, scale: 1},
       last: [0, 10],
     })
@@ -206,7 +207,7 @@ describe('plans', () => {
   })
 
   it('reads again where the first rows suggest a narrowing that ruins later ones', async () => {
-    expect(await narrowed(`${'1e9\n'.repeat(2000)}10\n11\n`)).toEqual({
+    expect(await narrowed(`${'1e9\n'.repeat(2000)}10\n11\n`)).toMatchObject({
       narrowing: {offset: 1e9, scale: 1},
       last: [10, 11],
     })

@@ -62,6 +62,7 @@ const oracle = (text: string, delimiter: string): string[][] =>
   parse(text, {delimiter, trim: true, skip_empty_lines: true, record_delimiter: ['\r\n', '\n', '\r']})
 const formatOf = (delimiter: string, width: number) => ({
   delimiter,
+  quote: '"',
   names: Array(width).fill(''),
   header: false,
   skip: 0,
