@@ -3,7 +3,7 @@
 export {resetCache} from './csv/cache'
 export {setCarry} from './csv/carry'
 export {setDecimalMark} from './csv/columns'
-export {firstIrregularRow, narrowRows, normalizeRows, summarizeRows, widen} from './csv/narrow'
+export {firstIrregularRow, narrowRows, normalizeRows, summarizeRows} from './csv/narrow'
 export {hasWidth, nextRecord, setRecords, skimRecords} from './csv/records'
 export {position, scanRecords, setBatch} from './csv/scan'
 export {cellCount, cellEnds, lineCount, setDelimiter, setQuote, setText, splitRecord, splitState} from './csv/split'

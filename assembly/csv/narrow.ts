@@ -90,10 +90,3 @@ export function summarizeRows(cells: u32, rowCount: u32, width: u32, summaries: 
     v128.store(summaries, missing, 32)
   }
 }
-
-/** Copies `count` f32 or f64 that lie `fromStep` bytes apart into f64 that lie `toStep` bytes apart. */
-export function widen(from: u32, fromStep: u32, isDouble: bool, to: u32, toStep: u32, count: u32): void {
-  const end = to + count * toStep
-  if (isDouble) for (; to < end; to += toStep, from += fromStep) store<f64>(to, load<f64>(from))
-  else for (; to < end; to += toStep, from += fromStep) store<f64>(to, <f64>load<f32>(from))
-}

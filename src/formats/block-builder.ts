@@ -167,23 +167,6 @@ export class BlockBuilder {
     parts.push(new Uint8Array(bytes.subarray(0, endOf(recordCount - 1))))
   }
 
-  /** Takes f32 rows that need no narrowing as the whole block, unless a cell needs attention. */
-  finishWith(cells: Float32Array, start: number, end: number): ParsedBlock | undefined {
-    const {workspace, fields} = this
-    const rowCount = end - start
-    const step = 8 * BlockBuilder.batchRowCount(fields.length)
-    workspace.extendTo(this.cells + step * this.rowBytes)
-    for (let row = 0; row < rowCount; row += step) {
-      workspace.floats.set(cells.subarray(row * fields.length, (row + step) * fields.length), this.cells / 4)
-      workspace.scanner.summarizeRows(this.cells, Math.min(step, rowCount - row), fields.length, this.summaries)
-    }
-    const block = this.finish(start, end, rowCount)
-    const isRegular = ({min, max, missingCount}: SlotSummary, slot: number): boolean =>
-      ![min, max].some((value) => this.rules.isOutOfBounds(slot, value)) &&
-      (missingCount === 0 || fields[slot].missing === 'keep')
-    return block.summaries.every(isRegular) ? {...block, rowCount, cells} : undefined
-  }
-
   finish(start: number, end: number, lineCount: number): ParsedBlock {
     const {workspace, job, fields, rowCount, skippedCount, firstSkipped, fault} = this
     const {buffer} = Buffer.allocUnsafeSlow(rowCount * this.rowBytes)

@@ -12,7 +12,7 @@ const FOREIGN: [RegExp, string, string][] = [
   [/^504b0304/, 'an Excel workbook (.xlsx) or another zip archive', SAVE_AS_CSV],
   [/^d0cf11e0/, 'an Excel workbook (.xls)', 'Save the sheet as CSV (File > Save As > CSV UTF-8).'],
   [/^04224d18/, 'compressed with LZ4', 'Pipe it in: lz4 -dc FILE | gpumine ...'],
-  [/^50415245([01]|[89a-f]|..0|....0|......0)/, 'Parquet with an encrypted footer', 'Write it again without encryption.'],
+  [/^50415245(1|.{6}00)/, 'Parquet with an encrypted footer', 'Write it again without encryption.'],
   [/^425a683[1-9]314159/, 'compressed with bzip2', 'Pipe it in: bzip2 -dc FILE | gpumine ...'],
   [/^fd377a58/, 'compressed with xz', 'Pipe it in: xz -dc FILE | gpumine ...'],
   [/^4152524f573100/, 'an Arrow or Feather file', 'Save it as Parquet or CSV.'],
@@ -39,9 +39,12 @@ export async function openTableFile(source: ByteSource, context: FileContext): P
     return (await import('./parquet/file.ts')).openParquet(await makeSeekable(source), context)
   }
   if (start.startsWith('934e554d')) return (await import('./npy/file.ts')).openNpy(await makeSeekable(source), context)
-  if (JSON_START.test(start)) {
-    throw fileError(source.path, 'not-a-table', 'is JSON, which gpumine does not read.', 'Save it as CSV or Parquet.')
+  const json = JSON_START.exec(start)
+  if (json?.[2]) {
+    const cure = "Write an object on each line: jq -c '.[]' FILE | gpumine ..."
+    throw fileError(source.path, 'not-a-table', 'is JSON that holds one list, but gpumine reads only JSON Lines.', cure)
   }
+  if (json) return (await import('./jsonl/file.ts')).openJsonLines(source, context)
   const text = context.format.delimiter === undefined ? Buffer.from(start, 'hex').toString('latin1') : ''
   return isLibsvm(text) ? openLibsvm(source, context) : openCsv(source, context)
 }

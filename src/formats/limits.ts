@@ -3,8 +3,6 @@ export const MAX_COLUMN_COUNT = 100_000
 export const MAX_RECORD_BYTES = 16 * 2 ** 20
 /** For a cell that a job uses as a category or a class. */
 export const MAX_TEXT_LENGTH = 65_536
-/** Of a Parquet page, uncompressed. */
-export const MAX_PAGE_BYTES = 2 ** 30
 /** For a file that is read whole, such as a list of cities. */
 export const MAX_SMALL_FILE_BYTES = 256 * 2 ** 20
 

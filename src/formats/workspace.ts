@@ -29,7 +29,6 @@ export interface ScannerExports {
   normalizeRows(values: number, rowCount: number, width: number, count: number): void
   narrowRows(values: number, rowCount: number, width: number, rules: number, out: number): void
   summarizeRows(cells: number, rowCount: number, width: number, summaries: number): void
-  widen(from: number, fromStep: number, isDouble: boolean, to: number, toStep: number, count: number): void
 }
 
 /** What the module asks of the scan that is under way. */

@@ -151,7 +151,7 @@ export async function openCsv(bytes: ByteSource, context: FileContext): Promise<
     },
     names,
     columnCount,
-    kinds,
+    declared: kinds?.map((kind) => ({kind})),
     head: head.rows.slice(0, HEAD_ROW_COUNT).map((cells) => headRowOf(cells, style, missing)),
     estimatedRowCount:
       head.recordCount && Math.round((head.recordCount * (sizeBytes - dataStart)) / (dataEnd - dataStart)),

@@ -2,6 +2,7 @@
 import {type ByteSource, chunksOf, makeSeekable} from '../bytes.ts'
 import type {DiskFile} from '../disk.ts'
 import {errorAt, shown} from '../faults.ts'
+import type {Declared} from '../head.ts'
 import {MAX_COLUMN_COUNT, MAX_RECORD_BYTES} from '../limits.ts'
 import type {FileContext, TableFile} from '../table-file.ts'
 import {TOO_LONG, TOO_WIDE} from './complaints.ts'
@@ -85,6 +86,8 @@ export async function openLibsvm(source: ByteSource, context: FileContext): Prom
   const names = [...Array.from({length: highest - lowest + 1}, (_, index) => String(lowest + index)), 'label']
   const format = {...context.format, delimiter: 'tab', quote: 'none', header: false, skip: 0, decimal: '.', names}
   const table = await openCsv(dense, {...context, format})
-  const kinds = names.map((name) => (name === 'label' ? ('text' as const) : ('number' as const)))
-  return table && {...table, names, kinds, format: {format: 'csv', compression: source.compression, dialect: 'libsvm'}}
+  const declared = names.map((name): Declared => ({kind: name === 'label' ? 'text' : 'number'}))
+  return (
+    table && {...table, names, declared, format: {format: 'csv', compression: source.compression, dialect: 'libsvm'}}
+  )
 }

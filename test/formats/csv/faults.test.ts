@@ -88,7 +88,7 @@ describe('inputs that are no table', () => {
     ['PK\x03\x04\x14\x00', '.xlsx', 'CSV'],
     ['[\n {"a": 1}]', 'is JSON', 'CSV'],
     [Buffer.from('fd377a585a00', 'hex'), 'xz', 'xz -dc'],
-    [Buffer.from('50415245150415', 'hex'), 'encrypted footer', 'without encryption'],
+    [Buffer.from('5041524520000000', 'hex'), 'encrypted footer', 'without encryption'],
     [Buffer.from(Array.from({length: 999}, (_, index) => (index * 7) % 251)), 'binary data', '--encoding'],
   ])('says what %j is', async (content, what, cure) => {
     const error = await failureOf(load(content, both))
