@@ -49,6 +49,7 @@ export class ChunkedShard implements Shard {
   private windows: Resident[] = []
   private largestParkedRowCount = 0
   private isFull = false
+  private lastStored?: BlockRows
 
   constructor({expectedRowCount}: ShardShape, source: ChunkSource) {
     this.source = source
@@ -68,7 +69,7 @@ export class ChunkedShard implements Shard {
         return {stored: await this.overflow.add(block)}
       }
       this.homes.set(block.id, home)
-      return {stored: home.load([block]).then(() => discard(block.cells.buffer))}
+      return {stored: home.load([block]).then(() => this.retire(block))}
     })
     await stored
   }
@@ -92,7 +93,9 @@ export class ChunkedShard implements Shard {
       await this.fill(chunk, parked)
       return {output: chunk.run(name, parameters, blockId)}
     })
-    return output
+    const mapped = await output
+    this.retire(undefined)
+    return mapped
   }
 
   close(): Promise<void> {
@@ -103,6 +106,12 @@ export class ChunkedShard implements Shard {
       await this.source.freeClaims?.()
       await this.overflow.close()
     })
+  }
+
+  /** Frees a stored block one step late, so that a stream can send it to another device if this one fails to map it. */
+  private retire(block: BlockRows | undefined): void {
+    if (this.lastStored) discard(this.lastStored.cells.buffer)
+    this.lastStored = block
   }
 
   private async roomFor(rowCount: number): Promise<ChunkHandle | undefined> {

@@ -1,3 +1,4 @@
+import {noteSlowSending} from './backlog.ts'
 import type {BackendOptions} from '../core/backend.ts'
 import {messageOf} from '../core/errors.ts'
 import type {FleetOptions, FleetReport} from '../core/fleet.ts'
@@ -37,6 +38,7 @@ export class Roster {
   private readonly closing = new AbortController()
   private launching?: Promise<Launch>
   private launch?: Launch
+  private latestRun?: Run
   private lastId = 0
   /** Every backend and device that has worked on the latest job, lost ones too. */
   private kinds = new Set<string>()
@@ -77,6 +79,7 @@ export class Roster {
   /** Opens the backends for a job of about this many steps, and weighs the workers against each other. */
   async engage(operationCount: number, run: Run, only?: 'cpu'): Promise<Crew> {
     const members = await this.members(run)
+    this.latestRun = run
     const {backend = 'auto', requireGpu, threads, gpuMemoryBytes, checksIndices, hosts, slurm, gpus} = this.options
     const mayDecide = backend === 'auto' && !requireGpu && (hosts ?? slurm ?? gpus) === undefined
     const isSmall = mayDecide && !only && operationCount < SMALL_JOB_OPERATIONS
@@ -130,6 +133,7 @@ export class Roster {
   }
 
   report(): FleetReport {
+    if (this.latestRun && (this.options.hosts ?? this.options.slurm) !== undefined) noteSlowSending(this.latestRun)
     const [members, absentees] = [this.latestMembers(), this.launch?.absentees ?? []]
     return {
       workers: members.flatMap(({settings: {host}, opened, rowCount, loss}) =>

@@ -82,6 +82,16 @@ describe('under Slurm', () => {
     expect(await lastJob()).toContain(`JobId=${id} `)
   })
 
+  it('runs inside a step that holds all of its allocation, or says at once that it is too small', async () => {
+    const inStep = (...flags) =>
+      slurm().command('srun', '-n', '1', 'sh', '-c', `${commandLine(...flags, '--json')} || true`)
+    expect(JSON.parse(await inStep('--slurm', 1)).workers).toHaveLength(1)
+    expect(JSON.parse(await inStep('--slurm', 5)).error).toMatchObject({
+      code: 'slurm-refused',
+      message: expect.stringMatching(/more processors/i),
+    })
+  })
+
   it("cancels its step, but not the user's allocation, when it is killed", async () => {
     await slurm().command('salloc', '--no-shell', '-N', '2')
     const [job] = await slurm().jobs()

@@ -1,9 +1,10 @@
 import {execFileSync, spawn} from 'node:child_process'
 import {once} from 'node:events'
-import {appendFileSync, existsSync, readdirSync, readFileSync, writeFileSync} from 'node:fs'
+import {appendFileSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync} from 'node:fs'
 import {connect, createServer} from 'node:net'
+import {userInfo} from 'node:os'
 import {join} from 'node:path'
-import {describe, expect, it, onTestFinished} from 'vitest'
+import {beforeAll, describe, expect, it, onTestFinished} from 'vitest'
 import {quoteWord} from '../../src/core/shell-words.ts'
 import {gpumine, repositoryPath} from '../support/cli.ts'
 import {needs} from '../support/needs.ts'
@@ -199,6 +200,113 @@ describe('the choice of transport', () => {
     const {status, stderr} = await gpumine([...SMALL_JOB, '--hosts', ssh().hostsFile([name], {sshConfigFile})])
     expect(status, stderr).toBe(0)
     expect(log()).toContain('ED25519-CERT')
+  })
+
+  describe('where ssh logs in and ssh2 cannot', () => {
+    let host
+    let authority: string
+    const inFolder = (name: string) => join(ssh().folder, name)
+    beforeAll(async () => {
+      if (!ssh()) return
+      makeKey((authority = inFolder('users')))
+      host = await ssh().add({config: [`TrustedUserCAKeys ${authority}.pub`]})
+    })
+    const authorize = (path: string, type?: string, passphrase?: string) =>
+      appendFileSync(ssh().authorizedKeysFile, `${makeKey(path, type, passphrase)}\n`)
+    const knownIn = (name: string, content: string) => {
+      writeFileSync(inFolder(name), content)
+      return name
+    }
+    const runWith = (lines: string[], entry: object = {}, env = {}) => {
+      const sshConfigFile = inFolder('set-up')
+      writeFileSync(sshConfigFile, ssh().clientConfig(lines))
+      const hosts = ssh().hostsFile([{host: host.name, ...entry}], {sshConfigFile})
+      return smallJob(['--hosts', hosts], {env, cwd: ssh().folder})
+    }
+
+    const SET_UPS = {
+      'a certificate beside the key'() {
+        makeKey(inFolder('signed'))
+        execFileSync('ssh-keygen', [
+          '-q',
+          '-s',
+          authority,
+          '-I',
+          'test',
+          '-n',
+          userInfo().username,
+          inFolder('signed.pub'),
+        ])
+        return [`IdentityFile ${inFolder('signed')}`]
+      },
+      'a PKCS#8 key'() {
+        authorize(inFolder('pkcs8'), 'ecdsa')
+        execFileSync('ssh-keygen', ['-qp', '-m', 'PKCS8', '-N', '', '-f', inFolder('pkcs8')])
+        return [`IdentityFile ${inFolder('pkcs8')}`]
+      },
+      'the bare host in known_hosts': () => [
+        `UserKnownHostsFile ${inFolder(knownIn('bare', `127.0.0.1 ${host.publicKey}\n`))}`,
+      ],
+      'two relative known_hosts': () => [
+        `UserKnownHostsFile ${knownIn('a', '')} ${knownIn('b', `[127.0.0.1]:${host.port} ${host.publicKey}\n`)}`,
+      ],
+      'every other token in IdentityFile'() {
+        const name = 'key-%i-%L-%C-%k-%l'
+        // ssh expands the same tokens in a ControlPath when it prints its config.
+        writeFileSync(inFolder('tokens'), ssh().clientConfig([`ControlPath ${name}`]))
+        const config = execFileSync('ssh', ['-G', '-F', inFolder('tokens'), host.name], {
+          encoding: 'utf8',
+          stdio: 'pipe',
+        })
+        authorize(inFolder(/^controlpath (.*)/m.exec(config)[1]))
+        return [`IdentityFile ${inFolder(name)}`]
+      },
+      NoHostAuthenticationForLocalhost: () => ['NoHostAuthenticationForLocalhost yes', 'UserKnownHostsFile /dev/null'],
+    }
+
+    it.each(Object.keys(SET_UPS))('logs in with %s', async (name) => {
+      const {status, stderr} = await runWith(SET_UPS[name]())
+      expect(status, stderr).toBe(0)
+    })
+
+    it('logs in with IdentitiesOnly and a locked key in the agent that has no .pub', async () => {
+      const [SSH_AUTH_SOCK, key] = [inFolder('agent'), inFolder('locked')]
+      const agent = spawn('ssh-agent', ['-D', '-a', SSH_AUTH_SOCK], {stdio: 'ignore'})
+      onTestFinished(() => void agent.kill())
+      await until('the agent', () => existsSync(SSH_AUTH_SOCK))
+      authorize(key)
+      execFileSync('ssh-add', ['-q', key], {env: {PATH: process.env.PATH, SSH_AUTH_SOCK}})
+      execFileSync('ssh-keygen', ['-qp', '-a', '1', '-N', 'open sesame', '-f', key])
+      rmSync(`${key}.pub`)
+      const lines = [`IdentityFile ${key}`, 'IdentitiesOnly yes', 'IdentityAgent SSH_AUTH_SOCK']
+      expect((await runWith(lines, {}, {SSH_AUTH_SOCK})).status).toBe(0)
+    })
+
+    it('logs in to a server with only a key exchange that ssh2 lacks, and still checks its key', async () => {
+      const {name, port, log} = await ssh().add({config: ['KexAlgorithms sntrup761x25519-sha512@openssh.com']})
+      const other = knownIn('other', `[127.0.0.1]:${port} ${makeKey(inFolder('impostor'))}\n`)
+      expect((await runWith([`UserKnownHostsFile ${other}`], {host: name})).error.code).toBe('host-key-changed')
+      expect(log()).not.toContain('Accepted')
+      expect((await runWith([], {host: name})).status).toBe(0)
+      expect(await runWith([], {host: name, transport: 'ssh2'})).toMatchObject({
+        status: 1,
+        error: {code: 'no-common-algorithm'},
+      })
+    })
+
+    it('never tries again after an unknown, changed or revoked key', async () => {
+      const {name, port, publicKey, log} = await ssh().add({config: ['LogLevel VERBOSE']})
+      const lists = {
+        unknown: '',
+        changed: `[127.0.0.1]:${port} ${host.publicKey}\n`,
+        revoked: `@revoked * ${publicKey}\n`,
+      }
+      for (const [verdict, list] of Object.entries(lists)) {
+        const {error} = await runWith([`UserKnownHostsFile ${inFolder(knownIn(verdict, list))}`], {host: name})
+        expect(error.code).toBe(`host-key-${verdict}`)
+      }
+      expect(log().match(/^Connection from/gm)).toHaveLength(3)
+    })
   })
 
   it('checks a host certificate with the system’s ssh', async () => {

@@ -42,10 +42,12 @@ class FakeCards {
   async command(words: (string | number)[], env = {}) {
     writeFileSync(this.env.FAKE_LOG, '')
     const [program, ...args] = [...this.wrapper, ...words.map(String)]
-    const {status, stdout, stderr} = await new Promise<{status: unknown; stdout: string; stderr: string}>((done) => {
-      const options = {env: {...process.env, ...this.env, ...env}, maxBuffer: 2 ** 28}
-      execFile(program, args, options, (error, stdout, stderr) => done({status: error?.code ?? 0, stdout, stderr}))
-    })
+    const {status, stdout, stderr} = await new Promise<{status: number | string; stdout: string; stderr: string}>(
+      (done) => {
+        const options = {env: {...process.env, ...this.env, ...env}, maxBuffer: 2 ** 28}
+        execFile(program, args, options, (error, stdout, stderr) => done({status: error?.code ?? 0, stdout, stderr}))
+      },
+    )
     const log = readFileSync(this.env.FAKE_LOG, 'utf8')
     const opened = [...log.matchAll(/card=(\d+)/g)].map(([, card]) => Number(card)).sort((left, right) => left - right)
     return {status, stdout, stderr, opened}

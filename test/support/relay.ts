@@ -13,21 +13,25 @@ export interface Relay {
   close: () => void
 }
 
-export async function startRelay(ssh: SshHosts, host: SshHost): Promise<Relay> {
+/** With `bytesPerSecond`, what goes to the host is held to that rate. */
+export async function startRelay(ssh: SshHosts, host: SshHost, bytesPerSecond = Infinity): Promise<Relay> {
   const sockets: Socket[] = []
   const severed = new Set<Socket>()
-  const forward = (from: Socket, to: Socket): void => {
+  const forward = (from: Socket, to: Socket, rate = Infinity): void => {
     sockets.push(from.setNoDelay(true))
     from.on('error', () => {}).on('close', () => severed.has(from) || to.end())
     from.on('data', (chunk) => {
       if (severed.has(from)) return
       relay.byteCount += chunk.length
       to.write(chunk)
+      if (rate === Infinity) return
+      from.pause()
+      setTimeout(() => from.resume(), (1000 * chunk.length) / rate)
     })
   }
   const server = createServer((near) => {
     const far = connect(host.port, '127.0.0.1')
-    forward(near, far)
+    forward(near, far, bytesPerSecond)
     forward(far, near)
   })
   await once(server.listen(0, '127.0.0.1'), 'listening')

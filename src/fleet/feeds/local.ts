@@ -1,3 +1,5 @@
+import {Backlog} from '../backlog.ts'
+import {handOver} from '../../core/hand-over.ts'
 import {statSync} from 'node:fs'
 import {availableParallelism} from 'node:os'
 import type {Run} from '../../core/run.ts'
@@ -62,10 +64,12 @@ export class LocalFeed implements Feed {
     const {plan, shardId, fingerprint} = loading
     const wanted = slots && selects({period: (await loading.ownership).slotCount, slots, fromId: 0})
     const options = {...this.cut, wanted, verifiesCuts: wanted && true, readAheadBytes: LOAD_READ_AHEAD_BYTES}
+    const backlog = new Backlog(this.run, this.depth)
     const send = async (block: SourceBlock): Promise<BlockRecord> => {
       const owner = ownerOf(await loading.ownership, block.id)
       const record = recordOf(block, fingerprint)
-      if (block.rowCount > 0) await owner.call('load', {shardId, block: rowsOf(block)}).catch(ignoreLoss)
+      handOver(block.cells)
+      if (block.rowCount > 0) await backlog.time(owner.call('load', {shardId, block: rowsOf(block)})).catch(ignoreLoss)
       return record
     }
     for await (const record of pipelined(this.source.read(plan, options), this.depth, this.run.signal, send)) {
@@ -79,6 +83,7 @@ export class LocalFeed implements Feed {
     const ready = awaitedLater(engage().then((crew) => ({crew, shares: this.share(crew)})))
     // On the CPU each block is mapped by one thread.
     const depth = Math.min(64, Math.max(this.depth, availableParallelism()))
+    const backlog = new Backlog(this.run, depth)
     yield* pipelined(blocks, depth, this.run.signal, async (block) => {
       const {crew, shares} = await ready
       const record = {...recordOf(block), carried: block.carried}
@@ -87,7 +92,12 @@ export class LocalFeed implements Feed {
         const member = ownerOf(shares, block.id)
         if (block.rowCount === 0) return {...record, member}
         const request = {backend: crew.backendOf(member), block: rowsOf(block), ...call}
-        const mapped = await member.call('mapOnce', request).then((output) => ({output}), ignoreLoss)
+        const mapping = member.call('mapOnce', request)
+        // On a CPU, the wait may as well be for the kernel.
+        const mapped = await (member.opened?.isGpu ? backlog.time(mapping) : mapping).then(
+          (output) => ({output}),
+          ignoreLoss,
+        )
         if (mapped) return {...record, ...mapped, member}
       }
     })

@@ -1,4 +1,5 @@
 // The user's ssh config, as the system's `ssh -G` reads it.
+import {existsSync} from 'node:fs'
 import {execFile} from 'node:child_process'
 import {homedir, userInfo} from 'node:os'
 import {promisify} from 'node:util'
@@ -23,7 +24,9 @@ export interface Endpoint {
   globalKnownHostsFiles: string[]
   hashesKnownHosts: boolean
   acceptsNewKeys: boolean
-  /** The config asks for something that only OpenSSH can do. */
+  ciphers: string[]
+  hasOpenSsh: boolean
+  /** The set-up has something that only OpenSSH can do. */
   asksForOpenSsh: boolean
   /** The jump host before this one. */
   via?: Endpoint
@@ -32,6 +35,21 @@ export interface Endpoint {
 type Target = Pick<HostEntry, 'host' | 'name' | 'user' | 'port' | 'sshConfigFile' | 'identityFile' | 'knownHostsFile'>
 
 const MAX_JUMP_COUNT = 8
+
+/** Where one of these is set, ssh2 would log in otherwise than ssh does, or not at all. */
+const OPENSSH_KEYWORDS = [
+  'bindaddress',
+  'bindinterface',
+  'certificatefile',
+  'gssapikeyexchange',
+  'knownhostscommand',
+  'pkcs11provider',
+  'proxycommand',
+  'revokedhostkeys',
+  'verifyhostkeydns',
+]
+
+export const firstHopOf = (endpoint: Endpoint): Endpoint => (endpoint.via ? firstHopOf(endpoint.via) : endpoint)
 
 /** The end of an ssh command line. */
 export function targetArguments({name, user, port, sshConfigFile}: Target): string[] {
@@ -94,22 +112,41 @@ export async function resolveEndpoint(
     const jump = {...address, host: `${hop} (the jump host of ${target.host})`, sshConfigFile: target.sshConfigFile}
     via = await resolveEndpoint(jump, signal, via, depth + 1)
   }
+  const keyFiles = target.identityFile ? [target.identityFile] : identityFiles.map(expand)
+  const agentSocket = agentVariable ? process.env[agentVariable] : agent === 'none' ? undefined : expand(agent)
+  const identitiesOnly = value('identitiesonly') === 'yes'
+  const knownHostsFiles = target.knownHostsFile ? [] : paths('userknownhostsfile', '~/.ssh/known_hosts')
+  const isSet = (key: string): boolean => !['no', 'false', undefined].includes(value(key))
+  const asksForOpenSsh = [
+    OPENSSH_KEYWORDS.some(isSet),
+    isSet('nohostauthenticationforlocalhost') && /^(localhost$|127\.|::1$)/.test(hostname),
+    // A connection that is open already, as after a second factor.
+    existsSync(expand(value('controlpath') ?? '')),
+    !target.identityFile && identityFiles.some((path) => /%[^dhnpru%]/.test(path.replaceAll('%%', ''))),
+    // Several relative paths, which look like one with spaces.
+    knownHostsFiles.some((path) => path.includes(' ') && !existsSync(path)),
+    keyFiles.some((path) => existsSync(`${path}-cert.pub`)),
+    // Only ssh can tell from a locked key which of the agent's it is.
+    identitiesOnly &&
+      agentSocket &&
+      keyFiles.some((path) => !path.endsWith('.pub') && existsSync(path) && !existsSync(`${path}.pub`)),
+  ].some(Boolean)
   return {
     host: target.host,
     hostname,
     port,
     user,
-    identityFiles: target.identityFile ? [target.identityFile] : identityFiles.map(expand),
-    identitiesOnly: value('identitiesonly') === 'yes',
-    agentSocket: agentVariable ? process.env[agentVariable] : agent === 'none' ? undefined : expand(agent),
+    identityFiles: keyFiles,
+    identitiesOnly,
+    agentSocket,
     keyName: (value('hostkeyalias') ?? (port === 22 ? hostname : `[${hostname}]:${port}`)).toLowerCase(),
-    userKnownHostsFiles: target.knownHostsFile
-      ? [target.knownHostsFile]
-      : paths('userknownhostsfile', '~/.ssh/known_hosts'),
+    userKnownHostsFiles: target.knownHostsFile ? [target.knownHostsFile] : knownHostsFiles,
     globalKnownHostsFiles: paths('globalknownhostsfile', '/etc/ssh/ssh_known_hosts'),
     hashesKnownHosts: value('hashknownhosts') === 'yes',
     acceptsNewKeys: ['accept-new', 'false'].includes(value('stricthostkeychecking') ?? ''),
-    asksForOpenSsh: ['proxycommand', 'certificatefile', 'knownhostscommand', 'revokedhostkeys'].some(value),
+    ciphers: value('ciphers')?.split(',') ?? [],
+    hasOpenSsh: config.size > 0,
+    asksForOpenSsh: asksForOpenSsh && config.size > 0,
     via,
   }
 }

@@ -1,3 +1,4 @@
+import type {LoginSettings} from './login-settings.ts'
 import {readFile} from 'node:fs/promises'
 import ssh2, {type AnyAuthMethod, type IdentityCallback, type ParsedKey} from 'ssh2'
 import type {Endpoint} from './config.ts'
@@ -29,9 +30,25 @@ class FilteredAgent extends ssh2.OpenSSHAgent {
   }
 }
 
-/** The keys of one run, each unlocked at most once. */
+export function askPassphrase(file: string, signal: AbortSignal): ReturnType<LoginSettings['unlock']> {
+  return terminalTurns.run(async () => {
+    for (let count = 0; count < PASSPHRASE_TRY_COUNT && canPrompt(); count++) {
+      const passphrase = await askSecret(`${count > 0 ? 'Wrong. ' : ''}Passphrase for ${file}: `, signal)
+      if (passphrase === '') break
+      if (typeof parseKey(await contentOf(file), passphrase) === 'object') return {passphrase, hasTerminal: true}
+    }
+    return {hasTerminal: canPrompt()}
+  })
+}
+
+/** The keys of one thread's logins, each unlocked at most once. */
 export class Keyring {
-  private readonly unlocked = new Map<string, Promise<ParsedKey | undefined>>()
+  private readonly unlocked = new Map<string, Promise<{key?: ParsedKey; hasTerminal: boolean}>>()
+  private readonly ask: LoginSettings['unlock']
+
+  constructor(ask: LoginSettings['unlock']) {
+    this.ask = ask
+  }
 
   /** Open keys, then the agent, and only then keys that need a passphrase. `tried` gathers words for a refusal. */
   async *methodsFor(endpoint: Endpoint, tried: string[], signal: AbortSignal): AsyncGenerator<AnyAuthMethod> {
@@ -52,23 +69,20 @@ export class Keyring {
       yield {type: 'agent', username, agent: identitiesOnly ? new FilteredAgent(agentSocket, publicKeys) : agentSocket}
     }
     for (const file of locked) {
-      const key = await this.unlock(file, signal)
-      tried.push(key ? file : `${file} (which needs its passphrase${canPrompt() ? '' : ', and there is no terminal'})`)
+      const {key, hasTerminal} = await this.unlock(file, signal)
+      tried.push(key ? file : `${file} (which needs its passphrase${hasTerminal ? '' : ', and there is no terminal'})`)
       if (key) yield {type: 'publickey', username, key}
     }
   }
 
-  private unlock(file: string, signal: AbortSignal): Promise<ParsedKey | undefined> {
-    const ask = async (): Promise<ParsedKey | undefined> => {
-      for (let count = 0; count < PASSPHRASE_TRY_COUNT && canPrompt(); count++) {
-        const passphrase = await askSecret(`${count > 0 ? 'Wrong. ' : ''}Passphrase for ${file}: `, signal)
-        if (passphrase === '') break
-        const key = parseKey(await contentOf(file), passphrase)
-        if (typeof key === 'object') return key
-      }
-      return undefined
+  private unlock(file: string, signal: AbortSignal): Promise<{key?: ParsedKey; hasTerminal: boolean}> {
+    const open = async (): Promise<{key?: ParsedKey; hasTerminal: boolean}> => {
+      const {passphrase, hasTerminal} = await this.ask(file, signal)
+      const key = passphrase === undefined ? undefined : parseKey(await contentOf(file), passphrase)
+      return {key: typeof key === 'object' ? key : undefined, hasTerminal}
     }
-    if (!this.unlocked.has(file)) this.unlocked.set(file, terminalTurns.run(ask))
-    return this.unlocked.get(file) as Promise<ParsedKey | undefined>
+    const unlocked = this.unlocked.get(file) ?? open()
+    this.unlocked.set(file, unlocked)
+    return unlocked
   }
 }

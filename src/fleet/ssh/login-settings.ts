@@ -1,4 +1,4 @@
-import type {Run} from '../../core/run.ts'
+import type {Notice} from '../../core/run.ts'
 import type {Pacer} from './pacer.ts'
 
 /** What both transports are given. */
@@ -6,7 +6,9 @@ export interface LoginSettings {
   connectMs: number
   acceptsNewKeys: boolean
   pacer: Pacer
-  run: Run
+  warn: (warning: Notice) => void
+  /** Asks the user for the passphrase of a key, once in a run. */
+  unlock: (keyFile: string, signal: AbortSignal) => Promise<{passphrase?: string; hasTerminal: boolean}>
 }
 
 /** All that the login shell sees, so it must mean the same to tcsh and fish. The empty line shows that the login is done. */

@@ -3,9 +3,9 @@ import {GpumineError} from '../../core/errors.ts'
 import type {HostEntry} from '../hosts-file.ts'
 import {childTransport, Log, seconds, startLimitOf, type Transport} from '../transport.ts'
 import {settlesWithin} from '../../core/waiting.ts'
-import {type Endpoint, targetArguments} from './config.ts'
+import {type Endpoint, firstHopOf, targetArguments} from './config.ts'
 import {type LoginSettings, REMOTE_COMMAND} from './login-settings.ts'
-import {type KeyVerdict, keyRefusal, loginRefusal, outOfReach, TurnedAwayError} from './refusals.ts'
+import {type KeyVerdict, keyRefusal, loginRefusal, noCommonAlgorithm, outOfReach, TurnedAwayError} from './refusals.ts'
 import {canPrompt, terminalTurns} from './terminal.ts'
 
 /** `batch` asks nothing, `prompting` may use the terminal, and `verbose` is run to learn a refused key's fingerprint. */
@@ -17,6 +17,12 @@ const DENIED = /Permission denied.*|Too many authentication failures/
 const pathOption = (name: string, path?: string): string[] =>
   path === undefined ? [] : [`${name}="${path.replace(/["\\]/g, '\\$&').replaceAll('%', '%%')}"`]
 
+/** The ciphers that the user allows, with AES-GCM first: processors do it several times faster than ssh's favourite. */
+function cipherOption({ciphers}: Endpoint): string[] {
+  const fast = ciphers.filter((name) => name.includes('-gcm@'))
+  return fast.length > 0 ? [`Ciphers=${[...new Set([...fast, ...ciphers])].join(',')}`] : []
+}
+
 function sshArguments(entry: HostEntry, endpoint: Endpoint, settings: LoginSettings, mode: Mode): string[] {
   const connectSeconds = Math.ceil(settings.connectMs / 1000)
   const options = [
@@ -26,6 +32,7 @@ function sshArguments(entry: HostEntry, endpoint: Endpoint, settings: LoginSetti
     `ConnectTimeout=${connectSeconds}`,
     // So that ssh itself ends, should the combiner be killed while the link is down.
     `ServerAliveInterval=${connectSeconds}`,
+    ...cipherOption(endpoint),
     'RemoteCommand=none',
     'ClearAllForwardings=yes',
     ...pathOption('IdentityFile', entry.identityFile),
@@ -90,11 +97,9 @@ export function loginWithOpenSsh(
   settings: LoginSettings,
   signal: AbortSignal,
 ): Promise<Transport> {
-  let firstHop = endpoint
-  while (firstHop.via) firstHop = firstHop.via
   const tryAs = (mode: Mode): Promise<Transport | Log> => attempt(entry, endpoint, settings, mode, signal)
 
-  return settings.pacer.login(firstHop, signal, async () => {
+  return settings.pacer.login(firstHopOf(endpoint), signal, async () => {
     let outcome = await tryAs('batch')
     if (outcome instanceof Log && DENIED.test(outcome.text) && canPrompt()) {
       outcome = await terminalTurns.run(() => tryAs('prompting'))
@@ -102,7 +107,10 @@ export function loginWithOpenSsh(
     if (!(outcome instanceof Log)) {
       const [added] = /Permanently added.*\w/.exec(outcome.log.text) ?? []
       if (added)
-        settings.run.warn('host-key-added', `Trusting the new key of ${entry.host} from now on. ssh said: ${added}.`)
+        settings.warn({
+          code: 'host-key-added',
+          message: `Trusting the new key of ${entry.host} from now on. ssh said: ${added}.`,
+        })
       return outcome
     }
     const said = outcome.text
@@ -115,6 +123,7 @@ export function loginWithOpenSsh(
     const [denial] = DENIED.exec(said) ?? []
     if (denial) throw loginRefusal(endpoint, denial.trim().replace(/\.$/, ''))
     const detail = outcome.lastLines().replace(/\.$/, '') || 'ssh ended without a word'
+    if (/Unable to negotiate/.test(said)) throw noCommonAlgorithm(endpoint, detail)
     const wasTurnedAway =
       /exchange_identification: .*(closed|reset)/i.test(said) && !/refused|open failed|timed out/.test(said)
     throw wasTurnedAway ? new TurnedAwayError(detail) : outOfReach(endpoint, detail)

@@ -32,7 +32,16 @@ export function loginRefusal({host, user}: Endpoint, detail: string): GpumineErr
   return new GpumineError(`${host} refused the login as ${user}: ${detail}.`, {
     code: 'login-refused',
     host,
-    cure: 'Add a key that it accepts to the agent (ssh-add), or name it as "identityFile". Certificates, FIDO keys, Kerberos and passwords need "transport": "openssh".',
+    cure: 'Add a key that it accepts to the agent (ssh-add), or name it as "identityFile". Certificates, FIDO keys, Kerberos and passwords need the system’s ssh, so not "transport": "ssh2".',
+  })
+}
+
+/** Trying again later would not help. */
+export function noCommonAlgorithm({host}: Endpoint, detail: string): GpumineError {
+  return new GpumineError(`${host} and this machine share no way to encrypt: ${detail}.`, {
+    code: 'no-common-algorithm',
+    host,
+    cure: 'Make `ssh` log in there, by updating it or its config, and leave out "transport": "ssh2".',
   })
 }
 

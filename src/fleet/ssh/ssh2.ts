@@ -1,3 +1,4 @@
+import {Socket} from 'node:net'
 import type {Duplex} from 'node:stream'
 import ssh2, {type Client, type ClientChannel, type ServerHostKeyAlgorithm} from 'ssh2'
 import {messageOf, systemCodeOf} from '../../core/errors.ts'
@@ -7,7 +8,7 @@ import type {Endpoint} from './config.ts'
 import {Keyring} from './identities.ts'
 import {checkHostKey, fingerprintOf, knownKeysOf} from './known-hosts.ts'
 import {type LoginSettings, REMOTE_COMMAND} from './login-settings.ts'
-import {loginRefusal, outOfReach, TurnedAwayError} from './refusals.ts'
+import {loginRefusal, noCommonAlgorithm, outOfReach, TurnedAwayError} from './refusals.ts'
 
 const HOST_KEY_ALGORITHMS: ServerHostKeyAlgorithm[] = [
   'ssh-ed25519',
@@ -25,7 +26,25 @@ function hostKeyAlgorithms(endpoint: Endpoint): ServerHostKeyAlgorithm[] {
   return HOST_KEY_ALGORITHMS.toSorted((left, right) => rank(left) - rank(right))
 }
 
-function transportOf(client: Client, channel: ClientChannel, host: string): Transport {
+/** ssh2 writes three times for each packet of 32 KB. This makes one system call of all that it writes in one go. */
+class GatheringSocket extends Socket {
+  override write(chunk: string | Uint8Array, ...rest: never[]): boolean {
+    if (!this.writableCorked) {
+      this.cork()
+      process.nextTick(() => this.uncork())
+    }
+    return super.write(chunk, ...rest)
+  }
+}
+
+function transportOf(
+  client: Client,
+  channel: ClientChannel,
+  host: string,
+  onPrint?: (text: string) => void,
+): Transport {
+  const log = new Log(host)
+  channel.stderr.setEncoding('utf8').on('data', onPrint ?? ((text: string) => log.add(text)))
   let how = describeExit(undefined)
   channel.on('error', () => {})
   channel.on('exit', (status: number | null, signal?: string) => {
@@ -39,7 +58,7 @@ function transportOf(client: Client, channel: ClientChannel, host: string): Tran
     input: channel,
     output: channel,
     ended,
-    log: new Log(host).follow(channel.stderr),
+    log,
     destroy: () => client.destroy(),
   }
 }
@@ -47,19 +66,21 @@ function transportOf(client: Client, channel: ClientChannel, host: string): Tran
 /** Logins through the ssh2 library. Hosts behind one jump host share one connection to it. */
 export class Ssh2Logins {
   private readonly settings: LoginSettings
-  private readonly keyring = new Keyring()
+  private readonly keyring: Keyring
   private readonly jumps = new Map<string, Promise<Client>>()
 
   constructor(settings: LoginSettings) {
     this.settings = settings
+    this.keyring = new Keyring(settings.unlock)
   }
 
-  async openShell(endpoint: Endpoint, signal: AbortSignal): Promise<Transport> {
+  /** `onPrint` takes the shell's stderr in place of the transport's log. */
+  async openShell(endpoint: Endpoint, signal: AbortSignal, onPrint?: (text: string) => void): Promise<Transport> {
     const client = await this.connect(endpoint, signal)
     try {
       return await this.request<Transport>(endpoint, signal, (done) =>
         client.exec(REMOTE_COMMAND, (error, channel) =>
-          done(error, channel && transportOf(client, channel, endpoint.host)),
+          done(error, channel && transportOf(client, channel, endpoint.host, onPrint)),
         ),
       )
     } catch (error) {
@@ -107,7 +128,7 @@ export class Ssh2Logins {
   }
 
   private async logIn(endpoint: Endpoint, tunnel: Duplex | undefined, signal: AbortSignal): Promise<Client> {
-    const {connectMs, acceptsNewKeys, run} = this.settings
+    const {connectMs, acceptsNewKeys, warn} = this.settings
     const client = new ssh2.Client()
     const tried: string[] = []
     const methods = this.keyring.methodsFor(endpoint, tried, signal)
@@ -124,6 +145,7 @@ export class Ssh2Logins {
         const wasCut =
           /Connection lost/.test(error.message) || ['ECONNRESET', 'EPIPE'].includes(systemCodeOf(error) ?? '')
         if (wasCut && stage === 'connecting') return reject(new TurnedAwayError('it closed the connection at once'))
+        if (/no matching/i.test(error.message)) return reject(noCommonAlgorithm(endpoint, error.message))
         if (!/authentication/i.test(error.message)) return reject(outOfReach(endpoint, error.message))
         const files = endpoint.identityFiles.join(', ')
         reject(
@@ -137,16 +159,14 @@ export class Ssh2Logins {
         host: endpoint.hostname,
         port: endpoint.port,
         username: endpoint.user,
-        sock: tunnel,
+        sock: tunnel ?? new GatheringSocket().connect(endpoint.port, endpoint.hostname),
         readyTimeout: 0,
         algorithms: {serverHostKey: hostKeyAlgorithms(endpoint)},
         hostVerifier(key: Buffer): boolean {
           try {
             if (checkHostKey(endpoint, key, acceptsNewKeys) === 'added') {
-              run.warn(
-                'host-key-added',
-                `Trusting the new key of ${endpoint.host}, ${fingerprintOf(key)}, from now on.`,
-              )
+              const message = `Trusting the new key of ${endpoint.host}, ${fingerprintOf(key)}, from now on.`
+              warn({code: 'host-key-added', message})
             }
             stage = 'verified'
             return true
