@@ -9,7 +9,7 @@ import type {Budget} from './budget.ts'
 /** A block whose cells are in memory, or at `position` in the spill file. */
 export type ParkedBlock = BlockRows | (Omit<BlockRows, 'cells'> & {position: number; cellCount: number})
 
-/** The blocks that did not fit a backend: in host memory while that lasts, then in a temporary file. */
+/** The blocks that did not fit a backend: in their own file, in host memory while that lasts, or in a temporary file. */
 export class Overflow {
   readonly blocks: ParkedBlock[] = []
   private readonly memory?: Budget
@@ -22,9 +22,9 @@ export class Overflow {
   }
 
   async add(block: BlockRows): Promise<void> {
-    const {id, rowCount, dictionaries, passages, cells} = block
-    if (this.memory?.take(cells.byteLength)) {
-      this.blocks.push({id, rowCount, dictionaries, passages, cells})
+    const {id, rowCount, dictionaries, passages, cells, inFile} = block
+    if (inFile || this.memory?.take(cells.byteLength)) {
+      this.blocks.push({id, rowCount, dictionaries, passages, cells, inFile})
       return
     }
     try {

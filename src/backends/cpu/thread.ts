@@ -50,10 +50,11 @@ export class ComputeThread {
       this.thread.run({chunk, call}, transfer)
     return {
       load: async (arriving) => {
-        const blocks = arriving.map(({id, rowCount, cells, dictionaries, passages}) => ({
+        const blocks = arriving.map(({id, rowCount, cells, inFile, dictionaries, passages}) => ({
           id,
           rowCount,
           cells,
+          inFile,
           dictionaries,
           passages,
         }))

@@ -35,10 +35,13 @@ export class LocalFeed implements Feed {
   protected readonly source: Source
   protected readonly run: Run
   protected readonly cut: CutOptions
+  private readonly isOneMachine: boolean
   private readonly depth: number
   private readonly stamp: string
 
-  constructor(source: Source, workerCount: number, run: Run) {
+  /** `isOneMachine` says that every worker runs on this one. */
+  constructor(source: Source, workerCount: number, run: Run, isOneMachine = false) {
+    this.isOneMachine = isOneMachine
     this.source = source
     this.run = run
     this.schema = source.schema
@@ -63,7 +66,14 @@ export class LocalFeed implements Feed {
   async load(loading: Loading, slots?: number[]): Promise<void> {
     const {plan, shardId, fingerprint} = loading
     const wanted = slots && selects({period: (await loading.ownership).slotCount, slots, fromId: 0})
-    const options = {...this.cut, wanted, verifiesCuts: wanted && true, readAheadBytes: LOAD_READ_AHEAD_BYTES}
+    const leavesRowsInFile = this.isOneMachine && !fingerprint
+    const options = {
+      ...this.cut,
+      wanted,
+      leavesRowsInFile,
+      verifiesCuts: wanted && true,
+      readAheadBytes: LOAD_READ_AHEAD_BYTES,
+    }
     const backlog = new Backlog(this.run, this.depth)
     const send = async (block: SourceBlock): Promise<BlockRecord> => {
       const owner = ownerOf(await loading.ownership, block.id)
@@ -79,7 +89,7 @@ export class LocalFeed implements Feed {
 
   async *stream({plan, engage, ...call}: Streaming): AsyncGenerator<StreamedBlock> {
     const maxBlockBytes = Math.max(2, availableParallelism()) * STREAMED_BYTES_PER_CORE
-    const blocks = this.source.read(plan, {...this.cut, maxBlockBytes})
+    const blocks = this.source.read(plan, {...this.cut, maxBlockBytes, leavesRowsInFile: this.isOneMachine})
     const ready = awaitedLater(engage().then((crew) => ({crew, shares: this.share(crew)})))
     // On the CPU each block is mapped by one thread.
     const depth = Math.min(64, Math.max(this.depth, availableParallelism()))
