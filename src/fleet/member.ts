@@ -74,8 +74,8 @@ export class Member {
   private successor?: Member
   private readonly worker: WorkerHandle
   private readonly origin: Origin
-  /** The calls that opened what it holds, by id, for a successor to repeat. */
-  private openings = new Map<number | undefined, Call>()
+  /** The calls that opened what it holds, by id or else by name, for a successor to repeat. */
+  private openings = new Map<number | string, Call>()
   private hasFinishedKernel = false
 
   constructor(settings: MemberSettings, worker: WorkerHandle, origin: Origin = {}) {
@@ -94,7 +94,7 @@ export class Member {
     const [call, opens] = [{name, request} as Call, name.startsWith('open')]
     if (opens && this.successor) return this.successor.call(name, request)
     if (this.loss) throw this.loss
-    if (opens) this.openings.set(call.request.id, call)
+    if (opens) this.openings.set(call.request.id ?? name, call)
     try {
       const reply = await this.clock.time(name, () => this.worker.call(name, request))
       this.hasFinishedKernel ||= runsKernel(name)

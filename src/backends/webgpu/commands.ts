@@ -18,8 +18,9 @@ export interface Read {
   /** Multiples of 4. */
   bytes: number
   offset?: number
-  /** Memory of that size to read into, which spares fresh pages. */
+  /** Memory to read into, from `intoOffset` on, which spares fresh pages. */
   into?: ArrayBuffer
+  intoOffset?: number
 }
 
 /** Work for the device, sent in one submission. */
@@ -85,8 +86,8 @@ export class Commands {
       })
       await paced(Promise.all([this.gpu.submit(this.copying()), this.gpu.map(readback, USAGE.mapRead, totalBytes)]))
       const mapped = readback.getMappedRange(0, totalBytes)
-      const results = reads.map(({bytes, into = new ArrayBuffer(bytes)}, index) => {
-        new Uint8Array(into).set(new Uint8Array(mapped, starts[index], bytes))
+      const results = reads.map(({bytes, into = new ArrayBuffer(bytes), intoOffset}, index) => {
+        new Uint8Array(into).set(new Uint8Array(mapped, starts[index], bytes), intoOffset)
         return into
       })
       readback.unmap()
