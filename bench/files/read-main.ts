@@ -3,14 +3,16 @@
 import {Run} from '../../src/core/run.ts'
 import type {Field} from '../../src/core/table.ts'
 import type {SourceBlock} from '../../src/formats/source.ts'
+import {wholeColumns, withPlaces} from '../../src/table/columns.ts'
 import {openSource} from '../../src/table/open.ts'
 
 const startedMs = performance.now()
 const source = await openSource(process.argv[2], {}, new Run(), {reads: 'many'})
-const fields = source.schema.columns.map(
-  ({kind}, column): Field =>
-    kind === 'number'
-      ? {kind, column, missing: 'error', offset: 0, scale: 1}
+const {schema} = source
+const fields = withPlaces(schema, wholeColumns(schema)).map(
+  (column): Field =>
+    schema.columns[column].kind === 'number'
+      ? {kind: 'number', column, missing: 'error', offset: 0, scale: 1}
       : {kind: 'text', column, missing: 'error'},
 )
 const blocks: SourceBlock[] = []

@@ -7,7 +7,7 @@ import {type BenchOptions, check, median, repositoryPath, table, withScratchFold
 import {isAbsent, type Peers, versus, withPeers} from '../peer.ts'
 import {KDD_PATH, writeBlobs, writeKdd} from './process.ts'
 
-interface Read {
+export interface Read {
   ms: number
   rows: number
   /** Of the first column's absolute values. */
@@ -23,7 +23,7 @@ interface ReadCase {
   hasHeader?: boolean
 }
 
-const readHere = (path: string): Read =>
+export const readHere = (path: string): Read =>
   JSON.parse(execFileSync(process.execPath, [repositoryPath('dist/bench/read.js'), path], {encoding: 'utf8'})) as Read
 
 function casesOf(blobs: string, sizeBytes: number, peers: Peers): ReadCase[] {

@@ -9,14 +9,18 @@ import pyarrow.csv as csv
 import pyarrow.parquet as pq
 
 
-def timed(read, runs):
+def first_column(result):
+    return result[:, 0] if isinstance(result, np.ndarray) else result[0].to_numpy()
+
+
+def timed(read, runs, first_of=first_column):
     times = []
     for _ in range(runs):
         result = None
         began = time.perf_counter()
         result = read()
         times.append((time.perf_counter() - began) * 1000)
-    first = result[:, 0] if isinstance(result, np.ndarray) else result[0].to_numpy()
+    first = first_of(result)
     return {"ms": statistics.median(times), "rows": len(result), "sum": float(np.abs(first).sum(dtype=np.float64))}
 
 
