@@ -20,8 +20,8 @@ export interface ColumnSql {
   /** `value` is text that may stand for a number, so output with types must not take it for a string. */
   isLoose?: boolean
   /** For a field of numbers, and for the places of a vector, where `type` does not say how. */
-  number?: Expression
-  list?: Expression
+  number?(): Expression
+  list?(): Expression
 }
 
 /** Plain data. */
@@ -83,13 +83,13 @@ export function selectionFor(job: TypedJob, columnCount: number, own: (position:
   }
   const fields = plan.fields.map(({kind, column}) => {
     const sql = columnOf(column)
-    const list = places.has(column) && (sql.list ?? asList(sql))
-    const number = (kind === 'number' || isFloat(sql.type)) && (sql.number ?? asNumber(sql))
+    const list = places.has(column) && (sql.list?.() ?? asList(sql))
+    const number = (kind === 'number' || isFloat(sql.type)) && (sql.number?.() ?? asNumber(sql))
     return select(list || number || asText(sql))
   })
   const cells = (plan.carry ?? []).map((column) => {
     const [sql, place] = [columnOf(column), places.get(column)]
-    const list = place && (sql.list ?? asList(sql))
+    const list = place && (sql.list?.() ?? asList(sql))
     if (!list) return carriedCell(sql, job)
     return carriedCell({value: `(${list.sql})[${place.index + 1}]`, type: list.type.slice(0, -2)}, job)
   })

@@ -10,7 +10,8 @@ import type {HeadRow} from '../head.ts'
 import {HEAD_ROW_COUNT, MAX_COLUMN_COUNT, MAX_RECORD_BYTES} from '../limits.ts'
 import {MissingCells} from '../missing.ts'
 import {blockBytesOf, type Cut, type FileContext, type TableFile} from '../table-file.ts'
-import {asUtf8, type JsonColumn, type JsonPiece, linesOf, NO_OBJECT, OBJECTS_SQL, TOO_LONG} from './parse.ts'
+import {asUtf8, type JsonPiece, linesOf, NO_OBJECT, TOO_LONG} from './parse.ts'
+import {type JsonColumn, OBJECTS_SQL} from './query.ts'
 
 /** How long rows may wait in a pipe that is read once. */
 const PATIENCE_MS = 100

@@ -4,19 +4,13 @@ import type {ParsedBlock} from '../block-builder.ts'
 import {blockOf, type TypedJob, type TypedRows} from '../columnar.ts'
 import {type DiskFile, readBytes} from '../disk.ts'
 import {readingDatabase} from '../duckdb/reader.ts'
-import {type ColumnSql, type Expression, selectionFor, typedRowsOf} from '../duckdb/selection.ts'
-import {sqlText} from '../duckdb/sql.ts'
+import {typedRowsOf} from '../duckdb/selection.ts'
 import type {Batch} from '../duckdb/vectors.ts'
 import {type Complaint, shown} from '../faults.ts'
 import {MAX_RECORD_BYTES} from '../limits.ts'
-import {USUAL_MISSING_TEXTS} from '../missing.ts'
+import {MissingCells} from '../missing.ts'
 import {type Numbers, type Texts, textAt} from '../typed-columns.ts'
-
-/** A key of the objects. `type` is what the first rows hold; numbers and mixtures have none. */
-export interface JsonColumn {
-  key: string
-  type?: string
-}
+import {type JsonColumn, linesQuery} from './query.ts'
 
 export interface JsonPiece {
   format: 'jsonl'
@@ -46,13 +40,6 @@ export const NO_OBJECT: Complaint = {
   cure: 'Write each object on a line of its own (jq -c . FILE), or pass --on-bad-row skip.',
 }
 
-/** The lines of `$1` that are not blank: `line_offset`, and `object`, which is null for a bad one. */
-export const OBJECTS_SQL = `(
-  SELECT line_offset, CASE WHEN regexp_matches(line, '^\\s*\\{') AND json_valid(line) THEN line END AS object
-  FROM (SELECT unnest(lines) AS line, unnest(range(len(lines))) AS line_offset
-    FROM (SELECT string_split(decode($1::BLOB), chr(10)) AS lines))
-  WHERE regexp_matches(line, '\\S'))`
-
 export function linesOf(bytes: Buffer): Buffer[] {
   const lines: Buffer[] = []
   for (let start = 0; start < bytes.length; start += (lines.at(-1) as Buffer).length)
@@ -80,46 +67,47 @@ function textOf({text, start, limit, dataStart}: JsonPiece): {bytes: Buffer; sta
   return {bytes: readBytes(text, first, first < limit ? lineStartFrom(text, limit) - first : 0), start: first}
 }
 
-const pointerTo = (key: string): string => sqlText(`/${key.replaceAll('~', '~0').replaceAll('/', '~1')}`)
-
-/** A text that is no number becomes Infinity, as in a CSV. */
-function numberSql(text: string, na: string[] | undefined): string {
-  const missing = (na ?? USUAL_MISSING_TEXTS).map(sqlText).join()
-  const others = `CASE WHEN ${text} IS NULL OR trim(${text}) IN (${missing}) THEN NULL
-    WHEN lower(${text}) = 'true' THEN 1 WHEN lower(${text}) = 'false' THEN 0 ELSE 'inf'::DOUBLE END`
-  return `coalesce(TRY_CAST(${text} AS DOUBLE), ${others})`
-}
-
-function columnSql({key, type}: JsonColumn, index: number, job: TypedJob): ColumnSql {
-  const text = `cells[${index + 1}]`
-  return {
-    // A later string in a nested column keeps its quotes, so that it is JSON too.
-    value: type === 'JSON' && job.plan.carriesTypes ? `nullif((object -> ${pointerTo(key)})::VARCHAR, 'null')` : text,
-    type: 'VARCHAR',
-    isLoose: type === undefined,
-    number: {sql: numberSql(text, job.na), type: 'DOUBLE'},
-    // Anything else counts as a list of no numbers, which no vector is.
-    list: {sql: `CASE WHEN ${text} IS NOT NULL THEN coalesce(try(${text}::DOUBLE[]), []) END`, type: 'DOUBLE[]'},
+/** Undefined for a line that only DuckDB takes for JSON. Python writes NaN and Infinity without quotes. */
+function objectOf(line: Buffer): Record<string, unknown> | undefined {
+  const quote = (token: string): string => (token[0] === '"' ? token : `"${token}"`)
+  const text = line.toString()
+  try {
+    return JSON.parse(/NaN|Infinity/.test(text) ? text.replace(/"(?:[^"\\]|\\.)*"|NaN|-?Infinity/g, quote) : text)
+  } catch {
+    return undefined
   }
 }
 
-/** Why a record is bad: null for none, '' for no object, and else the key of a cell that copying through would lose. */
-function lossSql(columns: JsonColumn[], indices: Map<number, number>, {plan}: TypedJob): string {
-  const rounded = [...indices]
-    .filter(([position]) => plan.carriesTypes && columns[position].type === 'BIGINT[]')
-    .map(
-      ([position, index]) => `WHEN regexp_matches(cells[${index + 1}], '[.eE]') THEN ${sqlText(columns[position].key)}`,
-    )
-  return `CASE WHEN object IS NULL THEN '' ${rounded.join(' ')} END`
+function textOfKey(object: Record<string, unknown> | undefined, key: string): string {
+  const value = object && Object.hasOwn(object, key) ? (object[key] ?? '') : ''
+  return typeof value === 'string' ? value : typeof value === 'number' ? String(value) : JSON.stringify(value)
 }
 
-function complaintOf(key: string): Complaint {
-  if (key === '') return NO_OBJECT
-  return {
-    code: 'bad-cell',
-    column: key,
-    text: `column ${shown(key)} holds fractions, but in the first rows its lists hold whole numbers.`,
-    cure: 'Write CSV, or write a number in its first row with a point, as in 1.0.',
+const fractionsIn = (column: string): Complaint => ({
+  code: 'bad-cell',
+  column,
+  text: `column ${shown(column)} holds fractions, but in the first rows its lists hold whole numbers.`,
+  cure: 'Write CSV, or write a number in its first row with a point, as in 1.0.',
+})
+
+/** DuckDB gives a null both for a missing cell and for one that is no number, so such a row is looked at again. */
+function judgeGaps(rows: TypedRows, keys: string[], lineOf: (row: number) => Buffer, job: TypedJob): void {
+  const missing = new MissingCells(job.na)
+  const numbers = [...rows.fields.entries()].filter((entry): entry is [number, Numbers] => entry[1].kind === 'numbers')
+  const suspects = new Set<number>()
+  for (const [, {values, start, step}] of numbers)
+    for (let row = 0; row < rows.rowCount; row++) if (Number.isNaN(values[start + row * step])) suspects.add(row)
+  for (const row of suspects) {
+    if (rows.complaints?.has(row)) continue
+    const object = objectOf(lineOf(row))
+    if (!object) (rows.complaints ??= new Map()).set(row, NO_OBJECT)
+    for (const [slot, {values, start, step}] of numbers) {
+      if (!Number.isNaN(values[start + row * step])) continue
+      const [list, place] = [object?.[keys[slot]], job.places.get(job.plan.fields[slot].column)]
+      const text =
+        place && Array.isArray(list) ? textOfKey({item: list[place.index]}, 'item') : textOfKey(object, keys[slot])
+      if (text !== '' && text !== 'NaN' && !missing.hasText(text.trim())) values[start + row * step] = Infinity
+    }
   }
 }
 
@@ -130,47 +118,23 @@ export async function parseJsonLines(piece: JsonPiece, job: TypedJob): Promise<P
   const [end, tooLong] = [start + bytes.length, lines.findIndex(({length}) => length > MAX_RECORD_BYTES)]
   if (tooLong >= 0) return {...blockOf(job, [], start, end, lines.length), fault: {...TOO_LONG, lineOffset: tooLong}}
 
-  const indices = new Map<number, number>()
-  const selection = selectionFor(job, columns.length, (position) => {
-    if (!indices.has(position)) indices.set(position, indices.size)
-    return columnSql(columns[position], indices.get(position) as number, job)
-  })
-  const expressions: Expression[] = [
-    ...selection.expressions,
-    {sql: 'line_offset::DOUBLE', type: 'DOUBLE'},
-    {sql: lossSql(columns, indices, job), type: 'VARCHAR'},
-  ]
-  const pointers = [...indices.keys()].map((position) => pointerTo(columns[position].key))
-  const cells = pointers.length > 0 ? `json_extract_string(object, [${pointers.join()}])` : 'NULL'
-  const sql = `SELECT ${expressions.map(({sql}) => sql).join()} FROM (SELECT *, ${cells} AS cells FROM ${OBJECTS_SQL})`
-
+  const {query, selection} = linesQuery(columns, job)
+  const keys = job.plan.fields.map(({column}) => columns[job.positions[column]]?.key)
   const rowsOf = (batch: Batch): TypedRows => {
     const rows = typedRowsOf(batch, selection, job)
     const [offsets, losses] = batch.columns.slice(-2) as [Numbers, Texts]
     for (let row = 0; row < rows.rowCount; row++) {
       const key = textAt(losses, row)
-      if (key !== undefined) (rows.complaints ??= new Map()).set(row, complaintOf(key))
+      if (key !== undefined) (rows.complaints ??= new Map()).set(row, key === '' ? NO_OBJECT : fractionsIn(key))
     }
     const lineOffsetOf = (row: number): number => offsets.values[row]
-    const textOf = (row: number, slot: number): string =>
-      shownCell(lines[lineOffsetOf(row)], columns[job.positions[job.plan.fields[slot].column]]?.key)
-    return {...rows, origin: {lineOffsetOf, textOf}}
+    const lineOf = (row: number): Buffer => lines[lineOffsetOf(row)]
+    judgeGaps(rows, keys, lineOf, job)
+    return {...rows, origin: {lineOffsetOf, textOf: (row, slot) => textOfKey(objectOf(lineOf(row)), keys[slot])}}
   }
   const database = await readingDatabase()
-  return database.withBatches({sql, types: expressions.map(({type}) => type), blob: asUtf8(bytes)}, (batches) => {
+  return database.withBatches({...query, blob: asUtf8(bytes)}, (batches) => {
     const stretches = batches.map((batch) => ({rows: rowsOf(batch), from: 0, to: batch.rowCount}))
     return blockOf(job, stretches, start, end, lines.length)
   })
-}
-
-/** For the message about a bad cell. */
-function shownCell(line: Buffer, key = ''): string {
-  // Python writes these three without quotes.
-  const quoted = line.toString().replace(/(?<=[:,[]\s*)(NaN|-?Infinity)(?=\s*[,\]}])/g, '"$1"')
-  try {
-    const value: unknown = JSON.parse(quoted)[key] ?? ''
-    return typeof value === 'string' ? value : JSON.stringify(value)
-  } catch {
-    return line.toString().trim()
-  }
 }
