@@ -1,7 +1,7 @@
 // Turns typed columns into blocks of features, for every format but delimited text.
 import {shortestDecimal} from '../core/numbers.ts'
 import {BlockBuilder, type ParsedBlock, type ParseJob} from './block-builder.ts'
-import {parseNumber} from './csv/numbers.ts'
+import {cellNumber} from './csv/numbers.ts'
 import type {Complaint} from './faults.ts'
 import {MissingCells} from './missing.ts'
 import {type Floats, type Numbers, type Texts, textAt} from './typed-columns.ts'
@@ -189,10 +189,7 @@ class Filler {
   }
 
   private numberOf(cell: string | undefined): number {
-    const text = cell?.trim()
-    if (text === undefined || this.missingNumbers.hasText(text)) return Number.NaN
-    const value = parseNumber(text, {decimal: '.', groups: false})
-    return Number.isNaN(value) ? Infinity : value
+    return cell === undefined ? Number.NaN : cellNumber(cell, {decimal: '.', groups: false}, this.missingNumbers)
   }
 }
 

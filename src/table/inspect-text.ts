@@ -13,19 +13,22 @@ const DELIMITER_NAMES: Record<string, string> = {
 function fileLine({
   path,
   format,
+  dialect,
   compression,
   encoding,
   delimiter,
+  quote,
   decimal,
   header,
   skip,
   rows,
 }: InspectReport['files'][number]): string {
   const facts = [
-    format,
+    dialect ?? format,
     compression,
     encoding,
     delimiter && `separated by ${DELIMITER_NAMES[delimiter] ?? `"${delimiter}"`}`,
+    quote !== '"' && quote && `quote ${quote}`,
     decimal && `decimal ${decimal === '.' ? 'point' : 'comma'}`,
     skip && `${countOf(skip, 'line')} above the table`,
     header !== undefined && (header ? 'header' : 'no header'),

@@ -15,6 +15,7 @@ import {Parsers, STREAM_THREAD_COUNT} from './parsers.ts'
 import {findFiles, type InputFile} from './paths.ts'
 import {Reading} from './reading.ts'
 import {distinctNames} from './schema.ts'
+import {describeEmptyColumns} from './schema-empty.ts'
 
 /** Gathers an input's files, and owns what must be closed. */
 class Opening {
@@ -95,7 +96,15 @@ class Opening {
     return added
   }
 
-  finish(): Source {
+  /** A pipe that is read once has no rows to spare, and another machine's schema stands. */
+  async describe(): Promise<Source> {
+    const source = this.finish()
+    const {reads, schema} = this.options
+    if (reads === 'many' && !schema) await describeEmptyColumns(source, this.format.na, this.run)
+    return source
+  }
+
+  private finish(): Source {
     const {files, format, parsers, paths, formats, bytes, run} = this
     const estimatedRowCount = files.reduce((sum, {file}) => sum + file.estimatedRowCount, 0)
     if (estimatedRowCount === 0 && !this.options.schema) throw this.noRows()
@@ -150,7 +159,7 @@ class Opening {
 async function opened(opening: Opening, add: () => Promise<void>): Promise<Source> {
   try {
     await add()
-    return opening.finish()
+    return await opening.describe()
   } catch (error) {
     await opening.close()
     throw error

@@ -4,6 +4,7 @@ import type {Run} from '../core/run.ts'
 import type {FormatOptions, LoadPlan, Schema} from '../core/table.ts'
 import type {ParsedBlock, ParseJob} from '../formats/block-builder.ts'
 import type {Place as VectorPlace, TypedJob} from '../formats/columnar.ts'
+import {addSeenTexts} from '../formats/dictionary.ts'
 import {BrokenStream, errorAt, type Fault} from '../formats/faults.ts'
 import {ownBytesOf, type Task} from '../formats/pieces.ts'
 import {NarrowingError, type ReadOptions, type SourceBlock} from '../formats/source.ts'
@@ -11,7 +12,7 @@ import type {Piece, TableFile} from '../formats/table-file.ts'
 import {placesByVector} from './columns.ts'
 import type {MatchedFile} from './matching.ts'
 import {type Parsers, STREAM_THREAD_COUNT} from './parsers.ts'
-import {warnOfSkipped} from './traces.ts'
+import {tell, warnOfSkipped} from './traces.ts'
 
 export interface Readable {
   files: MatchedFile[]
@@ -52,6 +53,8 @@ export class Reading implements AsyncIterable<SourceBlock> {
   private readonly options: ReadOptions
   private readonly run: Run
   private readonly queue: Pending[] = []
+  private readonly toldCodes = new Set<string>()
+  private readonly seenTexts: (string[] | undefined)[] = []
   private queuedTaskCount = 0
   private queuedBytes = 0
   private unweighedCount = 0
@@ -183,6 +186,7 @@ export class Reading implements AsyncIterable<SourceBlock> {
       na: format.na,
       skipsBadRows: format.onBadRow === 'skip',
       exact: options.exact,
+      seenTexts: this.seenTexts,
     }
   }
 
@@ -244,7 +248,7 @@ export class Reading implements AsyncIterable<SourceBlock> {
     place: Place,
   ): Promise<SourceBlock | undefined> {
     const {file, fileIndex} = matched
-    const {start, end, lineCount: _, skippedCount, firstSkipped, fault, betterNarrowings, hasEmptyRow, ...rows} = parsed
+    const {start, end, lineCount: _, skippedCount, firstSkipped, fault, betterNarrowings, remarks, ...rows} = parsed
     const errorOf = async (found: Fault): Promise<Error> => {
       const line = (place.line ?? (await file.lineAt(start))) + found.lineOffset
       return errorAt(file.path, line, found, !['csv', 'jsonl'].includes(file.format.format))
@@ -255,9 +259,11 @@ export class Reading implements AsyncIterable<SourceBlock> {
       const fields = this.plan.fields.map((field, slot) => ({...field, ...betterNarrowings.get(slot)}))
       throw new NarrowingError({...this.plan, fields})
     }
-    if (hasEmptyRow) {
-      this.run.note('empty-rows', 'Rows whose cells are all empty are ignored, and get no line in output by row.')
+    for (const remark of remarks.filter(({code}) => !this.toldCodes.has(code))) {
+      this.toldCodes.add(remark.code)
+      tell(remark, file.path, place.line ?? (await file.lineAt(start)), this.run)
     }
+    if (!this.options.exact) addSeenTexts(this.seenTexts, rows.dictionaries)
     this.skipped.count += skippedCount
     if (firstSkipped) this.skipped.first ??= (await errorOf(firstSkipped)).message
     const trace = {id, fileIndex, start, end, skippedCount, firstSkipped: firstSkipped && this.skipped.first}
