@@ -170,7 +170,7 @@ export class LoadedRows {
     }
     const cells = carry.carry && new CarriedRecords(this.feed.carried({fields: [], ...carry}))
     try {
-      for await (const block of pipelined(records, 2 + 2 * this.holders.length, run.signal, mapBlock)) {
+      for await (const block of pipelined(records, 6 + 2 * this.holders.length, run.signal, mapBlock)) {
         const recordCount = block.rowCount + block.dropped.length
         const carried = cells && (await abortable(cells.take(recordCount), run.signal))
         if (carried && carried.ends.length !== recordCount) throw inputChanged()

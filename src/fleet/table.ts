@@ -49,6 +49,12 @@ export async function openFeed(
 /** A megabyte of f64, and three times that as text. A few dozen blocks are under way at a time. */
 const BLOCK_RESULT_CELL_COUNT = 2 ** 17
 
+/**
+ * A device opens while the rows are read, so a long read pays for it, however light the job. Whole commands on 16 cores
+ * break even at about 40 million cells (the backend-choice benchmark).
+ */
+const OPERATIONS_PER_LOADED_CELL = 100
+
 export class FleetTable implements Table {
   readonly schema: Schema
   private readonly feed: Feed
@@ -66,7 +72,9 @@ export class FleetTable implements Table {
   async load(plan: LoadPlan, cost: Cost, {fingerprint = false}: LoadOptions = {}): Promise<Dataset> {
     let attempt: LoadAttempt = {
       plan,
-      operationCount: this.operationCount(cost),
+      operationCount: this.operationCount({
+        operationsPerRow: cost.operationsPerRow + OPERATIONS_PER_LOADED_CELL * plan.fields.length,
+      }),
       stateBytesPerRow: cost.stateBytesPerRow,
       fingerprint,
       verifiesCuts: false,

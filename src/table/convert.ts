@@ -1,4 +1,3 @@
-import {discard} from '../core/discard.ts'
 import {refuseFlag, UserError} from '../core/errors.ts'
 import {Run, type RunOptions} from '../core/run.ts'
 import type {CarriedCells, FormatOptions, Input, Schema} from '../core/table.ts'
@@ -24,6 +23,8 @@ export interface ConvertOptions extends FormatOptions, ColumnOptions, RunOptions
   threads?: number
 }
 
+/** Each block is held by a reading thread and then by a writing one, and small ones keep that memory low. */
+const BLOCK_BYTES = 2 ** 21
 const NO_RECORDS = new Uint32Array()
 
 function chosenColumns(schema: Schema, {columns, exclude}: ColumnOptions): number[] {
@@ -46,14 +47,16 @@ function markingEmptyRows(cells: CarriedCells, columnCount: number): CarriedCell
 function writeCells(source: Source, output: TableOutput, options: ConvertOptions, run: Run): Promise<void> {
   const {schema} = source
   const columns = chosenColumns(schema, options)
-  // Numbers of a text file are parsed only so that a stray text among them is reported, with its line.
+  // A stray text turns its column into text. Only to skip such rows must the numbers be parsed.
   const isChecked = (column: number): boolean =>
-    output.isTyped && schema.columns[column].kind === 'number' && schema.columns[column].type === undefined
+    output.isTyped &&
+    options.onBadRow === 'skip' &&
+    schema.columns[column].kind === 'number' &&
+    !schema.columns[column].type
   const fields = columns.filter(isChecked).map(exactNumberField)
   async function* pieces(): AsyncGenerator<RowPiece> {
     const plan = {fields, ...output.carry(schema, columns), respells: true}
-    for await (const block of source.read(plan, {exact: 'strict'})) {
-      if (block.values) discard(block.values.buffer)
+    for await (const block of source.read(plan, {exact: 'strict', maxBlockBytes: BLOCK_BYTES})) {
       const cells = keptCells(block)
       if (!cells) continue
       const carried = output.isTyped ? cells : markingEmptyRows(cells, columns.length)

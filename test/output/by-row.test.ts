@@ -53,7 +53,7 @@ describe('output by row', () => {
     await predictBayes(model, input, {keep: 'prediction,proba_a', proba: true, output: scratch.path('c.csv')})
     expect(['a.csv', 'b.csv', 'c.csv'].map((name) => read(name).split('\n')[0])).toEqual([
       'size,cluster,cluster_2,distance,prediction,proba_a,cluster_3,distance_2',
-      'cluster,size_2,size',
+      'cluster,size,size_2',
       'prediction,proba_a,prediction_2,proba_a_2,proba_b',
     ])
   })

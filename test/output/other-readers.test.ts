@@ -127,6 +127,17 @@ describe('other programs', () => {
     ).toMatch(/\n00501\n$/)
   })
 
+  it('get text, with a warning, where a stray word lies among numbers, unless its row is skipped', async () => {
+    const input = scratch.write('stray.csv', 'x\n1\n2\n3\nfünf\n')
+    const messages: string[] = []
+    const kept = await convert(input, 'stray.parquet', {onWarning: ({message}) => messages.push(message)})
+    expect(contentsOf(kept, await convert(input, 'skipped.parquet', {onBadRow: 'skip'}))).toEqual([
+      {x: ['string', '1', '2', '3', 'fünf']},
+      {x: ['int64', '1', '2', '3']},
+    ])
+    expect(messages).toEqual([expect.stringMatching(/"x" is text.*"fünf".*--na/)])
+  })
+
   it("read a job's results with their own types", async () => {
     const input = scratch.write('rows.csv', 'id,x,word,digit\n7,0,NA2,0\n8,2,NA2,0\n9,,b,1\n10,10,b,1\n')
     const init = scratch.write('start.csv', 'x\n0\n10\n')

@@ -10,7 +10,8 @@ import type {Destination} from '../writing/destination.ts'
 import {unrepeated} from '../writing/names.ts'
 import {mergeSurveys, type Survey, surveyedType} from '../writing/survey.ts'
 import type {OutputColumn, Pieces, TableLayout} from '../writing/types.ts'
-import {connect} from './open.ts'
+import {loadDuckDb} from './library.ts'
+import {connect, type DatabaseOptions} from './open.ts'
 import {fromText, isFloat, isNumber, numberItemOf, sqlName, sqlPath, sqlText} from './sql.ts'
 
 interface TypedFormat {
@@ -25,7 +26,10 @@ interface Spool {
   survey?: Survey
 }
 
-const MEMORY_BYTES = 700e6
+/** Encoded rows wait in memory while the disk is slower than the threads. */
+const MOST_WAITING_BYTES = 1e9
+/** To keep the rows in order, DuckDB starts a thread only for each 4 MiB a column that a quarter of its limit holds. */
+const LIMIT_BYTES_PER_COLUMN_AND_THREAD = 4 * 4 * 2 ** 20
 /** Small row groups, so that every thread of a later reader gets some. DuckDB fills them 2,048 rows at a time. */
 const GROUP_BYTES = 16e6
 const [LEAST_GROUP_ROW_COUNT, MOST_GROUP_ROW_COUNT] = [2048, 2 ** 19]
@@ -104,22 +108,45 @@ function selectOf(to: Destination, layout: TableLayout, {path, survey}: Spool, c
   return `SELECT ${types.map(valueAt).join()} FROM read_csv(${sqlPath(resolve(path))}, ${options.join()})`
 }
 
+/** The size of a row group, and the threads and memory with which DuckDB fills them. */
+function budgetOf(
+  {rowCount, sizeBytes}: Spool,
+  columnCount: number,
+  mostThreads: number,
+): DatabaseOptions & {groupRowCount: number} {
+  const rowBytes = Math.max(8 * columnCount, sizeBytes / Math.max(1, rowCount))
+  const fitting = 2 ** Math.round(Math.log2(GROUP_BYTES / rowBytes))
+  const groupRowCount = Math.max(LEAST_GROUP_ROW_COUNT, Math.min(MOST_GROUP_ROW_COUNT, fitting))
+  const groupBytes = groupRowCount * rowBytes
+  const threads = Math.max(
+    1,
+    Math.floor(Math.min(mostThreads, sizeBytes / CHUNK_BYTES, MOST_WAITING_BYTES / (3 * groupBytes))),
+  )
+  // A table that could wait whole needs no limit to hold the threads back.
+  const isSmall = rowCount * rowBytes < 1.1 * MOST_WAITING_BYTES
+  const forThreads = isSmall ? threads * columnCount * LIMIT_BYTES_PER_COLUMN_AND_THREAD : 0
+  return {groupRowCount, threads, memoryBytes: Math.max(4 * MOST_WAITING_BYTES, forThreads, 8 * groupBytes)}
+}
+
+function warnOfStrays({path, run}: Destination, {columns}: TableLayout, survey?: Survey): void {
+  for (const [column, text] of survey?.strays ?? []) {
+    const {name, isNumeric, type} = columns[column]
+    if (!isNumeric || type) continue
+    const message = `Column ${shown(name)} is text in ${path}, because among its numbers it holds ${shown(text)}.`
+    run.warn('mixed-column', `${message} If that means "missing", list it in --na.`)
+  }
+}
+
 export function writeTyped(to: Destination, layout: TableLayout, pieces: Pieces, choice: TypedFormat): Promise<void> {
+  // Meanwhile the reading threads start.
+  loadDuckDb()
   return to.withScratch(async (scratch) => {
     const spooled = await spool(to, layout, pieces, scratch)
-    await to.encoders.close()
-    const rowBytes = Math.max(8 * layout.columns.length, spooled.sizeBytes / Math.max(1, spooled.rowCount))
-    const groupRowCount = Math.max(
-      LEAST_GROUP_ROW_COUNT,
-      Math.min(MOST_GROUP_ROW_COUNT, 2 ** Math.round(Math.log2(GROUP_BYTES / rowBytes))),
-    )
-    const groupBytes = groupRowCount * rowBytes
-    const mostThreads = Math.min(spooled.sizeBytes / CHUNK_BYTES, MEMORY_BYTES / (2 * groupBytes))
-    const threads = Math.max(1, Math.floor(Math.min(to.threads ?? availableParallelism(), mostThreads)))
+    warnOfStrays(to, layout, spooled.survey)
+    const {groupRowCount, ...budget} = budgetOf(spooled, layout.columns.length, to.threads ?? availableParallelism())
     const options = choice.format === 'jsonl' ? `json, COMPRESSION 'none'` : `parquet, ROW_GROUP_SIZE ${groupRowCount}`
     const select = selectOf(to, layout, spooled, choice)
-    const memoryBytes = Math.max(MEMORY_BYTES, 8 * groupBytes)
-    const database = await connect({threads, memoryBytes, signal: to.run.signal})
+    const [database] = await Promise.all([connect({...budget, signal: to.run.signal}), to.encoders.release()])
     const copy = ({path}: Draft): Promise<void> =>
       saving(
         to.path,

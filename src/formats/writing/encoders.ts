@@ -7,6 +7,8 @@ import {buffersOf, type Encoded, type EncodeTask, encode} from './encode.ts'
 
 /** About what it takes to start the threads. */
 const MOST_INLINE_MS = 20
+/** A task that is quicker than this gains nothing from them. */
+const HANDING_OVER_MS = 0.5
 /** Each thread holds some 15 MB. A few spell plain CSV faster than one file is written. */
 const MOST_THREADS = {plain: 5, other: 14}
 
@@ -36,7 +38,7 @@ export class Encoders {
     const startedMs = performance.now()
     const encoded = encode(task)
     // No one task starts threads: it may be the only one, or have been slowed by compiling.
-    this.inlineMs += Math.min(MOST_INLINE_MS / 2, performance.now() - startedMs)
+    this.inlineMs += Math.min(MOST_INLINE_MS / 2, Math.max(0, performance.now() - startedMs - HANDING_OVER_MS))
     return encoded
   }
 
@@ -52,8 +54,15 @@ export class Encoders {
     }
   }
 
-  async close(): Promise<void> {
+  /** Ends the threads, which start again if more work comes. */
+  async release(): Promise<void> {
+    const {pool} = this
+    this.pool = undefined
+    await pool?.close()
+  }
+
+  close(): Promise<void> {
     this.isClosed = true
-    await this.pool?.close()
+    return this.release()
   }
 }

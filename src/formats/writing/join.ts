@@ -74,14 +74,16 @@ class Joiner {
     const address = this.allocate(12 * columnCount)
     const counts = new Uint32Array(this.memory.buffer, address, 3 * columnCount).fill(0)
     const all = Buffer.from(this.memory.buffer)
+    const found = {counts, strays: new Map<number, string>()}
     this.surveyCell = (column, start, end) => {
-      const text = all.toString('latin1', start, end)
-      if (!missingTexts.includes(text)) surveyCell(counts, column, text)
+      const text = all.toString('utf8', start, end)
+      if (!missingTexts.includes(text)) surveyCell(found, column, text)
     }
     this.exports.surveyRecords(bytes, ends, carried.ends.length, address, columnCount)
     const own = bufferOf(carried.bytes)
     return {
       counts: counts.slice(),
+      strays: found.strays,
       longestRecordBytes: carried.ends.reduce((most, end, at) => Math.max(most, end - (at && carried.ends[at - 1])), 0),
       hasLineEnds: own.includes(10) || own.includes(13),
     }

@@ -3,6 +3,8 @@
 export interface Survey {
   /** Three words a column: bits of `Seen`, and the most digits before and after the point. */
   counts: Uint32Array
+  /** By column: its first cell that is no number in any spelling. */
+  strays: Map<number, string>
   longestRecordBytes: number
   hasLineEnds: boolean
 }
@@ -25,11 +27,12 @@ function seenIn(text: string, whole: string, fraction: string | undefined): numb
 }
 
 /** Adds a cell that is not missing to its column's counts. */
-export function surveyCell(counts: Uint32Array, column: number, text: string): void {
+export function surveyCell({counts, strays}: Pick<Survey, 'counts' | 'strays'>, column: number, text: string): void {
   const at = 3 * column
   const match = Number.isFinite(Number(text)) && NUMBER.exec(text)
   if (!match || match[3]) {
     counts[at] |= match || /^[-+]?inf(inity)?$/i.test(text) ? Seen.exponent : Seen.text
+    if (counts[at] & Seen.text && Number.isNaN(Number(text))) strays.set(column, text)
     return
   }
   const [, whole = '', fraction] = match
@@ -40,6 +43,7 @@ export function surveyCell(counts: Uint32Array, column: number, text: string): v
 
 export const mergeSurveys = (left: Survey, right: Survey): Survey => ({
   counts: left.counts.map((count, at) => (at % 3 === 0 ? count | right.counts[at] : Math.max(count, right.counts[at]))),
+  strays: new Map([...right.strays, ...left.strays]),
   longestRecordBytes: Math.max(left.longestRecordBytes, right.longestRecordBytes),
   hasLineEnds: left.hasLineEnds || right.hasLineEnds,
 })
