@@ -95,6 +95,7 @@ describe('other programs', () => {
       tiny: ['1', '1e-300', 'double'],
       amount: ['0.50', '99999999999999.99', 'decimal128(16, 2)'],
       gaps: ['1', 'NA', 'int64'],
+      flag: ['FALSE', 'True', 'bool'],
       text: ['a', '"b,\r\n""c"""', 'string'],
     }
     const lineOf = (at: number) =>

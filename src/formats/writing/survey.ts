@@ -10,7 +10,7 @@ export interface Survey {
 }
 
 /** assembly/format/survey.ts knows the first three. */
-const Seen = {integer: 1, fraction: 2, text: 4, exponent: 8, beyondInt64: 16, beyondDouble: 32}
+const Seen = {integer: 1, fraction: 2, text: 4, exponent: 8, beyondInt64: 16, beyondDouble: 32, boolean: 64}
 
 const MOST_DECIMAL_DIGITS = 38
 /** The zeros of 00501 are part of a code. */
@@ -30,15 +30,17 @@ function seenIn(text: string, whole: string, fraction: string | undefined): numb
 export function surveyCell({counts, strays}: Pick<Survey, 'counts' | 'strays'>, column: number, text: string): void {
   const at = 3 * column
   const match = Number.isFinite(Number(text)) && NUMBER.exec(text)
-  if (!match || match[3]) {
-    counts[at] |= match || /^[-+]?inf(inity)?$/i.test(text) ? Seen.exponent : Seen.text
-    if (counts[at] & Seen.text && Number.isNaN(Number(text))) strays.set(column, text)
-    return
+  if (match && !match[3]) {
+    const [, whole = '', fraction] = match
+    counts[at] |= seenIn(text, whole, fraction)
+    counts[at + 1] = Math.max(counts[at + 1], whole.length)
+    counts[at + 2] = Math.max(counts[at + 2], fraction?.length ?? 0)
+  } else if (match || /^[-+]?inf(inity)?$/i.test(text)) counts[at] |= Seen.exponent
+  else if (/^(true|false)$/i.test(text)) counts[at] |= Seen.boolean
+  else {
+    counts[at] |= Seen.text
+    if (Number.isNaN(Number(text))) strays.set(column, text)
   }
-  const [, whole = '', fraction] = match
-  counts[at] |= seenIn(text, whole, fraction)
-  counts[at + 1] = Math.max(counts[at + 1], whole.length)
-  counts[at + 2] = Math.max(counts[at + 2], fraction?.length ?? 0)
 }
 
 export const mergeSurveys = (left: Survey, right: Survey): Survey => ({
@@ -51,7 +53,8 @@ export const mergeSurveys = (left: Survey, right: Survey): Survey => ({
 /** As DuckDB names it. */
 export function surveyedType(survey: Survey | undefined, column: number): string {
   const [seen = 0, whole = 0, fraction = 0] = survey?.counts.subarray(3 * column, 3 * column + 3) ?? []
-  if (seen & Seen.text) return 'VARCHAR'
+  if (seen === Seen.boolean) return 'BOOLEAN'
+  if (seen & (Seen.text | Seen.boolean)) return 'VARCHAR'
   if (seen === Seen.integer) return 'BIGINT'
   if (seen & Seen.exponent || (!(seen & Seen.beyondDouble) && whole <= 15)) return 'DOUBLE'
   if (whole + fraction <= MOST_DECIMAL_DIGITS) return `DECIMAL(${whole + fraction},${fraction})`

@@ -8,6 +8,7 @@ import {type FileOutput, type Write, withOutput} from '../../output/sink.ts'
 import {foreignEndingOf, formatOfPath, isGzipped, type TableFormat} from '../../output/table-file.ts'
 import type {TableTarget} from '../../output/targets.ts'
 import {writeText} from '../csv/write.ts'
+import {USUAL_MISSING_TEXTS} from '../missing.ts'
 import {refuseText, writeNpy} from '../npy/write.ts'
 import {bufferOf, packed} from './cells.ts'
 import {carriedColumn, resultColumns} from './columns.ts'
@@ -50,7 +51,6 @@ export interface SmallTable {
 }
 
 const NO_RECORDS = new Uint32Array()
-const USUAL_MISSING_TEXTS = ['', 'NA', 'N/A', 'NaN', 'null', '?']
 const KIND_TYPES = {integer: 'BIGINT', number: 'DOUBLE'}
 
 /** An open output, which takes one table. */
