@@ -33,12 +33,12 @@ export async function openFeed(
   run: Run,
 ): Promise<Feed> {
   const format = formatOf(options)
-  const {data, slurm, threads} = roster.options
+  const {data, hosts, slurm, threads} = roster.options
   if (data === 'hosts') return openHostsFeed(input, format, roster, run)
   const source = await openSource(input, format, run, {reads, threads})
   const wantsShared = (data ?? (slurm === undefined ? 'local' : 'shared')) === 'shared'
   if (wantsShared && source.description) return new SharedFeed(source, source.description, roster, workerCount, run)
-  if (data !== 'shared') return new LocalFeed(source, workerCount, run)
+  if (data !== 'shared') return new LocalFeed(source, workerCount, run, hosts === undefined && slurm === undefined)
   await source.close()
   throw new UserError('With --data shared each worker opens the input itself, which it cannot do with a pipe.', {
     code: 'bad-flag',

@@ -6,7 +6,8 @@ import type {UnitParameters} from '../core/pass.ts'
 import type {Notice} from '../core/run.ts'
 import type {BlockRows, CarriedCells, FormatOptions, LoadPlan, Schema, SlotSummary} from '../core/table.ts'
 import type {BlockTrace, CutOptions, SourceDescription} from '../formats/source.ts'
-import type {ColumnHead} from '../table/schema.ts'
+import type {ColumnHead} from '../formats/head.ts'
+import type {DuckDbCalls} from './duckdb-calls.ts'
 
 /** What the combiner keeps of a block: everything but its rows. */
 export interface BlockRecord {
@@ -84,7 +85,7 @@ export interface OpenedFiles extends Notices {
 }
 
 /** The combiner numbers the shards, unit sets, sources and reads that it opens, and ends any of them with `release`. */
-export interface WorkerCalls {
+export interface WorkerCalls extends DuckDbCalls {
   diagnose(request: object): Promise<Diagnosis>
   openBackend(request: BackendOptions): Promise<OpenedBackend>
   /** Rows a millisecond on a fixed piece of work. Only the ratio between workers means anything. */

@@ -19,6 +19,7 @@ import {
   type WorkerHandle,
 } from '../protocol/calls.ts'
 import {openSource, reopenSource} from '../table/open.ts'
+import {duckDbCalls} from './duckdb-cache.ts'
 import {fileIdentity} from './file-identity.ts'
 
 /** What a worker's entry point hands it, so that the service knows no kernel. */
@@ -49,6 +50,7 @@ export class WorkerService implements WorkerHandle {
   }
 
   private readonly calls: WorkerCalls = {
+    ...duckDbCalls(),
     diagnose: async () => (await import('./diagnose.ts')).diagnose(),
     openBackend: async (options) => ({
       ...(await this.backend(options)).info,
@@ -142,7 +144,8 @@ export class WorkerService implements WorkerHandle {
     const stop = new AbortController()
     const run = new Run({signal: stop.signal})
     const wanted = selection && selects(selection)
-    const blocks = this.find<Source>(sourceId).read(plan, {...cut, wanted, verifiesCuts, run})
+    const leavesRowsInFile = action.kind === 'map' || (action.kind === 'load' && !action.fingerprint)
+    const blocks = this.find<Source>(sourceId).read(plan, {...cut, wanted, verifiesCuts, leavesRowsInFile, run})
     const act = (block: SourceBlock): Promise<ReadBlock> => this.act(action, {...block, id: idBase + block.id})
     async function* readAll(): AsyncGenerator<ReadStep, undefined> {
       try {
