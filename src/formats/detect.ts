@@ -3,6 +3,7 @@ import {type ByteSource, firstBytes, makeSeekable} from './bytes.ts'
 import {openCsv} from './csv/file.ts'
 import {isLibsvm, openLibsvm} from './csv/libsvm.ts'
 import {fileError} from './faults.ts'
+import {isNpz, unpackNpz} from './npy/npz.ts'
 import type {FileContext, TableFile} from './table-file.ts'
 
 const SAVE_AS_CSV = 'Save the sheet as CSV (File > Save As > CSV UTF-8), or unpack the archive.'
@@ -33,6 +34,8 @@ export async function refuseForeign(source: ByteSource): Promise<string> {
 
 /** Undefined for a file that holds nothing. */
 export async function openTableFile(source: ByteSource, context: FileContext): Promise<TableFile | undefined> {
+  if (isNpz(await firstBytes(source, 4)))
+    return (await import('./npy/file.ts')).openNpy(await unpackNpz(source), context)
   const start = await refuseForeign(source)
   // PAR1 could start a header too, but Parquet goes on with a control byte or an empty footer.
   if (/^50415231(1|00)/.test(start)) {

@@ -15,7 +15,12 @@ const MOST_CELL_COUNT = 2 ** 25
 export async function describeEmptyColumns(source: Source, na: string[] | undefined, run: Run): Promise<void> {
   const {heads, schema} = source
   const empty = heads.flatMap((head, column) =>
-    schema.columns[column].distinctShare === 0 && head.cells.every(Number.isNaN) ? [column] : [],
+    schema.columns[column].distinctShare === 0 &&
+    head.placeOf === undefined &&
+    head.kind !== 'vector' &&
+    head.cells.every(Number.isNaN)
+      ? [column]
+      : [],
   )
   if (empty.length === 0) return
   const missing = new MissingCells(na)
