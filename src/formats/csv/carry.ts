@@ -62,6 +62,7 @@ export class Carry {
   private spelled(text: string, index: number): string {
     const {plan, na, carriesNumbers} = this.job
     if (!plan.respells) return text
+    if (plan.carriesTypes && carriesNumbers[index] && this.missing.hasGap(text)) return ''
     const plain = carriesNumbers[index] ? plainNumber(text, this.dialect.style) : text
     const isMissing =
       na && (this.missing.hasText(text) || (plain !== '' && this.missing.numbers.includes(Number(plain))))
