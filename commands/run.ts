@@ -1,3 +1,4 @@
+import {guardAgainstEndlessCode} from './shared/signals.ts'
 import {Args, Flags} from '@oclif/core'
 import {UserError} from '../src/core/errors.ts'
 import {GpumineCommand} from './shared/command.ts'
@@ -54,9 +55,11 @@ export class RunJob extends GpumineCommand {
     const {output: path = '-'} = flags
     const output = flags.json && path === '-' ? undefined : this.csvTarget(path)
     const guardFormulas = flags['guard-formulas']
+    const terminal = this.runOptions(flags)
+    await guardAgainstEndlessCode()
     const report = await runJob(args.job, args.file ?? [], {
       ...options,
-      ...this.runOptions(flags),
+      ...terminal,
       output,
       guardFormulas,
     })

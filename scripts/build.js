@@ -14,6 +14,8 @@ const ENTRIES = {
   'generate-thread': 'src/table/generate/thread-main.ts',
   'input-thread': 'src/table/thread-main.ts',
   'output-thread': 'src/formats/writing/thread-main.ts',
+  'ssh-thread': 'src/entries/ssh-thread.ts',
+  'signals-thread': 'commands/shared/signals-thread.ts',
   'cpu-thread': 'src/entries/cpu-thread.ts',
   worker: 'src/entries/worker.ts',
   'watchdog-thread': 'src/worker/watchdog-thread.ts',

@@ -2,7 +2,17 @@
 import {providePython} from './python.ts'
 import {provideVulkan} from './vulkan.ts'
 
+/** Dawn prints these from native code in every test process that finds an adapter, and vitest passes them on. */
+const DAWN_WARNING =
+  /^Warning: (maxDynamic\w+ artificially reduced|loader_|Unrecognized|setup_loader|terminator_).*\n/gm
+
+function hideDawnWarnings() {
+  const write = process.stderr.write.bind(process.stderr)
+  process.stderr.write = (chunk, ...rest) => write(String(chunk).replace(DAWN_WARNING, ''), ...rest)
+}
+
 export default function setup() {
+  hideDawnWarnings()
   provideVulkan()
   providePython()
 }
