@@ -59,6 +59,7 @@ export const JOB_OPTIONS = {...FLEET_OPTIONS, ...CALL_OPTIONS}
 
 export const FORMAT_OPTIONS = {
   delimiter: TEXT,
+  quote: TEXT,
   header: SWITCH,
   skip: NUMBER,
   decimal: TEXT,
