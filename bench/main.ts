@@ -4,6 +4,7 @@ import {parseArgs} from 'node:util'
 import {naiveBayes} from './bayes.ts'
 import {reading} from './files/reading.ts'
 import {backendChoice, outputFlags, wholeCommands} from './commands/suites.ts'
+import {typedReading} from './files/typed.ts'
 import {fleetBenchmarks} from './fleet.ts'
 import {geneticGenerations} from './genetic/generations.ts'
 import type {BenchOptions, Suite} from './harness.ts'
@@ -25,6 +26,7 @@ const SUITES: Record<string, Suite> = {
   bayes: naiveBayes,
   fleet: fleetBenchmarks,
   reading,
+  typed: typedReading,
   'own-jobs': ownJobs,
   genetic: geneticGenerations,
   'start-up': startUp,
