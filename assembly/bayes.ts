@@ -1,3 +1,3 @@
-export {classify} from './bayes/classify'
+export {classify, sumCosts} from './bayes/classify'
 export {countValues} from './bayes/counts'
 export {sumFineMoments, sumMoments} from './bayes/moments'

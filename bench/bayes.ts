@@ -1,14 +1,15 @@
 // Gaussian naive Bayes on resident rows: training against one read of the data, and prediction.
 import {join} from 'node:path'
 import {fitBayes} from '../src/algorithms/bayes/fit.ts'
-import {CLASSIFY} from '../src/algorithms/bayes/kernels.ts'
 import {planTraining} from '../src/algorithms/bayes/layout.ts'
+import {classifyLoaded} from '../src/algorithms/bayes/loaded.ts'
 import type {BayesModel} from '../src/algorithms/bayes/model.ts'
+import {settingsOf} from '../src/algorithms/bayes/options.ts'
 import {logJoint} from '../src/algorithms/bayes/reference.ts'
 import {scorerOf} from '../src/algorithms/bayes/scorer.ts'
 import {summarizeBayes} from '../src/algorithms/bayes/train.ts'
+import {prepareTraining} from '../src/algorithms/bayes/training.ts'
 import type {Gpu} from '../src/backends/webgpu/gpu.ts'
-import type {Dataset} from '../src/core/fleet.ts'
 import {Run} from '../src/core/run.ts'
 import {type Bench, profile, readRate, withBackend} from './device.ts'
 import {type BenchOptions, check, figure, medianMs, table, timeMs, withScratchFolder} from './harness.ts'
@@ -73,19 +74,11 @@ function checkModel(model: BayesModel, values: Float32Array): void {
 }
 
 /** A sample of rows against the reference. */
-function checkPredictions(model: BayesModel, values: Float32Array, classes: Uint32Array): void {
+function checkPredictions(model: BayesModel, values: Float32Array, classes: Uint8Array): void {
   for (let row = classes.length - 1; row >= 0; row -= Math.ceil(classes.length / 2000)) {
     const cells = values.subarray(row * WIDTH, row * WIDTH + FEATURE_COUNT)
     const [scores] = logJoint({cells, rowCount: 1, dictionaries: Array(FEATURE_COUNT).fill(null)}, model)
     check(scores[classes[row]] === Math.max(...scores), `row ${row} has a likelier class`)
-  }
-}
-
-async function predictInto(classes: Uint32Array, dataset: Dataset, model: BayesModel): Promise<void> {
-  let end = 0
-  for await (const {output, rowCount} of dataset.map(CLASSIFY, {scorer: scorerOf(model)})) {
-    classes.set(output?.classes ?? [], end)
-    end += rowCount
   }
 }
 
@@ -94,7 +87,7 @@ function askPeers(
   options: BenchOptions,
   model: BayesModel,
   values: Float32Array,
-  classes: Uint32Array,
+  classes: Uint8Array,
 ): Promise<PeerAnswer[]> {
   return withScratchFolder(async (folder) => {
     const labels = model.classes.map(Number)
@@ -110,7 +103,9 @@ function askPeers(
         rows: writeValues(join(folder, 'rows'), values),
         predictions: writeValues(
           join(folder, 'predictions'),
-          new Float32Array(classes.subarray(0, values.length / WIDTH).map((place) => labels[place]).buffer),
+          new Float32Array(
+            Uint32Array.from(classes.subarray(0, values.length / WIDTH), (place) => labels[place]).buffer,
+          ),
         ),
         width: FEATURE_COUNT,
         copies: COPY_COUNT,
@@ -137,18 +132,19 @@ async function measure(
   const input = await fleet.openTable({values, columnCount: WIDTH}, {}, run)
   const {plan, layout} = planTraining(input.schema, {}, run)
   const dataset = await input.load(plan, {operationsPerRow: 1e6})
-  const fit = (): Promise<BayesModel> => fitBayes(dataset, layout, {}, run)
-  const classes = new Uint32Array(rowCount)
+  const fit = async (): Promise<BayesModel> =>
+    (await fitBayes(await prepareTraining(dataset, layout, settingsOf({}), () => {}))).model
+  const classes = new Uint8Array(rowCount)
   const firstMs = await timeMs(fit)
   const model = await fit()
-  const predict = (): Promise<void> => predictInto(classes, dataset, model)
+  const predict = (): Promise<void> => classifyLoaded(dataset, scorerOf(model), classes, () => {})
   await predict()
   checkModel(model, part)
   checkPredictions(model, values, classes)
 
   const readMs = (4 * FEATURE_COUNT * rowCount) / bytesPerMs
   const fitMs = await medianMs(options.quick ? 3 : 301, fit)
-  const predictMs = await medianMs(5, predict)
+  const predictMs = await medianMs(21, predict)
   const shaders = [await profile(gpu as Gpu, 1, fit), await profile(gpu as Gpu, 1, predict)]
   await dataset.release()
   await input.close()

@@ -1,5 +1,10 @@
 // A cell as an integer. Reference: src/algorithms/bayes/reference.ts.
 
+/** `folds` holds a byte for each row, or is 0 where every row counts. */
+export function isInFold(row: u32, folds: usize, fold: u32): bool {
+  return folds === 0 || load<u8>(folds + row) === fold
+}
+
 /** The size of cell × scale, rounded to a whole number. It has at most 24 significant bits. */
 export function fixedSize(cell: f32, scale: f64): u64 {
   return u64(nearest(abs(f64(cell)) * scale))

@@ -1,6 +1,6 @@
 // Reference: countValues in src/algorithms/bayes/reference.ts.
 import {countBelow, isMissing, keyOf} from '../quantiles/keys'
-import {addTo, fixedSize} from './cells'
+import {addTo, fixedSize, isInFold} from './cells'
 
 /** `tables` holds five words a column, as `packTables` lays them out. Without weights, `weightSlot` is −1. */
 export function countValues(
@@ -8,6 +8,8 @@ export function countValues(
   rowCount: u32,
   width: u32,
   labelSlot: u32,
+  folds: usize,
+  fold: u32,
   weightSlot: i32,
   weightScale: f64,
   tables: usize,
@@ -17,7 +19,7 @@ export function countValues(
 ): void {
   for (let row: u32 = 0; row < rowCount; row++, rows += width * 4) {
     const labelCell = load<f32>(rows + labelSlot * 4)
-    if (isNaN(labelCell)) continue
+    if (isNaN(labelCell) || !isInFold(row, folds, fold)) continue
     const label = u32(labelCell)
     const weight: u64 = weightSlot < 0 ? 1 : fixedSize(load<f32>(rows + weightSlot * 4), weightScale)
     for (let table = tables; table < tables + tableCount * 20; table += 20) {

@@ -1,5 +1,5 @@
 // Σw, Σwv and Σwv² by class and column. Reference: sumMoments and sumFineMoments in src/algorithms/bayes/reference.ts.
-import {addPiece, addTo, fixedSize, shiftOf} from './cells'
+import {addPiece, addTo, fixedSize, isInFold, shiftOf} from './cells'
 
 const PIECE: u64 = 0xffffff
 
@@ -16,6 +16,8 @@ export function sumMoments(
   rowCount: u32,
   width: u32,
   labelSlot: u32,
+  folds: usize,
+  fold: u32,
   quads: usize,
   quadCount: u32,
   sums: usize,
@@ -24,7 +26,7 @@ export function sumMoments(
   const lowWords = i64x2.splat(0xffffffff)
   for (let row: u32 = 0; row < rowCount; row++, rows += width * 4) {
     const label = load<f32>(rows + labelSlot * 4)
-    if (isNaN(label)) continue
+    if (isNaN(label) || !isInFold(row, folds, fold)) continue
     let sum = sums + u32(label) * quadCount * 128
     for (let index: u32 = 0; index < quadCount; index++, sum += 128) {
       const quad = quads + index * 48
@@ -60,6 +62,8 @@ export function sumFineMoments(
   rowCount: u32,
   width: u32,
   labelSlot: u32,
+  folds: usize,
+  fold: u32,
   weightSlot: i32,
   weightScale: f64,
   columns: usize,
@@ -71,7 +75,7 @@ export function sumFineMoments(
 ): void {
   for (let row: u32 = 0; row < rowCount; row++, rows += width * 4) {
     const label = load<f32>(rows + labelSlot * 4)
-    if (isNaN(label)) continue
+    if (isNaN(label) || !isInFold(row, folds, fold)) continue
     const weightSize: u64 = weightSlot < 0 ? 1 : fixedSize(load<f32>(rows + weightSlot * 4), weightScale)
     const weightShift = shiftOf(weightSize)
     const weight = weightSize >> u64(weightShift)

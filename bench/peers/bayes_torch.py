@@ -45,12 +45,12 @@ def run(**case):
     times = {way: median_seconds(lambda: fit(rows, labels, count, way)) for way in (sums_by_atomics, sums_by_product)}
     way = min(times, key=times.get)
     priors, means, variances = (tensor.cuda() for tensor in fit(rows, labels, count, way))
-    classes = torch.empty(len(rows), dtype=torch.int32, pin_memory=True)
+    classes = torch.empty(len(rows), dtype=torch.uint8, pin_memory=True)
 
     def predict():
         heights = priors.log() - 0.5 * (variances.log() + means * means / variances).sum(1)
         scores = torch.addmm(heights, rows, (means / variances).T).addmm_(rows * rows, (-0.5 / variances).T)
-        classes.copy_(scores.argmax(1).int())
+        classes.copy_(scores.argmax(1).byte())
         torch.cuda.synchronize()
 
     return {

@@ -1,4 +1,5 @@
 import {Flags} from '@oclif/core'
+import {decisionFlags} from '../shared/classifier-flags.ts'
 import {GpumineCommand} from '../shared/command.ts'
 import {jobFlags, jobOptions} from '../shared/job-flags.ts'
 import {carryFlags, fileArgument, formatFlags, formatOptions, modelArgument, outputFlag} from '../shared/table-flags.ts'
@@ -13,6 +14,7 @@ export class BayesPredict extends GpumineCommand {
   static override args = {model: modelArgument, file: fileArgument}
   static override flags = {
     proba: Flags.boolean({helpGroup: 'OUTPUT', summary: "Add each class's probability."}),
+    ...decisionFlags,
     ...carryFlags,
     output: outputFlag,
     ...formatFlags,
@@ -21,12 +23,14 @@ export class BayesPredict extends GpumineCommand {
 
   async run(): Promise<void> {
     const {args, flags} = await this.parse(BayesPredict)
-    const {proba, append, keep, output = '-'} = flags
+    const {proba, positive, threshold, append, keep, output = '-'} = flags
     this.requireFileWithJson(flags.json, output, 'the predictions', '--output')
     const {predictBayes} = await import('../../src/algorithms/bayes/library.ts')
     const options = {...jobOptions(flags), ...formatOptions(flags), ...this.runOptions(flags), proba, append, keep}
     const {report} = await predictBayes(args.model, args.file ?? [], {
       ...options,
+      positive,
+      threshold,
       guardFormulas: flags['guard-formulas'],
       output: this.csvTarget(output),
     })

@@ -6,6 +6,7 @@
 //           2 tables  read     Table[table_count]
 //           3 edges   read     the keys of the binned columns
 //           4 totals  atomic   for each table, [class][value][LIMBS]; the limbs are 16 bits apart
+//           5 folds           as in labels.wgsl
 // Shape     A workgroup takes one column of one stripe of rows. Its first counts are kept in workgroup memory, because
 //           a few get most of the rows. The rest of a large table goes straight to the totals.
 
@@ -54,7 +55,7 @@ fn main(
   let table = tables[number % params.table_count];
   let first_row = number / params.table_count * STRIPE_ROWS;
   for (var row = first_row + lane; row < min(first_row + STRIPE_ROWS, params.row_count); row += 256u) {
-    let label = code_of(cell_bits(row, params.label_slot));
+    let label = code_of(label_bits(row));
     let bits = cell_bits(row, table.slot);
     if label >= params.class_count || is_missing(bits) { continue; }
     var value = code_of(bits);

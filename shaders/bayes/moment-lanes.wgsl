@@ -9,6 +9,7 @@
 //           1 rows    read     the chunk
 //           2 quads   read     Quad[group_count][GROUP_QUADS]
 //           3 totals  atomic   as in shared/totals.wgsl
+//           5 folds           as in labels.wgsl
 
 struct Params {
   row_count: u32,

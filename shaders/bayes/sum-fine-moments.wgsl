@@ -51,7 +51,7 @@ fn main(
   let exponents = vec4i(in_lane_order(vec4u(quad.exponents), lane));
   let columns = in_lane_order(quad.columns, lane);
   for (var row = task.first_row + row_in_step(lane); row < task.end_row; row += STEP_ROWS) {
-    let label = code_of(cell_bits(row, params.label_slot)) - task.first_class;
+    let label = code_of(label_bits(row)) - task.first_class;
     if label >= task.class_count { continue; }
     //#if IS_WEIGHTED
     let weight = fixed_size(cell_bits(row, params.weight_slot), params.weight_exponent);

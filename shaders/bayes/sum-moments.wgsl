@@ -95,7 +95,7 @@ struct Loaded {
 
 fn load_row(wanted: u32, quad: u32) -> Loaded {
   let row = min(wanted, params.row_count - 1u);
-  return Loaded(rows[quad_index(row, quad)], cell_bits(row, params.label_slot));
+  return Loaded(rows[quad_index(row, quad)], label_bits(row));
 }
 
 fn power_of_two(exponents: vec4i) -> vec4f {

@@ -59,6 +59,13 @@ export function addTotals(left: Totals, right: Totals, wordCount = TOTAL_WORDS):
   return left
 }
 
+/** `left` − `right`, in the memory of `right`. */
+export function subtractTotals(left: Totals, right: Totals, wordCount = TOTAL_WORDS): Totals {
+  for (let at = 0; at < right.length; at++) right[at] = ~right[at]
+  for (let index = 0; index < right.length / wordCount; index++) addToTotal(right, index, 1, 0, wordCount)
+  return addTotals(right, left, wordCount)
+}
+
 export function exactTotal(totals: Totals, index: number, wordCount = TOTAL_WORDS): bigint {
   let at = (index + 1) * wordCount - 1
   let value = BigInt(totals[at] | 0)

@@ -1,49 +1,25 @@
 // Gaussian and multinomial features.
-import type {Dataset} from '../../core/fleet.ts'
-import type {Run} from '../../core/run.ts'
+import type {FeatureSlot} from '../../primitives/classifiers/layout.ts'
 import {narrowingOf} from '../../primitives/stored-values.ts'
-import type {TextSlot} from '../../primitives/texts/texts.ts'
-import {quotedNames} from '../../table/columns.ts'
-import type {FixedSlot} from './kernels.ts'
-import type {FeatureSlot} from './layout.ts'
 import type {GaussianFeature, MultinomialFeature} from './model.ts'
 import {coarseMoments, type ColumnMoments, fineMoments, isGaussianPrecise, isSumPrecise} from './moments.ts'
-
-/** What every part of a fit works on. */
-export interface Training {
-  dataset: Dataset
-  labels: TextSlot
-  weights?: FixedSlot
-  run: Run
-}
+import type {Training} from './training.ts'
 
 export interface FittedNumbers {
   epsilon: number
+  spreads: Map<string, number>
   /** Unweighted, by label. Known only if some column has no missing cell. */
   rowCounts?: number[]
   /** For the labels at these places. */
   features(classes: number[]): (GaussianFeature | MultinomialFeature)[]
 }
 
-function warnOfDrowning(names: string[], variances: number[], epsilon: number, run: Run): void {
-  const drowned = names.filter((_, column) => variances[column] > 0 && variances[column] < epsilon)
-  if (drowned.length === 0) return
-  const widest = names[variances.indexOf(variances.reduce((left, right) => Math.max(left, right)))]
-  run.warn(
-    'smoothing-drowns-column',
-    `Column "${widest}" is so wide that smoothing adds ${Number(epsilon.toPrecision(4))} to every variance, which drowns ` +
-      `${quotedNames(drowned, 5)}. Try --bins 16, or a smaller --var-smoothing.`,
-  )
-}
-
-export async function fitNumbers(
-  {dataset, labels, weights, run}: Training,
-  features: FeatureSlot[],
-  {alpha, varSmoothing}: {alpha: number; varSmoothing: number},
-): Promise<FittedNumbers> {
+export async function fitNumbers(training: Training, features: FeatureSlot[]): Promise<FittedNumbers> {
+  const {dataset, weights} = training
+  const {alpha, varSmoothing} = training.settings
   const slots = features.map(({slot}) => slot)
   const narrowings = slots.map((slot) => narrowingOf(dataset, slot))
-  const coarse = await coarseMoments(dataset, labels, slots)
+  const coarse = await coarseMoments(training, slots)
 
   // As in scikit-learn, smoothing follows the widest Gaussian column and takes no notice of weights.
   const spreads = (moments: ColumnMoments[]): number[] =>
@@ -60,18 +36,17 @@ export async function fitNumbers(
       ? !isGaussianPrecise(coarse[column], roughEpsilon * scale ** 2)
       : !isSumPrecise(coarse[column], alpha * scale)
   })
-  const refined = await fineMoments(dataset, labels, weights ? slots : impreciseSlots, weights)
+  const refined = await fineMoments(training, weights ? slots : impreciseSlots)
   const refinedBySlot = new Map(refined.map((column) => [column.slot, column]))
   const moments = coarse.map((column) => refinedBySlot.get(column.slot) ?? column)
   const unweighted = weights ? coarse : moments
   const epsilon = epsilonOf(unweighted)
-  const names = features.map(({name}) => name)
-  warnOfDrowning(names, spreads(unweighted), epsilon, run)
 
   const weightScale = weights ? narrowingOf(dataset, weights.slot).scale : 1
   const complete = coarse.find(({slot}) => dataset.summaries[slot].missingCount === 0)
   return {
     epsilon,
+    spreads: new Map(spreads(unweighted).map((spread, column) => [features[column].name, spread])),
     rowCounts: complete?.weights,
     features: (classes) =>
       features.map(({name, kind}, column) => {

@@ -1,124 +1,51 @@
-// Training on rows that are already loaded.
-import {refuseFlag, UserError} from '../../core/errors.ts'
-import type {Dataset} from '../../core/fleet.ts'
+// From exact sums to a model.
 import {sumOf} from '../../core/numbers.ts'
-import type {Run} from '../../core/run.ts'
-import {countOf} from '../../core/terminal-text.ts'
-import {LIST_TEXTS} from '../../primitives/texts/texts.ts'
-import {quotedNames} from '../../table/columns.ts'
 import {fitCounts} from './fit-counts.ts'
-import {fitNumbers, type Training} from './fit-numbers.ts'
-import {WEIGHT_BITS} from './kernels.ts'
-import type {BayesLayout} from './layout.ts'
-import {type BayesModel, type Feature, MODEL_FORMAT, MODEL_VERSION} from './model.ts'
-import {fixedSlot} from './moments.ts'
+import {fitNumbers} from './fit-numbers.ts'
+import {type BayesModel, type Feature, MODEL_FORMAT, WORDS_VERSION, type WordsFeature} from './model.ts'
+import {isCounted, type Training} from './training.ts'
 
-export interface FitOptions {
-  /** Added to every categorical, binned and multinomial count. */
-  alpha?: number
-  /** This share of the widest Gaussian column's variance is added to every variance. */
-  varSmoothing?: number
-  /** The most bins of a binned feature. */
-  bins?: number
-  /** By class name, in place of the classes' shares of the rows. */
-  priors?: Readonly<Record<string, number>>
-  /** Recorded in the model, for prediction. */
-  na?: string[]
+export interface Fit {
+  model: BayesModel
+  /** By class: the place of its label, and its rows whatever they weigh. */
+  places: number[]
+  rowCounts: number[]
+  /** By name, the variance of each Gaussian column. */
+  spreads: Map<string, number>
 }
 
-const MOST_BINS = 4096
-const DEFAULT_BINS = 16
-const MOST_CLASSES = 20_000
-const MOST_MOMENTS = 1_000_000
-const PRIOR_SUM_TOLERANCE = 1e-5
-
-export function checkFitOptions({alpha = 0, varSmoothing = 0, bins = DEFAULT_BINS, priors}: FitOptions): void {
-  for (const [flag, value] of Object.entries({'--alpha': alpha, '--var-smoothing': varSmoothing})) {
-    if (!(value >= 0 && value <= 1e100)) refuseFlag(`${flag} is ${value}.`, 'Give a number from 0 to 1e100.')
-  }
-  if (!Number.isInteger(bins) || bins < 2 || bins > MOST_BINS) {
-    refuseFlag(`--bins is ${bins}.`, `Give a whole number from 2 to ${MOST_BINS}.`)
-  }
-  if (!priors) return
-  const values = Object.values(priors)
-  const sum = sumOf(values)
-  if (!values.every((prior) => prior >= 0) || !(Math.abs(sum - 1) <= PRIOR_SUM_TOLERANCE)) {
-    refuseFlag(`--priors holds ${values.join(', ')}.`, 'Give probabilities that are not negative and add up to 1.')
-  }
-}
-
-function priorsOf(classes: string[], classCounts: number[], given: FitOptions['priors']): number[] {
-  const total = sumOf(classCounts)
-  if (total === 0) throw new UserError('Every row has a weight of 0.', {cure: 'Check the --weights column.'})
-  if (!given) return classCounts.map((count) => count / total)
-  const unknown = Object.keys(given).filter((name) => !classes.includes(name))
-  const absent = classes.filter((name) => !Object.hasOwn(given, name))
-  if (unknown.length + absent.length === 0) return classes.map((name) => given[name])
-  throw new UserError(
-    unknown.length > 0
-      ? `--priors names ${quotedNames(unknown)}, which no row has.`
-      : `--priors lacks ${quotedNames(absent)}.`,
-    {code: 'bad-flag', cure: `Give one prior for each class: ${quotedNames(classes, 30)}.`},
-  )
-}
-
-function checkClassCount(classCount: number, rowCount: number, {label, features}: BayesLayout, run: Run): void {
-  const finding = (): string =>
-    `The label "${label.name}" has ${countOf(classCount, 'value')} in ${countOf(rowCount, 'row')}`
-  const cure = 'Name the class column with --label.'
-  if (classCount > MOST_CLASSES || classCount * features.length > MOST_MOMENTS) {
-    throw new UserError(`${finding()}, which is too many classes for ${countOf(features.length, 'feature')}.`, {
-      code: 'too-many-classes',
-      column: label.name,
-      cure,
-    })
-  }
-  if (classCount === 1) run.warn('one-class', `${finding()}, so every prediction will be the same. ${cure}`)
-  if (classCount > 20 && classCount > rowCount / 2)
-    run.warn('many-classes', `${finding()}. Is it a measurement? ${cure}`)
-}
-
-export async function fitBayes(
-  dataset: Dataset,
-  layout: BayesLayout,
-  options: FitOptions,
-  run: Run,
-): Promise<BayesModel> {
-  checkFitOptions(options)
-  const {alpha = 1, varSmoothing = 1e-9, bins = DEFAULT_BINS} = options
-  const {label, features, weightSlot} = layout
-  const slots = [label.slot, ...features.filter(({kind}) => kind === 'categorical').map(({slot}) => slot)]
-  const texts = await dataset.pass(LIST_TEXTS, {slots})
-  const labels = {slot: label.slot, texts: texts[0]}
-  checkClassCount(labels.texts.length, dataset.rowCount, layout, run)
-
-  const weights = weightSlot === undefined ? undefined : fixedSlot(dataset, weightSlot, WEIGHT_BITS)
-  const training: Training = {dataset, labels, weights, run}
-  const numeric = features.filter(({kind}) => kind === 'gaussian' || kind === 'multinomial')
-  const discrete = features.filter(({kind}) => kind === 'categorical' || kind === 'binned')
-  const numbers = await fitNumbers(training, numeric, {alpha, varSmoothing})
+/** Without words. The classes are the labels at `places`, or else those that have rows. */
+export async function fitBayes(training: Training, places?: number[]): Promise<Fit> {
+  const {layout, labels, weights, settings} = training
+  const numeric = layout.features.filter((feature) => !isCounted(feature))
+  const counted = layout.features.filter(isCounted)
+  const numbers = await fitNumbers(training, numeric)
   const counts =
-    numbers.rowCounts && !weights && discrete.length === 0
+    numbers.rowCounts && !weights && counted.length === 0
       ? {rowCounts: numbers.rowCounts, classWeights: numbers.rowCounts, features: () => []}
-      : await fitCounts(training, discrete, new Map(slots.map((slot, index) => [slot, texts[index]])), bins)
+      : await fitCounts(training, counted)
 
   // A dictionary may hold the labels of rows that were dropped.
-  const places = labels.texts.map((_, place) => place).filter((place) => counts.rowCounts[place] > 0)
-  const classes = places.map((place) => labels.texts[place])
+  places ??= [...labels.texts.keys()].filter((place) => counts.rowCounts[place] > 0)
   const classCounts = places.map((place) => counts.classWeights[place])
+  const total = sumOf(classCounts)
   const fitted: Feature[] = [...numbers.features(places), ...counts.features(places)]
-  const bySlot = new Map([...numeric, ...discrete].map(({slot}, index) => [slot, fitted[index]]))
-  return {
+  const bySlot = new Map([...numeric, ...counted].map(({slot}, index) => [slot, fitted[index]]))
+  const model: BayesModel = {
     format: MODEL_FORMAT,
-    version: MODEL_VERSION,
-    label: label.name,
+    version: 1,
+    label: layout.label.name,
     inputColumns: layout.inputColumns,
-    na: options.na,
-    classes,
+    na: undefined,
+    classes: places.map((place) => labels.texts[place]),
     classCounts,
-    priors: priorsOf(classes, classCounts, options.priors),
-    alpha,
+    priors: classCounts.map((count) => (total > 0 ? count / total : 1 / classCounts.length)),
+    alpha: settings.alpha,
     epsilon: numbers.epsilon,
-    features: features.flatMap(({slot}) => bySlot.get(slot) ?? []),
+    features: layout.features.flatMap(({slot}) => bySlot.get(slot) ?? []),
   }
+  return {model, places, rowCounts: places.map((place) => counts.rowCounts[place]), spreads: numbers.spreads}
 }
+
+export const withWords = (model: BayesModel, words: WordsFeature[]): BayesModel =>
+  words.length === 0 ? model : {...model, version: WORDS_VERSION, features: [...model.features, ...words]}

@@ -1,6 +1,6 @@
 // How much one column tells of the class, from the model alone: their mutual information, in bits.
 import {sumOf} from '../../core/numbers.ts'
-import type {BayesModel, Feature, GaussianFeature} from './model.ts'
+import type {BayesModel, CellFeature, GaussianFeature} from './model.ts'
 
 /** A Gaussian column costs the square of the classes, so only the likeliest take part. */
 const MOST_CLASSES = 50
@@ -27,7 +27,7 @@ function ofGaussians(priors: number[], {means, variances}: Pick<GaussianFeature,
   return sumOf(priors.map((prior, own) => prior * gainOf(own))) / sumOf(weights)
 }
 
-/** By feature. A column of counts is judged by whether it is 0. */
+/** By feature, but for words. A column of counts is judged by whether it is 0. */
 export function informationBits({features, priors: allPriors, classCounts}: BayesModel): number[] {
   const places = [...allPriors.keys()]
     .filter((place) => allPriors[place] > 0 && classCounts[place] > 0)
@@ -40,7 +40,7 @@ export function informationBits({features, priors: allPriors, classCounts}: Baye
   }
   const priors = shares(pick(allPriors))
 
-  function bitsOf(feature: Feature): number {
+  function bitsOf(feature: CellFeature): number {
     if (feature.kind === 'gaussian')
       return ofGaussians(priors, {means: pick(feature.means), variances: pick(feature.variances)})
     if (feature.kind !== 'multinomial') return ofChances(priors, pick(feature.counts).map(shares))
@@ -50,5 +50,7 @@ export function informationBits({features, priors: allPriors, classCounts}: Baye
       zeroChances.map((chance) => [chance, 1 - chance]),
     )
   }
-  return features.map((feature) => (places.length > 0 ? Math.max(0, bitsOf(feature)) : 0))
+  return features
+    .filter((feature) => feature.kind !== 'words')
+    .map((feature) => (places.length > 0 ? Math.max(0, bitsOf(feature)) : 0))
 }

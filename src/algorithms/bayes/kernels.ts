@@ -1,9 +1,9 @@
-// The work that naive Bayes asks of a backend. reference.ts defines each result. Passes skip rows that have no label.
+// The work that training asks of a backend. reference.ts defines each result. Passes skip rows that have no label.
 import type {Chunk} from '../../core/backend.ts'
-import type {Pass, RowMap} from '../../core/pass.ts'
-import {addTotals, createTotals, TOTAL_WORDS, type Totals} from '../../primitives/fixed-point.ts'
+import type {Pass} from '../../core/pass.ts'
+import type {Folds} from '../../primitives/classifiers/folds.ts'
+import {addTotals, createTotals, subtractTotals, TOTAL_WORDS, type Totals} from '../../primitives/fixed-point.ts'
 import type {TextSlot} from '../../primitives/texts/texts.ts'
-import type {Scorer} from './scorer.ts'
 
 /** A slot whose values are summed as the whole numbers nearest to value × 2^exponent, ties to even. */
 export interface FixedSlot {
@@ -18,19 +18,32 @@ export const WEIGHT_BITS = 45
 
 export const labelCountOf = (chunk: Chunk, {slot}: TextSlot): number => chunk.dictionaries[slot]?.length ?? 0
 
-export interface MomentsParameters {
+export interface Fold {
+  folds: Folds
+  index: number
+}
+
+export interface SumParameters {
   labels: TextSlot
+  columns: {slot: number}[]
+  /** Every row weighs 1 without it. */
+  weights?: FixedSlot
+  /** Only this fold's rows count. */
+  fold?: Fold
+}
+
+export interface SumPass<Parameters, Result> extends Pass<Parameters, Result> {
+  /** It may reuse `part`'s memory. */
+  subtract(whole: Result, part: Result): Result
+}
+
+export interface MomentsParameters extends SumParameters {
   columns: FixedSlot[]
 }
 
 export interface CoarseMomentsParameters extends MomentsParameters {
   /** A promise that no cell of these columns is missing, which spares a kernel the test. */
   isComplete?: boolean
-}
-
-export interface FineMomentsParameters extends MomentsParameters {
-  /** Every row weighs 1 without it. */
-  weights?: FixedSlot
 }
 
 /** Σw, Σwv and Σwv² over the cells that are present, each [class][column]. */
@@ -61,26 +74,28 @@ export const emptyCoarseMoments = (parameters: MomentsParameters): CoarseMoments
   rounded: new Uint8Array(parameters.columns.length),
 })
 
-const addMoments = (left: MomentsPartial, right: MomentsPartial): MomentsPartial => ({
+const joinMoments = (join: typeof addTotals, left: MomentsPartial, right: MomentsPartial): MomentsPartial => ({
   wordCount: left.wordCount,
-  weights: addTotals(left.weights, right.weights, left.wordCount),
-  sums: addTotals(left.sums, right.sums, left.wordCount),
-  squares: addTotals(left.squares, right.squares, left.wordCount),
+  weights: join(left.weights, right.weights, left.wordCount),
+  sums: join(left.sums, right.sums, left.wordCount),
+  squares: join(left.squares, right.squares, left.wordCount),
 })
 
 /** The fast path: values of COARSE_BITS, no weights. */
-export const SUM_MOMENTS: Pass<CoarseMomentsParameters, CoarseMomentsPartial> = {
+export const SUM_MOMENTS: SumPass<CoarseMomentsParameters, CoarseMomentsPartial> = {
   name: 'bayes.sumMoments',
   combine: (left, right) => ({
-    ...addMoments(left, right),
+    ...joinMoments(addTotals, left, right),
     rounded: left.rounded.map((flag, column) => flag | right.rounded[column]),
   }),
+  subtract: (whole, part) => ({...joinMoments(subtractTotals, whole, part), rounded: whole.rounded}),
 }
 
 /** Values of FINE_BITS and weights of WEIGHT_BITS. */
-export const SUM_FINE_MOMENTS: Pass<FineMomentsParameters, MomentsPartial> = {
+export const SUM_FINE_MOMENTS: SumPass<MomentsParameters, MomentsPartial> = {
   name: 'bayes.sumFineMoments',
-  combine: addMoments,
+  combine: (left, right) => joinMoments(addTotals, left, right),
+  subtract: (whole, part) => joinMoments(subtractTotals, whole, part),
 }
 
 /** A numeric slot cut at ascending keys. With no edge it counts the cells that are present. */
@@ -91,10 +106,8 @@ export interface BinnedSlot {
 
 export type CountedSlot = TextSlot | BinnedSlot
 
-export interface CountParameters {
-  labels: TextSlot
+export interface CountParameters extends SumParameters {
   columns: CountedSlot[]
-  weights?: FixedSlot
 }
 
 export const valueCountOf = (column: CountedSlot): number =>
@@ -104,32 +117,8 @@ export const emptyCounts = ({labels, columns}: CountParameters): Totals[] =>
   columns.map((column) => createTotals(labels.texts.length * valueCountOf(column)))
 
 /** By column, the weight of the rows as [class][value]. */
-export const COUNT_VALUES: Pass<CountParameters, Totals[]> = {
+export const COUNT_VALUES: SumPass<CountParameters, Totals[]> = {
   name: 'bayes.countValues',
   combine: (left, right) => left.map((totals, column) => addTotals(totals, right[column])),
+  subtract: (whole, part) => whole.map((totals, column) => subtractTotals(totals, part[column])),
 }
-
-export interface ClassifyParameters {
-  scorer: Scorer
-  /** A text slot to return beside the predictions. */
-  labelSlot?: number
-}
-
-/** Cells whose term was left out of their row's scores. */
-export interface SkippedCells {
-  missingCount: number
-  unseenCount: number
-}
-
-export interface Predictions extends SkippedCells {
-  /** By row, the class with the highest f64 score. Ties go to the lower index. */
-  classes: Uint32Array
-  /** f64[row][class] */
-  probabilities?: Float64Array
-  labels?: {codes: Uint32Array; texts: readonly string[]}
-}
-
-export const CLASSIFY: RowMap<ClassifyParameters, Predictions> = {name: 'bayes.classify'}
-
-/** The same with probabilities. An f32 score leaves them three or four digits, so every row is scored in f64. */
-export const ESTIMATE_PROBABILITIES: RowMap<ClassifyParameters, Predictions> = {name: 'bayes.estimateProbabilities'}

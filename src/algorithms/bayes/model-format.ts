@@ -1,6 +1,7 @@
 import * as z from 'zod/mini'
 import {checkDocument, readDocument, type StoredFormat} from '../../output/model-file.ts'
-import {type BayesModel, type Feature, MODEL_FORMAT, MODEL_VERSION} from './model.ts'
+import {type BayesModel, type Feature, MODEL_FORMAT, WORDS_VERSION} from './model.ts'
+import {addsUpToOne, MOST_NGRAMS} from './options.ts'
 
 const amount = z.number().check(z.nonnegative())
 const amounts = z.array(amount)
@@ -10,6 +11,9 @@ const offset = z.number()
 const isDistinct = (texts: string[]): boolean => new Set(texts).size === texts.length
 const distinctTexts = z.array(z.string()).check(z.refine(isDistinct))
 const ascends = (values: number[]): boolean => values.every((value, index) => index === 0 || values[index - 1] <= value)
+
+const isListOf = (list: unknown, fits: (item: unknown, at: number) => boolean): boolean =>
+  Array.isArray(list) && list.every(fits)
 
 const feature = z.discriminatedUnion('kind', [
   z.object({name, kind: z.literal('gaussian'), offset, scale, means: z.array(z.number()), variances: amounts}),
@@ -23,24 +27,65 @@ const feature = z.discriminatedUnion('kind', [
     counts: z.array(amounts),
   }),
   z.object({name, kind: z.literal('multinomial'), scale, counts: amounts}),
+  z.object({
+    name,
+    kind: z.literal('words'),
+    ngrams: z.int().check(z.minimum(1), z.maximum(MOST_NGRAMS)),
+    // Checked as whole lists, because a check for each of millions of items takes seconds.
+    words: z.custom<string[]>((words) =>
+      isListOf(
+        words,
+        (word, at) =>
+          typeof word === 'string' && !/\p{Cs}/u.test(word) && (at === 0 || (words as string[])[at - 1] < word),
+      ),
+    ),
+    places: z.array(
+      z.custom<number[]>((places) => isListOf(places, (place) => Number.isInteger(place) && (place as number) >= 0)),
+    ),
+    counts: z.array(
+      z.custom<number[]>((counts) => isListOf(counts, (count) => Number.isFinite(count) && (count as number) >= 0)),
+    ),
+  }),
 ])
 
 function hasShape(feature: Feature, classCount: number): boolean {
   if (feature.kind === 'gaussian') return feature.means.length === classCount && feature.variances.length === classCount
   if (feature.kind === 'multinomial') return feature.counts.length === classCount
+  if (feature.kind === 'words') {
+    const {words, places, counts} = feature
+    const fits = (own: number[], place: number): boolean =>
+      own.length === counts[place].length && own.every((word, at) => word < (own[at + 1] ?? words.length))
+    return places.length === classCount && counts.length === classCount && places.every(fits)
+  }
   const valueCount = feature.kind === 'binned' ? feature.edges.length + 1 : feature.values.length
   return feature.counts.length === classCount && feature.counts.every(({length}) => length === valueCount)
 }
 
+/** Whether training could have given these numbers. Cells are f32 once narrowed, and every variance gains `epsilon`. */
+function isPossible(feature: Feature, epsilon: number): boolean {
+  if (feature.kind !== 'gaussian' && feature.kind !== 'binned') return true
+  const fitsF32 = (value: number): boolean => Math.abs((value - feature.offset) * feature.scale) < 2 ** 129
+  if (feature.kind === 'binned') return feature.edges.every(fitsF32)
+  const isSpread = (variance: number): boolean =>
+    variance >= epsilon && Math.sqrt(variance - epsilon) * feature.scale < 2 ** 130
+  return feature.means.every(fitsF32) && feature.variances.every(isSpread)
+}
+
+function hasSoundFeatures({version, label, classes, epsilon, features}: BayesModel): boolean {
+  const isSound = (each: Feature): boolean =>
+    hasShape(each, classes.length) && isPossible(each, epsilon) && (each.kind !== 'words' || version >= WORDS_VERSION)
+  return isDistinct([label, ...features.map((each) => each.name)]) && features.every(isSound)
+}
+
 const BAYES_MODEL: StoredFormat<BayesModel> = {
   format: MODEL_FORMAT,
-  version: MODEL_VERSION,
+  version: WORDS_VERSION,
   title: 'naive Bayes model',
   madeBy: 'gpumine bayes train',
   shape: z
     .object({
       format: z.literal(MODEL_FORMAT),
-      version: z.literal(MODEL_VERSION),
+      version: z.literal([1, WORDS_VERSION]),
       label: name,
       inputColumns: z.array(name),
       na: z.optional(z.array(z.string())),
@@ -53,8 +98,8 @@ const BAYES_MODEL: StoredFormat<BayesModel> = {
     })
     .check(
       z.refine(({classes, classCounts}) => classCounts.length === classes.length, {path: ['classCounts']}),
-      z.refine(({classes, priors}) => priors.length === classes.length && priors.some(Boolean), {path: ['priors']}),
-      z.refine(({classes, features}) => features.every((each) => hasShape(each, classes.length)), {path: ['features']}),
+      z.refine(({classes, priors}) => priors.length === classes.length && addsUpToOne(priors), {path: ['priors']}),
+      z.refine(hasSoundFeatures, {path: ['features']}),
     ),
 }
 

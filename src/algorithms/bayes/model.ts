@@ -1,7 +1,8 @@
 import type {Narrowing} from '../../core/table.ts'
 
 export const MODEL_FORMAT = 'gpumine-bayes'
-export const MODEL_VERSION = 1
+/** A model is of version 1 unless it has words, which a gpumine that reads only that version must not pass over. */
+export const WORDS_VERSION = 2
 
 /** By class, in the file's own units. The variances include `epsilon`. */
 export interface GaussianFeature extends Narrowing {
@@ -37,11 +38,27 @@ export interface MultinomialFeature {
   counts: number[]
 }
 
-export type Feature = GaussianFeature | CategoricalFeature | BinnedFeature | MultinomialFeature
+/** Each such feature is a distribution of its own. */
+export interface WordsFeature {
+  name: string
+  kind: 'words'
+  /** A run of up to this many words is a word too. */
+  ngrams: number
+  /** Sorted. */
+  words: string[]
+  /** By class, the ascending places of the words that it holds, and the count of each before smoothing. */
+  places: number[][]
+  counts: number[][]
+}
+
+/** A feature whose cell is one number or code. */
+export type CellFeature = GaussianFeature | CategoricalFeature | BinnedFeature | MultinomialFeature
+
+export type Feature = CellFeature | WordsFeature
 
 export interface BayesModel {
   format: typeof MODEL_FORMAT
-  version: typeof MODEL_VERSION
+  version: 1 | typeof WORDS_VERSION
   label: string
   /** Every column of the training table, to match a table that has no header. */
   inputColumns: string[]

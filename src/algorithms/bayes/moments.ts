@@ -1,10 +1,9 @@
 // From exact integer moments to means and variances. A coarse pass serves most tables. Columns for which its
 // rounding could show, and all weighted ones, are summed again with twice the bits.
-import type {Dataset} from '../../core/fleet.ts'
-import {exactTotal, exponentAbove, totalAsNumber, type Totals} from '../../primitives/fixed-point.ts'
-import {extentOf} from '../../primitives/stored-values.ts'
+import {exactTotal, totalAsNumber, type Totals} from '../../primitives/fixed-point.ts'
 import type {TextSlot} from '../../primitives/texts/texts.ts'
 import {COARSE_BITS, FINE_BITS, type FixedSlot, type MomentsPartial, SUM_FINE_MOMENTS, SUM_MOMENTS} from './kernels.ts'
+import {fixedSlot, type Training} from './training.ts'
 
 /** Of the cells that are present, in stored units. A variance divides by the weight. */
 export interface ColumnMoments {
@@ -21,15 +20,6 @@ export interface ColumnMoments {
 
 /** The rounding that a variance or a smoothed count may carry, as a share of itself. */
 const TOLERANCE = 2 ** -19
-
-/** The coarse kernels scale by an f32 and by its inverse. */
-const MOST_COARSE_EXPONENT = 120
-
-/** The exponent that puts a slot's largest value just under 2^bits. It depends on the whole dataset alone. */
-export function fixedSlot(dataset: Dataset, slot: number, bits: number): FixedSlot {
-  const exponent = bits - exponentAbove(extentOf(dataset, slot))
-  return {slot, exponent: bits === COARSE_BITS ? Math.min(exponent, MOST_COARSE_EXPONENT) : exponent}
-}
 
 function varianceAt(partial: MomentsPartial, index: number, weight: number, mean: number): number {
   const {weights, sums, squares, wordCount} = partial
@@ -83,25 +73,23 @@ function unpack(partial: MomentsPartial, labels: TextSlot, columns: FixedSlot[],
   })
 }
 
-export async function coarseMoments(dataset: Dataset, labels: TextSlot, slots: number[]): Promise<ColumnMoments[]> {
+export async function coarseMoments({dataset, labels, sum}: Training, slots: number[]): Promise<ColumnMoments[]> {
   if (slots.length === 0) return []
   const columns = slots.map((slot) => fixedSlot(dataset, slot, COARSE_BITS))
   const isComplete = slots.every((slot) => dataset.summaries[slot].missingCount === 0)
-  const partial = await dataset.pass(SUM_MOMENTS, {labels, columns, isComplete})
+  const partial = await sum(SUM_MOMENTS, {labels, columns, isComplete})
   const moments = unpack(partial, labels, columns)
   for (const [column, each] of moments.entries()) if (!partial.rounded[column]) each.step = 0
   return moments
 }
 
 export async function fineMoments(
-  dataset: Dataset,
-  labels: TextSlot,
+  {dataset, labels, weights, sum}: Training,
   slots: number[],
-  weights?: FixedSlot,
 ): Promise<ColumnMoments[]> {
   if (slots.length === 0) return []
   const columns = slots.map((slot) => fixedSlot(dataset, slot, FINE_BITS))
-  return unpack(await dataset.pass(SUM_FINE_MOMENTS, {labels, columns, weights}), labels, columns, weights)
+  return unpack(await sum(SUM_FINE_MOMENTS, {labels, columns, weights}), labels, columns, weights)
 }
 
 /** Moving each value by step / 2 moves a mean by at most that, and a variance by at most σ × step + step² / 4. */

@@ -1,56 +1,26 @@
 import type {JobReport} from '../../core/job.ts'
-import {sumOf} from '../../core/numbers.ts'
-import {barChart, heatMap} from '../../output/report/charts.ts'
-import {compact, largestPlaces, number, percent} from '../../output/report/format.ts'
-import type {Html} from '../../output/report/html.ts'
-import {page, section, table} from '../../output/report/page.ts'
-import type {BayesEvaluation} from './evaluate.ts'
+import {barChart} from '../../output/report/charts.ts'
+import {largestPlaces, number} from '../../output/report/format.ts'
+import type {Content} from '../../output/report/html.ts'
+import {page, section} from '../../output/report/page.ts'
+import {classSections, foldSection, scoreFacts} from '../../primitives/classifiers/score-sections.ts'
+import type {ClassValidation} from '../../primitives/classifiers/validation.ts'
 import {informationBits} from './information.ts'
-import type {BayesModel} from './model.ts'
+import type {BayesModel, WordsFeature} from './model.ts'
+import type {ShownScores} from './train.ts'
+import {tellingWords} from './words/vocabulary.ts'
 
-const MOST_CLASSES = 40
+const MOST_WORD_CLASSES = 12
 const MOST_COLUMNS = 20
 
-function confusionSection(classes: string[], scores: BayesEvaluation): Html {
-  const {perClass, confusion, unseenClassRows, unseenClassPredictions} = scores
-  const shown = largestPlaces(
-    perClass.map(({rows, predicted}) => rows + predicted),
-    MOST_CLASSES,
-  )
-  const names = shown.map((place) => classes[place])
-  const lines = [...shown.map((place) => confusion[place]), ...(unseenClassRows > 0 ? [unseenClassPredictions] : [])]
-  const countOf = names.length > 12 ? compact : number
-  const chart = heatMap({
-    title: 'Confusion matrix',
-    rowNames: unseenClassRows > 0 ? [...names, '(unseen)'] : names,
-    columnNames: names,
-    shades: lines.map((line) => {
-      const total = sumOf(line)
-      return shown.map((place) => line[place] / (total || 1))
-    }),
-    text: (row, column) => (lines[row][shown[column]] ? countOf(lines[row][shown[column]]) : ''),
-  })
-  const cut = shown.length < classes.length ? ` These are the ${MOST_CLASSES} commonest classes.` : ''
-  const about = `Actual class by row, predicted class by column. The shade is the share of the row.${cut}`
-  return section('Confusion matrix', about, chart, names.length > 6)
-}
-
-function scoreSection({perClass}: BayesEvaluation): Html {
-  const rows = perClass.map((score) => [
-    score.class,
-    ...[score.rows, score.precision, score.recall, score.f1].map(number),
-  ])
-  const about =
-    'Precision is the share of its predictions that are right; recall, the share of its rows that are found.'
-  return section('Scores by class', about, table(['class', 'rows', 'precision', 'recall', 'F1'], rows))
-}
-
-function tellingSection(model: BayesModel, isWide: boolean): Html {
+function tellingSection(model: BayesModel, isWide: boolean): Content {
   const bits = informationBits(model)
+  if (bits.length === 0) return undefined
+  const features = model.features.filter(({kind}) => kind !== 'words')
   const shown = largestPlaces(bits, MOST_COLUMNS).sort((left, right) => bits[right] - bits[left])
   const chart = barChart({
     title: 'The most telling columns',
-    names: shown.map((place) => model.features[place].name),
+    names: shown.map((place) => features[place].name),
     values: shown.map((place) => [bits[place]]),
     format: (value) => value.toFixed(3),
   })
@@ -62,22 +32,35 @@ function tellingSection(model: BayesModel, isWide: boolean): Html {
   )
 }
 
+function wordSections(feature: WordsFeature, {classes, classCounts}: BayesModel): Content {
+  const telling = tellingWords(feature)
+  return largestPlaces(classCounts, MOST_WORD_CLASSES).map((place) => {
+    const title = `The most telling words of "${classes[place]}"`
+    const about = `How many times likelier each is than in the other classes, among the ${number(feature.words.length)} words of "${feature.name}".`
+    const [names, values] = [telling[place].map(({word}) => word), telling[place].map(({ratio}) => [ratio])]
+    return names.length > 0 && section(title, about, barChart({title, names, values}))
+  })
+}
+
 export function bayesPage(
   model: BayesModel,
-  scores: BayesEvaluation,
-  report: JobReport,
-  rows: 'training' | 'test',
+  {scores, curves, rows}: ShownScores,
+  report: JobReport & {validation?: ClassValidation},
 ): string {
-  const isWide = model.classes.length > 6
   return page({
     title: `Naive Bayes for the column "${model.label}"`,
     report,
     facts: {
-      [rows === 'training' ? 'Accuracy on training rows' : 'Accuracy']: percent(scores.accuracy),
+      ...scoreFacts(scores, rows),
       Rows: number(report.rows),
       Classes: number(model.classes.length),
       Columns: number(model.features.length),
     },
-    sections: [confusionSection(model.classes, scores), scoreSection(scores), tellingSection(model, !isWide)],
+    sections: [
+      classSections(scores, curves),
+      report.validation && foldSection(report.validation),
+      tellingSection(model, model.classes.length <= 6),
+      model.features.map((feature) => feature.kind === 'words' && wordSections(feature, model)),
+    ],
   })
 }

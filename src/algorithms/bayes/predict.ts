@@ -1,37 +1,37 @@
-import type {Fleet, MappedBlock, Table} from '../../core/fleet.ts'
+import {broadcast} from '../../core/broadcast.ts'
+import type {Extent, Fleet, MappedBlock} from '../../core/fleet.ts'
 import {type JobOptions, type JobReport, jobReport} from '../../core/job.ts'
 import type {Run} from '../../core/run.ts'
 import type {Field, FormatOptions, Input, Schema} from '../../core/table.ts'
 import {countOf} from '../../core/terminal-text.ts'
 import {withFleet} from '../../fleet/job.ts'
-import {writeChoices} from '../../output/choices.ts'
-import {csvCell, writeByRow} from '../../output/csv.ts'
+import type {TableOutput} from '../../formats/writing/table-output.ts'
 import {refuseSharedStdin} from '../../output/model-file.ts'
-import type {Write} from '../../output/sink.ts'
-import {type CarryOptions, carriedColumns, namesAt} from '../../table/columns.ts'
-import {knownNamesOf, matchColumns} from '../../table/find-columns.ts'
+import {decisionOf} from '../../primitives/classifiers/options.ts'
+import {
+  deliverPredictions,
+  openForModel,
+  type PredictedRecords,
+  type PredictOptions,
+  type TableToPredict,
+} from '../../primitives/classifiers/predictions.ts'
+import {noteRespelling} from '../../primitives/classifiers/spellings.ts'
+import {carriedColumns} from '../../table/columns.ts'
+import {matchColumns} from '../../table/find-columns.ts'
 import {BAYES_KERNELS} from './kernel-sources.ts'
-import {CLASSIFY, ESTIMATE_PROBABILITIES, type Predictions} from './kernels.ts'
-import type {BayesModel} from './model.ts'
+import {passageField} from './layout.ts'
 import {loadBayesModel} from './model-format.ts'
+import type {BayesModel} from './model.ts'
 import {scorerOf} from './scorer.ts'
+import {needsExactCosts, PREDICT, type Remarks} from './scoring.ts'
 
-export interface BayesPredictOptions extends JobOptions, FormatOptions, CarryOptions {
-  /** Give each class's probability too. */
-  proba?: boolean
-}
+export interface BayesPredictOptions extends JobOptions, FormatOptions, PredictOptions {}
 
 export interface BayesPredictReport extends JobReport {
   classes: string[]
   /** Cells whose term was left out. */
   missingCells: number
   unseenCells: number
-}
-
-export interface PredictionStream extends AsyncIterable<MappedBlock<Predictions>> {
-  carriedNames: string[]
-  /** Complete once the stream has ended. */
-  report(): BayesPredictReport
 }
 
 /** A few rows of text alone give no sign of a header, so they are taken to be like the training file, if that had none. */
@@ -41,7 +41,9 @@ function lacksHeader({inputColumns, classes, features}: BayesModel): boolean {
     inputColumns.every((name, position) => name === String(position + 1)) &&
     features.length + 1 === inputColumns.length &&
     areWords(classes) &&
-    features.every((feature) => feature.kind === 'categorical' && areWords(feature.values))
+    features.every(
+      (feature) => feature.kind === 'words' || (feature.kind === 'categorical' && areWords(feature.values)),
+    )
   )
 }
 
@@ -50,84 +52,86 @@ export async function withModelAndTable<Result>(
   modelOrPath: string | BayesModel,
   input: Input,
   options: JobOptions & FormatOptions,
-  job: (model: BayesModel, table: Table, fleet: Fleet, run: Run) => Promise<Result>,
+  job: (model: BayesModel, opened: TableToPredict, fleet: Fleet, run: Run) => Promise<Result>,
 ): Promise<Result> {
   refuseSharedStdin(modelOrPath, input)
   const model = await loadBayesModel(modelOrPath)
   return withFleet(BAYES_KERNELS, options, async (fleet, run) => {
     const header = options.header ?? (lacksHeader(model) ? false : undefined)
-    const format = {...options, header, na: options.na ?? model.na, knownNames: knownNamesOf(model)}
-    const table = await fleet.openTable(input, format, run, 'once')
-    return job(model, table, fleet, run)
+    return job(model, await openForModel(fleet, input, model, {...options, header}, run), fleet, run)
   })
 }
 
-function featureFields(model: BayesModel, schema: Schema): Field[] {
+export function featureFields(model: BayesModel, schema: Schema): Field[] {
   const names = model.features.map(({name}) => name)
   const positions = matchColumns(names, model, schema)
   return model.features.map((feature, slot): Field => {
     const place = {column: positions[slot], missing: 'keep'} as const
-    if (feature.kind === 'categorical') return {kind: 'text', ...place, known: feature.values, closed: true}
+    if (feature.kind === 'categorical') return {kind: 'text', ...place}
+    if (feature.kind === 'words') return passageField(place.column)
     if (feature.kind === 'multinomial')
       return {kind: 'number', ...place, offset: 0, scale: feature.scale, nonNegative: true}
     return {kind: 'number', ...place, offset: feature.offset, scale: feature.scale}
   })
 }
 
-/** Predictions in the input's order. With `labelColumn` they come with that column's texts, and rows without one are dropped. */
-export function streamPredictions(
-  model: BayesModel,
-  table: Table,
-  options: CarryOptions & {proba?: boolean; labelColumn?: number},
-  fleet: Fleet,
-  run: Run,
-): PredictionStream {
-  const {labelColumn} = options
-  const fields = featureFields(model, table.schema)
-  const labelSlot = labelColumn === undefined ? undefined : fields.length
-  if (labelColumn !== undefined) fields.push({kind: 'text', column: labelColumn, missing: 'drop'})
-  const carry = carriedColumns(options, table.schema)
-  const stream = table.stream(
-    {fields, carry, fixedNarrowing: true},
-    options.proba ? ESTIMATE_PROBABILITIES : CLASSIFY,
-    {scorer: scorerOf(model), labelSlot},
-    {operationsPerRow: options.proba ? 0 : model.features.length * model.classes.length},
-  )
+/** Adds up what the workers remark on, and tells the user. */
+export class Remarked {
+  private missingCells = 0
+  private unseenCells = 0
+  private readonly run: Run
 
-  let [missingCells, unseenCells] = [0, 0]
-  return {
-    carriedNames: namesAt(table.schema, carry ?? []),
-    report: () => ({classes: model.classes, missingCells, unseenCells, ...jobReport(fleet, run, stream.extent)}),
-    async *[Symbol.asyncIterator]() {
-      for await (const block of stream) {
-        missingCells += block.output?.missingCount ?? 0
-        unseenCells += block.output?.unseenCount ?? 0
-        yield block
-      }
-      const skipped = [
-        missingCells > 0 && countOf(missingCells, 'missing cell'),
-        unseenCells > 0 && `${countOf(unseenCells, 'cell')} of a category that training did not see`,
-      ].filter(Boolean)
-      if (skipped.length > 0) run.note('cells-skipped', `Left ${skipped.join(' and ')} out of the scores.`)
-    },
+  constructor(run: Run) {
+    this.run = run
+  }
+
+  add({missingCount, unseenCount, respelling}: Remarks): void {
+    this.missingCells += missingCount
+    this.unseenCells += unseenCount
+    if (respelling) noteRespelling(respelling, this.run)
+  }
+
+  async *watch<Output extends Remarks>(
+    blocks: AsyncIterable<MappedBlock<Output>>,
+  ): AsyncGenerator<MappedBlock<Output>> {
+    for await (const block of blocks) {
+      if (block.output) this.add(block.output)
+      yield block
+    }
+  }
+
+  report({classes}: BayesModel, fleet: Fleet, extent: Extent): BayesPredictReport {
+    const {missingCells, unseenCells, run} = this
+    const skipped = [
+      missingCells > 0 && countOf(missingCells, 'missing cell'),
+      unseenCells > 0 && `${countOf(unseenCells, 'cell')} of a category that training did not see`,
+    ].filter(Boolean)
+    if (skipped.length > 0) run.note('cells-skipped', `Left ${skipped.join(' and ')} out of the scores.`)
+    return {classes, missingCells, unseenCells, ...jobReport(fleet, run, extent)}
   }
 }
 
-export function writePredictions(
+export async function predictBayesOn(
   model: BayesModel,
-  stream: PredictionStream,
-  proba: boolean,
-  write: Write,
-): Promise<void> {
-  const {carriedNames} = stream
-  if (!proba) {
-    const choicesOf = ({classes}: Predictions): Uint32Array => classes
-    return writeChoices(stream, {carriedNames, resultName: 'prediction', texts: model.classes, choicesOf}, write)
-  }
-  const classCount = model.classes.length
-  const cells = model.classes.map(csvCell)
-  const resultNames = ['prediction', ...model.classes.map((name) => `proba_${name}`)]
-  const formatRow = ({classes, probabilities}: Predictions, row: number): string =>
-    `${cells[classes[row]]},${probabilities?.subarray(row * classCount, (row + 1) * classCount).join()}`
-  return writeByRow(stream, {carriedNames, resultNames, formatRow}, write)
+  {table, schema, na}: TableToPredict,
+  options: Omit<PredictOptions, 'output'> & {output?: TableOutput},
+  fleet: Fleet,
+  run: Run,
+): Promise<PredictedRecords & {counts: number[]; report: BayesPredictReport}> {
+  const {classes, features} = model
+  const {proba, output} = options
+  const parameters = {scorer: scorerOf(model), proba, decision: decisionOf(classes, options)}
+  const fields = featureFields(model, schema)
+  const carried = carriedColumns(options, schema)
+  const carry = output?.carry(schema, carried)
+  const stream = table.stream({fields, ...carry, fixedNarrowing: true}, PREDICT, broadcast(parameters), {
+    operationsPerRow: features.length * classes.length,
+    resultCellCount: proba ? classes.length : undefined,
+    onCpu: needsExactCosts(parameters),
+  })
+  const remarked = new Remarked(run)
+  const delivered = await run.stage('predict', () =>
+    deliverPredictions(remarked.watch(stream), {classes, proba, output, schema, carry, na}, run),
+  )
+  return {...delivered, report: remarked.report(model, fleet, stream.extent)}
 }

@@ -7,7 +7,6 @@ import {
   type CoarseMomentsPartial,
   type CountParameters,
   FINE_WORDS,
-  type FineMomentsParameters,
   type FixedSlot,
   type MomentsParameters,
   type MomentsPartial,
@@ -38,7 +37,7 @@ function totalsOf(values: readonly bigint[], wordCount = TOTAL_WORDS): Totals {
 
 const zeros = (length: number): bigint[] => Array.from({length}, () => 0n)
 
-function moments(rows: Rows, {labels, columns, weights}: FineMomentsParameters, wordCount: number): MomentsPartial {
+function moments(rows: Rows, {labels, columns, weights}: MomentsParameters, wordCount: number): MomentsPartial {
   const byPower = [0, 1, 2].map(() => zeros(labels.texts.length * columns.length))
   for (const row of rowsOf(rows)) {
     const label = placeOf(rows, row, labels)
@@ -62,7 +61,7 @@ export function sumMoments(rows: Rows, parameters: MomentsParameters): CoarseMom
   return {...moments(rows, parameters, TOTAL_WORDS), rounded}
 }
 
-export function sumFineMoments(rows: Rows, parameters: FineMomentsParameters): MomentsPartial {
+export function sumFineMoments(rows: Rows, parameters: MomentsParameters): MomentsPartial {
   return moments(rows, parameters, FINE_WORDS)
 }
 
@@ -84,13 +83,18 @@ export function countValues(rows: Rows, parameters: CountParameters): Totals[] {
 }
 
 /** [row][class]: log prior plus log likelihoods, straight from the model's formulas. Feature i lies in slot i. */
-export function logJoint(rows: Rows, {classes, priors, alpha, features}: BayesModel): number[][] {
+export function logJoint(rows: Rows, model: BayesModel): number[][] {
+  const {classes, priors, alpha} = model
+  const features = model.features.filter((feature) => feature.kind !== 'words')
   const smoothed = (counts: number[], value: number): number =>
     Math.log((counts[value] + alpha) / counts.reduce((total, count) => total + count + alpha, 0))
   const multinomials = features.filter((feature) => feature.kind === 'multinomial')
   const term = (slot: number, cell: number, place: number): number => {
     const feature = features[slot]
-    if (feature.kind === 'categorical') return cell < feature.values.length ? smoothed(feature.counts[place], cell) : 0
+    if (feature.kind === 'categorical') {
+      const value = feature.values.indexOf(rows.dictionaries[slot]?.[cell] ?? '')
+      return value < 0 ? 0 : smoothed(feature.counts[place], value)
+    }
     if (feature.kind === 'multinomial') {
       const counts = multinomials.map((each) => each.counts[place])
       return (cell / feature.scale) * smoothed(counts, multinomials.indexOf(feature))

@@ -1,15 +1,37 @@
-import {UserError} from '../../core/errors.ts'
-import type {Fleet, Table} from '../../core/fleet.ts'
+import {broadcast} from '../../core/broadcast.ts'
+import type {Dataset, Fleet, Table} from '../../core/fleet.ts'
 import {type JobOptions, type JobReport, jobReport} from '../../core/job.ts'
+import {sumOf} from '../../core/numbers.ts'
 import type {Run} from '../../core/run.ts'
-import type {FormatOptions, Input, Schema} from '../../core/table.ts'
+import type {FormatOptions, Input} from '../../core/table.ts'
 import {countOf} from '../../core/terminal-text.ts'
-import {type FitOptions, fitBayes} from './fit.ts'
-import {type LayoutOptions, planTraining} from './layout.ts'
-import type {BayesModel} from './model.ts'
-import {warnOfSpellings} from './spellings.ts'
+import type {ReportOptions} from '../../output/targets.ts'
+import {planFolds} from '../../primitives/classifiers/folds.ts'
+import type {JudgedRows} from '../../primitives/classifiers/judge.ts'
+import {checkClasses, loadLabelled} from '../../primitives/classifiers/label.ts'
+import {judgeOf} from '../../primitives/classifiers/options.ts'
+import type {Curves} from '../../primitives/classifiers/ranking.ts'
+import {type ClassScores, ClassTally} from '../../primitives/classifiers/scores.ts'
+import {warnOfSpellings} from '../../primitives/classifiers/spellings.ts'
+import {
+  checkFoldClasses,
+  checkFoldRows,
+  type ClassValidation,
+  type FoldRows,
+  validateClasses,
+} from '../../primitives/classifiers/validation.ts'
+import {checkCounted, checkWordFeatures, givenPriors, mostClassesFor, warnOfDrowning} from './checks.ts'
+import {type Fit, fitBayes, withWords} from './fit.ts'
+import {type BayesLayout, planTraining} from './layout.ts'
+import type {BayesModel, Feature} from './model.ts'
+import {type BayesLayoutOptions, type FitOptions, settingsOf} from './options.ts'
+import {type Scorer, scorerOf} from './scorer.ts'
+import {EXACT_COST, JUDGE} from './scoring.ts'
+import {lessFold, prepareTraining} from './training.ts'
+import {countTextColumns} from './words/count.ts'
+import {tellingWords} from './words/vocabulary.ts'
 
-export interface BayesTrainOptions extends JobOptions, FormatOptions, LayoutOptions, FitOptions {}
+export interface BayesTrainOptions extends JobOptions, FormatOptions, BayesLayoutOptions, FitOptions {}
 
 export interface BayesSummary {
   label: string
@@ -24,32 +46,66 @@ export interface BayesSummary {
   means?: number[][]
   variances?: number[][]
   epsilon?: number
+  /** With free text: the size of the vocabularies together, and for each column each class's most telling words. */
+  words?: number
+  tellingWords?: {column: string; class: string; words: string[]}[]
 }
 
 export interface BayesTraining {
   model: BayesModel
-  report: BayesSummary & JobReport
+  report: BayesSummary & JobReport & {validation?: ClassValidation}
+}
+
+/** Rows on the workers, and the role of each slot. Free text is read from `table` again. */
+export interface LoadedTraining {
+  fleet: Fleet
+  table: Table
+  dataset: Dataset
+  layout: BayesLayout
+  na?: string[]
+}
+
+/** A training, and if `report` is given the scores that its page shows. */
+export interface ScoredTraining extends BayesTraining {
+  shown?: ShownScores
+}
+
+export interface ShownScores {
+  scores: ClassScores
+  curves?: Curves
+  rows?: 'training rows' | 'rows kept aside'
 }
 
 /** Steps for one cell: of the moments, and of the several passes that find and fill bins. */
 const OPERATIONS_PER_CELL = 8
 const OPERATIONS_PER_BINNED_CELL = 100
 
-/** Rows with no label are dropped, so an empty label column leaves none. */
-function explainedByLabel(error: unknown, {columns, headRowCount}: Schema, label: string): unknown {
-  const isEmpty = headRowCount > 0 && columns.some(({name, distinctShare}) => name === label && distinctShare === 0)
-  if (!isEmpty || !(error instanceof UserError) || error.code !== 'no-rows') return error
-  return new UserError(`No row has a label in column "${label}".`, {
-    code: error.code,
-    file: error.file,
-    column: label,
-    cure: 'Name the class column with --label.',
-  })
+function summarizeWords(classes: string[], features: Feature[]): Pick<BayesSummary, 'words' | 'tellingWords'> {
+  const texts = features.filter((feature) => feature.kind === 'words')
+  if (texts.length === 0) return {}
+  return {
+    words: sumOf(texts.map(({words}) => words.length)),
+    tellingWords: texts.flatMap((feature) =>
+      tellingWords(feature).map((own, place) => ({
+        column: feature.name,
+        class: classes[place],
+        words: own.map(({word}) => word),
+      })),
+    ),
+  }
 }
 
 export function summarizeBayes({label, classes, classCounts, priors, features, epsilon}: BayesModel): BayesSummary {
   const columns = features.map(({name}) => name)
-  const summary = {label, classes, classCounts, priors, columns, kinds: features.map(({kind}) => kind)}
+  const summary = {
+    label,
+    classes,
+    classCounts,
+    priors,
+    columns,
+    kinds: features.map(({kind}) => kind),
+    ...summarizeWords(classes, features),
+  }
   const gaussians = features.filter((feature) => feature.kind === 'gaussian')
   if (gaussians.length === 0) return summary
   return {
@@ -61,41 +117,103 @@ export function summarizeBayes({label, classes, classCounts, priors, features, e
   }
 }
 
+/** The one preparation of `trainBayes` and of a loaded table's method. */
+export async function trainLoaded(
+  loaded: LoadedTraining,
+  options: FitOptions & ReportOptions,
+  run: Run,
+): Promise<ScoredTraining> {
+  const {fleet, table, dataset, layout, na} = loaded
+  const {label, features, texts} = layout
+  const {rowCount} = dataset
+  const folds = planFolds(options, dataset)
+  if (folds) checkFoldRows(folds, rowCount)
+  const missingCount = sumOf(features.map(({slot}) => dataset.summaries[slot].missingCount))
+  if (missingCount > 0) {
+    run.note('cells-skipped', `Left out ${countOf(missingCount, 'missing cell')}. Their rows count everywhere else.`)
+  }
+
+  const mostClasses = mostClassesFor(features.length + texts.length)
+  const checkLabels = (classes: string[]): void =>
+    checkClasses({labelName: label.name, classes, rowCount, mostClasses}, run)
+  const training = await run.stage('train', () => prepareTraining(dataset, layout, settingsOf(options), checkLabels))
+  checkCounted(training, table.schema, run)
+  const fit = await run.stage('train', () => fitBayes(training))
+  const {classes} = fit.model
+  const priors = givenPriors(fit.model, options.priors)
+  const categorical = fit.model.features.filter((feature) => feature.kind === 'categorical')
+  warnOfDrowning(fit, run)
+  warnOfSpellings([{name: label.name, values: classes}, ...categorical], run)
+  if (folds) checkFoldClasses(folds, classes, fit.rowCounts, run)
+  const ranOn = fleet.report()
+
+  const words =
+    texts.length > 0 ? await run.stage('words', () => countTextColumns(table, texts, training, options)) : undefined
+  const complete = ({model}: Fit, fold?: number): BayesModel =>
+    withWords(
+      {...model, na, priors: priors ?? model.priors},
+      words?.vocabularies.map((each) => each.feature(fit.places, fold)) ?? [],
+    )
+  const model = complete(fit)
+  checkWordFeatures(
+    model.features.filter((feature) => feature.kind === 'words'),
+    training.settings.minCount,
+  )
+
+  const judge = judgeOf(classes)
+  const scorerAt = (own: BayesModel): Scorer =>
+    scorerOf(
+      own,
+      [...features, ...texts].map(({slot}) => slot),
+    )
+  async function* judged(scorers: Scorer[]): FoldRows<JudgedRows> {
+    const parameters = broadcast({scorers, judge, labelSlot: label.slot, folds: words ? words.folds : folds})
+    // Rows on a device would be scored on one thread, so they are read again unless their folds are needed.
+    const blocks =
+      words?.stream(JUDGE, parameters) ??
+      (folds ? dataset.map(JUDGE, parameters) : table.stream(dataset.plan, JUDGE, parameters, EXACT_COST))
+    for await (const {output} of blocks) for (const [fold, rows] of output?.byFold.entries() ?? []) yield {fold, rows}
+  }
+
+  const reportOf = (validation?: ClassValidation): BayesTraining['report'] => ({
+    ...summarizeBayes(model),
+    ...(validation && {validation}),
+    ...jobReport(fleet, run, dataset),
+    // Streams count their rows afresh, and on the CPU.
+    workers: ranOn.workers,
+  })
+  if (folds) {
+    const {validation, curves} = await run.stage('validate', async () => {
+      const scorers: Scorer[] = []
+      for (let index = 0; index < folds.count; index++) {
+        scorers.push(scorerAt(complete(await fitBayes(lessFold(training, {folds, index}), fit.places), index)))
+      }
+      return validateClasses(folds, judge, judged(scorers), run)
+    })
+    return {model, report: reportOf(validation), shown: {scores: validation, curves, rows: 'rows kept aside'}}
+  }
+  const report = reportOf()
+  if (options.report === undefined) return {model, report}
+  const tally = new ClassTally(judge)
+  for await (const {rows} of judged([scorerAt(model)])) tally.add(rows)
+  return {model, report, shown: {...tally.finish(), rows: 'training rows'}}
+}
+
 export async function trainBayesOn(
   fleet: Fleet,
   input: Input,
-  options: BayesTrainOptions,
+  options: BayesTrainOptions & ReportOptions,
   run: Run,
-  whileOpen?: (model: BayesModel, table: Table) => Promise<void>,
-): Promise<BayesTraining> {
+): Promise<ScoredTraining> {
   const table = await run.stage('open', () => fleet.openTable(input, options, run))
   try {
-    const {plan, layout} = planTraining(table.schema, options, run)
+    const {schema} = table
+    const {plan, layout} = planTraining(schema, options, run)
     const perCell = options.bins === undefined ? OPERATIONS_PER_CELL : OPERATIONS_PER_BINNED_CELL
-    const dataset = await run.stage('read', () =>
-      table.load(plan, {operationsPerRow: plan.fields.length * perCell}).catch((error) => {
-        throw explainedByLabel(error, table.schema, layout.label.name)
-      }),
-    )
+    const cost = {operationsPerRow: plan.fields.length * perCell}
+    const dataset = await run.stage('read', () => loadLabelled(table.load(plan, cost), schema, layout.label.name, run))
     try {
-      if (dataset.droppedCount > 0) {
-        run.note(
-          'rows-dropped',
-          `Left out ${countOf(dataset.droppedCount, 'row')} that had no label or could not be read.`,
-        )
-      }
-      const missingCount = layout.features.reduce((total, {slot}) => total + dataset.summaries[slot].missingCount, 0)
-      if (missingCount > 0) {
-        run.note(
-          'cells-skipped',
-          `Left out ${countOf(missingCount, 'missing cell')}. Their rows count everywhere else.`,
-        )
-      }
-      const model = await run.stage('train', () => fitBayes(dataset, layout, options, run))
-      warnOfSpellings(model, run)
-      const report = {...summarizeBayes(model), ...jobReport(fleet, run, dataset)}
-      await whileOpen?.(model, table)
-      return {model, report}
+      return await trainLoaded({fleet, table, dataset, layout, na: options.na}, options, run)
     } finally {
       await dataset.release()
     }

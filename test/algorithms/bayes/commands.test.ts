@@ -1,8 +1,8 @@
 import {readFileSync} from 'node:fs'
 import {describe, expect, it} from 'vitest'
-import {evaluationText} from '../../../src/algorithms/bayes/evaluation-text.ts'
 import {evaluateBayes} from '../../../src/algorithms/bayes/library.ts'
 import {loadBayesModel} from '../../../src/algorithms/bayes/model-format.ts'
+import {classScoresText} from '../../../src/primitives/classifiers/score-text.ts'
 import {gpumine, gpumineJson, repositoryPath} from '../../support/cli.ts'
 import {tablesAsText} from './support.ts'
 
@@ -162,8 +162,9 @@ describe('bayes evaluate', () => {
         [0, 1],
       ],
     })
-    expect(evaluationText(evaluation, 80).split('\n')).toEqual([
+    expect(classScoresText(evaluation, 4, 80).split('\n')).toEqual([
       'Accuracy 0.5000: 2 rows right of 4 rows',
+      expect.stringMatching(/^Log loss \d+\.\d{4}, AUC 0\.7500, average precision 0\.5000 \(positive class "b"\)$/),
       '',
       'class     rows  precision  recall      f1',
       'a            2     0.5000  0.5000  0.5000',
@@ -191,7 +192,7 @@ describe('bayes evaluate', () => {
 
   it('lists the commonest mistakes of many classes, with control characters spelled out', async () => {
     const table = (shift: number) => `x,y\n${lines(150, (row) => `${(row + shift) % 50},\u001b[2J${row % 50}`)}`
-    const text = evaluationText(await evaluateBayes((await train(table(0))).model, file(table(1))), 80)
+    const text = classScoresText(await evaluateBayes((await train(table(0))).model, file(table(1))), 150, 80)
     expect(text).toMatch(/commonest mistakes[^]*\\u001b\[2J0 +\\u001b\[2J1 +3\n/)
     expect(text).not.toContain('\u001b')
   })
@@ -218,7 +219,7 @@ describe('a model file', () => {
     ['empty', () => '', /is empty/],
     ['a table', () => SMALL, /is not a gpumine naive Bayes model: it is not JSON/],
     ['of k-means', () => '{"format": "gpumine-kmeans", "version": 1}', /its format is "gpumine-kmeans"/],
-    ['newer', () => JSON.stringify({...JSON.parse(stored()), version: 2}), /newer gpumine/],
+    ['newer', () => JSON.stringify({...JSON.parse(stored()), version: 3}), /newer gpumine/],
     ['short of a prior', () => JSON.stringify({...JSON.parse(stored()), priors: [1]}), /damaged: its field "priors"/],
   ])('that is %s gets a message that says so', async (_, text, message) => {
     await expect(loadBayesModel(file(text()))).rejects.toMatchObject({

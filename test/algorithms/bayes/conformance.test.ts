@@ -1,9 +1,7 @@
 import {expect, it} from 'vitest'
 import {
-  CLASSIFY,
   COARSE_BITS,
   COUNT_VALUES,
-  ESTIMATE_PROBABILITIES,
   FINE_BITS,
   SUM_FINE_MOMENTS,
   SUM_MOMENTS,
@@ -11,6 +9,10 @@ import {
 } from '../../../src/algorithms/bayes/kernels.ts'
 import type {BayesModel, Feature} from '../../../src/algorithms/bayes/model.ts'
 import {scorerOf} from '../../../src/algorithms/bayes/scorer.ts'
+import {CLASSIFY_ALL, JUDGE, PREDICT} from '../../../src/algorithms/bayes/scoring.ts'
+import {broadcast} from '../../../src/core/broadcast.ts'
+import {foldsOfBlock, planFolds} from '../../../src/primitives/classifiers/folds.ts'
+import {judgeOf} from '../../../src/primitives/classifiers/options.ts'
 import {exactTotal} from '../../../src/primitives/fixed-point.ts'
 import {COUNT_KEYS} from '../../../src/primitives/quantiles/histogram.ts'
 import {keyOf} from '../../../src/primitives/quantiles/keys.ts'
@@ -135,6 +137,33 @@ describeBackends('naive Bayes training', (withRows) => {
     expect(counts).toEqual(reference.countValues(rows, parameters))
   })
 
+  it('sums one fold alone, and the whole less that fold is the other rows', async () => {
+    const {rows, labels, category, columns, weights} = mixedTable(1031, 5, 4)
+    const starts = [0, ...UNEVEN.at]
+    const folds = planFolds({cv: 3, seed: 5}, {blocks: starts.map((firstRow, id) => ({id, firstRow}))})
+    const rowFolds = foldsOfBlock({id: 0, rowCount: rows.rowCount}, folds)
+    const width = rows.dictionaries.length
+    const cases = [
+      {sum: SUM_MOMENTS, expected: reference.sumMoments, parameters: {labels, columns: columns(COARSE_BITS)}},
+      {
+        sum: SUM_FINE_MOMENTS,
+        expected: reference.sumFineMoments,
+        parameters: {labels, columns: columns(FINE_BITS), weights},
+      },
+      {sum: COUNT_VALUES, expected: reference.countValues, parameters: {labels, columns: [category], weights}},
+    ]
+    await withRows(rows, UNEVEN, async ({pass}) => {
+      for (const index of [2, 0]) {
+        const cells = rows.cells.filter((_, at) => rowFolds[Math.floor(at / width)] !== index)
+        const others = {...rows, cells, rowCount: cells.length / width}
+        for (const {sum, expected, parameters} of cases) {
+          const [whole, part] = [await pass(sum, parameters), await pass(sum, {...parameters, fold: {folds, index}})]
+          expect(sum.subtract(whole, part)).toEqual(expected(others, parameters))
+        }
+      }
+    })
+  })
+
   it('counts keys in ranges', async () => {
     const {rows} = mixedTable(3001, 2, 2)
     const range = (low: number, high: number, shift: number, firstBucket: number) => ({
@@ -170,11 +199,11 @@ const winnerOf = (scores: number[]) => scores.indexOf(Math.max(...scores))
 
 describeBackends('naive Bayes prediction', (withRows) => {
   const classify = async (rows, model: BayesModel) => {
-    const blocks = await withRows(rows, {}, ({map}) => map(CLASSIFY, {scorer: scorerOf(model)}))
+    const blocks = await withRows(rows, {}, ({map}) => map(PREDICT, broadcast({scorer: scorerOf(model)})))
     return [...blocks[0].classes]
   }
 
-  it.each([1, 3, 23, 40])('scores every kind of column in %i classes', async (classCount) => {
+  it.each([1, 3, 23, 300])('scores every kind of column in %i classes', async (classCount) => {
     const random = seeded(classCount)
     const byClass = <Value>(make: () => Value) => Array.from({length: classCount}, make)
     const counts = () => byClass(() => [0, 1, 2, 3].map(() => Math.floor(random() * 50)))
@@ -188,23 +217,34 @@ describeBackends('naive Bayes prediction', (withRows) => {
         {name: 'word2', kind: 'multinomial', scale: 1, counts: byClass(() => 100 * random())},
       ],
     )
-    const rows = rowsFrom(1031, [null, named('value', 4), null, null, null, ['a', 'b']], (row, slot) => {
+    const rows = rowsFrom(1031, [null, named('value', 5), null, null, null, ['class0', 'other']], (row, slot) => {
       if (slot === 5) return (row + 1) % 2
       if (random() < 0.1) return Number.NaN
       return slot === 0 ? 3 * random() - 1 : Math.floor(5 * random())
     })
     const scores = reference.logJoint(rows, model)
-    const parameters = {scorer: scorerOf(model), labelSlot: 5}
-    await withRows(rows, {at: [1, 34, 700], shardCount: 2, closedSlots: [1]}, async ({map}) => {
-      const [quick, exact] = [await map(CLASSIFY, parameters), await map(ESTIMATE_PROBABILITIES, parameters)]
+    const scorer = scorerOf(model)
+    await withRows(rows, {at: [1, 34, 700], shardCount: 2}, async ({map, pass}) => {
+      const [quick, exact] = [
+        await map(PREDICT, broadcast({scorer})),
+        await map(PREDICT, broadcast({scorer, proba: true})),
+      ]
+      const all = (await pass(CLASSIFY_ALL, broadcast(scorer))).flatMap(({blocks, classes}) =>
+        blocks.map(({id, start, rowCount}) => ({id, classes: classes.subarray(start, start + rowCount)})),
+      )
+      expect(all.sort((left, right) => left.id - right.id).flatMap(({classes}) => [...classes])).toEqual(
+        scores.map(winnerOf),
+      )
       for (const blocks of [quick, exact]) {
         expect(blocks.flatMap(({classes}) => [...classes])).toEqual(scores.map(winnerOf))
         const total = (count: 'missingCount' | 'unseenCount') => blocks.reduce((sum, block) => sum + block[count], 0)
         expect(total('missingCount')).toBe(rows.cells.filter(Number.isNaN).length)
         expect(total('unseenCount')).toBe(rows.cells.filter((cell, at) => at % 6 === 1 && cell === 4).length)
       }
-      const labels = quick.flatMap(({labels}) => Array.from(labels?.codes ?? [], (code) => labels?.texts[code]))
-      expect(labels).toEqual(scores.map((_, row) => 'ba'[row % 2]))
+      const judged = await map(JUDGE, broadcast({scorers: [scorer], judge: judgeOf(model.classes), labelSlot: 5}))
+      expect(judged.flatMap(({byFold}) => [...byFold[0].actual])).toEqual(
+        scores.map((_, row) => (row % 2 ? 0 : classCount)),
+      )
 
       const expected = scores.flatMap((own) =>
         own.map((score) => 1 / own.reduce((sum, other) => sum + Math.exp(other - score), 0)),

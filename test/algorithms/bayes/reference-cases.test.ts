@@ -2,7 +2,6 @@
 import {readFileSync} from 'node:fs'
 import {gunzipSync} from 'node:zlib'
 import {describe, expect, it} from 'vitest'
-import {evaluationText} from '../../../src/algorithms/bayes/evaluation-text.ts'
 import {evaluateBayes, trainBayes} from '../../../src/algorithms/bayes/library.ts'
 import {BACKEND_NAMES} from '../../../src/core/backend.ts'
 import {needsBackend, needsSharedData, sharedPath} from '../../support/needs.ts'

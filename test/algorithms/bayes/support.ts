@@ -1,12 +1,9 @@
 import {parse} from 'csv-parse/sync'
 import {expect} from 'vitest'
-import {
-  type BayesPredictOptions,
-  type BayesTrainOptions,
-  predictBayes,
-  trainBayes,
-} from '../../../src/algorithms/bayes/library.ts'
+import {predictBayes, trainBayes} from '../../../src/algorithms/bayes/library.ts'
 import type {BayesModel} from '../../../src/algorithms/bayes/model.ts'
+import type {BayesPredictOptions} from '../../../src/algorithms/bayes/predict.ts'
+import type {BayesTrainOptions} from '../../../src/algorithms/bayes/train.ts'
 import {scratchFolder} from '../../support/cli.ts'
 
 export async function predictFile(model: BayesModel, path: string, options: BayesPredictOptions = {}) {

@@ -1,12 +1,13 @@
 import type {CpuChunk} from '../../../backends/cpu/chunk.ts'
+import {foldsOfRows} from '../../../primitives/classifiers/folds.ts'
 import type {Totals} from '../../../primitives/fixed-point.ts'
 import {
   type CoarseMomentsPartial,
   type CountParameters,
   emptyCoarseMoments,
   emptyFineMoments,
-  type FineMomentsParameters,
   type FixedSlot,
+  type Fold,
   labelCountOf,
   type MomentsParameters,
   type MomentsPartial,
@@ -27,6 +28,15 @@ const MOST_FINE_ROWS = 2 ** 22
 
 const weightArguments = (weights?: FixedSlot): number[] => (weights ? [weights.slot, 2 ** weights.exponent] : [-1, 1])
 
+/** The address of each row's fold from `firstRow` on, or 0 if every row counts, and the fold that does. */
+function foldArguments(chunk: CpuChunk, fold: Fold | undefined, firstRow = 0): number[] {
+  if (!fold) return [0, 0]
+  return [
+    firstRow + chunk.cached('bayes.folds', fold.folds.key, () => chunk.copyIn(foldsOfRows(chunk, fold.folds))),
+    fold.index,
+  ]
+}
+
 export function sumMoments(chunk: CpuChunk, parameters: MomentsParameters): CoarseMomentsPartial {
   const {labels, columns} = parameters
   const classCount = labelCountOf(chunk, labels)
@@ -44,7 +54,8 @@ export function sumMoments(chunk: CpuChunk, parameters: MomentsParameters): Coar
   }
   const sumCount = classCount * quads.length * 4 * COARSE_LIMBS.length
   const [table, sums, rounded] = [chunk.copyIn(packed), chunk.allocate(8 * sumCount), chunk.allocate(16 * quads.length)]
-  bayesWasm(chunk).sumMoments(chunk.rows, chunk.rowCount, chunk.width, labels.slot, table, quads.length, sums, rounded)
+  const rows = [chunk.rows, chunk.rowCount, chunk.width, labels.slot, ...foldArguments(chunk, parameters.fold)]
+  bayesWasm(chunk).sumMoments(...rows, table, quads.length, sums, rounded)
 
   const byQuad = chunk.view(Uint32Array, sums, 2 * sumCount)
   const words = new Uint32Array(2 * classCount * columns.length * COARSE_LIMBS.length)
@@ -64,7 +75,7 @@ export function sumMoments(chunk: CpuChunk, parameters: MomentsParameters): Coar
   return partial
 }
 
-export function sumFineMoments(chunk: CpuChunk, parameters: FineMomentsParameters): MomentsPartial {
+export function sumFineMoments(chunk: CpuChunk, parameters: MomentsParameters): MomentsPartial {
   const {labels, columns, weights} = parameters
   const limbs = fineLimbs(weights !== undefined)
   const limbLayout = [firstLimbOf(limbs, 'sums'), firstLimbOf(limbs, 'squares'), limbs.length]
@@ -77,6 +88,7 @@ export function sumFineMoments(chunk: CpuChunk, parameters: FineMomentsParameter
     bayesWasm(chunk).sumFineMoments(
       ...rows,
       labels.slot,
+      ...foldArguments(chunk, parameters.fold, first),
       ...weightArguments(weights),
       table,
       columns.length,
@@ -94,7 +106,13 @@ export function countValues(chunk: CpuChunk, parameters: CountParameters): Total
   const plan = planCounts(chunk, parameters)
   const [tables, edges] = [chunk.copyIn(packTables(plan.tables)), chunk.copyIn(plan.edges)]
   const limbs = chunk.allocate(8 * plan.limbCount)
-  const rows = [chunk.rows, chunk.rowCount, chunk.width, parameters.labels.slot]
+  const rows = [
+    chunk.rows,
+    chunk.rowCount,
+    chunk.width,
+    parameters.labels.slot,
+    ...foldArguments(chunk, parameters.fold),
+  ]
   bayesWasm(chunk).countValues(
     ...rows,
     ...weightArguments(parameters.weights),

@@ -2,12 +2,13 @@
 import {setImmediate as nextTurn} from 'node:timers/promises'
 import type {GpuJsChunk} from '../../../backends/gpujs/chunk.ts'
 import {type Grid, tilesOf} from '../../../backends/gpujs/gpujs.ts'
-import {type BlockSpan, type Kernel, mapKernel} from '../../../core/backend.ts'
+import type {Kernel} from '../../../core/backend.ts'
 import {binOf, keyOf} from '../../../primitives/quantiles/keys.ts'
 import {kernels as cpuKernels} from '../cpu/kernels.ts'
-import {cellsOf, finishPredictions} from '../cpu/predict.ts'
-import {CLASSIFY, type ClassifyParameters, type Predictions, type SkippedCells} from '../kernels.ts'
-import {COST_LIMIT, type Scorer, TERM_KINDS, TERM_WORDS, UNSURE} from '../scorer.ts'
+import {cellsOf, CPU_SCORING} from '../cpu/predict.ts'
+import type {SkippedCells} from '../exact-costs.ts'
+import {type ChunkScorer, COST_LIMIT, TERM_KINDS, TERM_WORDS, UNSURE} from '../scorer.ts'
+import {type Classes, scoringKernels, type Span} from '../scoring.ts'
 
 // `lines` holds each cell's line of the costs: negated for a Gaussian term, and 0 for a cell that is left out.
 const CLASSIFY_SOURCE = `function (cells, lines, costs, factor, slack, limit) {
@@ -42,7 +43,7 @@ const CLASSIFY_SOURCE = `function (cells, lines, costs, factor, slack, limit) {
 }`
 
 /** The kernel's `cells` and `lines` for rows of `width` slots. */
-function encode({terms, edges}: Scorer, rows: Float32Array, width: number, skipped: SkippedCells): Grid[] {
+function encode({terms, edges}: ChunkScorer, rows: Float32Array, width: number, skipped: SkippedCells): Grid[] {
   const termCount = terms.length / TERM_WORDS
   const [cells, lines] = [0, 1].map(() => new Float32Array((rows.length / width) * termCount))
   for (let term = 0; term < termCount; term++) {
@@ -54,26 +55,31 @@ function encode({terms, edges}: Scorer, rows: Float32Array, width: number, skipp
       } else if (kind === TERM_KINDS.gaussian || kind === TERM_KINDS.multinomial) {
         cells[to] = cell
         lines[to] = kind === TERM_KINDS.gaussian ? -line : line
-      } else if (kind === TERM_KINDS.categorical && cell >= valueCount) {
+      } else if (kind === TERM_KINDS.categorical && edges[firstEdge + cell] >= valueCount) {
         skipped.unseenCount++
       } else {
         cells[to] = 1
-        lines[to] = line + (kind === TERM_KINDS.binned ? binOf(keyOf(cell), edges, firstEdge, valueCount - 1) : cell)
+        lines[to] =
+          line +
+          (kind === TERM_KINDS.binned ? binOf(keyOf(cell), edges, firstEdge, valueCount - 1) : edges[firstEdge + cell])
       }
     }
   }
   return [cells, lines].map((values) => ({values, width: termCount}))
 }
 
-async function classify(chunk: GpuJsChunk, parameters: ClassifyParameters, block: BlockSpan): Promise<Predictions> {
-  const {scorer} = parameters
+async function classify(
+  chunk: GpuJsChunk,
+  scorer: ChunkScorer,
+  block: Span,
+): Promise<SkippedCells & {classes: Classes}> {
   const {classCount, roundedCosts, stride, factor, slack} = scorer
   const termCount = scorer.terms.length / TERM_WORDS
   const kernel = {source: CLASSIFY_SOURCE, constants: {classCount, termCount}}
   const costs = {values: roundedCosts.filter((_, at) => at % stride < classCount), width: classCount}
   const rough = {classes: new Uint32Array(block.rowCount), missingCount: 0, unseenCount: 0}
   for (const {first, count} of tilesOf(block.rowCount, termCount)) {
-    const rows = cellsOf(chunk, {...block, start: block.start + first, rowCount: count})
+    const {cells: rows} = cellsOf(chunk, {start: block.start + first, rowCount: count})
     const winners = chunk.gpuJs.run(
       kernel,
       count,
@@ -86,7 +92,7 @@ async function classify(chunk: GpuJsChunk, parameters: ClassifyParameters, block
     for (let row = 0; row < count; row++) rough.classes[first + row] = winners[row] < 0 ? UNSURE : winners[row]
     await nextTurn()
   }
-  return finishPredictions(chunk, parameters, block, rough)
+  return rough
 }
 
-export const kernels: Kernel<GpuJsChunk>[] = [...cpuKernels, mapKernel(CLASSIFY, classify)]
+export const kernels: Kernel<GpuJsChunk>[] = [...cpuKernels, ...scoringKernels<GpuJsChunk>({...CPU_SCORING, classify})]

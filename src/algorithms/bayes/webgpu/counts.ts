@@ -1,4 +1,5 @@
 import binsSource from '../../../../shaders/quantiles/bins.wgsl'
+import labelsSource from '../../../../shaders/bayes/labels.wgsl'
 import valuesSource from '../../../../shaders/bayes/count-values.wgsl'
 import totalsSource from '../../../../shaders/shared/totals.wgsl'
 import type {GpuChunk} from '../../../backends/webgpu/chunk.ts'
@@ -6,17 +7,30 @@ import {TOTAL_BYTES, TOTAL_WORDS, type Totals} from '../../../primitives/fixed-p
 import type {CountParameters} from '../kernels.ts'
 import {planCounts} from '../limbs.ts'
 import {packTables} from '../packing.ts'
-import {bayesPipeline} from './shader.ts'
+import {bayesPipeline, foldBuffer} from './shader.ts'
 
 /** A word must hold the sum of this many 16-bit limbs. */
 const STRIPE_ROWS = 16_384
 
 export async function countValues(chunk: GpuChunk, parameters: CountParameters): Promise<Totals[]> {
-  const {labels, weights} = parameters
+  const {labels, weights, fold} = parameters
   const plan = planCounts(chunk, parameters)
   const {tables, classCount} = plan
-  const constants = {STRIPE_ROWS, IS_WEIGHTED: weights !== undefined, LIMBS: plan.limbsPerCount}
-  const pipeline = await bayesPipeline(chunk, 'count-values', constants, totalsSource, binsSource, valuesSource)
+  const constants = {
+    STRIPE_ROWS,
+    IS_WEIGHTED: weights !== undefined,
+    HAS_FOLD: fold !== undefined,
+    LIMBS: plan.limbsPerCount,
+  }
+  const pipeline = await bayesPipeline(
+    chunk,
+    'count-values',
+    constants,
+    totalsSource,
+    binsSource,
+    labelsSource,
+    valuesSource,
+  )
   const params = Int32Array.of(
     chunk.rowCount,
     tables.length,
@@ -31,7 +45,7 @@ export async function countValues(chunk: GpuChunk, parameters: CountParameters):
   const [words] = await chunk
     .commands()
     .dispatch(
-      chunk.gpu.bind(pipeline, [first, chunk.rows, ...others, buffer]),
+      chunk.gpu.bind(pipeline, [first, chunk.rows, ...others, buffer, foldBuffer(chunk, fold)]),
       Math.ceil(chunk.rowCount / STRIPE_ROWS) * tables.length,
     )
     .finish({buffer, bytes})

@@ -1,3 +1,4 @@
+import labelsSource from '../../../../shaders/bayes/labels.wgsl'
 import lanesSource from '../../../../shaders/bayes/moment-lanes.wgsl'
 import fineSource from '../../../../shaders/bayes/sum-fine-moments.wgsl'
 import coarseSource from '../../../../shaders/bayes/sum-moments.wgsl'
@@ -11,13 +12,13 @@ import {
   type CoarseMomentsPartial,
   emptyCoarseMoments,
   emptyFineMoments,
-  type FineMomentsParameters,
   labelCountOf,
+  type MomentsParameters,
   type MomentsPartial,
 } from '../kernels.ts'
 import {addMomentLimbs, fineLimbs, firstLimbOf} from '../limbs.ts'
 import {quadsOf} from '../packing.ts'
-import {bayesPipeline} from './shader.ts'
+import {bayesPipeline, foldBuffer} from './shader.ts'
 
 const MOMENTS = ['weights', 'sums', 'squares'] as const
 const COARSE_WORDS_PER_BANK = 5
@@ -47,7 +48,7 @@ const groupQuadsOf = (quadCount: number): number =>
   [8, 4, 2].find((size) => quadCount >= 0.75 * size * Math.ceil(quadCount / size)) ?? 1
 
 /** A dispatch as shaders/bayes/moment-lanes.wgsl lays it out. */
-function planSweep(chunk: GpuChunk, {labels, columns, weights}: FineMomentsParameters, wordsPerBank: number) {
+function planSweep(chunk: GpuChunk, {labels, columns, weights}: MomentsParameters, wordsPerBank: number) {
   const {limits} = chunk.gpu.device
   const classCount = labelCountOf(chunk, labels)
   const quads = quadsOf(columns)
@@ -79,17 +80,18 @@ function planSweep(chunk: GpuChunk, {labels, columns, weights}: FineMomentsParam
 
 async function sweep(
   chunk: GpuChunk,
-  parameters: FineMomentsParameters,
+  parameters: MomentsParameters,
   kernel: MomentsKernel,
 ): Promise<{totals: Uint32Array; flags: Uint32Array}> {
   const {name, source, totalsPerCell, wordsPerBank, flagBytes = 0} = kernel
   const sumBytes = labelCountOf(chunk, parameters.labels) * parameters.columns.length * totalsPerCell * TOTAL_BYTES
   if (sumBytes === 0) return {totals: new Uint32Array(), flags: new Uint32Array()}
   const {words, constants, workgroupCount} = planSweep(chunk, parameters, wordsPerBank)
-  const all = {...constants, ...kernel.constants}
-  const pipeline = await bayesPipeline(chunk, name, all, totalsSource, lanesSource, source)
+  const all = {...constants, ...kernel.constants, HAS_FOLD: parameters.fold !== undefined}
+  const pipeline = await bayesPipeline(chunk, name, all, totalsSource, lanesSource, labelsSource, source)
   const flagsStart = Math.ceil(sumBytes / BINDING_ALIGNMENT) * BINDING_ALIGNMENT
   const bytes = flagsStart + flagBytes
+  const folds = foldBuffer(chunk, parameters.fold)
   const {input, output, bound} = chunk.cached(
     `bayes.${name}`,
     JSON.stringify([all, words.length, sumBytes, bytes]),
@@ -101,6 +103,7 @@ async function sweep(
         {buffer: input, offset: QUADS_START},
         {buffer: output, size: sumBytes},
         flagBytes > 0 ? {buffer: output, offset: flagsStart} : undefined,
+        folds,
       ])
       return {input, output, bound}
     },
@@ -134,7 +137,7 @@ export async function sumMoments(chunk: GpuChunk, parameters: CoarseMomentsParam
   return partial
 }
 
-export async function sumFineMoments(chunk: GpuChunk, parameters: FineMomentsParameters): Promise<MomentsPartial> {
+export async function sumFineMoments(chunk: GpuChunk, parameters: MomentsParameters): Promise<MomentsPartial> {
   const partial = emptyFineMoments(parameters)
   const isWeighted = parameters.weights !== undefined
   const limbs = fineLimbs(isWeighted)
