@@ -1,11 +1,9 @@
 // Gives each column of a table its role in training.
 import type {Run} from '../../core/run.ts'
 import type {Field, LoadPlan, Schema} from '../../core/table.ts'
-import {type LabelledLayout, type LayoutOptions, planLabelled} from '../../primitives/classifiers/layout.ts'
+import {type LabelledLayout, planLabelled} from '../../primitives/classifiers/layout.ts'
 import {resolveColumns} from '../../table/columns.ts'
 import type {BayesLayoutOptions} from './options.ts'
-
-export type {LayoutOptions}
 
 /** Free text is not loaded. It is read as a stream, with the loaded fields in their slots and its own after them. */
 export interface BayesLayout extends LabelledLayout {

@@ -4,6 +4,7 @@ import {gunzipSync} from 'node:zlib'
 import {describe, expect, it} from 'vitest'
 import {evaluateBayes, trainBayes} from '../../../src/algorithms/bayes/library.ts'
 import {BACKEND_NAMES} from '../../../src/core/backend.ts'
+import {classScoresText} from '../../../src/primitives/classifiers/score-text.ts'
 import {needsBackend, needsSharedData, sharedPath} from '../../support/needs.ts'
 import {expectWithin, predictFile} from './support.ts'
 
@@ -83,7 +84,7 @@ describe('public data', () => {
     const evaluation = await evaluateBayes(model, sharedPath('data/kdd99/corrected.gz'))
     expect([evaluation.rows, evaluation.unseenClassRows]).toEqual([311_029, 18_729])
     expect(evaluation.correct / 311_029).toBeGreaterThanOrEqual(0.9)
-    const lines = evaluationText(evaluation, 80).split('\n')
+    const lines = classScoresText(evaluation, evaluation.rows, 80).split('\n')
     expect(lines.filter(({length}) => length > 80)).toEqual([])
     expect(
       lines
