@@ -145,11 +145,8 @@ export interface PackedTexts {
 
 /** Plain rows that lie end to end in a file, and what turns them into cells. All are finite. */
 export interface RowsInFile {
-  /** As the user named it, and absolute. */
-  path: string
-  handle: string
-  /** Of the file when the rows were checked. */
-  stamp: string
+  /** As the user named it, its absolute path, and how it was when the rows were checked. */
+  file: {path: string; handle: string; sizeBytes: number; modifiedMs?: number}
   position: number
   /** Little-endian f16, or else f32. */
   isHalf: boolean

@@ -134,7 +134,7 @@ export class Reading implements AsyncIterable<SourceBlock> {
     this.queue.push(pending)
     if (pending.task) this.queuedTaskCount++
     this.queuedBytes += pending.sizeBytes
-    if (pending.task?.piece.format === 'array' && pending.task.piece.leavesRowsInFile) this.weighLater(pending)
+    if (pending.task?.piece.format === 'array' && pending.task.piece.home) this.weighLater(pending)
     this.notify()
   }
 

@@ -13,8 +13,10 @@ function* piecesOf(layout: ArrayLayout, data: ArrayData, cut: Cut): Generator<Ar
   const {rowCount, columnCount} = layout
   const blockRowCount = Math.ceil(blockBytesOf(cut) / (columnCount * itemBytesOf(layout)))
   const plain = isPlain(layout, cut.job)
-  const leavesRowsInFile = plain && cut.leavesRowsInFile && 'handle' in data && typeof data.handle === 'string'
-  const pieceRowCount = blockRowCount * (leavesRowsInFile && cut.wantsAll ? BLOCKS_PER_LIGHT_PIECE : 1)
+  // The temporary copy of a pipe ends with its source.
+  const stored = 'handle' in data && typeof data.handle === 'string' ? {...data, handle: data.handle} : undefined
+  const home = plain && cut.leavesRowsInFile ? stored : undefined
+  const pieceRowCount = blockRowCount * (home && cut.wantsAll ? BLOCKS_PER_LIGHT_PIECE : 1)
   for (let start = 0; start < rowCount; start += pieceRowCount) {
     const end = Math.min(rowCount, start + pieceRowCount)
     const blockCount = Math.ceil((end - start) / blockRowCount)
@@ -25,10 +27,8 @@ function* piecesOf(layout: ArrayLayout, data: ArrayData, cut: Cut): Generator<Ar
       data,
       bounds: Array.from({length: blockCount + 1}, (_, block) => Math.min(end, start + block * blockRowCount)),
       isPlain: plain,
-      leavesRowsInFile,
-      sizeBytes:
-        (end - start) *
-        (leavesRowsInFile ? 8 : 4 * cut.job.plan.fields.length + 16 * (cut.job.plan.carry?.length ?? 0)),
+      home,
+      sizeBytes: (end - start) * (home ? 8 : 4 * cut.job.plan.fields.length + 16 * (cut.job.plan.carry?.length ?? 0)),
     }
   }
 }

@@ -1,5 +1,4 @@
 // Blocks from a dense array of one type.
-import {closeSync} from 'node:fs'
 import {discard} from '../../core/discard.ts'
 import type {NumberField, RowsInFile} from '../../core/table.ts'
 import {csvCell} from '../../output/csv.ts'
@@ -8,7 +7,7 @@ import {blockOf, floatText, type TypedJob, type TypedRows} from '../columnar.ts'
 import {MissingCells} from '../missing.ts'
 import {type Numbers, type Texts, textsOf} from '../typed-columns.ts'
 import {type ArrayData, type ArrayLayout, fetchBytes, itemBytesOf, readItemRows} from './items.ts'
-import {openForReading, type Ranges, stampOf, sweepRows} from './plain-rows.ts'
+import {type Ranges, sweepRows, whileOpen} from './plain-rows.ts'
 
 export interface ArrayPiece {
   format: 'array'
@@ -19,8 +18,8 @@ export interface ArrayPiece {
   bounds: number[]
   /** The plan takes every column as it lies, but for normalising or offsets that f32 holds. */
   isPlain: boolean
-  /** Plain blocks hold no cells, but say where their rows lie. */
-  leavesRowsInFile: boolean
+  /** Where this is given, plain blocks hold no cells, but say where in it their rows lie. */
+  home?: RowsInFile['file']
   sizeBytes: number
 }
 
@@ -74,21 +73,10 @@ function subtractsExactly({lows, highs}: Ranges, offsets: Float32Array): boolean
   return offsets.every((offset, slot) => offset === 0 || (isNear(lows[slot], offset) && isNear(highs[slot], offset)))
 }
 
-function fileOf({data, leavesRowsInFile}: ArrayPiece): Pick<RowsInFile, 'path' | 'handle' | 'stamp'> | undefined {
-  if (!leavesRowsInFile || ArrayBuffer.isView(data) || typeof data.handle !== 'string') return undefined
-  const file = {path: data.path, handle: data.handle}
-  const descriptor = openForReading(file)
-  try {
-    return {...file, stamp: stampOf(descriptor)}
-  } finally {
-    closeSync(descriptor)
-  }
-}
-
 /** A block with a cell that needs attention goes the general way. The others share one summary, which spares copying. */
 function plainBlocks(piece: ArrayPiece, job: TypedJob): ParsedBlock[] {
-  const {layout, data, bounds} = piece
-  const [width, isHalf, file] = [layout.columnCount, layout.type === 'f2', fileOf(piece)]
+  const {layout, data, bounds, home: file} = piece
+  const [width, isHalf] = [layout.columnCount, layout.type === 'f2']
   const rowBytes = width * itemBytesOf(layout)
   const allOffsets = Float32Array.from(job.plan.fields as NumberField[], ({offset}) => offset)
   const offsets = allOffsets.some(Boolean) ? allOffsets : undefined
@@ -108,13 +96,15 @@ function plainBlocks(piece: ArrayPiece, job: TypedJob): ParsedBlock[] {
       summary.min = Math.min(summary.min, ranges.lows[slot] - allOffsets[slot] + 0)
       summary.max = Math.max(summary.max, ranges.highs[slot] - allOffsets[slot] + 0)
     }
-    const inFile = file && {...file, position: layout.dataStart + start * rowBytes, isHalf, lengths, offsets}
+    const inFile = file && {file, position: layout.dataStart + start * rowBytes, isHalf, lengths, offsets}
     return {...empty, rowCount, cells, inFile, start, end, lineCount: rowCount}
   })
 }
 
 export function parseArray(piece: ArrayPiece, job: TypedJob): ParsedBlock[] {
-  const {bounds} = piece
-  if (piece.isPlain) return plainBlocks(piece, job)
-  return bounds.slice(1).map((end, index) => generalBlock(piece, job, bounds[index], end))
+  const blocksOf = (data: ArrayData): ParsedBlock[] =>
+    piece.isPlain
+      ? plainBlocks({...piece, data}, job)
+      : [generalBlock({...piece, data}, job, piece.bounds[0], piece.bounds[1])]
+  return ArrayBuffer.isView(piece.data) ? blocksOf(piece.data) : whileOpen(piece.data, blocksOf)
 }

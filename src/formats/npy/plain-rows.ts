@@ -1,11 +1,10 @@
 // Rows of f32 or f16 that become features with no detour through f64. They are checked on the reading threads, and can
 // then stay in their file until a chunk takes them.
-import {closeSync, fstatSync, openSync, read, readSync} from 'node:fs'
+import {closeSync, openSync, read} from 'node:fs'
 import {promisify} from 'node:util'
 import type {RowsInFile} from '../../core/table.ts'
 import {PAGE_BYTES, wasmModule} from '../../core/wasm.ts'
-import {readFailure} from '../disk.ts'
-import {fileError} from '../faults.ts'
+import {type DiskFile, readFailure, readInto} from '../disk.ts'
 
 interface Sweeps {
   widenHalves(halves: number, cells: number, count: number): void
@@ -96,54 +95,45 @@ export function sweepRows(rows: PlainRows, sweep: RowSweep): Ranges | undefined 
   return {lows: floatsAt(lows).slice(), highs: floatsAt(highs).slice()}
 }
 
-export function stampOf(descriptor: number): string {
-  const {size, mtimeMs, ino} = fstatSync(descriptor)
-  return `${ino} ${size} ${mtimeMs}`
-}
-
-export function openForReading({path, handle}: Pick<RowsInFile, 'path' | 'handle'>): number {
+/** Opening a file for each batch would take as long as reading it. */
+export function whileOpen<Result>(file: DiskFile, use: (opened: DiskFile) => Result): Result {
+  if (typeof file.handle === 'number') return use(file)
+  let descriptor: number | undefined
   try {
-    return openSync(handle, 'r')
+    descriptor = openSync(file.handle, 'r')
+    return use({...file, handle: descriptor})
   } catch (cause) {
-    throw readFailure(path, cause)
+    throw readFailure(file.path, cause)
+  } finally {
+    if (descriptor !== undefined) closeSync(descriptor)
   }
 }
 
-/** The ranges and lengths were taken from the file as it was. */
-function refuseChanged({path, stamp}: RowsInFile, descriptor: number, lackingBytes: number): void {
-  if (lackingBytes > 0 || stampOf(descriptor) !== stamp)
-    throw fileError(path, 'file-changed', 'changed while it was read.', 'Run again once nothing writes to it.')
-}
-
 /** The items as they are, from `offset` bytes into the rows. Node's own threads do the copying. */
-export async function fetchItems(rows: RowsInFile, target: Uint8Array, offset: number): Promise<void> {
-  const descriptor = openForReading(rows)
+export async function fetchItems({file, position}: RowsInFile, target: Uint8Array, offset: number): Promise<void> {
+  let descriptor: number | undefined
   try {
-    const {bytesRead} = await promisify(read)(descriptor, target, 0, target.length, rows.position + offset)
-    refuseChanged(rows, descriptor, target.length - bytesRead)
+    descriptor = openSync(file.handle, 'r')
+    const {bytesRead} = await promisify(read)(descriptor, target, 0, target.length, position + offset)
+    // This ends a short read, and checks that the file is unchanged.
+    readInto({...file, handle: descriptor}, position + offset + bytesRead, target.subarray(bytesRead))
   } catch (cause) {
-    throw readFailure(rows.path, cause)
+    throw readFailure(file.path, cause)
   } finally {
-    closeSync(descriptor)
+    if (descriptor !== undefined) closeSync(descriptor)
   }
 }
 
 /** Fills `cells` with the rows as features. shaders/shared/tile-rows.wgsl gives the same bits. */
-export function fetchCells(rows: RowsInFile, width: number, cells: Float32Array): void {
-  const {isHalf, lengths, offsets, position} = rows
-  const descriptor = openForReading(rows)
-  try {
-    let lackingBytes = 0
-    const fetch = (target: Uint8Array, offset: number): void => {
-      lackingBytes += target.length - readSync(descriptor, target, 0, target.length, position + offset)
-    }
-    if (isHalf || lengths || offsets) {
+export function fetchCells(
+  {file, position, isHalf, lengths, offsets}: RowsInFile,
+  width: number,
+  cells: Float32Array,
+): void {
+  whileOpen(file, (opened) => {
+    const fetch = (target: Uint8Array, offset: number): void => readInto(opened, position + offset, target)
+    if (isHalf || lengths || offsets)
       sweepRows({rowCount: cells.length / width, width, isHalf, fetch}, {lengths, offsets, cells})
-    } else fetch(new Uint8Array(cells.buffer, cells.byteOffset, cells.byteLength), 0)
-    refuseChanged(rows, descriptor, lackingBytes)
-  } catch (cause) {
-    throw readFailure(rows.path, cause)
-  } finally {
-    closeSync(descriptor)
-  }
+    else fetch(new Uint8Array(cells.buffer, cells.byteOffset, cells.byteLength), 0)
+  })
 }

@@ -1,6 +1,6 @@
 import type {ParsedBlock} from '../block-builder.ts'
 import {blockOf, stretchesOf, type TypedJob} from '../columnar.ts'
-import type {DiskFile} from '../disk.ts'
+import {type DiskFile, readBytes} from '../disk.ts'
 import {readingDatabase} from '../duckdb/reader.ts'
 import {type Selection, typedRowsOf} from '../duckdb/selection.ts'
 import type {Batch} from '../duckdb/vectors.ts'
@@ -31,8 +31,15 @@ export async function parseParquet(piece: ParquetPiece, job: TypedJob): Promise<
       return blockOf(job, stretchesOf(rows, start - firstRow, end - firstRow), start, end, end - start)
     })
   }
-  if (decoded) return blocksOf(decoded.batches, decoded.firstRow)
-  const query = rowsQuery(file, columnCount, selection.expressions, bounds[0], bounds[blockCount])
-  const database = await readingDatabase()
-  return database.withBatches(query, blocksOf).catch((cause) => Promise.reject(parquetFailure(file, cause)))
+  const decode = async (): Promise<ParsedBlock[]> => {
+    const query = rowsQuery(file, columnCount, selection.expressions, bounds[0], bounds[blockCount])
+    const database = await readingDatabase()
+    return database.withBatches(query, blocksOf).catch((cause) => Promise.reject(parquetFailure(file, cause)))
+  }
+  try {
+    return decoded ? blocksOf(decoded.batches, decoded.firstRow) : await decode()
+  } finally {
+    // Reading no bytes still checks that the file is unchanged, which also explains a failure better.
+    readBytes(file, 0, 0)
+  }
 }
