@@ -7,7 +7,7 @@ import {headRowCount} from '../../formats/limits.ts'
 import type {OpenedFiles} from '../../protocol/calls.ts'
 import {columnOf} from '../../table/matching.ts'
 import type {Member} from '../member.ts'
-import {relayNotices} from './remote-read.ts'
+import {openWithDuckDb, relayNotices} from './remote-read.ts'
 
 export interface Holding extends OpenedFiles {
   member: Member
@@ -18,6 +18,7 @@ interface Opening {
   input: Input
   format: FormatOptions
   threads?: number
+  run: Run
 }
 
 function patternsOf({settings, host}: Member, input: Input): readonly string[] {
@@ -50,9 +51,9 @@ function refuseSharedFiles(holdings: readonly Holding[]): void {
   }
 }
 
-async function open(member: Member, {id, input, format, threads}: Opening, schema?: Schema): Promise<Holding> {
+async function open(member: Member, {id, input, format, threads, run}: Opening, schema?: Schema): Promise<Holding> {
   const request = {id, patterns: patternsOf(member, input), format, schema, threads: member.settings.threads ?? threads}
-  return {...(await member.call('openOwnFiles', request)), member}
+  return {...(await openWithDuckDb(member, id, run, () => member.call('openOwnFiles', request))), member}
 }
 
 async function firstWithRows([member, ...later]: readonly Member[], opening: Opening): Promise<Holding> {
@@ -66,7 +67,7 @@ async function firstWithRows([member, ...later]: readonly Member[], opening: Ope
 }
 
 /** Kinds and offsets follow from the dataset's first rows, which here span hosts. */
-async function schemaAcross(members: readonly Member[], {id}: Opening, first: Schema, run: Run): Promise<Schema> {
+async function schemaAcross(members: readonly Member[], {id, run}: Opening, first: Schema): Promise<Schema> {
   const rowCount = headRowCount(first.columns.length)
   let heads: ColumnHead[] = []
   for (const member of members) {
@@ -82,7 +83,7 @@ async function schemaAcross(members: readonly Member[], {id}: Opening, first: Sc
 }
 
 /** One holding for each host, given as its workers. All of them open its files. */
-export async function openHoldings(hosts: readonly Member[][], opening: Opening, run: Run): Promise<Holding[]> {
+export async function openHoldings(hosts: readonly Member[][], opening: Opening): Promise<Holding[]> {
   const members = hosts.map(([member]) => member)
   const first = await firstWithRows(members, opening)
   const {schema} = first
@@ -91,7 +92,7 @@ export async function openHoldings(hosts: readonly Member[][], opening: Opening,
   )
   refuseSharedFiles(holdings)
   if (schema.headRowCount < headRowCount(schema.columns.length) && members.length > 1) {
-    const whole = await schemaAcross(members.slice(members.indexOf(first.member)), opening, schema, run)
+    const whole = await schemaAcross(members.slice(members.indexOf(first.member)), opening, schema)
     holdings = await Promise.all(members.map((member) => open(member, opening, whole)))
   }
   await Promise.all(
@@ -99,7 +100,7 @@ export async function openHoldings(hosts: readonly Member[][], opening: Opening,
   )
   // The notes tell of the format, which is the same everywhere.
   for (const holding of holdings) {
-    relayNotices(holding.member === first.member ? holding : {...holding, notes: []}, holding.member.host, run)
+    relayNotices(holding.member === first.member ? holding : {...holding, notes: []}, holding.member.host, opening.run)
   }
   return holdings
 }

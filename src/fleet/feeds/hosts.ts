@@ -28,7 +28,7 @@ export async function openHostsFeed(input: Input, format: FormatOptions, roster:
     const [lostHost] = roster.report().lostHosts
     if (lostHost !== undefined) throw new WorkerLostError(lostHost, 'it is out of reach.')
     const hosts = byHost(members)
-    const opening = openHoldings(hosts, {id, input, format, threads: roster.options.threads}, run)
+    const opening = openHoldings(hosts, {id, input, format, threads: roster.options.threads, run})
     return new HostsFeed(await abortable(opening, run.signal), hosts, id, roster, run)
   } catch (error) {
     for (const member of members) void member.release(id)

@@ -1,3 +1,4 @@
+import {GpumineError} from '../../core/errors.ts'
 import type {Run} from '../../core/run.ts'
 import {NarrowingError} from '../../formats/source.ts'
 import type {Notices, ReadBlock, ReadRequest, ReadStep} from '../../protocol/calls.ts'
@@ -10,6 +11,24 @@ const STEPS_AHEAD = 4
 export function relayNotices({warnings, notes}: Notices, host: string, run: Run): void {
   for (const {code, message} of warnings) run.warn(code, `On ${host}: ${message}`)
   for (const {code, message} of notes) run.note(code, `On ${host}: ${message}`)
+}
+
+/** Opens the source `id` on a worker. If that takes DuckDB and the host has none, it is sent, and `open` runs again. */
+export async function openWithDuckDb<Reply>(
+  member: Member,
+  id: number,
+  run: Run,
+  open: () => Promise<Reply>,
+): Promise<Reply> {
+  try {
+    return await open()
+  } catch (error) {
+    if (!(error instanceof GpumineError) || error.code !== 'no-duckdb') throw error
+    // A worker that takes this one's place repeats the openings in order, so the failed one must not come first.
+    await member.release(id)
+    if (!(await (await import('../deploy/bundle-duckdb.ts')).provideDuckDb(member, run))) throw error
+    return open()
+  }
 }
 
 /** A read that a worker does on files that it can see. It starts at once. */

@@ -10,7 +10,7 @@ import {allSlots, type Ownership, ownerOf, slotsByOwner} from '../shares.ts'
 import {abortable} from '../waiting.ts'
 import {type Loading, MisreadError, type StreamedBlock, type Streaming} from './feed.ts'
 import {LocalFeed} from './local.ts'
-import {RemoteRead} from './remote-read.ts'
+import {openWithDuckDb, RemoteRead} from './remote-read.ts'
 
 interface ScatteredRead {
   plan: LoadPlan
@@ -107,11 +107,8 @@ export class SharedFeed extends LocalFeed {
     const {sourceId: id, description, roster, run} = this
     const open = async (member: Member): Promise<Member> => {
       try {
-        await member.call('openSharedFiles', {
-          id,
-          description,
-          threads: member.settings.threads ?? roster.options.threads,
-        })
+        const threads = member.settings.threads ?? roster.options.threads
+        await openWithDuckDb(member, id, run, () => member.call('openSharedFiles', {id, description, threads}))
       } catch (error) {
         if (!(error instanceof UserError)) return ignoreLoss(error) ?? member
         const {code, file, host} = error
