@@ -2,6 +2,7 @@
 import {availableParallelism} from 'node:os'
 import {parseArgs} from 'node:util'
 import {naiveBayes} from './bayes.ts'
+import {bayesWords} from './bayes-words.ts'
 import {reading} from './files/reading.ts'
 import {backendChoice, outputFlags, wholeCommands} from './commands/suites.ts'
 import {typedReading} from './files/typed.ts'
@@ -24,6 +25,7 @@ const SUITES: Record<string, Suite> = {
   cpu: kmeansOnCpu,
   streaming: kmeansStreaming,
   bayes: naiveBayes,
+  'bayes-words': bayesWords,
   fleet: fleetBenchmarks,
   reading,
   typed: typedReading,
