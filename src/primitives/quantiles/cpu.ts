@@ -9,14 +9,18 @@ import {
   unpackBuckets,
 } from './histogram.ts'
 
+/** The room that `searchColumn` in assembly/quantiles/keys.ts needs. */
+export const SEARCH_BYTES = 8 * 128
+
 function countKeys(chunk: CpuChunk, parameters: HistogramParameters): HistogramPartial {
   const packed = packRanges(parameters)
   const [columns, ranges] = [chunk.copyIn(packed.columns), chunk.copyIn(packed.ranges)]
   const wordCount = BUCKET_WORDS * parameters.bucketCount
   const buckets = chunk.allocate(4 * wordCount)
+  const found = chunk.allocate(SEARCH_BYTES)
   chunk
     .wasm<{countKeys(...numbers: number[]): void}>('quantiles')
-    .countKeys(chunk.rows, chunk.rowCount, chunk.width, columns, parameters.columns.length, ranges, buckets)
+    .countKeys(chunk.rows, chunk.rowCount, chunk.width, columns, parameters.columns.length, ranges, buckets, found)
   return unpackBuckets(chunk.view(Uint32Array, buckets, wordCount))
 }
 
