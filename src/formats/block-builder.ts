@@ -36,7 +36,6 @@ export interface ParsedBlock extends Omit<Block, 'id' | 'fileIndex'> {
   lineCount: number
   skippedCount: number
   remarks: Remark[]
-  hasEmptyRow?: boolean
   firstSkipped?: Fault
   /** Ends the read, if the block started where it should have. */
   fault?: Fault
