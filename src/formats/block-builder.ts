@@ -265,7 +265,11 @@ export class BlockBuilder {
     const {normalizedSlotCount} = this.job.plan
     if (normalizedSlotCount) scanner.normalizeRows(from, rowCount, width, normalizedSlotCount)
     scanner.narrowRows(from, rowCount, width, this.rules.address, to)
-    this.rules.lookForScales(from, rowCount, strideBytes)
     scanner.summarizeRows(to, rowCount, width, this.summaries)
+    this.rules.review(from, rowCount, strideBytes, this.sizeOf)
   }
+
+  /** The largest size among the slot's stored cells so far. */
+  private readonly sizeOf = (slot: number): number =>
+    Math.max(-this.workspace.floats[this.summaryIndex(slot)], this.workspace.floats[this.summaryIndex(slot) + 4])
 }

@@ -26,18 +26,34 @@ const FINAL = {fallback: undefined, isScaleOpen: false}
 /** The power of two that brings a size to between 1 and 2. */
 export const scaleFor = (size: number): number => 2 ** Math.min(1000, -Math.floor(Math.log2(size)))
 
+/** Whether f32 makes one of over a quarter of the neighbours that differ by more than f64's own rounding. */
+export function merges(values: Float64Array, offset: number, scale: number): boolean {
+  let [stepCount, mergedCount] = [0, 0]
+  for (let index = 1; index < values.length; index++) {
+    const [before, value] = [values[index - 1], values[index]]
+    if (value - before <= Math.abs(value) * 1e-15) continue
+    stepCount++
+    if (Math.fround((before - offset) * scale) === Math.fround((value - offset) * scale)) mergedCount++
+  }
+  return mergedCount > Math.max(1, stepCount / 4)
+}
+
 export class SlotRules {
   readonly address: number
   private readonly workspace: Workspace
   private readonly plan: LoadPlan
   private readonly openSlots: number[]
+  private readonly coarseSlots: Set<number>
   private readonly foundScales = new Map<number, number>()
 
   constructor(workspace: Workspace, plan: LoadPlan, exact: ReadOptions['exact']) {
     const pairCount = Math.ceil(plan.fields.length / 2)
     this.workspace = workspace
     this.plan = plan
-    this.openSlots = plan.fields.flatMap((field, slot) => (field.kind === 'number' && field.isScaleOpen ? [slot] : []))
+    const slotsThat = (mark: 'isScaleOpen' | 'isCoarse'): number[] =>
+      plan.fields.flatMap((field, slot) => (field.kind === 'number' && field[mark] ? [slot] : []))
+    this.openSlots = slotsThat('isScaleOpen')
+    this.coarseSlots = new Set(slotsThat('isCoarse'))
     this.address = workspace.allocate(8 * Rule.size * pairCount)
     workspace.bytes.fill(0, this.address, this.address + 8 * Rule.size * pairCount)
     for (let slot = 0; slot < 2 * pairCount; slot++) this.write(slot, plan.fields[slot], exact)
@@ -62,20 +78,22 @@ export class SlotRules {
     return better
   }
 
-  /** Where the first rows held only zeros, the first cell that was too small for f32 gives the scale. */
-  lookForScales(values: number, rowCount: number, strideBytes: number): void {
+  /** Looks at rows just narrowed, in the slots whose first rows held only zeros and so said nothing of their size. */
+  review(values: number, rowCount: number, strideBytes: number, sizeOf: (slot: number) => number): void {
     for (const slot of this.openSlots) {
-      for (let row = 0; row < rowCount && this.read(slot, Rule.isLossy) !== 0 && !this.foundScales.has(slot); row++) {
-        const size = Math.abs(this.workspace.doubles[(values + row * strideBytes) / 8 + slot])
-        if (size > 0 && size < LEAST_FLOAT32) this.foundScales.set(slot, scaleFor(size))
-      }
+      const lacksScale = this.read(slot, Rule.isLossy) !== 0 && !this.foundScales.has(slot)
+      const mayMerge = sizeOf(slot) > 2 ** 24 && !this.coarseSlots.has(slot)
+      if (!lacksScale && !mayMerge) continue
+      const {doubles} = this.workspace
+      const cells = Float64Array.from({length: rowCount}, (_, row) => doubles[(values + row * strideBytes) / 8 + slot])
+      const tiny = lacksScale && cells.find((cell) => cell !== 0 && Math.abs(cell) < LEAST_FLOAT32)
+      if (tiny) this.foundScales.set(slot, scaleFor(Math.abs(tiny)))
+      if (mayMerge && merges(cells.filter(Number.isFinite).sort(), 0, 1)) this.coarseSlots.add(slot)
     }
   }
 
   remarks(names: readonly string[]): Remark[] {
-    const coarse = this.plan.fields.flatMap((field, slot) =>
-      field.kind === 'number' && field.isCoarse ? [shown(names[slot])] : [],
-    )
+    const coarse = Array.from(this.coarseSlots, (slot) => shown(names[slot]))
     if (coarse.length === 0) return []
     const text =
       `32-bit floats keep about 7 digits, so different values become equal in ${coarse.slice(0, 12).join(', ')}. ` +

@@ -2,7 +2,7 @@
 import {UserError} from '../core/errors.ts'
 import {Run} from '../core/run.ts'
 import type {Field} from '../core/table.ts'
-import {looksNumeric} from '../formats/csv/numbers.ts'
+import {looksNumeric, type NumberStyle, parseNumber} from '../formats/csv/numbers.ts'
 import {HEAD_ROW_COUNT} from '../formats/limits.ts'
 import {MissingCells} from '../formats/missing.ts'
 import type {Source} from '../formats/source.ts'
@@ -42,9 +42,12 @@ export async function describeEmptyColumns(source: Source, na: string[] | undefi
     if (!(error instanceof UserError)) throw error
     isWhole = false
   }
+  const style: NumberStyle = {decimal: source.formats[0].decimal === ',' ? ',' : '.', groups: true}
+  const numberOf = (text: string): number => parseNumber(text, style)
   for (const [slot, column] of empty.entries()) {
-    const cells = Array.from(found[slot], (text) => (looksNumeric(text) ? 0 : text))
-    const {kind, isBoolean, isFreeText} = describeColumn({...heads[column], cells}, run)
-    Object.assign(schema.columns[column], {kind, isBoolean, isFreeText, isEmpty: isWhole && cells.length === 0})
+    const cells = Array.from(found[slot], (text) => (looksNumeric(text) ? numberOf(text) : text))
+    const {kind, isFreeText, narrowing} = describeColumn({...heads[column], cells}, run)
+    Object.assign(schema.columns[column], {kind, isFreeText, isEmpty: isWhole && cells.length === 0})
+    if (narrowing.fallback || narrowing.isCoarse) schema.columns[column].narrowing = narrowing
   }
 }

@@ -4,7 +4,7 @@ import type {Column, Narrowing} from '../core/table.ts'
 import {isBoolean} from '../formats/csv/numbers.ts'
 import {shown} from '../formats/faults.ts'
 import {MAX_FLOAT32} from '../formats/limits.ts'
-import {scaleFor} from '../formats/slot-rules.ts'
+import {merges, scaleFor} from '../formats/slot-rules.ts'
 import type {ColumnHead, HeadCell} from '../formats/head.ts'
 
 /** Below this, a column is scaled up so that f32 keeps its digits. */
@@ -22,18 +22,6 @@ function sortedNumbers(cells: readonly HeadCell[]): Float64Array {
     if (typeof cell === 'number' && Math.abs(cell) <= MAX_FLOAT32) numbers[count++] = cell
   }
   return numbers.subarray(0, count).sort()
-}
-
-/** Whether f32 makes one of over a quarter of the neighbours that differ by more than f64's own rounding. */
-function merges(values: Float64Array, offset: number, scale: number): boolean {
-  let [stepCount, mergedCount] = [0, 0]
-  for (let index = 1; index < values.length; index++) {
-    const [before, value] = [values[index - 1], values[index]]
-    if (value - before <= Math.abs(value) * 1e-15) continue
-    stepCount++
-    if (Math.fround((before - offset) * scale) === Math.fround((value - offset) * scale)) mergedCount++
-  }
-  return mergedCount > Math.max(1, stepCount / 4)
 }
 
 /** The median, if all values lie within a factor of two of it. */
@@ -116,7 +104,7 @@ export function describeColumn(head: ColumnHead, run: Run): Column {
       ID_NAME.test(name) ||
       CAMEL_ID_NAME.test(name) ||
       (isUnnamed && cells.length > 0 && cells.every(Number.isInteger)),
-    isBoolean: texts.length > 0 && numbers.length === 0 && texts.every(isBoolean),
+    isBoolean: texts.length > 0 && texts.length === cells.length && texts.every(isBoolean),
     isFreeText: isFreeText(texts),
     distinctShare: distinctCount / Math.max(1, cells.length),
     narrowing: narrowingOfSorted(numbers),

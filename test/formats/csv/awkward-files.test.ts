@@ -43,6 +43,12 @@ describe('k-means', () => {
     expect(await clustersOf(fixture(name))).toMatchObject({columns: columns.split(','), clusters})
   })
 
+  it('takes true and false with gaps only when they are asked for', async () => {
+    const path = scratch.write('gaps.csv', 'x,b\n1,TRUE\n2,\n9,false\n')
+    expect((await clustersOf(path)).columns).toEqual(['x'])
+    expect((await clustersOf(path, {columns: 'x,b', missing: 'drop'})).clusters).toBe('1 at 1,1; 1 at 9,0')
+  })
+
   it('says that it skipped an empty column', async () => {
     expect((await clustersOf(fixture('empty-column.csv'))).notes[0].message).toContain('empty column "spare"')
   })
@@ -128,6 +134,12 @@ describe('narrowing', () => {
       expect((await scoreOf(rows, {bins: 16, na: ['-999']})).accuracy).toBeGreaterThan(0.999)
     },
   )
+
+  it('keeps the seconds of timestamps after many gaps, and says that it cannot after many zeros', async () => {
+    const afterGaps = await scoreOf(`${',d\n'.repeat(1100)}${times}`, {bins: 16})
+    expect(afterGaps.accuracy).toBe(1)
+    expect(codesOf((await scoreOf(`${'0,d\n'.repeat(1100)}${times}`, {bins: 16})).warnings)).toContain('digits-lost')
+  })
 
   it('scores tiny values after many zeros as it does the same values near 1', async () => {
     const rowsAt = (unit: string, last = '') =>
