@@ -1,0 +1,6 @@
+export {binRows} from './boost/bins'
+export {findGradients} from './boost/gradients'
+export {addHistograms} from './boost/histogram'
+export {gatherLabels} from './boost/task'
+export {measure, tally} from './boost/totals'
+export {addTrees} from './boost/walk'

@@ -1,0 +1,48 @@
+// Loads the rows to train on.
+import type {Cost, Dataset, Table} from '../../core/fleet.ts'
+import type {Run} from '../../core/run.ts'
+import type {Field, Schema} from '../../core/table.ts'
+import {loadLabelled} from '../../primitives/classifiers/label.ts'
+import {type LabelledLayout, type LayoutOptions, planLabelled} from '../../primitives/classifiers/layout.ts'
+import {MOST_CLASSES, VALUE_BINS} from './model.ts'
+import {scoreLinesOf} from './packing.ts'
+import type {Settings} from './settings.ts'
+
+export type BoostLayoutOptions = Omit<LayoutOptions, 'multinomial' | 'bins'>
+
+/** The slots that hold text are categories, or in the label classes. */
+export type BoostLayout = LabelledLayout & {na?: string[]}
+
+/** A cell is added to a histogram about this often for each tree. */
+const OPERATIONS_PER_CELL_AND_TREE = 4
+
+/** From the head of the table, which may show too few classes and categories. */
+function costOf({columns, headRowCount}: Schema, fields: Field[], label: Field, settings: Settings): Cost {
+  const valueCountOf = ({kind, column}: Field): number =>
+    kind === 'text' ? Math.max(1, Math.round(columns[column].distinctShare * headRowCount)) : 1
+  const classCount = Math.min(MOST_CLASSES, valueCountOf(label))
+  const scoreCount = classCount > 2 ? classCount : 1
+  const binBytes = fields.reduce((bytes, field) => bytes + Math.ceil(valueCountOf(field) / VALUE_BINS), 0)
+  const fitCount = 1 + (settings.cv ?? (settings.holdout ? 1 : 0))
+  const keyBytes = fitCount > 1 || settings.subsample < 1 ? 4 : 0
+  return {
+    operationsPerRow: OPERATIONS_PER_CELL_AND_TREE * binBytes * scoreCount * settings.trees * fitCount,
+    // The CPU's kernels keep 20 bytes beside the bins and scores, and the shaders 2.
+    stateBytesPerRow: 4 * Math.ceil(binBytes / 4) + 4 * scoreLinesOf(scoreCount) + keyBytes + 20,
+  }
+}
+
+export async function loadTraining(
+  table: Table,
+  options: BoostLayoutOptions & {na?: string[]; checkpoint?: string},
+  settings: Settings,
+  run: Run,
+): Promise<{dataset: Dataset; layout: BoostLayout}> {
+  const {schema} = table
+  const {plan, layout} = planLabelled(schema, options, run)
+  const {label, features} = layout
+  const cost = costOf(schema, plan.fields.slice(0, features.length), plan.fields[label.slot], settings)
+  const load = (): Promise<Dataset> => table.load(plan, cost, {fingerprint: options.checkpoint !== undefined})
+  const dataset = await run.stage('read', () => loadLabelled(load(), schema, label.name, run))
+  return {dataset, layout: {...layout, na: options.na}}
+}
