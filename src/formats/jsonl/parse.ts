@@ -6,7 +6,7 @@ import {type DiskFile, readBytes} from '../disk.ts'
 import {readingDatabase} from '../duckdb/reader.ts'
 import {typedRowsOf} from '../duckdb/selection.ts'
 import type {Batch} from '../duckdb/vectors.ts'
-import {type Complaint, shown} from '../faults.ts'
+import {type Complaint, type Remark, shown} from '../faults.ts'
 import {MAX_RECORD_BYTES} from '../limits.ts'
 import {MissingCells} from '../missing.ts'
 import {type Numbers, type Texts, textAt} from '../typed-columns.ts'
@@ -90,6 +90,12 @@ const fractionsIn = (column: string): Complaint => ({
   cure: 'Write CSV, or write a number in its first row with a point, as in 1.0.',
 })
 
+const lateKey = (key: string): Remark => ({
+  code: 'columns-ignored',
+  isWarning: true,
+  text: `left out the key ${shown(key)}, which the first rows lack. To keep it, add it to the first row, as null.`,
+})
+
 /** DuckDB gives a null both for a missing cell and for one that is no number, so such a row is looked at again. */
 function judgeGaps(rows: TypedRows, keys: string[], lineOf: (row: number) => Buffer, job: TypedJob): void {
   const missing = new MissingCells(job.na)
@@ -120,12 +126,15 @@ export async function parseJsonLines(piece: JsonPiece, job: TypedJob): Promise<P
 
   const {query, selection} = linesQuery(columns, job)
   const keys = job.plan.fields.map(({column}) => columns[job.positions[column]]?.key)
+  const remarks: Remark[] = []
   const rowsOf = (batch: Batch): TypedRows => {
     const rows = typedRowsOf(batch, selection, job)
-    const [offsets, losses] = batch.columns.slice(-2) as [Numbers, Texts]
+    const [offsets, losses, strayKeys] = batch.columns.slice(-3) as [Numbers, Texts, Texts]
     for (let row = 0; row < rows.rowCount; row++) {
       const key = textAt(losses, row)
       if (key !== undefined) (rows.complaints ??= new Map()).set(row, key === '' ? NO_OBJECT : fractionsIn(key))
+      const stray = remarks.length === 0 ? textAt(strayKeys, row) : undefined
+      if (stray !== undefined) remarks.push({...lateKey(stray), lineOffset: offsets.values[row]})
     }
     const lineOffsetOf = (row: number): number => offsets.values[row]
     const lineOf = (row: number): Buffer => lines[lineOffsetOf(row)]
@@ -135,6 +144,7 @@ export async function parseJsonLines(piece: JsonPiece, job: TypedJob): Promise<P
   const database = await readingDatabase()
   return database.withBatches({...query, blob: asUtf8(bytes)}, (batches) => {
     const stretches = batches.map((batch) => ({rows: rowsOf(batch), from: 0, to: batch.rowCount}))
-    return blockOf(job, stretches, start, end, lines.length)
+    const block = blockOf(job, stretches, start, end, lines.length)
+    return {...block, remarks: [...block.remarks, ...remarks]}
   })
 }

@@ -52,8 +52,8 @@ class Extraction {
 }
 
 /**
- * The selection's columns come first. Then each row's `line_offset`, and last why it is bad: null where it is not, ''
- * for no object, and else the key of a list whose type would round it.
+ * The selection's columns come first. Then each row's `line_offset`; why it is bad: null where it is not, '' for no
+ * object, and else the key of a list whose type would round it; and, where all columns are copied, a key that is none.
  */
 export function linesQuery(columns: JsonColumn[], job: TypedJob): {query: Query; selection: Selection} {
   const {carriesTypes, carry = []} = job.plan
@@ -75,10 +75,14 @@ export function linesQuery(columns: JsonColumn[], job: TypedJob): {query: Query;
     .map((column) => columns[job.positions[column]])
     .filter((column) => carriesTypes && column?.type === 'BIGINT[]')
     .map(({key}) => `WHEN regexp_matches(${extraction.text(key)}, '[.eE]') THEN ${sqlText(key)}`)
+  const known = `[${columns.map(({key}) => sqlText(key)).join()}]`
+  const strayKey = `CASE WHEN NOT list_has_all(${known}, json_keys(object))
+    THEN list_filter(json_keys(object), lambda key: NOT list_contains(${known}, key))[1] END`
   const expressions: Expression[] = [
     ...selection.expressions,
     {sql: 'line_offset::DOUBLE', type: 'DOUBLE'},
     {sql: `CASE WHEN object IS NULL THEN '' ${rounded.join(' ')} END`, type: 'VARCHAR'},
+    {sql: carry.length >= columns.length ? strayKey : 'NULL::VARCHAR', type: 'VARCHAR'},
   ]
   const sql = `SELECT ${expressions.map(({sql}) => sql).join()} FROM ${extraction.source()}`
   return {query: {sql, types: expressions.map(({type}) => type)}, selection}

@@ -2,9 +2,8 @@ import type {Column} from '../../core/table.ts'
 import {countOf} from '../../core/terminal-text.ts'
 import {typedMissingTexts} from '../columnar.ts'
 import type {DiskFile} from '../disk.ts'
-import type {Database} from '../duckdb/open.ts'
 import {readingDatabase} from '../duckdb/reader.ts'
-import {asList, asNumber, asText, type Expression} from '../duckdb/selection.ts'
+import {asList, asNumber, asText, type ColumnSql, type Expression} from '../duckdb/selection.ts'
 import {isNumber} from '../duckdb/sql.ts'
 import {fileError, shown} from '../faults.ts'
 import type {HeadRow} from '../head.ts'
@@ -14,7 +13,7 @@ import type {FileContext, TableFile} from '../table-file.ts'
 import {listAt, type TypedColumn, textAt} from '../typed-columns.ts'
 import {type Footer, readFooter} from './footer.ts'
 import {decodedBytesOf, parquetPieces} from './pieces.ts'
-import {aliasOf, parquetFailure, rowsQuery} from './scan.ts'
+import {parquetFailure, rowsQuery} from './scan.ts'
 
 /** With this many columns that cannot be read, the file is given up. */
 const MOST_UNREADABLE_COUNT = 16
@@ -22,10 +21,8 @@ const MOST_UNREADABLE_COUNT = 16
 const kindOf = (type: string): Column['kind'] =>
   isNumber(type) ? 'number' : /^(DATE|TIME)[^[]*$/.test(type) ? 'date' : 'text'
 
-function headExpression(type: string, position: number): Expression {
-  const column = {value: aliasOf(position), type}
-  return (type === 'BOOLEAN' ? undefined : asNumber(column)) ?? asList(column) ?? asText(column)
-}
+const headExpression = (column: ColumnSql): Expression =>
+  (column.type === 'BOOLEAN' ? undefined : asNumber(column)) ?? asList(column) ?? asText(column)
 
 function headCellAt(column: TypedColumn, row: number, missing: MissingCells): HeadRow[number] {
   if (column.kind === 'texts') {
@@ -39,15 +36,16 @@ function headCellAt(column: TypedColumn, row: number, missing: MissingCells): He
 }
 
 /** A column that cannot be read draws a warning here, and fails only the job that uses it. */
-async function readHead(database: Database, file: DiskFile, footer: Footer, context: FileContext): Promise<HeadRow[]> {
-  const {names, types, groups} = footer
+async function readHead(file: DiskFile, footer: Footer, context: FileContext): Promise<HeadRow[]> {
+  const {names, columns, groups} = footer
   const missing = new MissingCells(typedMissingTexts(context.format.na))
   const total = groups.reduce((sum, {rowCount}) => sum + rowCount, 0)
   const rowCount = Math.min(total, headRowCount(names.length), context.earlier?.lackingHeadRowCount ?? Infinity)
   const head = Array.from({length: rowCount}, (): HeadRow => Array(names.length).fill(Infinity))
   const failures = new Map<number, Error>()
   const read = async (from: number, to: number): Promise<void> => {
-    const expressions = types.slice(from, to).map((type, index) => headExpression(type, from + index))
+    const expressions = columns.slice(from, to).map(headExpression)
+    const database = await readingDatabase()
     try {
       await database.withBatches(rowsQuery(file, names.length, expressions, 0, rowCount), (batches) => {
         let first = 0
@@ -81,7 +79,7 @@ export async function openParquet(file: DiskFile, context: FileContext): Promise
   context.expectDuckDb?.()
   const database = await readingDatabase()
   const footer = await readFooter(database, file).catch((cause) => Promise.reject(parquetFailure(file, cause)))
-  const {names, types, indexNames, groups} = footer
+  const {names, columns, indexNames, groups} = footer
   if (names.length > MAX_COLUMN_COUNT) {
     throw fileError(path, 'limit', `has more than the limit of ${countOf(MAX_COLUMN_COUNT, 'column')}.`, 'Save fewer.')
   }
@@ -90,12 +88,12 @@ export async function openParquet(file: DiskFile, context: FileContext): Promise
     format: {format: 'parquet', compression: groups[0]?.compression},
     names,
     columnCount: names.length,
-    declared: types.map((type, at) => ({
+    declared: columns.map(({type}, at) => ({
       kind: kindOf(type),
       type,
       isIndex: indexNames.includes(names[at]) || undefined,
     })),
-    head: await readHead(database, file, footer, context),
+    head: await readHead(file, footer, context),
     estimatedRowCount: groups.reduce((sum, {rowCount}) => sum + rowCount, 0),
     sizeBytes: groups.reduce((sum, group) => sum + decodedBytesOf(group), 0),
     pieces: (cut) => parquetPieces(file, footer, cut),

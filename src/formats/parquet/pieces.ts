@@ -6,7 +6,7 @@ import type {Batch} from '../duckdb/vectors.ts'
 import {blockBytesOf, type Cut} from '../table-file.ts'
 import type {Footer, RowGroup} from './footer.ts'
 import type {ParquetPiece} from './parse.ts'
-import {aliasOf, parquetFailure, rowsQuery} from './scan.ts'
+import {parquetFailure, rowsQuery} from './scan.ts'
 
 /** Each piece decodes its columns' dictionaries again, so pieces are as large as memory and the number of threads allow. */
 const PIECE_BYTES = 32 << 20
@@ -67,14 +67,18 @@ async function* decodedInTurn(pieces: ParquetPiece[], {start, rowCount}: Span): 
   }
 }
 
-export async function* parquetPieces(file: DiskFile, {types, groups}: Footer, cut: Cut): AsyncGenerator<ParquetPiece> {
-  const columnCount = types.length
+export async function* parquetPieces(
+  file: DiskFile,
+  {columns, groups}: Footer,
+  cut: Cut,
+): AsyncGenerator<ParquetPiece> {
+  const columnCount = columns.length
   const used = new Set<number>()
   const selection = selectionFor(cut.job, columnCount, (position) => {
     used.add(position)
-    return {value: aliasOf(position), type: types[position]}
+    return columns[position]
   })
-  const isNested = [...used].some((position) => /^(STRUCT|MAP|VARIANT)|\]$/.test(types[position]))
+  const isNested = [...used].some((position) => /^(STRUCT|MAP|VARIANT)|\]$/.test(columns[position].type))
   const blockBytes = blockBytesOf(cut)
   const usedShare = isNested ? 1 : Math.max(1, used.size) / columnCount
   const isStreamed = Number.isFinite(cut.maxBlockBytes) || selection.carried !== undefined

@@ -46,7 +46,7 @@ export function parquetFailure(file: DiskFile, cause: unknown): UserError {
       'Save it without encryption.',
     )
   }
-  if (!/only supported for|MAP_KEY_VALUE/.test(reason)) return damaged(file, reason)
+  if (!/only supported for|MAP_KEY_VALUE|INT96/.test(reason)) return damaged(file, reason)
   const text = `uses a part of Parquet that gpumine does not read (${printableLine(reason)}).`
   return fileError(file.path, 'bad-parquet', text, "Save it again without that column, or with pyarrow's defaults.")
 }
