@@ -3,7 +3,11 @@ import type {Column} from '../../core/table.ts'
 import {namesOf} from './cells.ts'
 import type {OutputColumn, Result} from './types.ts'
 
-export const carriedColumn = ({name, kind, type}: Column): OutputColumn => ({name, type, isNumeric: kind === 'number'})
+export const carriedColumn = ({name, kind, type, isBoolean = false}: Column): OutputColumn => ({
+  name,
+  type,
+  isNumeric: kind === 'number' || isBoolean,
+})
 
 /** Classes such as 0 and 1 come back as the numbers that they were. */
 function choiceType(texts: readonly string[]): string {
