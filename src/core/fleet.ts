@@ -101,7 +101,7 @@ export interface Dataset extends Extent {
   map<Parameters, Output>(
     map: RowMap<Parameters, Output>,
     parameters: Parameters,
-    carry?: Carry | number[],
+    carry?: Carry,
   ): AsyncIterable<MappedBlock<Output>>
   /** Frees the workers' memory. */
   release(): Promise<void>

@@ -75,7 +75,7 @@ export class LoadedRows {
       summaries: mergeSummaries(records, plan.fields.length),
       fingerprint: fingerprint ? joinRowHashes(records) : undefined,
       pass: (pass, parameters) => this.pass(pass, parameters),
-      map: (map, parameters, carry) => this.map(records, map, parameters, Array.isArray(carry) ? {carry} : carry),
+      map: (map, parameters, carry) => this.map(records, map, parameters, carry),
       release: () => this.release(),
     }
   }

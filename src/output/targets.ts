@@ -1,7 +1,6 @@
 // Where the library's functions put what they make. Each file is opened before the job, so a wrong path costs no work.
 import {UserError} from '../core/errors.ts'
 import type {MappedBlock} from '../core/fleet.ts'
-import {guardingFormulas} from './csv.ts'
 import {serializeDocument} from './model-file.ts'
 import {type Write, withOptionalOutput} from './sink.ts'
 
@@ -24,14 +23,6 @@ export function withTarget<Result>(
   produce: (write: Write | undefined) => Promise<Result>,
 ): Promise<Result> {
   return typeof target === 'function' ? produce(target) : withOptionalOutput(target, produce)
-}
-
-export function withCsvTarget<Result>(
-  target: Target | undefined,
-  {guardFormulas}: {guardFormulas?: boolean},
-  produce: (write: Write | undefined) => Promise<Result>,
-): Promise<Result> {
-  return withTarget(target, (write) => produce(write && guardingFormulas(write, guardFormulas)))
 }
 
 export function savingModel<Result extends {model: object}>(
