@@ -24,6 +24,7 @@ interface Spool {
   rowCount: number
   sizeBytes: number
   survey?: Survey
+  mayHoldNonFinite?: boolean
 }
 
 /** Encoded rows wait in memory while the disk is slower than the threads. */
@@ -48,7 +49,8 @@ async function spool({encoders}: Destination, layout: TableLayout, pieces: Piece
       spooled.rowCount += piece.recordCount
       return {to: 'spool', piece, shapes, surveyedCount, missingTexts}
     },
-    ({bytes, survey}) => {
+    ({bytes, survey, mayHoldNonFinite}) => {
+      spooled.mayHoldNonFinite ||= mayHoldNonFinite
       if (survey) spooled.survey = spooled.survey ? mergeSurveys(spooled.survey, survey) : survey
       spooled.sizeBytes += bytes.length
       return file.write(bytes)
@@ -67,7 +69,7 @@ function typeOf({type, isNumeric}: OutputColumn, surveyed: string, {format, floa
   return isNumber(own) || /^(BOOLEAN|JSON|STRUCT|MAP|VARIANT)|\]$/.test(own) ? own : 'VARCHAR'
 }
 
-/** JSON has no NaN and no infinity. */
+/** JSON has no NaN and no infinity. DuckDB takes seconds to plan this for thousands of columns. */
 function finite(value: string, type: string): string {
   if (type === 'DOUBLE') return `CASE WHEN isfinite(${value}) THEN ${value} END`
   return numberItemOf(type) === 'DOUBLE' ? `list_transform(${value}, lambda x: ${finite('x', 'DOUBLE')})` : value
@@ -84,13 +86,18 @@ function namesOf({path, run}: Destination, columns: readonly OutputColumn[]): st
   return names
 }
 
-function selectOf(to: Destination, layout: TableLayout, {path, survey}: Spool, choice: TypedFormat): string {
+function selectOf(
+  to: Destination,
+  layout: TableLayout,
+  {path, survey, mayHoldNonFinite}: Spool,
+  choice: TypedFormat,
+): string {
   const {columns, results, missingTexts} = layout
   const names = namesOf(to, columns)
   const types = columns.map((column, at) => typeOf(column, surveyedType(survey, at), choice))
   const valueAt = (type: string, at: number): string => {
     const value = isNumber(type) ? `c${at}` : fromText(`c${at}`, type)
-    return `${choice.format === 'jsonl' ? finite(value, type) : value} AS ${sqlName(names[at])}`
+    return `${choice.format === 'jsonl' && mayHoldNonFinite ? finite(value, type) : value} AS ${sqlName(names[at])}`
   }
   const longestText = (texts: readonly string[]): number => texts.reduce((most, {length}) => Math.max(most, length), 0)
   const textBytes = results.reduce((sum, result) => sum + ('texts' in result ? 3 * longestText(result.texts) : 0), 0)

@@ -1,7 +1,7 @@
 // The work that output gives to threads.
 import {constants, deflateRawSync} from 'node:zlib'
 import {restyled, type TextStyle} from '../csv/write-style.ts'
-import {type NumberRows, numberRows} from '../npy/write-rows.ts'
+import {type Items, type NumberRows, numberRows} from '../npy/write-rows.ts'
 import {joinRecords, ownCopy, surveyOf} from './join.ts'
 import type {Survey} from './survey.ts'
 import type {ResultShape, RowPiece} from './types.ts'
@@ -14,13 +14,12 @@ export type EncodeTask =
   /** Deflate blocks that others may follow. */
   | {to: 'deflated'; bytes: Uint8Array}
 
-export interface Encoded {
+export interface Encoded extends Omit<Items, 'bytes'> {
   /** In memory of their own. */
   bytes: Uint8Array
   survey?: Survey
-  /** Of `numbers`: the first carried cell that is no number, and the first whose digits do not fit. */
-  stray?: {column: number; text: string}
-  roundedColumn?: number
+  /** Of a spool: whether some cell may spell NaN or infinity. */
+  mayHoldNonFinite?: boolean
 }
 
 /** Higher levels take twice as long on digits, and save a tenth. */
@@ -33,7 +32,8 @@ export function encode(task: EncodeTask): Encoded {
     case 'spool': {
       const {piece, shapes, surveyedCount, missingTexts} = task
       const survey = piece.carried && surveyOf(piece.carried, surveyedCount, missingTexts)
-      return {bytes: ownCopy(joinRecords(piece, shapes, true)), survey}
+      const text = joinRecords(piece, shapes, true)
+      return {bytes: ownCopy(text), survey, mayHoldNonFinite: ['nan', 'nf', 'NF'].some((part) => text.includes(part))}
     }
     case 'numbers':
       return numberRows(task.piece, task.rows)
