@@ -1,13 +1,16 @@
 // What a fleet costs: real sshd on loopback, so every host is this machine and shares its cores and its GPU.
+import {type LinkShape, withLink} from './fleet/link.ts'
+import {besideNeighbour} from './fleet/neighbour.ts'
 import {execFile} from 'node:child_process'
 import {readFileSync, statSync} from 'node:fs'
+import {availableParallelism} from 'node:os'
 import {join} from 'node:path'
+import {performance} from 'node:perf_hooks'
 import {promisify} from 'node:util'
 import {kmeans} from '../src/algorithms/kmeans/library.ts'
 import type {KMeansReport} from '../src/algorithms/kmeans/types.ts'
 import type {FleetOptions} from '../src/core/fleet.ts'
 import type {Input} from '../src/core/table.ts'
-import {startRelay} from '../test/support/relay.ts'
 import {findSshd, type SshHosts, startSshHosts} from '../test/support/sshd.ts'
 import {
   type BenchOptions,
@@ -107,30 +110,22 @@ async function warmStarts(ssh: SshHosts, {quick}: BenchOptions, backend: string,
 
 interface Iterating {
   report: KMeansReport
-  /** The median iteration, and this process's processor time in the mean one. */
+  /** The median iteration, and how long the combiner's thread works in the mean one. */
   wallMs: number
-  cpuMs: number
+  busyMs: number
 }
 
-async function iterate(
-  rows: Input,
-  k: number,
-  maxIter: number,
-  fleet: FleetOptions,
-  onIteration?: () => void,
-): Promise<Iterating> {
-  const marks: {wallMs: number; cpuMs: number}[] = []
+async function iterate(rows: Input, k: number, maxIter: number, fleet: FleetOptions): Promise<Iterating> {
+  const marks: {wallMs: number; busyMs: number}[] = []
   const onProgress = ({stage}: {stage: string}): void => {
     if (stage !== 'iterating') return
-    const {user, system} = process.cpuUsage()
-    marks.push({wallMs: performance.now(), cpuMs: (user + system) / 1000})
-    onIteration?.()
+    marks.push({wallMs: performance.now(), busyMs: performance.eventLoopUtilization().active})
   }
   const {report} = await kmeans(rows, {...fleet, k, init: 'random', tol: 0, maxIter, onProgress})
   // The first half warms the compiler up.
   const late = marks.slice(marks.length >> 1)
   const steps = late.slice(1).map(({wallMs}, index) => wallMs - late[index].wallMs)
-  return {report, wallMs: median(steps), cpuMs: (late[steps.length].cpuMs - late[0].cpuMs) / steps.length}
+  return {report, wallMs: median(steps), busyMs: (late[steps.length].busyMs - late[0].busyMs) / steps.length}
 }
 
 async function iterationCosts(ssh: SshHosts, {quick}: BenchOptions): Promise<void> {
@@ -155,82 +150,66 @@ async function iterationCosts(ssh: SshHosts, {quick}: BenchOptions): Promise<voi
   }
 }
 
-/** Few rows on one thread each, so that little but the combiner's own work is left. */
-async function combinerCosts(ssh: SshHosts, {quick}: BenchOptions): Promise<void> {
-  const names = [
-    'Model',
-    'Hosts',
-    'Iteration, ms',
-    "Combiner's processor, ms",
-    'For each host, ms',
-    'Bytes for each host',
-  ]
-  const print = table('One combiner and many hosts', names)
-  const relay = await startRelay(ssh, ssh.hosts[0])
-  const shapes = quick
-    ? [{k: 23, width: 32, counts: [8]}]
-    : [
-        {k: 23, width: 32, counts: [1, 8, 64]},
-        {k: 1024, width: 128, counts: [1, 8]},
-      ]
-  try {
-    for (const {k, width, counts} of shapes) {
-      const rows = uniform(k > 100 ? 30_000 : 100_000, width)
-      const maxIter = k > 100 || quick ? 10 : 150
-      const byteCounts: number[] = []
-      const fleet = {backend: 'cpu', hosts: ssh.hostsFile([relay.entry])} as const
-      const one = await iterate(rows, k, maxIter, fleet, () => byteCounts.push(relay.byteCount))
-      for (const count of counts) {
-        const {report, wallMs, cpuMs} = await iterate(rows, k, maxIter, {
-          backend: 'cpu',
-          threads: 1,
-          hosts: hostsOf(ssh, count),
-        })
-        check(answerOf(report) === answerOf(one.report), `${count} hosts differ from one`)
-        print([`${k} × ${width}`, count, wallMs, cpuMs, cpuMs / count, String(byteCounts[2] - byteCounts[1])])
-      }
-    }
-  } finally {
-    relay.close()
+const NEAR: LinkShape = {delayMs: 1}
+const FAR: LinkShape = {delayMs: 10, bitsPerSecond: 1e9}
+
+/** With rows few enough that a GPU's own work is small, and many enough that nearly every cluster changes on each host. */
+async function combinerShare(ssh: SshHosts, {quick, wants}: BenchOptions): Promise<void> {
+  const rows = uniform(quick ? 8000 : 262_144, 128)
+  const print = table('An iteration at k = 1,024 on 128 columns, ms', [
+    'Where',
+    'Device',
+    'Whole',
+    "The combiner's thread",
+  ])
+  const alone = await iterate(rows, 1024, 14, {gpus: 1})
+  print(['alone', alone.report.workers[0].device, alone.wallMs, ''])
+  for (const [name, shape] of Object.entries({'1 ms each way': NEAR, '1 Gbit/s, 10 ms each way': FAR})) {
+    if (!wants(`share ${name}`)) continue
+    const {report, wallMs, busyMs} = await withLink(ssh, ssh.hosts, shape, (entries) =>
+      iterate(rows, 1024, 14, {hosts: ssh.hostsFile(entries), workDir: ssh.folder}),
+    )
+    check(answerOf(report) === answerOf(alone.report), 'eight hosts differ from one')
+    print([`8 hosts, ${name}`, report.workers[0].device, wallMs, busyMs])
   }
 }
 
-async function loadingRates(ssh: SshHosts, {quick}: BenchOptions): Promise<void> {
+async function loadingRates(ssh: SshHosts, {quick, wants}: BenchOptions): Promise<void> {
   await withScratchFolder(async (folder) => {
     const file = join(folder, 'blobs.csv')
     await gpumine('generate', 'blobs', '--features', 32, '-k', 23, '--size', quick ? '20MB' : '1GB', '--output', file)
     const print = table(`Loading ${Math.round(statSync(file).size / 1e6)} MB of CSV onto the cpu backend`, [
       'Where',
       'Loading, ms',
-      'MB/s of CSV',
       'MB/s of f32',
+      'Of alone',
+      'Told of --data shared',
     ])
-    const fleets = {
-      alone: [],
-      'one host, ssh2': ['--hosts', hostsOf(ssh, 1)],
-      'four hosts, ssh2': ['--hosts', hostsOf(ssh, 4)],
-      'four hosts, openssh': ['--hosts', hostsOf(ssh, 4, 'openssh')],
-      'four hosts, --data shared': ['--hosts', hostsOf(ssh, 4), '--data', 'shared', '--threads', 4],
-    }
-    let answer: string | undefined
-    for (const [name, flags] of Object.entries(fleets)) {
-      const report = await kmeansCommand(
-        file,
-        '-k',
-        2,
-        '--init',
-        'random',
-        '--max-iter',
-        1,
-        '--backend',
-        'cpu',
-        ...flags,
-      )
-      answer ??= answerOf(report)
-      check(answerOf(report) === answer, `${name} differs from alone`)
+    let alone: {answer: string; loadMs: number} | undefined
+    const measure = async (name: string, ...flags: string[]): Promise<void> => {
+      if (alone && !wants(`loading ${name}`)) return
+      const job = [file, '-k', 2, '--init', 'random', '--max-iter', 1, '--backend', 'cpu', '--work-dir', ssh.folder]
+      const report = await kmeansCommand(...job, ...flags)
       const loadMs = report.timings.readMs - (report.timings.deployMs ?? 0)
-      print([name, loadMs, statSync(file).size / 1000 / loadMs, (report.rows * 32 * 4) / 1000 / loadMs])
+      alone ??= {answer: answerOf(report), loadMs}
+      check(answerOf(report) === alone.answer, `${name} differs from alone`)
+      const isTold = report.notes.some(({code}) => code === 'slow-sending')
+      print([name, loadMs, (report.rows * 32 * 4) / 1000 / loadMs, alone.loadMs / loadMs, isTold ? 'yes' : 'no'])
     }
+    // The four share this machine's cores.
+    const four = ssh.hosts.slice(0, 4)
+    const threads = Math.ceil(availableParallelism() / 4)
+    const hosts = (transport: string, entries: (string | object)[] = four.map(({name}) => name)): string[] => [
+      '--hosts',
+      ssh.hostsFile(entries, {transport, threads}),
+    ]
+    await measure('alone')
+    await measure('four hosts, ssh2', ...hosts('ssh2'))
+    await measure('four hosts, openssh', ...hosts('openssh'))
+    await measure('four hosts, --data shared', ...hosts('ssh2'), '--data', 'shared')
+    await withLink(ssh, four, FAR, (entries) =>
+      measure('four hosts, 1 Gbit/s, 10 ms each way', ...hosts('ssh2', entries)),
+    )
   })
 }
 
@@ -239,8 +218,9 @@ const CASES: Record<string, (ssh: SshHosts, options: BenchOptions) => Promise<vo
   iteration: iterationCosts,
   'start on cpu': (ssh, options) => warmStarts(ssh, options, 'cpu', TRANSPORTS),
   'start on auto': (ssh, options) => warmStarts(ssh, options, 'auto', ['ssh2']),
-  combiner: combinerCosts,
+  share: combinerShare,
   loading: loadingRates,
+  neighbour: (_, options) => besideNeighbour(options),
 }
 
 export async function fleetBenchmarks(options: BenchOptions): Promise<void> {

@@ -171,6 +171,13 @@ describe('deployment', () => {
       expect(stdout).toMatch(new RegExp(`^local\n  node +${process.versions.node} .*memory.*webgpu.*chosen`, 's'))
     })
 
+    it('says of a host with the cpu backend that it was sent no Dawn, and blames nothing there', async () => {
+      const {status, hosts} = await examine([{host: (await ssh().add()).name, backend: 'cpu'}])
+      expect(status).toBe(0)
+      expect(hosts[0].backends[0].reason).toContain('sent none if its backend is cpu')
+      expect(JSON.stringify(hosts)).not.toContain('glibc')
+    })
+
     it('reports on every host, gives the cure for a missing driver, and never calls a software adapter a GPU', async () => {
       const host = await ssh().add()
       const blind = {host: host.name, env: {VK_DRIVER_FILES: '/no/driver.json', VK_ICD_FILENAMES: '/no/driver.json'}}

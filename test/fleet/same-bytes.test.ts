@@ -82,6 +82,21 @@ describe('the same bytes on any fleet', () => {
       expect((await genetic({backend, hosts: ssh().hostsFile()})).bytes).toBe((await genetic({backend})).bytes)
     })
 
+    it('names --data shared when sending the rows took most of the run', async () => {
+      const slowNotes = ({report}) => report.notes.filter(({code}) => code === 'slow-sending')
+      const relay = await startRelay(ssh(), ssh().hosts[0])
+      onTestFinished(relay.close)
+      const startedMs = performance.now()
+      const onProgress = ({stage, done}) => {
+        // The 72 kB of rows take some times as long as the start did, however slow this machine is.
+        if (stage === 'deploying' && done === 1)
+          relay.bytesPerSecond = 72_000 / (2 + (performance.now() - startedMs) / 500)
+        if (stage === 'seeding') relay.bytesPerSecond = Infinity
+      }
+      const slow = await kmeans(whole, {backend: 'cpu', hosts: ssh().hostsFile([relay.entry]), maxIter: 1, onProgress})
+      expect(slowNotes(slow)).toEqual([{code: 'slow-sending', message: expect.stringContaining('--data shared')}])
+    })
+
     it('with --data shared, sends no rows, and as many bytes an iteration for 30 times the rows', async () => {
       const relay = await startRelay(ssh(), ssh().hosts[0])
       onTestFinished(relay.close)

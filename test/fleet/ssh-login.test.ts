@@ -217,11 +217,13 @@ describe('the choice of transport', () => {
       writeFileSync(inFolder(name), content)
       return name
     }
-    const runWith = (lines: string[], entry: object = {}, env = {}) => {
+    // `clean` logs in and runs a script, and spares the deployment that other tests cover.
+    const runWith = async (lines: string[], entry: object = {}, env = {}) => {
       const sshConfigFile = inFolder('set-up')
       writeFileSync(sshConfigFile, ssh().clientConfig(lines))
       const hosts = ssh().hostsFile([{host: host.name, ...entry}], {sshConfigFile})
-      return smallJob(['--hosts', hosts], {env, cwd: ssh().folder})
+      const result = await gpumine(['clean', '--hosts', hosts, '--json'], {env, cwd: ssh().folder})
+      return {...result, ...JSON.parse(result.stdout).hosts[0]}
     }
 
     const SET_UPS = {
@@ -265,8 +267,8 @@ describe('the choice of transport', () => {
     }
 
     it.each(Object.keys(SET_UPS))('logs in with %s', async (name) => {
-      const {status, stderr} = await runWith(SET_UPS[name]())
-      expect(status, stderr).toBe(0)
+      const {status, stdout} = await runWith(SET_UPS[name]())
+      expect(status, stdout).toBe(0)
     })
 
     it('logs in with IdentitiesOnly and a locked key in the agent that has no .pub', async () => {

@@ -3,35 +3,35 @@ import {appendFileSync} from 'node:fs'
 import {type AddressInfo, connect, createServer, type Socket} from 'node:net'
 import type {SshHost, SshHosts} from './sshd.ts'
 
-/** A link to a test host that counts its bytes and can be cut. */
+/** A link to a test host that counts its bytes, and can be slowed or cut. */
 export interface Relay {
   /** For a hosts file. */
   entry: {host: string; port: number}
   byteCount: number
+  bytesPerSecond: number
   /** From now on the open connections carry nothing, not even their end, as when a cable is pulled. */
   cut(): void
   close: () => void
 }
 
-/** With `bytesPerSecond`, what goes to the host is held to that rate. */
-export async function startRelay(ssh: SshHosts, host: SshHost, bytesPerSecond = Infinity): Promise<Relay> {
+export async function startRelay(ssh: SshHosts, host: SshHost): Promise<Relay> {
   const sockets: Socket[] = []
   const severed = new Set<Socket>()
-  const forward = (from: Socket, to: Socket, rate = Infinity): void => {
+  const forward = (from: Socket, to: Socket): void => {
     sockets.push(from.setNoDelay(true))
     from.on('error', () => {}).on('close', () => severed.has(from) || to.end())
     from.on('data', (chunk) => {
       if (severed.has(from)) return
       relay.byteCount += chunk.length
-      to.write(chunk)
-      if (rate === Infinity) return
+      if (relay.bytesPerSecond === Infinity) return void to.write(chunk)
       from.pause()
-      setTimeout(() => from.resume(), (1000 * chunk.length) / rate)
+      const pass = (): void => void to.write(chunk, () => from.resume())
+      setTimeout(pass, (1000 * chunk.length) / relay.bytesPerSecond)
     })
   }
   const server = createServer((near) => {
     const far = connect(host.port, '127.0.0.1')
-    forward(near, far, bytesPerSecond)
+    forward(near, far)
     forward(far, near)
   })
   await once(server.listen(0, '127.0.0.1'), 'listening')
@@ -40,6 +40,7 @@ export async function startRelay(ssh: SshHosts, host: SshHost, bytesPerSecond = 
   const relay: Relay = {
     entry: {host: host.name, port},
     byteCount: 0,
+    bytesPerSecond: Infinity,
     cut(): void {
       for (const socket of sockets) severed.add(socket)
     },

@@ -19,7 +19,11 @@ export function sshLauncher(
   tolerates: Gathering['tolerates'],
 ): Launcher {
   return async (run, closing) => {
-    const logins = new Logins(options, run)
+    const logins = new Logins(
+      options,
+      run,
+      entries.filter(({isLocal, transport}) => !isLocal && transport !== 'openssh').length,
+    )
     const shelf = new BundleShelf()
     const timeoutMs = hostTimeoutOf(options)
 
