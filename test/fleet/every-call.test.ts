@@ -1,10 +1,12 @@
 // Workers in this process, so that a loss can be tried at each and every call. recovery.test.ts has the real faults.
 
 import {describe, expect, it} from 'vitest'
-import {streamPredictions, writePredictions} from '../../src/algorithms/bayes/predict.ts'
+import {predictBayesOn} from '../../src/algorithms/bayes/predict.ts'
 import {Run} from '../../src/core/run.ts'
 import {Member, WorkerLostError} from '../../src/fleet/member.ts'
 import {fleetOf} from '../../src/fleet/open.ts'
+import {withTableOutput} from '../../src/formats/writing/table-output.ts'
+import {openForModel} from '../../src/primitives/classifiers/predictions.ts'
 import {scratchFolder} from '../support/cli.ts'
 import {workerService} from '../support/workers.ts'
 import {bayesOn, HEADER, kmeansOn, tableLines} from './jobs.ts'
@@ -14,15 +16,12 @@ const table = scratch.write('table.csv', HEADER + tableLines(700).join(''))
 
 async function trainAndPredict(fleet, run) {
   const {bytes, model} = await bayesOn(fleet, run, table)
-  const stream = streamPredictions(
-    model,
-    await fleet.openTable(table, {}, run),
-    {proba: true, keep: ['note']},
-    fleet,
-    run,
-  )
+  const opened = await openForModel(fleet, table, model, {}, run)
   let text = bytes
-  await writePredictions(model, stream, true, async (data) => void (text += Buffer.from(data).toString()))
+  const write = async (data) => void (text += Buffer.from(data).toString())
+  await withTableOutput(write, {}, (output) =>
+    predictBayesOn(model, opened, {proba: true, keep: ['note'], output}, fleet, run),
+  )
   return text
 }
 

@@ -44,15 +44,16 @@ export async function kmeansOn(fleet, run, input, options = {}) {
   return {bytes: JSON.stringify(model) + text(), report}
 }
 
-export async function bayesOn(fleet, run, input) {
-  const {model, report} = await trainBayesOn(fleet, input, {label: 'kind', exclude: ['note']}, run)
-  return {bytes: JSON.stringify(model), report, model}
+export async function bayesOn(fleet, run, input, options: object = {exclude: ['note']}) {
+  const {model, report} = await trainBayesOn(fleet, input, {label: 'kind', ...options}, run)
+  return {bytes: JSON.stringify([model, report.validation]), report, model}
 }
 
 export const kmeans = (input, options) =>
   withFleet(ALL_KERNELS, options, (fleet, run) => kmeansOn(fleet, run, input, options))
 
-export const bayes = (input, options) => withFleet(ALL_KERNELS, options, (fleet, run) => bayesOn(fleet, run, input))
+export const bayes = (input, options) =>
+  withFleet(ALL_KERNELS, options, (fleet, run) => bayesOn(fleet, run, input, {text: 'note', cv: 2}))
 
 export async function predictions(model, input, options) {
   const {write, text} = collector()

@@ -88,12 +88,17 @@ describe('the same bytes on any fleet', () => {
       onTestFinished(relay.close)
       const startedMs = performance.now()
       const onProgress = ({stage, done}) => {
-        // The 72 kB of rows take some times as long as the start did, however slow this machine is.
-        if (stage === 'deploying' && done === 1)
-          relay.bytesPerSecond = 72_000 / (2 + (performance.now() - startedMs) / 500)
+        // Each link's 36 kB of rows take some times as long as the start did, however slow this machine is.
+        if (stage === 'deploying' && done === 2)
+          relay.bytesPerSecond = 36_000 / (2 + (performance.now() - startedMs) / 500)
         if (stage === 'seeding') relay.bytesPerSecond = Infinity
       }
-      const slow = await kmeans(whole, {backend: 'cpu', hosts: ssh().hostsFile([relay.entry]), maxIter: 1, onProgress})
+      const slow = await kmeans(whole, {
+        backend: 'cpu',
+        hosts: ssh().hostsFile([relay.entry, relay.entry]),
+        maxIter: 1,
+        onProgress,
+      })
       expect(slowNotes(slow)).toEqual([{code: 'slow-sending', message: expect.stringContaining('--data shared')}])
     })
 

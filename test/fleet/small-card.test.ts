@@ -74,14 +74,16 @@ describe('one card', () => {
   it('that another program fills after the rows are loaded streams them, with the same bytes', async () => {
     const script = `
       const {openFleet} = await import(${JSON.stringify(repositoryPath('dist/index.js'))})
-      for (const leftMb of [1024, 36]) {
+      const values = Float32Array.from({length: 2_400_000}, (_, index) => Math.sin(index))
+      for (const leftMb of [1024, 44]) {
         delete process.env.FAKE_VRAM_MB
         const fleet = await openFleet({backend: 'webgpu'})
-        const rows = await fleet.load(${JSON.stringify(table)}, {exclude: 'blob'})
+        const warnings = []
+        const rows = await fleet.load({values, columnCount: 2}, {onWarning: (warning) => warnings.push(warning)})
         process.env.FAKE_VRAM_MB = leftMb
         const {report} = await rows.kmeans({k: 3, init: 'random', maxIter: 2})
         await fleet.close()
-        console.log(JSON.stringify(report))
+        console.log(JSON.stringify({...report, warnings}))
       }`
     const {stdout, stderr} = await cards().command([process.execPath, '--input-type=module', '-e', script])
     const [roomy, squeezed] = stdout.split('\n', 2).map((line) => line && JSON.parse(line))
