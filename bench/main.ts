@@ -6,6 +6,7 @@ import {bayesWords} from './bayes-words.ts'
 import {reading} from './files/reading.ts'
 import {backendChoice, outputFlags, wholeCommands} from './commands/suites.ts'
 import {typedReading} from './files/typed.ts'
+import {boostedTrees} from './boost.ts'
 import {fleetBenchmarks} from './fleet.ts'
 import {geneticGenerations} from './genetic/generations.ts'
 import type {BenchOptions, Suite} from './harness.ts'
@@ -26,6 +27,7 @@ const SUITES: Record<string, Suite> = {
   streaming: kmeansStreaming,
   bayes: naiveBayes,
   'bayes-words': bayesWords,
+  boost: boostedTrees,
   fleet: fleetBenchmarks,
   reading,
   typed: typedReading,

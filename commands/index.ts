@@ -3,6 +3,10 @@ import {type Command, run, settings} from '@oclif/core'
 import {BayesEvaluate} from './bayes/evaluate.ts'
 import {BayesPredict} from './bayes/predict.ts'
 import {BayesTrain} from './bayes/train.ts'
+import {BoostEvaluate} from './boost/evaluate.ts'
+import {BoostExport} from './boost/export.ts'
+import {BoostPredict} from './boost/predict.ts'
+import {BoostTrain} from './boost/train.ts'
 import {Clean} from './clean.ts'
 import {Completion} from './completion.ts'
 import {Convert} from './convert.ts'
@@ -32,6 +36,10 @@ export const COMMANDS: Record<string, Command.Class> = {
   'bayes:train': BayesTrain,
   'bayes:predict': BayesPredict,
   'bayes:evaluate': BayesEvaluate,
+  'boost:train': BoostTrain,
+  'boost:predict': BoostPredict,
+  'boost:evaluate': BoostEvaluate,
+  'boost:export': BoostExport,
   'ga:hello-world': GaHelloWorld,
   'ga:knapsack': GaKnapsack,
   'ga:run': GaRun,

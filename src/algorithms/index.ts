@@ -3,6 +3,7 @@ import type {KernelSources} from '../backends/kernel-sources.ts'
 import {PRIMITIVE_KERNELS} from '../primitives/kernel-sources.ts'
 import {NEAREST_KERNELS} from '../primitives/nearest/kernel-sources.ts'
 import {BAYES_KERNELS} from './bayes/kernel-sources.ts'
+import {BOOST_KERNELS} from './boost/kernel-sources.ts'
 import {GENETIC_KERNELS} from './genetic/kernel-sources.ts'
 import {KMEANS_KERNELS} from './kmeans/kernel-sources.ts'
 
@@ -10,6 +11,7 @@ export const ALL_KERNELS: KernelSources = {
   ...PRIMITIVE_KERNELS,
   ...NEAREST_KERNELS,
   ...BAYES_KERNELS,
+  ...BOOST_KERNELS,
   ...GENETIC_KERNELS,
   ...KMEANS_KERNELS,
 }

@@ -1,7 +1,7 @@
 import {ALL_KERNELS} from '../algorithms/index.ts'
 import {UserError} from '../core/errors.ts'
 import type {FleetOptions} from '../core/fleet.ts'
-import {COLUMN, COLUMNS, INPUT, oneOf} from '../core/option-kinds.ts'
+import {COLUMN, COLUMNS, INPUT, oneOf, SWITCH} from '../core/option-kinds.ts'
 import {publicFunction} from '../core/public-function.ts'
 import type {Input} from '../core/table.ts'
 import * as workers from '../fleet/open.ts'
@@ -28,6 +28,7 @@ const LOAD_OPTIONS = {
   label: COLUMN,
   categorical: COLUMNS,
   multinomial: COLUMNS,
+  regress: SWITCH,
   weights: COLUMN,
   missing: oneOf(['keep', 'drop', 'error']),
 }

@@ -12,6 +12,10 @@ const IRIS = repositoryPath('datasets/iris.csv')
 const FUNCTIONS = {
   kmeans: ['kmeans', 1],
   'kmeans:predict': ['predictKMeans', 2],
+  'boost:train': ['trainBoost', 1],
+  'boost:predict': ['predictBoost', 2],
+  'boost:evaluate': ['evaluateBoost', 2],
+  'boost:export': ['exportBoost', 1],
   'bayes:train': ['trainBayes', 1],
   'bayes:predict': ['predictBayes', 2],
   'bayes:evaluate': ['evaluateBayes', 2],
