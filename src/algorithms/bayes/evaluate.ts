@@ -11,7 +11,7 @@ import type {ClassScores} from '../../primitives/classifiers/scores.ts'
 import type {BayesModel} from './model.ts'
 import {type BayesPredictReport, featureFields, Remarked} from './predict.ts'
 import {scorerOf} from './scorer.ts'
-import {EXACT_COST, JUDGE} from './scoring.ts'
+import {JUDGE, judgingCost} from './scoring.ts'
 
 export interface BayesEvaluation extends BayesPredictReport, ClassScores {}
 
@@ -26,7 +26,7 @@ export async function evaluateBayesOn(
   const column = labelColumnOf(model, schema, options)
   const fields: Field[] = [...featureFields(model, schema), {kind: 'text', column, missing: 'drop'}]
   const parameters = broadcast({scorers: [scorerOf(model)], judge, labelSlot: model.features.length})
-  const stream = table.stream({fields, fixedNarrowing: true}, JUDGE, parameters, EXACT_COST)
+  const stream = table.stream({fields, fixedNarrowing: true}, JUDGE, parameters, judgingCost(judge))
   const remarked = new Remarked(run)
   async function* blocks(): AsyncGenerator<MappedBlock<JudgedRows>> {
     for await (const block of remarked.watch(stream)) yield {...block, output: block.output?.byFold[0]}

@@ -34,9 +34,6 @@ export interface PredictParameters {
 export const needsExactCosts = ({scorer, proba, decision}: PredictParameters): boolean =>
   proba || decision?.threshold !== undefined || scorer.words.length > 0
 
-/** Of a stream that does its work in f64 or on text. */
-export const EXACT_COST: Cost = {operationsPerRow: 0, onCpu: true}
-
 export const PREDICT: RowMap<Broadcast<PredictParameters>, Predictions> = {name: 'bayes.predict'}
 
 /** Bytes where they can hold every class and UNSURE, which is all ones. */
@@ -57,14 +54,22 @@ export const CLASSIFY_ALL: Pass<Broadcast<Scorer>, ChunkClasses[]> = {
 }
 
 export interface JudgeParameters {
-  /** With `folds`, each fold's rows are scored by its own, and other rows by none. */
+  /** With `folds`, one for each fold from `firstFold` on. Other rows are not scored. */
   scorers: Scorer[]
   folds?: Folds
+  firstFold?: number
   judge: Judge
   labelSlot: number
 }
 
 export const JUDGE: RowMap<Broadcast<JudgeParameters>, Remarks & {byFold: JudgedRows[]}> = {name: 'bayes.judge'}
+
+/** A row's work grows with the classes, so many of them make blocks small, and worth a thread each. */
+export const judgingCost = ({classes}: Judge): Cost => ({
+  operationsPerRow: 0,
+  onCpu: true,
+  resultCellCount: Math.ceil(classes.length / 64),
+})
 
 export type Span = Pick<BlockSpan, 'start' | 'rowCount'>
 
@@ -125,13 +130,13 @@ export function scoringKernels<AnyChunk extends Chunk>(device: ScoringDevice<Any
     {value: parameters}: Broadcast<JudgeParameters>,
     block: BlockSpan,
   ): Promise<Remarks & {byFold: JudgedRows[]}> {
-    const {scorers, folds, labelSlot} = parameters
+    const {scorers, folds, firstFold = 0, labelSlot} = parameters
     const rowFolds = folds && foldsOfBlock(block, folds)
     const remarks: Remarks = {missingCount: 0, unseenCount: 0}
     const byFold: JudgedRows[] = []
     for (const [fold, shared] of scorers.entries()) {
       const scorer = scorerFor(chunk, shared)
-      const {cells, width} = await device.cellsOf(chunk, block, rowFolds && placesOf(rowFolds, fold))
+      const {cells, width} = await device.cellsOf(chunk, block, rowFolds && placesOf(rowFolds, firstFold + fold))
       const codes = new Uint32Array(cells.length / width).map((_, row) => cells[row * width + labelSlot])
       const batches = exactPredictions(scorer, {cells, width, passages: block.passages}, remarks)
       byFold.push(judgeRows(parameters.judge, {codes, texts: chunk.dictionaries[labelSlot] ?? []}, batches))

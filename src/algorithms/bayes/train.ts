@@ -1,4 +1,3 @@
-import {broadcast} from '../../core/broadcast.ts'
 import type {Dataset, Fleet, Table} from '../../core/fleet.ts'
 import {type JobOptions, type JobReport, jobReport} from '../../core/job.ts'
 import {sumOf} from '../../core/numbers.ts'
@@ -7,27 +6,18 @@ import type {FormatOptions, Input} from '../../core/table.ts'
 import {countOf} from '../../core/terminal-text.ts'
 import type {ReportOptions} from '../../output/targets.ts'
 import {planFolds} from '../../primitives/classifiers/folds.ts'
-import type {JudgedRows} from '../../primitives/classifiers/judge.ts'
 import {checkClasses, loadLabelled} from '../../primitives/classifiers/label.ts'
-import {judgeOf} from '../../primitives/classifiers/options.ts'
 import type {Curves} from '../../primitives/classifiers/ranking.ts'
-import {type ClassScores, ClassTally} from '../../primitives/classifiers/scores.ts'
+import type {ClassScores} from '../../primitives/classifiers/scores.ts'
 import {warnOfSpellings} from '../../primitives/classifiers/spellings.ts'
-import {
-  checkFoldClasses,
-  checkFoldRows,
-  type ClassValidation,
-  type FoldRows,
-  validateClasses,
-} from '../../primitives/classifiers/validation.ts'
+import {checkFoldClasses, checkFoldRows, type ClassValidation} from '../../primitives/classifiers/validation.ts'
 import {checkCounted, checkWordFeatures, givenPriors, mostClassesFor, warnOfDrowning} from './checks.ts'
 import {type Fit, fitBayes, withWords} from './fit.ts'
 import {type BayesLayout, planTraining} from './layout.ts'
 import type {BayesModel, Feature} from './model.ts'
 import {type BayesLayoutOptions, type FitOptions, settingsOf} from './options.ts'
-import {type Scorer, scorerOf} from './scorer.ts'
-import {EXACT_COST, JUDGE} from './scoring.ts'
-import {lessFold, prepareTraining} from './training.ts'
+import {scoreTrainingRows, validateBayes} from './own-rows.ts'
+import {prepareTraining} from './training.ts'
 import {countTextColumns} from './words/count.ts'
 import {tellingWords} from './words/vocabulary.ts'
 
@@ -160,21 +150,7 @@ export async function trainLoaded(
     training.settings.minCount,
   )
 
-  const judge = judgeOf(classes)
-  const scorerAt = (own: BayesModel): Scorer =>
-    scorerOf(
-      own,
-      [...features, ...texts].map(({slot}) => slot),
-    )
-  async function* judged(scorers: Scorer[]): FoldRows<JudgedRows> {
-    const parameters = broadcast({scorers, judge, labelSlot: label.slot, folds: words ? words.folds : folds})
-    // Rows on a device would be scored on one thread, so they are read again unless their folds are needed.
-    const blocks =
-      words?.stream(JUDGE, parameters) ??
-      (folds ? dataset.map(JUDGE, parameters) : table.stream(dataset.plan, JUDGE, parameters, EXACT_COST))
-    for await (const {output} of blocks) for (const [fold, rows] of output?.byFold.entries() ?? []) yield {fold, rows}
-  }
-
+  const trained = {table, training, fit, layout, words, complete}
   const reportOf = (validation?: ClassValidation): BayesTraining['report'] => ({
     ...summarizeBayes(model),
     ...(validation && {validation}),
@@ -183,20 +159,12 @@ export async function trainLoaded(
     workers: ranOn.workers,
   })
   if (folds) {
-    const {validation, curves} = await run.stage('validate', async () => {
-      const scorers: Scorer[] = []
-      for (let index = 0; index < folds.count; index++) {
-        scorers.push(scorerAt(complete(await fitBayes(lessFold(training, {folds, index}), fit.places), index)))
-      }
-      return validateClasses(folds, judge, judged(scorers), run)
-    })
+    const {validation, curves} = await run.stage('validate', () => validateBayes(trained, folds, run))
     return {model, report: reportOf(validation), shown: {scores: validation, curves, rows: 'rows kept aside'}}
   }
   const report = reportOf()
   if (options.report === undefined) return {model, report}
-  const tally = new ClassTally(judge)
-  for await (const {rows} of judged([scorerAt(model)])) tally.add(rows)
-  return {model, report, shown: {...tally.finish(), rows: 'training rows'}}
+  return {model, report, shown: {...(await scoreTrainingRows(trained, model)), rows: 'training rows'}}
 }
 
 export async function trainBayesOn(

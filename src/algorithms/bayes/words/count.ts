@@ -6,7 +6,6 @@ import type {RowMap} from '../../../core/pass.ts'
 import {type Folds, planFolds, type ValidationOptions} from '../../../primitives/classifiers/folds.ts'
 import {checkCountedWords, checkKeptWords} from '../checks.ts'
 import type {BayesLayout} from '../layout.ts'
-import {EXACT_COST} from '../scoring.ts'
 import {type Training, weightUnitOf} from '../training.ts'
 import {COUNT_WORDS, partCountOf, WordTally} from './tally.ts'
 import {Vocabulary} from './vocabulary.ts'
@@ -30,7 +29,7 @@ export async function countTextColumns(
   const {dataset, labels, weights, settings} = training
   const plan = {...dataset.plan, fields: [...dataset.plan.fields, ...texts.map(({field}) => field)]}
   const stream: CountedWords['stream'] = async function* (map, parameters) {
-    const blocks = table.stream(plan, map, parameters, EXACT_COST)
+    const blocks = table.stream(plan, map, parameters, {operationsPerRow: 0, onCpu: true})
     yield* blocks
     if (blocks.extent.rowCount === dataset.rowCount) return
     throw new GpumineError('The input changed while the job was running.', {
