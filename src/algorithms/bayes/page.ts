@@ -53,7 +53,7 @@ export function bayesPage(
     facts: {
       ...scoreFacts(scores, rows),
       Rows: number(report.rows),
-      Classes: number(model.classes.length),
+      ...(scores.positive === undefined && {Classes: number(model.classes.length)}),
       Columns: number(model.features.length),
     },
     sections: [

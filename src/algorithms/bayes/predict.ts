@@ -1,4 +1,5 @@
 import {broadcast} from '../../core/broadcast.ts'
+import {packError, UserError} from '../../core/errors.ts'
 import type {Extent, Fleet, MappedBlock} from '../../core/fleet.ts'
 import {type JobOptions, type JobReport, jobReport} from '../../core/job.ts'
 import type {Run} from '../../core/run.ts'
@@ -47,6 +48,15 @@ function lacksHeader({inputColumns, classes, features}: BayesModel): boolean {
   )
 }
 
+const LINES_CURE = 'If each line is one text, add --no-header --delimiter tab --quote none.'
+
+/** A line with one comma looks like a label and a text, but then the labels do not recur. */
+function warnOfSplitLines({inputColumns, label}: BayesModel, {columns, hasHeader}: Schema, run: Run): void {
+  if (hasHeader || columns.length !== inputColumns.length || columns[inputColumns.indexOf(label)]?.distinctShare !== 1)
+    return
+  run.warn('lines-split', `Each line is read as ${columns.length} cells, as in the training table. ${LINES_CURE}`)
+}
+
 /** Loads the model, then opens a fleet and the table. */
 export async function withModelAndTable<Result>(
   modelOrPath: string | BayesModel,
@@ -58,7 +68,16 @@ export async function withModelAndTable<Result>(
   const model = await loadBayesModel(modelOrPath)
   return withFleet(BAYES_KERNELS, options, async (fleet, run) => {
     const header = options.header ?? (lacksHeader(model) ? false : undefined)
-    return job(model, await openForModel(fleet, input, model, {...options, header}, run), fleet, run)
+    const mayBeLines =
+      options.delimiter === undefined && model.features.length === 1 && model.features[0].kind === 'words'
+    try {
+      const opened = await openForModel(fleet, input, model, {...options, header}, run)
+      if (mayBeLines) warnOfSplitLines(model, opened.schema, run)
+      return await job(model, opened, fleet, run)
+    } catch (error) {
+      if (!mayBeLines || !(error instanceof UserError) || !(error.code === 'missing-column' || error.line)) throw error
+      throw new UserError(error.message, {...packError(error), cure: `${LINES_CURE} ${error.cure ?? ''}`})
+    }
   })
 }
 

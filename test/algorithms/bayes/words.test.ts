@@ -73,6 +73,21 @@ describe('words', () => {
     expect(model.features[0].words).toEqual(['naïve'])
   })
 
+  it('on plain lines are not cut at a comma in silence, and the cure works', async () => {
+    const {model} = await train(MESSAGES, {text: 'text', header: true})
+    const cure = expect.stringContaining('--no-header --delimiter tab --quote none')
+    const lines = 'win cash, now, friend\n"lunch at noon\nsee you\n'
+    await expect(predict(model, lines, {header: undefined})).rejects.toMatchObject({exitCode: 2, cure})
+    expect((await predict(model, 'see you, win cash now\n', {header: false})).report.warnings).toEqual([
+      {code: 'lines-split', message: cure},
+    ])
+    expect((await predict(model, lines, {header: false, delimiter: 'tab', quote: 'none'})).classes).toEqual([
+      'spam',
+      'ham',
+      'ham',
+    ])
+  })
+
   it('that occur too seldom are left out', async () => {
     const {model} = await train(MESSAGES, {text: 'text', minCount: 2, header: true})
     expect(model.features[0]).toMatchObject({
