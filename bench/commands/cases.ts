@@ -92,6 +92,10 @@ export const CASES: Record<string, (inputs: Inputs) => Case> = {
   }),
   'bayes predict, 2 GB of KDD': (inputs) => predicting(inputs, false),
   'bayes predict --proba, 2 GB of KDD': (inputs) => predicting(inputs, true),
+  'bayes predict --proba, 1,000 classes on 300,000 rows, to /dev/null': (inputs) => ({
+    args: ['bayes', 'predict', ...inputs.manyClasses(), '--proba', '--output', '/dev/null'],
+    scripts: [],
+  }),
   'bayes train, 7.2 GB of KDD': (inputs) => ({
     args: ['bayes', 'train', inputs.kdd('7g'), '--categorical', KDD_FLAG_COLUMNS],
     output: ['--model', 'json'],

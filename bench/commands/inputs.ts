@@ -1,5 +1,5 @@
 // The files that whole commands are timed on, each made on first need.
-import {existsSync} from 'node:fs'
+import {existsSync, writeFileSync} from 'node:fs'
 import {join} from 'node:path'
 import {KDD_FLAG_COLUMNS, KDD_PATH, timeGpumine, timePeer, writeBlobs, writeKdd} from '../files/process.ts'
 import {isAbsent} from '../peer.ts'
@@ -31,6 +31,20 @@ export class Inputs {
   kddModel(): string {
     const training = ['bayes', 'train', this.kdd('2g'), '--categorical', KDD_FLAG_COLUMNS]
     return this.made('kdd-2g-model.json', (path) => timeGpumine(...training, '--model', path))
+  }
+
+  /** A model of 1,000 classes, and rows of its one column. */
+  manyClasses(): [model: string, rows: string] {
+    const lines = (count: number, lineOf: (row: number) => string): string =>
+      Array.from({length: count}, (_, row) => lineOf(row)).join('\n')
+    const labelled = `x,y\n${lines(2000, (row) => `${(row % 1000) + (row < 1000 ? 0 : 300)},c${row % 1000}`)}`
+    const training = this.made('classes.csv', (path) => writeFileSync(path, labelled))
+    return [
+      this.made('classes-model.json', (path) => timeGpumine('bayes', 'train', training, '--model', path)),
+      this.made('classes-rows.csv', (path) =>
+        writeFileSync(path, `x\n${lines(this.share * 3e5, (row) => String(row % 1000))}`),
+      ),
+    ]
   }
 
   parquet(codec: 'snappy' | 'zstd'): string {

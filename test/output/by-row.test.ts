@@ -18,7 +18,7 @@ const gaps = scratch.write('gaps.csv', 'name,x\n"a,b",0\n=c,2\nd,NA\n"say ""e"""
 const assign = (assignments, more = {}, input = gaps) =>
   kmeans(input, {init, columns: 'x', missing: 'drop', assignments, ...more})
 
-const cell = fc.string({unit: fc.constantFrom(...'ab1.-+=@e ,;"\t\r\né\u00a0'), maxLength: 5})
+const cell = fc.string({unit: fc.constantFrom(...'ab1.-+=@e ,;"\t\r\né\u00a0'.split('')), maxLength: 5})
 const table = fc
   .integer({min: 1, max: 3})
   .chain((width) => fc.array(fc.array(cell, {minLength: width, maxLength: width}), {minLength: 1}))
@@ -127,6 +127,12 @@ describe('a name that cannot be honoured', () => {
     const stray = scratch.write('stray.csv', 'id2,x\n1,0\n2,1\n3,2\nfour,10\n')
     await expect(assign(scratch.path('no.npy'), {keep: 'id2'}, stray)).rejects.toThrow('"id2" holds "four"')
     expect(readdirSync(scratch.folder).filter((name) => name.includes('no.npy'))).toEqual([])
+  })
+
+  it('is refused where a late cell of JSON Lines does not fit its column', async () => {
+    const input = scratch.write('late.jsonl', `${'{"v":[1.5,2]}\n'.repeat(3000)}{"v":"oops"}\n`)
+    const failure = {exitCode: 2, column: 'v', message: expect.stringContaining('"oops"')}
+    await expect(convertTable(input, {output: scratch.path('late.parquet')})).rejects.toMatchObject(failure)
   })
 
   it('draws a warning where it promises a format that is not written', async () => {

@@ -54,7 +54,9 @@ describe('a number in a table', () => {
   })
 
   it('is written whole where it is an index, and left out where it is NaN', () => {
-    const check = (values: Uint32Array) => void expect(spelled(values)).toEqual(Array.from(values, String))
+    const check = (values: Uint32Array) => {
+      expect(spelled(values)).toEqual(Array.from(values, String))
+    }
     check(Uint32Array.from(range(0, 9).flatMap((power) => [10 ** power - 1, 10 ** power, 2 ** 32 - 1])))
     fc.assert(fc.property(fc.uint32Array(), check))
     expect(spelled(Float64Array.of(Number.NaN))).toEqual(['""'])

@@ -27,6 +27,8 @@ describe('a report in Chromium', () => {
   const executablePath = findProgram('chromium') ?? findProgram('chromium-browser') ?? findProgram('google-chrome')
   needs(executablePath, 'Chromium')
   let browser
+  /** With and without JavaScript. Each new page would start a process. */
+  const pages = new Map()
   beforeAll(async () => {
     if (executablePath) browser = await chromium.launch({executablePath})
     await run('kmeans rows.csv -k 3 --columns 1,2 --model clusters.json')
@@ -35,8 +37,9 @@ describe('a report in Chromium', () => {
   afterAll(() => browser?.close())
 
   async function open(file: string, javaScriptEnabled: boolean) {
-    const context = await browser.newContext({javaScriptEnabled, offline: true})
-    const page = await context.newPage()
+    if (!pages.has(javaScriptEnabled))
+      pages.set(javaScriptEnabled, await browser.newPage({javaScriptEnabled, offline: true}))
+    const page = pages.get(javaScriptEnabled)
     const url = pathToFileURL(scratch.path(file)).href
     const faults: string[] = []
     page.on('console', (message) => faults.push(message.text()))
@@ -50,7 +53,7 @@ describe('a report in Chromium', () => {
       injected: document.querySelectorAll('b, script').length,
       overflows: document.documentElement.scrollWidth > innerWidth,
     }))
-    await context.close()
+    for (const event of ['console', 'pageerror', 'request']) page.removeAllListeners(event)
     return {faults, ...seen}
   }
 

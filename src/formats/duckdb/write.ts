@@ -2,6 +2,7 @@
 // before any is written, and which DuckDB then reads and encodes on all its threads.
 import {availableParallelism} from 'node:os'
 import {resolve} from 'node:path'
+import {messageOf, UserError} from '../../core/errors.ts'
 import {csvCell} from '../../output/csv.ts'
 import {type Draft, saving} from '../../output/drafts.ts'
 import {shown} from '../faults.ts'
@@ -144,6 +145,20 @@ function warnOfStrays({path, run}: Destination, {columns}: TableLayout, survey?:
   }
 }
 
+/** The types of JSON Lines are those of its first rows, so a later cell may not fit. */
+function explained(cause: unknown, {path}: Destination, {columns}: TableLayout): unknown {
+  const message = messageOf(cause)
+  if (!message.startsWith('Conversion Error')) return cause
+  const column = columns[Number(/converting column "c(\d+)"/.exec(message)?.[1])]?.name as string | undefined
+  const reason = (/Could not convert.*/.exec(message)?.[0] ?? message.split('\n')[0]).slice(0, 200)
+  const place = column === undefined ? 'a column' : `column ${shown(column)}`
+  return new UserError(`Cannot write ${path}: a cell of ${place} is unlike those of the first rows. ${reason}.`, {
+    column,
+    cause,
+    cure: 'Correct the cell, leave the column out, or write CSV.',
+  })
+}
+
 export function writeTyped(to: Destination, layout: TableLayout, pieces: Pieces, choice: TypedFormat): Promise<void> {
   // Meanwhile the reading threads start.
   loadDuckDb()
@@ -154,11 +169,15 @@ export function writeTyped(to: Destination, layout: TableLayout, pieces: Pieces,
     const options = choice.format === 'jsonl' ? `json, COMPRESSION 'none'` : `parquet, ROW_GROUP_SIZE ${groupRowCount}`
     const select = selectOf(to, layout, spooled, choice)
     const [database] = await Promise.all([connect({...budget, signal: to.run.signal}), to.encoders.release()])
-    const copy = ({path}: Draft): Promise<void> =>
-      saving(
-        to.path,
-        database.run(`COPY (${select}) TO ${sqlText(resolve(path))} (FORMAT ${options}, USE_TMP_FILE false)`),
+    const copy = ({path}: Draft): Promise<void> => {
+      const copying = database.run(
+        `COPY (${select}) TO ${sqlText(resolve(path))} (FORMAT ${options}, USE_TMP_FILE false)`,
       )
+      return saving(
+        to.path,
+        copying.catch((error) => Promise.reject(explained(error, to, layout))),
+      )
+    }
     await to.asFile(copy).finally(() => database.close())
   })
 }

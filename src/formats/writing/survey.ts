@@ -35,7 +35,7 @@ export function surveyCell({counts, strays}: Pick<Survey, 'counts' | 'strays'>, 
     counts[at] |= seenIn(text, whole, fraction)
     counts[at + 1] = Math.max(counts[at + 1], whole.length)
     counts[at + 2] = Math.max(counts[at + 2], fraction?.length ?? 0)
-  } else if (match || /^[-+]?inf(inity)?$/i.test(text)) counts[at] |= Seen.exponent
+  } else if (match || /^[-+]?(inf|infinity|nan)$/i.test(text)) counts[at] |= Seen.exponent
   else if (/^(true|false)$/i.test(text)) counts[at] |= Seen.boolean
   else {
     counts[at] |= Seen.text
