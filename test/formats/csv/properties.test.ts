@@ -35,6 +35,30 @@ const numberText = fc
   )
   .filter((text) => Number.isFinite(Number(text)))
 
+/** The scanner picks a loop for each column, so each kind must fill one, with a few others among it. */
+const numberColumn = fc
+  .constantFrom(
+    numberText,
+    fc.tuple(sign, digits(2, 1), fc.constantFrom('', '.', '.5')).map((parts) => parts.join('')),
+    fc.tuple(fc.constantFrom('', '-'), digits(8, 1), fc.constant('.'), digits(8)).map((parts) => parts.join('')),
+    fc
+      .tuple(
+        fc.constantFrom('', '-'),
+        digits(3, 1),
+        fc.constantFrom('.', '.', ''),
+        digits(12),
+        fc.constantFrom('e-0', 'E-0'),
+        digits(1, 1),
+      )
+      .map((parts) => parts.join('')),
+  )
+  .chain((usual) =>
+    fc.array(fc.oneof({arbitrary: usual, weight: 30}, {arbitrary: numberText, weight: 1}), {
+      minLength: 301,
+      maxLength: 301,
+    }),
+  )
+
 const lineEnd = fc.constantFrom('\n', '\n', '\r\n', '\r', '\n\n')
 const cellText = textOf(['a', 'b', '1', 'é', '€', ' ', ',', ';', '\t', '"', '\n', '\r\n', '\r', 'longer text'], 6)
 const padding = fc.constantFrom('', '', '', ' ', '  ')
@@ -76,20 +100,15 @@ const planOf = (width: number) => {
 const typed = (records: string[][]) =>
   records.map((cells) => cells.map((cell, column) => (column === 1 ? Number(cell) : cell)))
 
-property(
-  'reads numbers as Number() does, with either decimal mark',
-  30,
-  fc.array(numberText, {minLength: 300, maxLength: 300}),
-  async (texts) => {
-    for (const decimal of ['.', ',']) {
-      const path = scratch.write('numbers.csv', texts.join('\n').replaceAll('.', decimal))
-      const blocks = await withSource(path, {...formatOf(';', 1), decimal}, (source) =>
-        blocksOf(source, {fields: [numberField(0)]}, {exact: 'strict'}),
-      )
-      expect(rowsOf(blocks).flat()).toEqual(texts.map(Number))
-    }
-  },
-)
+property('reads numbers as Number() does, with either decimal mark', 40, numberColumn, async (texts) => {
+  for (const decimal of ['.', ',']) {
+    const path = scratch.write('numbers.csv', texts.join('\n').replaceAll('.', decimal))
+    const blocks = await withSource(path, {...formatOf(';', 1), decimal}, (source) =>
+      blocksOf(source, {fields: [numberField(0)]}, {exact: 'strict'}),
+    )
+    expect(rowsOf(blocks).flat()).toEqual(texts.map(Number))
+  }
+})
 
 property('gives the records of csv-parse wherever the text is split', 40, table, async ({text, delimiter, width}) => {
   const expected = oracle(text, delimiter)
@@ -179,6 +198,9 @@ const junk = textOf(
     '1,2\n',
     '3,4\n',
     'sep=;\n',
+    '\\',
+    "'",
+    'a,b\n',
     '1e999',
   ],
   60,
