@@ -48,6 +48,7 @@ export function addSeenTexts(seenTexts: (string[] | undefined)[], dictionaries: 
   for (const [slot, texts] of dictionaries.entries()) {
     const seen = seenTexts[slot] ?? []
     if (!texts || seen.length >= MOST_SEEN_TEXT_COUNT) continue
+    if (texts.length === seen.length && texts.every((text, code) => text === seen[code])) continue
     const short = texts.slice(0, 2 * MOST_SEEN_TEXT_COUNT).filter(({length}) => length < 100)
     seenTexts[slot] = [...new Set([...seen, ...short])].slice(0, MOST_SEEN_TEXT_COUNT)
   }
@@ -74,4 +75,28 @@ export class Passages {
   finish(): PackedTexts {
     return {bytes: new Uint8Array(this.bytes.subarray(0, this.end)), ends: Uint32Array.from(this.ends)}
   }
+}
+
+/** Learns texts from blocks as soon as they are parsed, since hundreds may wait for a device to open. */
+export class SeenTexts {
+  /** For `ParseJob.seenTexts`. */
+  readonly bySlot: (string[] | undefined)[] = []
+  /** Where the last block ended, if that one surely started where it should have. */
+  private sureEnd: Promise<number | undefined> = Promise.resolve(undefined)
+
+  /** Call it in the input's order. */
+  follow(parsed: Promise<readonly SeenBlock[]>, isStartKnown: boolean): void {
+    const learn = ([end, blocks]: [number | undefined, readonly SeenBlock[]]): number | undefined => {
+      if (!isStartKnown && blocks[0]?.start !== end) return undefined
+      for (const {dictionaries} of blocks) addSeenTexts(this.bySlot, dictionaries)
+      return blocks.at(-1)?.end
+    }
+    this.sureEnd = Promise.all([this.sureEnd, parsed]).then(learn, () => undefined)
+  }
+}
+
+interface SeenBlock {
+  start: number
+  end: number
+  dictionaries: readonly (string[] | null)[]
 }

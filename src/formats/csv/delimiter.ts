@@ -70,16 +70,13 @@ function scoreOf(splitter: Splitter, from: number, punctuation: Punctuation): nu
 }
 
 /** Each is worth a try only where the text holds it, and must do better than the plain ". */
-const OTHER_QUOTES: [string, RegExp][] = [
-  ['\\"', /\\"/],
-  ["'", /(^|[,;|\t ])'/m],
-]
+const OTHER_QUOTES = ['\\"', "'"]
 
 export function guessPunctuation(splitter: Splitter, from: number, given: Partial<Punctuation>): Punctuation {
   const text = splitter.workspace.bytes.toString('latin1', from, Math.min(splitter.end, from + (1 << 18)))
   const present = CANDIDATES.filter(([, sign]) => text.includes(sign)).map(([delimiter]) => delimiter)
-  const others = OTHER_QUOTES.filter(([, sign]) => sign.test(text))
-  const quotes = given.quote === undefined ? ['"', ...others.map(([quote]) => quote)] : [given.quote]
+  const quotes =
+    given.quote === undefined ? ['"', ...OTHER_QUOTES.filter((quote) => text.includes(quote))] : [given.quote]
   const delimiters = given.delimiter === undefined ? present : [given.delimiter]
   let [best, bestScore] = [{delimiter: given.delimiter ?? ',', quote: quotes[0]}, 0]
   if (quotes.length === 1 && delimiters.every((delimiter) => delimiter === best.delimiter)) return best

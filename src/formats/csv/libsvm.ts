@@ -17,8 +17,9 @@ const isRow = ([label, ...pairs]: string[]): boolean => LABEL.test(label) && pai
 
 /** From the start of a text, whose last line may be cut short. Times of day, as in `7 10:30 11:45`, are no pairs. */
 export function isLibsvm(start: string): boolean {
+  if (!start.includes(':')) return false
   const rows = start
-    .replace(/\S*$/, '')
+    .slice(0, 1 + Math.max(start.lastIndexOf(' '), start.lastIndexOf('\n')))
     .split('\n')
     .map(tokensOf)
     .filter(({length}) => length > 0)
