@@ -88,6 +88,7 @@ const OUTPUT_FLAGS = {
     '--output OUT.npy --proba',
   ],
   convert: ['--output OUT.csv', '--output OUT.jsonl.gz', '--output OUT.parquet --float32', '--output OUT.npy'],
+  ga: ['--history OUT.csv', '--history OUT.parquet --report OUT.html'],
 }
 
 /** So that no flag can be ten times slower unnoticed. */
@@ -98,6 +99,7 @@ export function outputFlags({quick, wants}: BenchOptions): Promise<void> {
       kmeans: () => ['kmeans', inputs.blobs('250m'), '-k', String(K)],
       'bayes predict': () => ['bayes', 'predict', inputs.kddModel(), inputs.kdd('250m')],
       convert: () => ['convert', inputs.blobs('250m')],
+      ga: () => ['ga', 'hello-world'],
     }
     const print = table('Output flags, on 250 MB of CSV', [
       'Command',
@@ -113,7 +115,7 @@ export function outputFlags({quick, wants}: BenchOptions): Promise<void> {
         if (!start) break
         const words = flags.split(' ').map((word) => (word.startsWith('OUT') ? join(folder, word) : word))
         const {ms, peakBytes, answer} = measure<Report>(runCountOf(quick), [...start, ...words], words[1])
-        first ??= {ms, rows: answer?.rows ?? rowCountOf(start[1])}
+        first ??= {ms, rows: answer?.rows || rowCountOf(command === 'ga' ? words[1] : start[1])}
         checkRowCount(words[1], first.rows)
         print([`${command} ${flags}`, ms / 1000, ms / first.ms, statSync(words[1]).size / 1e6, peakBytes / 1e6])
         rmSync(words[1])

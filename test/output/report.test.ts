@@ -66,6 +66,7 @@ describe('a report in Chromium', () => {
     ['kmeans predict clusters.json rows.csv', ['Predictions'], ['20']],
     ['bayes train rows.csv', CLASSES, [NAME, CLASS, '20']],
     ['bayes evaluate classes.json rows.csv', CLASSES, [NAME, CLASS, '20']],
+    ['boost train rows.csv --trees 3 --cv 2', ['Learning curve', 'Confusion matrix'], [NAME, CLASS]],
     ['bayes predict classes.json rows.csv', ['Predictions'], ['20']],
     [`ga hello-world --target ${NAME}`, ['Fitness by generation'], [NAME]],
     [`ga tsp ${repositoryPath('examples/capitals.csv')} --generations 3`, ['Fitness by generation', 'The tour'], []],
