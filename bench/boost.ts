@@ -5,7 +5,7 @@ import type {BoostModel} from '../src/algorithms/boost/model.ts'
 import {predictRow} from '../src/algorithms/boost/reference.ts'
 import {settingsOf} from '../src/algorithms/boost/settings.ts'
 import {trainLoaded} from '../src/algorithms/boost/train.ts'
-import type {Gpu} from '../src/backends/webgpu/gpu.ts'
+import {type Gpu, USAGE} from '../src/backends/webgpu/gpu.ts'
 import {Run} from '../src/core/run.ts'
 import {type Bench, profile, withBackend} from './device.ts'
 import {type BenchOptions, check, figure, median, table, timeMs, withScratchFolder} from './harness.ts'
@@ -15,6 +15,7 @@ import {type Absent, isAbsent, withPeers} from './peer.ts'
 const FEATURE_COUNT = 28
 const WIDTH = FEATURE_COUNT + 1
 const TEST_ROWS = 10_000
+const FACTORS = Float64Array.from({length: FEATURE_COUNT}, (_, column) => (column % 2 ? -4 : 4) / (4 + column))
 const PEERS = {sklearn: 'scikit-learn HistGradientBoostingClassifier', xgboost: 'XGBoost hist, CPU'}
 
 interface Measured {
@@ -25,17 +26,16 @@ interface Measured {
 }
 
 /** Bell-shaped and skewed columns, and a noisy class that depends on sums, products and steps of them. */
-function labelledRows(rowCount: number): Float32Array {
+export function labelledRows(rowCount: number): Float32Array {
   const {values} = uniform(rowCount, WIDTH)
   for (let start = 0; start < values.length; start += WIDTH) {
     let logOdds = 0
-    for (let column = 0; column < FEATURE_COUNT; column++) {
-      const share = values[start + column] + 2 ** -25
-      const value = column % 4 === 3 ? -Math.log(share) - 1 : 0.55 * Math.log(share / (1 - share))
-      values[start + column] = value
-      const term =
-        column % 3 === 0 ? value : column % 3 === 1 ? value * values[start + column - 1] : Math.sign(value - 0.5)
-      logOdds += ((column % 2 ? -2 : 2) * term) / (2 + column / 2)
+    for (let column = 0, last = 0; column < FEATURE_COUNT; column++) {
+      const even = 2 * values[start + column] - 1
+      const value = column % 4 === 3 ? (0.5 * even) / (1.1 - even) : (0.5 * even) / (1.15 - Math.abs(even))
+      const term = column % 3 === 0 ? value : column % 3 === 1 ? value * last : 2 * Number(value > 0.5) - 1
+      logOdds += FACTORS[column] * term
+      values[start + column] = last = value
     }
     values[start + FEATURE_COUNT] = Number(values[start + FEATURE_COUNT] * (1 + Math.exp(-logOdds)) < 1)
   }
@@ -58,8 +58,9 @@ function watchBuffers({device}: Gpu): () => number {
   device.createBuffer = (descriptor) => {
     const buffer = create(descriptor)
     const destroy = buffer.destroy.bind(buffer)
-    // The headroom is a question to the driver, which is destroyed at once.
-    const size = descriptor.label === 'headroom' ? 0 : buffer.size
+    // Buffers that can be mapped lie in the host's memory, and the headroom is only a question to the driver.
+    const size =
+      descriptor.usage & (USAGE.mapRead | USAGE.mapWrite) || descriptor.label === 'headroom' ? 0 : buffer.size
     mostBytes = Math.max(mostBytes, (bytes += size))
     buffer.destroy = () => {
       bytes -= size

@@ -88,7 +88,10 @@ export interface HistogramRequest extends FitSoFar {
   step: number
 }
 
-/** f64[node][bin][gradient, hessian]. They are integers below 2^53, so they add up exactly. */
+/**
+ * f64[node][bin][gradient, hessian]. They are integers below 2^53, so they add up exactly. A kernel may use the result's
+ * memory again for the fit's next tree.
+ */
 export const SUM_GRADIENTS: Pass<HistogramRequest, Float64Array> = {
   name: 'boost.sumGradients',
   combine(left, right) {

@@ -24,7 +24,7 @@ export interface Split {
   test: {lastBin: number; missingLeft: boolean} | {rightBins: number[]}
 }
 
-/** Finds the best cut among runs of bins. A cut's score is Σ gradient² / (hessian + l2) over its two sides. */
+/** Finds the best cut among runs of bins. A cut's score is Σ gradient² / weight over its sides, and weight is hessian + l2. */
 class Search {
   /** The best so far: its score, the last bin on its left, and the sums there. The first wins a tie. */
   score: number
@@ -40,27 +40,34 @@ class Search {
     this.score = score
   }
 
-  /** Tries sending bins `first` to each bin before `end` left. Says whether one of those cuts is the best so far. */
+  /**
+   * Tries sending bins `first` to each bin before `end` left. Says whether one of those cuts is the best so far.
+   * With W for both weights together, a score is also gradient² / W + excess² / (W × left weight × right weight),
+   * which rules most cuts out without a division.
+   */
   improves(sums: Float64Array, first: number, end: number): boolean {
-    const {gradient, hessian} = this.total
-    const {l2, leastHessian} = this.rules
-    const mostHessian = hessian - leastHessian
+    const gradient = this.total.gradient
+    const hessian = this.total.hessian
+    const l2 = this.rules.l2
+    const leastHessian = this.rules.leastHessian
+    const weight = hessian + 2 * l2
     let best = this.score
+    let bar = best * weight - gradient * gradient
     let leftGradient = 0
     let leftHessian = 0
     for (let bin = first; bin < end; bin++) {
       leftGradient += sums[2 * bin]
       leftHessian += sums[2 * bin + 1]
-      if (leftHessian < leastHessian) continue
-      if (leftHessian > mostHessian) break
-      const rightGradient = gradient - leftGradient
       const leftWeight = leftHessian + l2
-      const rightWeight = hessian - leftHessian + l2
-      // Over one denominator, so that only a new best costs a division.
-      const numerator = leftGradient * leftGradient * rightWeight + rightGradient * rightGradient * leftWeight
-      const denominator = leftWeight * rightWeight
-      if (numerator <= best * denominator || numerator / denominator <= best) continue
-      best = numerator / denominator
+      const excess = leftGradient * weight - gradient * leftWeight
+      if (excess * excess <= bar * leftWeight * (weight - leftWeight)) continue
+      if (leftHessian < leastHessian || hessian - leftHessian < leastHessian) continue
+      const rightGradient = gradient - leftGradient
+      const score =
+        (leftGradient * leftGradient) / leftWeight + (rightGradient * rightGradient) / (hessian - leftHessian + l2)
+      if (score <= best) continue
+      best = score
+      bar = best * weight - gradient * gradient
       this.last = bin
       this.leftGradient = leftGradient
       this.leftHessian = leftHessian

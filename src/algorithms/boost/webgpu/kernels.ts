@@ -3,6 +3,7 @@ import type {Commands} from '../../../backends/webgpu/commands.ts'
 import type {BoundKernel} from '../../../backends/webgpu/gpu.ts'
 import {type Kernel, passKernel} from '../../../core/backend.ts'
 import type {Broadcast} from '../../../core/broadcast.ts'
+import {awaitedLater} from '../../../core/waiting.ts'
 import {TOTAL_BYTES, type Totals} from '../../../primitives/fixed-point.ts'
 import {
   FIT_CACHES,
@@ -24,6 +25,8 @@ import {boostPipeline, SHADER_NAMES, STRIPE_ROWS} from './shaders.ts'
 /** Enough workgroups to fill a large card, or a processor. More would only flush their sums more often. */
 const workgroupCountFor = ({gpu}: GpuChunk): number => (gpu.isSoftware ? 4 : 1024)
 const MOST_STRIPES_PER_GROUP = 64
+const LEVEL_SHADERS = ['route', 'histogram', 'to-floats'] as const
+const REUSED_STEPS = 10
 
 const stripeCountOf = ({rowCount}: GpuChunk): number => Math.ceil(rowCount / STRIPE_ROWS)
 const powerOfTwoAbove = (size: number): number => 2 ** Math.ceil(Math.log2(size))
@@ -48,6 +51,8 @@ async function tally(chunk: GpuChunk, {value: labels}: Broadcast<Labels>): Promi
 /** What a chunk keeps of a fit. */
 interface Fit {
   rows: BinnedRows
+  /** Those of a level. */
+  pipelines: Promise<GPUComputePipeline[]>
   task: GPUBuffer
   lookups: GPUBuffer
   keys: GPUBuffer
@@ -60,6 +65,8 @@ interface Fit {
   /** The most nodes of a pass so far, and the most bytes of its tree. */
   nodeRoom: number
   treeRoom: number
+  /** By step. */
+  readbacks: ArrayBuffer[]
 }
 
 /** The fit's state, which holds all its trees once `commands` are sent. */
@@ -75,6 +82,7 @@ async function caughtUp(chunk: GpuChunk, commands: Commands, fit: FitSoFar): Pro
     const [lookups, keys] = labelTables(chunk, labels.value)
     return {
       rows,
+      pipelines: awaitedLater(Promise.all(LEVEL_SHADERS.map((name) => boostPipeline(chunk, name)))),
       task: chunk.buffer('task', 4 * TASK_WORDS),
       lookups,
       keys,
@@ -84,6 +92,7 @@ async function caughtUp(chunk: GpuChunk, commands: Commands, fit: FitSoFar): Pro
       firstBins: chunk.buffer('columns', rows.layout.firstBins),
       nodeRoom: 0,
       treeRoom: 0,
+      readbacks: [],
     }
   })
   if (state.treeCount === trees.value.length) return state
@@ -116,12 +125,13 @@ interface Level {
   histograms: GPUBuffer
   router: BoundKernel
   summer: BoundKernel
+  converter: BoundKernel
 }
 
 async function levelFor(chunk: GpuChunk, state: Fit, {tree, nodeCount}: HistogramRequest): Promise<Level> {
   const {gpu} = chunk
   const {task, rows, lookups, keys, scores, order, firstBins} = state
-  const [route, histogram] = [await boostPipeline(chunk, 'route'), await boostPipeline(chunk, 'histogram')]
+  const [route, histogram, toFloats] = await state.pipelines
   state.nodeRoom = Math.max(state.nodeRoom, nodeCount)
   state.treeRoom = Math.max(state.treeRoom, powerOfTwoAbove(tree.words.byteLength))
   const {nodeRoom, treeRoom} = state
@@ -134,19 +144,20 @@ async function levelFor(chunk: GpuChunk, state: Fit, {tree, nodeCount}: Histogra
       histograms,
       router: gpu.bind(route, [task, rows.bins, words, keys, order, ends]),
       summer: gpu.bind(histogram, [task, chunk.rows, lookups, scores, rows.bins, order, ends, firstBins, histograms]),
+      converter: gpu.bind(toFloats, [task, firstBins, histograms]),
     }
   })
 }
 
-/** Turns i64 into f64 in place. */
-function asFloats(bytes: ArrayBuffer): Float64Array {
-  const [halves, floats] = [new Int32Array(bytes), new Float64Array(bytes)]
-  for (let at = 0; at < floats.length; at++) floats[at] = halves[2 * at + 1] * 2 ** 32 + (halves[2 * at] >>> 0)
-  return floats
+/** Fresh pages would cost more than the copy into them, so a tree's first passes use the memory of the tree before. */
+function roomFor({readbacks}: Fit, step: number, bytes: number): ArrayBuffer {
+  if (step >= REUSED_STEPS) return new ArrayBuffer(bytes)
+  if (!(readbacks[step]?.byteLength >= bytes)) readbacks[step] = new ArrayBuffer(bytes)
+  return readbacks[step]
 }
 
 async function sumGradients(chunk: GpuChunk, request: HistogramRequest): Promise<Float64Array> {
-  const {labels, growth, tree, nodeCount} = request
+  const {labels, growth, tree, nodeCount, step} = request
   const commands = chunk.commands()
   const state = await caughtUp(chunk, commands, request)
   const level = await levelFor(chunk, state, request)
@@ -163,8 +174,9 @@ async function sumGradients(chunk: GpuChunk, request: HistogramRequest): Promise
     .clear(level.histograms, 0, bytes)
     .dispatch(level.router, stripeCount)
     .dispatch(level.summer, groupsPerStripe * Math.ceil(stripeCount / stripesPerGroup))
-    .finish({buffer: level.histograms, bytes})
-  return asFloats(sums)
+    .dispatch(level.converter, Math.ceil(bytes / 8 / 256))
+    .finish({buffer: level.histograms, bytes, into: roomFor(state, step, bytes)})
+  return new Float64Array(sums, 0, bytes / 8)
 }
 
 export const kernels: Kernel<GpuChunk>[] = [

@@ -7,6 +7,7 @@ import measure from '../../../../shaders/boost/measure.wgsl'
 import route from '../../../../shaders/boost/route.wgsl'
 import tally from '../../../../shaders/boost/tally.wgsl'
 import task from '../../../../shaders/boost/task.wgsl'
+import toFloats from '../../../../shaders/boost/to-floats.wgsl'
 import walk from '../../../../shaders/boost/walk.wgsl'
 import bins from '../../../../shaders/quantiles/bins.wgsl'
 import keys from '../../../../shaders/quantiles/keys.wgsl'
@@ -28,6 +29,7 @@ const SOURCES = {
   measure: [rows, totals, localTotals, task, labels, gradients, measure],
   route: [task, walk, route],
   histogram: [rows, task, labels, gradients, histogram],
+  'to-floats': [task, toFloats],
 }
 
 export type ShaderName = keyof typeof SOURCES
