@@ -1,7 +1,7 @@
 // Hidden files beside an output. Each is named for its process, so that a later run can tell which a killed one left.
 import {createHash, randomBytes} from 'node:crypto'
 import {rmSync} from 'node:fs'
-import {type FileHandle, open, readdir, rm} from 'node:fs/promises'
+import {type FileHandle, open, readdir, readFile, rm} from 'node:fs/promises'
 import {basename, dirname, join} from 'node:path'
 import {onExit} from '../core/cleanup.ts'
 import {GpumineError, messageOf, systemCodeOf, UserError} from '../core/errors.ts'
@@ -51,10 +51,12 @@ function prefixOf(target: string): string {
   return `.${name.slice(0, MOST_NAME_LENGTH - 16)}${createHash('sha256').update(name).digest('hex').slice(0, 16)}.`
 }
 
-function isAbandoned(name: string, processId?: string): boolean {
+async function isAbandoned(name: string, processId?: string): Promise<boolean> {
   if (processId === undefined) return true
   // In a container, every run may have the same id.
   if (Number(processId) === process.pid) return !openNames.has(name)
+  // A killed process keeps its id until its parent asks after it, which in a container may be never.
+  if (/\) Z /.test(await readFile(`/proc/${processId}/stat`, 'latin1').catch(() => ''))) return true
   try {
     return !process.kill(Number(processId), 0)
   } catch (error) {
@@ -65,7 +67,7 @@ function isAbandoned(name: string, processId?: string): boolean {
 async function removeAbandoned(folder: string, prefix: string): Promise<void> {
   for (const name of await readdir(folder).catch(() => [])) {
     const ending = name.startsWith(prefix) && ENDING.exec(name.slice(prefix.length))
-    if (ending && isAbandoned(name, ending[1])) await rm(join(folder, name)).catch(() => {})
+    if (ending && (await isAbandoned(name, ending[1]))) await rm(join(folder, name)).catch(() => {})
   }
 }
 

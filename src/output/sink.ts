@@ -28,7 +28,6 @@ async function flushUntil(signal: AbortSignal, handle: FileHandle): Promise<void
     if (size > flushedBytes) await handle.datasync()
     flushedBytes = size
   }
-  await handle.sync()
 }
 
 /**
@@ -54,6 +53,7 @@ export async function withOutput<Result>(
     flushing.catch(() => {})
     const result = await produce(draft.write, {draft, target}).finally(() => written.abort())
     await flushing
+    await saving(path, draft.handle.sync())
     await saving(path, rename(draft.path, target))
     return result
   }

@@ -1,3 +1,5 @@
+import {spawn} from 'node:child_process'
+import {once} from 'node:events'
 import {readdirSync, readFileSync} from 'node:fs'
 import {describe, expect, it, vi} from 'vitest'
 import {withOutput} from '../../src/output/sink.ts'
@@ -29,6 +31,19 @@ describe('the hidden files of an output', () => {
       scratch.write(name, '')
     await save('a.csv', '')
     expect(hidden('a').sort()).toEqual(others)
+  })
+
+  it.runIf(process.platform === 'linux')('include those of a process that has ended unheeded', async () => {
+    const parent = spawn('sh', ['-c', 'sleep 0.2 & echo $!; exec sleep 100'])
+    try {
+      const processId = Number(await once(parent.stdout, 'data'))
+      await vi.waitFor(() => expect(readFileSync(`/proc/${processId}/stat`, 'utf8')).toContain(') Z '), 60_000)
+      scratch.write(`.z.csv.${processId}-0123456789ab.tmp`, '')
+      await save('z.csv', '')
+      expect(hidden('z')).toEqual([])
+    } finally {
+      parent.kill()
+    }
   })
 
   it('do not disturb each other within one process', async () => {
