@@ -11,9 +11,23 @@ function twoTotals(address: usize): v128 {
   return f64x2.add(f64x2.mul(f64x2.add(f64x2.mul(high, word), middle), word), low)
 }
 
+/** Adds `count` totals, or with `negates` takes them away. */
+export function addTotals(target: usize, source: usize, count: usize, negates: bool): void {
+  const flip: u64 = negates ? u64.MAX_VALUE : 0
+  for (const end = source + count * 12; source < end; source += 12, target += 12) {
+    // a − b is the complement of (the complement of a) + b.
+    const added = load<u64>(source)
+    const low = (load<u64>(target) ^ flip) + added
+    const high = (load<u32>(target, 8) ^ u32(flip)) + load<u32>(source, 8) + u32(low < added)
+    store<u64>(target, low ^ flip)
+    store<u32>(target, high ^ u32(flip), 8)
+  }
+}
+
 /**
  * Moves each centroid (f64, in stored units) and its point (f32) to its cluster's mean, or with `isSpherical` to that
- * direction. Returns the points' summed squared shift. A cluster with no weight stays.
+ * direction. Returns the points' summed squared shift. A cluster with no weight stays, as does one whose byte
+ * in `changed` is 0.
  * `features` holds four f64 for each pair: the values of one unit of their sums, then their factors. Padding is 0.
  */
 export function moveToMeans(
@@ -26,12 +40,13 @@ export function moveToMeans(
   totals: usize,
   centroids: usize,
   points: usize,
+  changed: usize,
 ): f64 {
   let shifts = f64x2.splat(0)
   for (let cluster: usize = 0; cluster < k; cluster++) {
     const sums = totals + cluster * totalStride * 12
     let divisor = f64x2.extract_lane(twoTotals(sums + (totalStride - 1) * 12), 0) * weightQuantum
-    if (divisor == 0) continue
+    if (divisor == 0 || load<u8>(changed + cluster) == 0) continue
     if (isSpherical) {
       let pairs = f64x2.splat(0)
       for (let feature: usize = 0; feature < featureCount; feature += 2) {

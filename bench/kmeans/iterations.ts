@@ -1,13 +1,11 @@
 // The mean iteration of a k-means fit on the GPU, over a grid of shapes.
 import {join} from 'node:path'
 import type {Gpu} from '../../src/backends/webgpu/gpu.ts'
-import {nearestMap} from '../../src/primitives/nearest/passes.ts'
-import {toPoints} from '../../src/primitives/nearest/space.ts'
 import {profile, readRate, withBackend} from '../device.ts'
 import {type BenchOptions, check, figure, table, timeMs, withScratchFolder} from '../harness.ts'
 import {type Absent, isAbsent, type Peers, versus, withPeers} from '../peer.ts'
 import * as data from './data.ts'
-import {fresh, type Iterations, load, type Loaded, timeIterations, withKernel} from './loaded.ts'
+import {assignmentsOf, fresh, type Iterations, load, type Loaded, timeIterations, withKernel} from './loaded.ts'
 
 const ITERATION_COUNT = 50
 /** A fit that takes longer is cut short. That counts against gpumine, whose early iterations are its slowest. */
@@ -64,28 +62,17 @@ function tables(quick: boolean): Table[] {
   return [...grid, ...skews, ...(data.hasKdd() ? kdds : [])]
 }
 
-async function assignmentsOf(
-  {dataset, geometry}: Loaded,
-  centroids: Float32Array | Float64Array,
-): Promise<Uint32Array> {
-  const {space} = fresh(geometry)
-  const all = new Uint32Array(dataset.rowCount)
-  let end = 0
-  const parameters = {space, anchors: toPoints(space, centroids), withDistances: false}
-  for await (const {output, rowCount} of dataset.map(nearestMap, parameters)) {
-    all.set(output?.indices ?? [], end)
-    end += rowCount
-  }
-  return all
-}
-
 /** Every row's assignment against the direct kernel's, and a sample of those against f64. */
 async function checkAssignments(loaded: Loaded, rows: data.Rows, centroids: Float64Array): Promise<void> {
-  const direct = await withKernel('direct', () => assignmentsOf(loaded, centroids))
+  const direct = await withKernel('direct', () =>
+    assignmentsOf(loaded.dataset, fresh(loaded.geometry).space, centroids),
+  )
   for (const kernel of centroids.length > 32 * rows.columnCount && loaded.dataset.rowCount < 1e6
     ? ['eager', 'tensor']
     : ['eager']) {
-    const filtered = await withKernel(kernel, () => assignmentsOf(loaded, centroids))
+    const filtered = await withKernel(kernel, () =>
+      assignmentsOf(loaded.dataset, fresh(loaded.geometry).space, centroids),
+    )
     check(Buffer.from(direct.buffer).equals(Buffer.from(filtered.buffer)), "a filter changed a row's cluster")
   }
   const {values, columnCount} = rows

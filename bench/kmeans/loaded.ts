@@ -1,8 +1,11 @@
 import {type Geometry, measureGeometry} from '../../src/algorithms/kmeans/geometry.ts'
 import {descend} from '../../src/algorithms/kmeans/lloyd.ts'
+import {broadcast} from '../../src/core/broadcast.ts'
 import type {Dataset, Fleet} from '../../src/core/fleet.ts'
 import {Run} from '../../src/core/run.ts'
 import type {NumberField} from '../../src/core/table.ts'
+import {nearestMap} from '../../src/primitives/nearest/passes.ts'
+import {type Space, toPoints} from '../../src/primitives/nearest/space.ts'
 import type {Rows} from './data.ts'
 
 export interface Loaded {
@@ -72,4 +75,15 @@ export async function withKernel<Result>(name: string, work: () => Promise<Resul
     if (before === undefined) delete process.env.GPUMINE_KMEANS_KERNEL
     else process.env.GPUMINE_KMEANS_KERNEL = before
   }
+}
+
+export async function assignmentsOf(dataset: Dataset, space: Space, centroids: Float64Array): Promise<Uint32Array> {
+  const all = new Uint32Array(dataset.rowCount)
+  let end = 0
+  const parameters = {space, anchors: broadcast(toPoints(space, centroids)), withDistances: false}
+  for await (const {output, rowCount} of dataset.map(nearestMap, parameters)) {
+    all.set(output?.indices ?? [], end)
+    end += rowCount
+  }
+  return all
 }

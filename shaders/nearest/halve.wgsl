@@ -1,4 +1,4 @@
-// Makes the f16 copy of the rows, or of the anchors, that assign-tensor.wgsl multiplies. Each is centred and scaled,
+// Makes the f16 copy of the rows, or of the anchors, that multiply.wgsl takes. Each is centred and scaled,
 // and its last eight columns carry what turns the product into a lower bound.
 //
 // Proof     Let q and rⱼ be a row and an anchor, centred and scaled, and q̂ and r̂ⱼ their f16 copies. What the rounding loses is
@@ -10,22 +10,31 @@
 //           Lⱼ + 2eⱼ is an upper bound, both within κ. An anchor is ruled out only if its lower bound exceeds some upper bound
 //           by more than 2κ. Upper bounds use the largest e among 32 neighbouring anchors.
 //
-// Needs     OF_ROWS, and the shape constants of assign-tensor.wgsl
-// Bindings  3 frame   read   the scale, the count, and the centre
-//           4 halves  write  eight f16 a vec4u, laid out as assign-tensor.wgsl says
-//           5 errors  write  vec4f[anchor / 32]: the most that an upper bound adds for any of those
+// Needs     OF_ROWS
+// Bindings  3 frame   read   the scale and the centre
+//           4 halves  write  vec4u[row or member of the set][OCTETS]
+//           5 facts   write  of rows; or groups, of anchors
+//           6 members read   of anchors: their count, then those of the set
 // Shape     One invocation a row. Values are rounded here in integer steps, so that no compiler can skip the rounding.
 
 struct Frame {
   scale: f32,
-  anchor_count: u32,
   centre: array<vec4f, POINT_QUADS>,
 }
 
 @group(0) @binding(3) var<storage, read> frame: Frame;
 @group(0) @binding(4) var<storage, read_write> halves: array<vec4u>;
-@group(0) @binding(5) var<storage, read_write> errors: array<atomic<u32>>;
+//#if OF_ROWS
+@group(0) @binding(5) var<storage, read_write> facts: array<RowFacts>;
+//#else
+@group(0) @binding(5) var<storage, read_write> groups: array<Group>;
+@group(0) @binding(6) var<storage, read> members: array<u32>;
 
+var<workgroup> errors: array<vec3f, 32>;
+//#end
+
+// Bounds every f32 rounding on the way to a product, the shared function's included: the proof's ε.
+const ROUNDING = (8 * OCTETS + 8) * 0x1p-22f;
 const MIN_HALF = 0x1p-14f;
 const MAX_HALF = 65504.0;
 const MAX_NORM = 0x1p13f;
@@ -50,30 +59,26 @@ fn centred(index: u32, quad: u32) -> vec4f {
   //#if OF_ROWS
   let point = point_quad(index, quad);
   //#else
-  let point = anchors[min(index, frame.anchor_count - 1u) * POINT_QUADS + quad];
+  let point = anchors[index * POINT_QUADS + quad];
   //#end
   return clamp((point - frame.centre[quad]) * frame.scale, vec4f(-2.0 * MAX_NORM), vec4f(2.0 * MAX_NORM));
 }
 
-fn place_of(index: u32, octet: u32) -> u32 {
-  //#if OF_ROWS
-  return row_octet_index(index, octet);
-  //#else
-  return ((index / TILE * PANELS + octet / PANEL_OCTETS) * TILE + index % TILE) * STAGE_STRIDE + octet % PANEL_OCTETS;
-  //#end
-}
-
-@compute @workgroup_size(TILE)
+@compute @workgroup_size(32)
 fn main(
-  @builtin(workgroup_id) group: vec3u,
-  @builtin(num_workgroups) groups: vec3u,
+  @builtin(workgroup_id) id: vec3u,
+  @builtin(num_workgroups) grid: vec3u,
   @builtin(local_invocation_index) lane: u32,
 ) {
-  let index = workgroup_number(group, groups) * TILE + lane;
+  let group = workgroup_number(id, grid);
+  let place = group * 32u + lane;
   //#if OF_ROWS
-  if index >= space.row_count { return; }
+  if place >= space.row_count { return; }
+  let index = place;
   //#else
-  if index - lane >= frame.anchor_count { return; }
+  let count = members[0];
+  if 32u * group >= count { return; }
+  let index = members[1u + min(place, count - 1u)];
   //#end
   var squares = 0.0;
   var lost_squares = 0.0;
@@ -84,7 +89,7 @@ fn main(
     squares = add_products(squares, exact_$h, exact_$h);
     lost_squares = add_squares(lost_squares, exact_$h, half_$h);
     //#end
-    halves[place_of(index, octet)] = pack(half_0, half_1);
+    halves[place * OCTETS + octet] = pack(half_0, half_1);
   }
   let is_far = !(squares <= MAX_NORM * MAX_NORM);
   let norm = half_above(sqrt(min(squares, MAX_NORM * MAX_NORM)));
@@ -93,7 +98,8 @@ fn main(
   //#if OF_ROWS
   let spread = half_above(lost + ROUNDING * norm);
   // A row beyond f16's reach is marked, and is compared with every anchor.
-  halves[place_of(index, OCTETS - 1)] = pack(vec4f(spread, norm, f32(is_far), 0.0), vec4f(-0x1p12f, -2.0, -0x1p-10f, 0.0));
+  facts[index] = RowFacts(pack2x16float(vec2f(spread, norm)), select(squares, -1.0, is_far), 0.0, 0.0);
+  halves[place * OCTETS + OCTETS - 1] = pack(vec4f(spread, norm, 0.0, 0.0), vec4f(-0x1p12f, -2.0, -0x1p-10f, 0.0));
   //#else
   let slack = ROUNDING * squares + 0x1p-21f;
   let bias = 0.5 * squares - slack;
@@ -102,14 +108,18 @@ fn main(
   let fine = to_half(vec4f((bias - coarse * 0x1p12f - middle * 2.0) * 0x1p10f)).x;
   var last = pack(vec4f(norm, lost, 0.0, 0.0), vec4f(coarse, middle, fine, 0.0));
   var error = 2.02 * vec3f(norm, lost, slack);
-  if is_far || index >= frame.anchor_count {
+  if is_far || place >= count {
     // A far anchor is a candidate for every row, and its group gives no upper bound. Padding is never one.
-    for (var octet = 0u; octet < OCTETS; octet++) { halves[place_of(index, octet)] = vec4u(); }
-    last = pack(vec4f(), vec4f(select(-MAX_HALF, MAX_HALF, index >= frame.anchor_count), 0.0, 0.0, 0.0));
-    error = vec3f(0.0, 0.0, select(0x1p100f, 0.0, index >= frame.anchor_count));
+    for (var octet = 0u; octet < OCTETS; octet++) { halves[place * OCTETS + octet] = vec4u(); }
+    last = pack(vec4f(), vec4f(select(-MAX_HALF, MAX_HALF, place >= count), 0.0, 0.0, 0.0));
+    error = vec3f(0.0, 0.0, select(0x1p100f, 0.0, place >= count));
   }
-  // Positive floats are ordered as their bits are.
-  for (var part = 0u; part < 3u; part++) { atomicMax(&errors[index / 32u * 4u + part], bitcast<u32>(error[part])); }
-  halves[place_of(index, OCTETS - 1)] = last;
+  halves[place * OCTETS + OCTETS - 1] = last;
+  groups[group].anchors[lane] = index;
+  errors[lane] = error;
+  workgroupBarrier();
+  if lane > 0u { return; }
+  for (var other = 1u; other < 32u; other++) { error = max(error, errors[other]); }
+  groups[group].errors = vec4f(error, 0.0);
   //#end
 }

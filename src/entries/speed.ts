@@ -1,5 +1,6 @@
 // A yardstick for sharing rows among unlike workers: a search for nearest anchors, of one fixed shape.
 import type {Backend} from '../core/backend.ts'
+import {broadcast} from '../core/broadcast.ts'
 import {hashKeys} from '../core/random.ts'
 import {searchPass} from '../primitives/nearest/passes.ts'
 import {plainSpace} from '../primitives/nearest/space.ts'
@@ -25,7 +26,7 @@ async function fastestPassMs(backend: Backend, cells: Float32Array, blockCount: 
     let fastestMs = Infinity
     for (let pass = 1; pass <= PASS_COUNT; pass++) {
       // Other anchors each time, so that nothing cached can spare the work.
-      const parameters = {space, anchors: uniform(ANCHOR_COUNT * WIDTH, pass)}
+      const parameters = {space, anchors: broadcast(uniform(ANCHOR_COUNT * WIDTH, pass))}
       const startedMs = performance.now()
       await shard.pass(searchPass.name, parameters)
       fastestMs = Math.min(fastestMs, performance.now() - startedMs)

@@ -19,13 +19,3 @@ export async function gatherRows(chunk: GpuChunk, rows: Uint32Array): Promise<Fl
     .finish({buffer, bytes})
   return new Float32Array(cells)
 }
-
-/** As f32[row][slot]. */
-export async function gatherSlots(chunk: GpuChunk, rows: Uint32Array, slots: Uint32Array): Promise<Float32Array> {
-  const cells = await gatherRows(chunk, rows)
-  const values = new Float32Array(rows.length * slots.length)
-  for (let at = 0, start = 0; at < values.length; start += 4 * chunk.quadCount) {
-    for (let feature = 0; feature < slots.length; feature++) values[at++] = cells[start + slots[feature]]
-  }
-  return values
-}

@@ -1,30 +1,38 @@
 // The k-means kernels of every backend, on top of the few sweeps that each does in its own way.
 
 import {type Chunk, type Kernel, passKernel} from '../../core/backend.ts'
+import {broadcast} from '../../core/broadcast.ts'
 import {roundToEven} from '../../primitives/fixed-point.ts'
+import type {Anchors} from '../../primitives/nearest/passes.ts'
 import type {Awaitable, RowSpan, Search} from '../../primitives/nearest/search.ts'
 import type {Space} from '../../primitives/nearest/space.ts'
+import {type Changes, noChanges} from './changes.ts'
 import {
-  byFarthest,
+  byKey,
   type CentroidParameters,
   type ChoiceParameters,
   choosePass,
   type CostParameters,
+  type DrawParameters,
+  drawPass,
   type FarRows,
   farthestPass,
   type KMeansPartial,
   type LocatedRows,
   locatePass,
   potentialsPass,
+  type RankedRow,
+  type StepParameters,
   stepPass,
   type Target,
+  type TopRows,
 } from './kernels.ts'
 
 /** What k-means adds to the search of one chunk. */
 export interface KMeansEngine {
   search: Search
-  /** Assigns, and sums the clusters. */
-  step(centroids: Float32Array): Awaitable<KMeansPartial>
+  /** Assigns, and sums the rows that moved since the last step of this `fit`, or with `restarts` all of them. */
+  step(centroids: Anchors, fit: string, restarts: boolean): Awaitable<Changes>
   /** From the search's costs: [block][1 + trial], as in `BlockPotentials`. */
   potentials(trials: Float32Array, scale: number): Awaitable<number[][]>
   /** f32[row][feature], in stored units. */
@@ -34,7 +42,7 @@ export interface KMeansEngine {
 
 async function costsOf(
   search: Search,
-  centroids: Float32Array,
+  centroids: Anchors,
   isWeighted: boolean,
   spans: readonly RowSpan[],
 ): Promise<Float32Array[]> {
@@ -73,44 +81,88 @@ async function locate(
   return [{targets: found.flatMap(({own}) => own), values}]
 }
 
+/** The rows with the greatest positive keys, each with its place in the chunk. */
+async function topRows(
+  chunk: Chunk,
+  engine: KMeansEngine,
+  keys: ArrayLike<number>,
+  count: number,
+): Promise<TopRows<{place: number}>> {
+  // In the input's order, so that a later row needs a greater key to get in.
+  let top: (RankedRow & {place: number})[] = []
+  let floor = 0
+  for (const {id: blockId, start, rowCount} of chunk.blocks.toSorted((left, right) => left.id - right.id)) {
+    for (let place = start; place < start + rowCount; place++) {
+      if (keys[place] <= floor || top.push({key: keys[place], blockId, row: place - start, place}) < 2 * count) continue
+      top = top.sort(byKey).slice(0, count)
+      floor = top[count - 1].key
+    }
+  }
+  top = top.sort(byKey).slice(0, count)
+  const values = await engine.gather(Uint32Array.from(top, ({place}) => place))
+  const width = engine.search.space.slots.length
+  return {count, rows: top.map((row, at) => ({...row, values: values.subarray(at * width, (at + 1) * width)}))}
+}
+
 async function farthest(
   chunk: Chunk,
   engine: KMeansEngine,
   {space, centroids, count}: CentroidParameters & {count: number},
 ): Promise<FarRows> {
+  const {search} = engine
   const all = {start: 0, rowCount: chunk.rowCount}
-  const [weights] = space.weightSlot < 0 ? [] : await costsOf(engine.search, new Float32Array(), true, [all])
-  const [distances] = await costsOf(engine.search, centroids, false, [all])
-  await engine.search.assign(centroids)
-  const clusters = await engine.search.assignments(all)
-
-  // In the input's order, so that a later row must be strictly farther to get in.
-  let far: {distance: number; blockId: number; row: number; place: number}[] = []
-  let floor = 0
-  for (const {id: blockId, start, rowCount} of chunk.blocks.toSorted((left, right) => left.id - right.id)) {
-    for (let place = start; place < start + rowCount; place++) {
-      if (distances[place] <= floor || weights?.[place] === 0) continue
-      if (far.push({distance: distances[place], blockId, row: place - start, place}) < 2 * count) continue
-      far = far.sort(byFarthest).slice(0, count)
-      floor = far[count - 1].distance
-    }
-  }
-  far = far.sort(byFarthest).slice(0, count)
-  const values = await engine.gather(Uint32Array.from(far, ({place}) => place))
-  const featureCount = space.slots.length
-  const rows = far.map(({place, ...where}, index) => ({
-    ...where,
-    cluster: clusters[place],
-    weight: weights?.[place] ?? 1,
-    values: values.slice(index * featureCount, (index + 1) * featureCount),
-  }))
-  return {count, rows}
+  const [weights] = space.weightSlot < 0 ? [] : await costsOf(search, broadcast(new Float32Array()), true, [all])
+  const [distances] = await costsOf(search, centroids, false, [all])
+  await search.assign(centroids)
+  const clusters = await search.assignments(all)
+  const keys = weights ? distances.map((distance, place) => weights[place] && distance) : distances
+  const {rows} = await topRows(chunk, engine, keys, count)
+  return {count, rows: rows.map((row) => ({...row, cluster: clusters[row.place], weight: weights?.[row.place] ?? 1}))}
 }
 
-export const kmeansKernels = <AnyChunk extends Chunk>(
+async function draw(
+  chunk: Chunk,
+  engine: KMeansEngine,
+  {centroids, count, salt, firstRows}: DrawParameters,
+): Promise<TopRows<unknown>> {
+  const [keys] = await costsOf(engine.search, centroids, true, [{start: 0, rowCount: chunk.rowCount}])
+  const blocks = new Map(chunk.blocks.map((block) => [block.id, block]))
+  for (let at = 0; at < firstRows.length; at += 2) {
+    const {start = 0, rowCount = 0} = blocks.get(firstRows[at]) ?? {}
+    const first = firstRows[at + 1] | 0
+    for (let row = 0; row < rowCount; row++) {
+      let bits = Math.imul((first + row) ^ salt, 0x9e3779b1)
+      bits = Math.imul(bits ^ (bits >>> 16), 0x85ebca6b) + salt
+      bits = Math.imul(bits ^ (bits >>> 13), 0xc2b2ae35)
+      keys[start + row] *= 2 ** 32 / (((bits ^ (bits >>> 16)) >>> 0) + 1)
+    }
+  }
+  return topRows(chunk, engine, keys, count)
+}
+
+type StepChunk = Chunk & {isStreamed: boolean}
+
+async function step(
+  chunk: StepChunk,
+  engine: KMeansEngine,
+  {space, centroids, since}: StepParameters,
+): Promise<KMeansPartial> {
+  const fit = `${space.key} ${centroids.$series} ${centroids.value.length}`
+  const counted = chunk.cached('kmeans.counted', fit, (): {handle?: string} => ({}))
+  const isContinued = since !== undefined && since === counted.handle
+  counted.handle = undefined
+  const changes = await engine.step(centroids, fit, !isContinued)
+  counted.handle = centroids.handle
+  const [kept, streamed] = chunk.isStreamed ? [noChanges(), changes] : [changes, noChanges()]
+  const keptRowCount = chunk.isStreamed ? 0 : chunk.rowCount
+  const runOffCount = await engine.search.runOffCount()
+  return {kept, keptRowCount, continuedRowCount: isContinued ? keptRowCount : 0, streamed, runOffCount}
+}
+
+export const kmeansKernels = <AnyChunk extends StepChunk>(
   engineOf: (chunk: AnyChunk, space: Space) => KMeansEngine,
 ): Kernel<AnyChunk>[] => [
-  passKernel(stepPass, (chunk, {space, centroids}) => engineOf(chunk, space).step(centroids)),
+  passKernel(stepPass, (chunk, parameters) => step(chunk, engineOf(chunk, parameters.space), parameters)),
   passKernel(potentialsPass, async (chunk, {space, centroids, scale, trials}) => {
     const engine = engineOf(chunk, space)
     await engine.search.measure(centroids, true)
@@ -119,6 +171,7 @@ export const kmeansKernels = <AnyChunk extends Chunk>(
   }),
   passKernel(locatePass, (chunk, parameters) => locate(chunk, engineOf(chunk, parameters.space), parameters)),
   passKernel(farthestPass, (chunk, parameters) => farthest(chunk, engineOf(chunk, parameters.space), parameters)),
+  passKernel(drawPass, (chunk, parameters) => draw(chunk, engineOf(chunk, parameters.space), parameters)),
   passKernel(choosePass, (chunk, parameters) =>
     chunk.blocks.some(({id}) => id === parameters.blockId) ? engineOf(chunk, parameters.space).choose(parameters) : [],
   ),

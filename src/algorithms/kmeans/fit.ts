@@ -13,6 +13,8 @@ export interface FitSettings extends Stopping {
   /** Starts in all. */
   restarts: number
   seed: number
+  /** Where fits of several k on the same rows keep their seeds for one another. */
+  knownSeeds?: Map<string, Float64Array>
 }
 
 export interface FitState {
@@ -24,7 +26,7 @@ export interface FitState {
 async function startOf(
   dataset: Dataset,
   geometry: Geometry,
-  {k, init, seed}: FitSettings,
+  {k, init, seed, knownSeeds}: FitSettings,
   restart: number,
   run: Run,
 ): Promise<Descent> {
@@ -34,7 +36,9 @@ async function startOf(
     return {centroids: isCosine ? normalize(stored, geometry.narrowing.length) : stored, shifts: []}
   }
   const seeding = new Seeding(dataset, geometry, [seed, restart], run)
-  const centroids = await run.stage('seed', () => (init === 'random' ? seeding.random(k) : seeding.plusPlus(k)))
+  const centroids = await run.stage('seed', () =>
+    init === 'random' ? seeding.random(k) : seeding.plusPlus(k, knownSeeds),
+  )
   return {centroids, shifts: []}
 }
 

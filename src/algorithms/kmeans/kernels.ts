@@ -1,29 +1,44 @@
 // What k-means asks of workers. reference.ts says in plain code what each step computes.
 
 import type {Pass} from '../../core/pass.ts'
-import {addTotals, type Totals} from '../../primitives/fixed-point.ts'
+import type {Anchors} from '../../primitives/nearest/passes.ts'
 import type {Space} from '../../primitives/nearest/space.ts'
+import {addChanges, type Changes} from './changes.ts'
 
 export interface CentroidParameters {
   space: Space
-  centroids: Float32Array
+  centroids: Anchors
 }
 
 /** A cluster's totals are its sum for each feature, its row count, and with weights their sum. */
 export const totalsPerCluster = ({slots, weightSlot}: Space): number => slots.length + (weightSlot < 0 ? 1 : 2)
 
+export interface StepParameters extends CentroidParameters {
+  /** The handle of the centroids whose totals the combiner has. */
+  since?: string
+}
+
+/** The next step may reuse its memory. */
 export interface KMeansPartial {
-  /** [cluster][totalsPerCluster]. The next step may reuse their memory. */
-  totals: Totals
+  /** Of rows that stay on their worker: the changes `since`, or else all of their sums. */
+  kept: Changes
+  keptRowCount: number
+  /** The kept rows that gave changes alone. */
+  continuedRowCount: number
+  /** All the sums of the rows that are streamed. */
+  streamed: Changes
   /** Rows that a filter could not decide. It tells of speed alone. */
   runOffCount: number
 }
 
 /** Assigns every row to its nearest centroid, and sums the clusters. */
-export const stepPass: Pass<CentroidParameters, KMeansPartial> = {
+export const stepPass: Pass<StepParameters, KMeansPartial> = {
   name: 'kmeans.step',
   combine: (left, right) => ({
-    totals: addTotals(left.totals, right.totals),
+    kept: addChanges(left.kept, right.kept),
+    keptRowCount: left.keptRowCount + right.keptRowCount,
+    continuedRowCount: left.continuedRowCount + right.continuedRowCount,
+    streamed: addChanges(left.streamed, right.streamed),
     runOffCount: left.runOffCount + right.runOffCount,
   }),
 }
@@ -67,30 +82,47 @@ export const locatePass: Pass<CostParameters & {targets: Target[]}, LocatedRows[
   combine: concatenate,
 }
 
-export interface FarRow {
-  distance: number
+export interface RankedRow {
+  key: number
   blockId: number
   row: number
-  cluster: number
-  weight: number
-  values: Float32Array
 }
 
-export interface FarRows {
+export interface TopRows<Row> {
   count: number
-  rows: FarRow[]
+  /** With their stored features. */
+  rows: (RankedRow & {values: Float32Array} & Row)[]
 }
 
-export const byFarthest = (
-  left: Pick<FarRow, 'distance' | 'blockId' | 'row'>,
-  right: Pick<FarRow, 'distance' | 'blockId' | 'row'>,
-): number => right.distance - left.distance || left.blockId - right.blockId || left.row - right.row
+export const byKey = (left: RankedRow, right: RankedRow): number =>
+  right.key - left.key || left.blockId - right.blockId || left.row - right.row
+
+const keepTop = <Row>({count, rows}: TopRows<Row>, right: TopRows<Row>): TopRows<Row> => ({
+  count,
+  rows: rows.concat(right.rows).sort(byKey).slice(0, count),
+})
+
+export type FarRows = TopRows<{cluster: number; weight: number}>
 
 /** The `count` rows that are farthest from their centroids, among those with any distance and any weight. */
 export const farthestPass: Pass<CentroidParameters & {count: number}, FarRows> = {
   name: 'kmeans.farthest',
-  combine: ({count, rows}, right) => ({count, rows: rows.concat(right.rows).sort(byFarthest).slice(0, count)}),
+  combine: keepTop,
 }
+
+export interface DrawParameters extends CentroidParameters {
+  count: number
+  /** 32 random bits. */
+  salt: number
+  /** Of each block: its id, then its first row. */
+  firstRows: Float64Array
+}
+
+/**
+ * Draws up to `count` rows in one pass, each with a chance in proportion to its cost: those with the greatest cost ÷ u,
+ * where u is uniform and follows from the salt and the row's number.
+ */
+export const drawPass: Pass<DrawParameters, TopRows<unknown>> = {name: 'kmeans.draw', combine: keepTop}
 
 export interface ChoiceParameters {
   space: Space

@@ -1,3 +1,4 @@
+import {broadcast} from '../../core/broadcast.ts'
 import {type JobOptions, type JobReport, jobReport} from '../../core/job.ts'
 import type {FormatOptions, Input, LoadPlan, NumberField, Schema} from '../../core/table.ts'
 import {withFleet} from '../../fleet/job.ts'
@@ -57,7 +58,11 @@ export function predictKMeans(
         const schema = namedAsTrained(table.schema, model)
         const carry = output?.carry(schema, carriedColumns(options, schema))
         const anchors = Float32Array.from(model.points.flat())
-        const parameters = {space: plainSpace(Float32Array.from(model.factors)), anchors, withDistances}
+        const parameters = {
+          space: plainSpace(Float32Array.from(model.factors)),
+          anchors: broadcast(anchors),
+          withDistances,
+        }
         const plan = {...planOf(model, table.schema), ...carry}
         const stream = table.stream(plan, nearestMap, parameters, {operationsPerRow: anchors.length})
         sizes = model.sizes.map(() => 0)

@@ -1,3 +1,4 @@
+import {broadcast} from '../../core/broadcast.ts'
 import {type JobOptions, jobReport} from '../../core/job.ts'
 import type {FormatOptions, Input} from '../../core/table.ts'
 import {withFleet} from '../../fleet/job.ts'
@@ -67,7 +68,11 @@ export async function deliverKMeans(open: () => Promise<Job>, options: KMeansOpt
       settings: {k, seed},
     } = prepared
     const {space} = geometry
-    const nearest = dataset.map(nearestMap, {space, anchors: toPoints(space, solution.centroids), withDistances}, carry)
+    const nearest = dataset.map(
+      nearestMap,
+      {space, anchors: broadcast(toPoints(space, solution.centroids)), withDistances},
+      carry,
+    )
     const layout = {schema, carry, na: model.na, results: assignmentResults(model, options)}
     if (rows) await run.stage('assign', () => rows.writeRows(nearest, layout, run))
     const blocks = assignments === true ? await collectBlocks(nearest) : []

@@ -1,9 +1,9 @@
 import type {Dataset} from '../../core/fleet.ts'
 import {sumOf} from '../../core/numbers.ts'
-import type {Totals} from '../../primitives/fixed-point.ts'
+import {createTotals} from '../../primitives/fixed-point.ts'
 import type {Geometry} from './geometry.ts'
-import {farthestPass, stepPass} from './kernels.ts'
-import {clusterSizes, clusterWeights, MovingCentroids} from './means.ts'
+import {farthestPass, totalsPerCluster} from './kernels.ts'
+import {Clusters} from './means.ts'
 import {Potentials} from './potential.ts'
 import {addToCluster} from './reference.ts'
 
@@ -27,14 +27,16 @@ export interface Stopping {
 }
 
 /** Each empty cluster takes one of the rows that are farthest from their centroids. */
-async function refill(dataset: Dataset, {space}: Geometry, centroids: Float32Array, totals: Totals): Promise<void> {
-  const weights = clusterWeights(space, totals, centroids.length / space.slots.length)
+async function refill(dataset: Dataset, {space}: Geometry, clusters: Clusters): Promise<void> {
+  const weights = clusters.weights()
   if (!weights.includes(0)) return
   const empties = weights.flatMap((weight, cluster) => (weight === 0 ? [cluster] : []))
-  const {rows} = await dataset.pass(farthestPass, {space, centroids, count: empties.length})
+  const {rows} = await dataset.pass(farthestPass, {space, centroids: clusters.points, count: empties.length})
   for (const [index, row] of rows.entries()) {
-    addToCluster(space, totals, row, -1)
-    addToCluster(space, totals, {...row, cluster: empties[index]}, 1)
+    const totals = createTotals(2 * totalsPerCluster(space))
+    addToCluster(space, totals, {...row, cluster: 0}, -1)
+    addToCluster(space, totals, {...row, cluster: 1}, 1)
+    clusters.addUntilNextStep({clusters: Uint32Array.of(row.cluster, empties[index]), totals})
   }
 }
 
@@ -51,23 +53,22 @@ export async function descend(
 ): Promise<Solution> {
   const {space, unit, weightUnit, variances} = geometry
   const meanVariance = sumOf(variances) / variances.length
-  const k = start.centroids.length / space.slots.length
   const shifts = [...start.shifts]
-  const moving = new MovingCentroids(space, geometry.features.metric, start.centroids)
-  const {stored: centroids, points} = moving
+  const clusters = new Clusters(space, geometry.features.metric, start.centroids)
+  const centroids = clusters.stored
   let converged = false
   while (!converged && shifts.length < maxIterations) {
-    const {totals, runOffCount} = await dataset.pass(stepPass, {space, centroids: points})
-    await refill(dataset, geometry, points, totals)
-    const shift = moving.moveToMeans(totals)
+    const runOffCount = await clusters.assign(dataset)
+    await refill(dataset, geometry, clusters)
+    const shift = clusters.moveToMeans()
     shifts.push(shift * unit ** 2)
     converged = shift <= tolerance * meanVariance
     if (!converged && shifts.length < maxIterations) await afterIteration({centroids, shifts}, runOffCount)
   }
 
   // The sizes and the inertia are those of the final centroids. Workers that have these assignments do not repeat them.
-  const {totals} = await dataset.pass(stepPass, {space, centroids: points})
-  const {total, scale} = await new Potentials(dataset, geometry).of(points)
+  await clusters.assign(dataset)
+  const {total, scale} = await new Potentials(dataset, geometry).of(clusters.points)
   const inertia = (total / scale) * unit ** 2 * weightUnit
-  return {centroids: centroids.slice(), shifts, converged, sizes: clusterSizes(space, totals, k), inertia}
+  return {centroids: centroids.slice(), shifts, converged, sizes: clusters.sizes(), inertia}
 }

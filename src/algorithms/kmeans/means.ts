@@ -1,20 +1,12 @@
+import {broadcast} from '../../core/broadcast.ts'
+import type {Dataset} from '../../core/fleet.ts'
 import {PAGE_BYTES, wasmModule} from '../../core/wasm.ts'
 import {TOTAL_BYTES, TOTAL_WORDS, totalAsNumber, type Totals} from '../../primitives/fixed-point.ts'
+import type {Anchors} from '../../primitives/nearest/passes.ts'
 import {type Space, toPoints, UNIT_SCALE} from '../../primitives/nearest/space.ts'
-import {totalsPerCluster} from './kernels.ts'
+import type {Changes} from './changes.ts'
+import {stepPass, totalsPerCluster} from './kernels.ts'
 import type {Metric} from './types.ts'
-
-export function clusterSizes(space: Space, totals: Totals, k: number): number[] {
-  const stride = totalsPerCluster(space)
-  return Array.from({length: k}, (_, cluster) => totalAsNumber(totals, cluster * stride + space.slots.length))
-}
-
-/** In a kernel's units. Without weights, these are the sizes. */
-export function clusterWeights(space: Space, totals: Totals, k: number): number[] {
-  if (space.weightSlot < 0) return clusterSizes(space, totals, k)
-  const stride = totalsPerCluster(space)
-  return Array.from({length: k}, (_, cluster) => totalAsNumber(totals, (cluster + 1) * stride - 1) / UNIT_SCALE)
-}
 
 /** Gives each centroid the length 1. One of length 0 stays. */
 export function normalize(centroids: Float64Array, featureCount: number): Float64Array {
@@ -26,52 +18,116 @@ export function normalize(centroids: Float64Array, featureCount: number): Float6
   return centroids
 }
 
-/** The function of assembly/means.ts. */
-type MoveToMeans = (...values: (number | boolean)[]) => number
+/** The functions of assembly/means.ts. */
+type Means = Record<'addTotals' | 'moveToMeans', (...values: (number | boolean)[]) => number>
 
-/** Centroids that move to their clusters' means in place, because fresh memory for a large model costs more than a pass. */
-export class MovingCentroids {
-  /** f64[cluster][feature], in stored units. */
+/** Centroids with their clusters' exact totals. Only the clusters that changed cost any work. */
+export class Clusters {
+  readonly k: number
+  /** f64[cluster][feature], in stored units. They move in place. */
   readonly stored: Float64Array
-  readonly points: Float32Array
+  points: Anchors
+  private readonly space: Space
+  private readonly means: Means
   private readonly move: () => number
   private readonly totals: Totals
+  /** One cluster's changes on their way in. */
+  private readonly line: Totals
   private readonly movedPoints: Float32Array
+  private readonly changed: Uint8Array
+  /** What the totals hold of the kept rows, and what they hold besides. */
+  private counted?: {handle: string; keptRowCount: number}
+  private passing: Changes[] = []
 
-  constructor(space: Space, metric: Metric, start: Float64Array) {
+  constructor(space: Space, metric: Metric, start: Float64Array | Float32Array) {
     const featureCount = space.slots.length
     const [k, stride] = [start.length / featureCount, totalsPerCluster(space)]
     const pairCount = Math.ceil(featureCount / 2)
-    // The last total is read as one of a pair.
-    const bytes = 32 * pairCount + 16 + 12 * start.length + TOTAL_BYTES * k * stride
+    const bytes = 32 * pairCount + 12 * start.length + TOTAL_BYTES * (k + 1) * stride + k + 16
     const memory = new WebAssembly.Memory({initial: 1 + Math.ceil(bytes / PAGE_BYTES)})
     const endOf = ({byteOffset, byteLength}: ArrayBufferView): number => byteOffset + byteLength
     const features = new Float64Array(memory.buffer, PAGE_BYTES, 4 * pairCount)
     this.stored = new Float64Array(memory.buffer, endOf(features), start.length)
     this.movedPoints = new Float32Array(memory.buffer, endOf(this.stored), start.length)
     this.totals = new Uint32Array(memory.buffer, endOf(this.movedPoints), TOTAL_WORDS * k * stride)
+    this.line = new Uint32Array(memory.buffer, endOf(this.totals), TOTAL_WORDS * stride)
+    this.changed = new Uint8Array(memory.buffer, endOf(this.line), k)
     for (const [feature, factor] of space.factors.entries()) {
       const at = 4 * (feature >> 1) + (feature & 1)
       features[at] = 1 / space.sumScales[feature]
       features[at + 2] = factor
     }
-    this.points = toPoints(space, start)
+    this.k = k
+    this.space = space
+    this.points = broadcast(toPoints(space, start))
     this.stored.set(start)
-    this.movedPoints.set(this.points)
+    this.movedPoints.set(this.points.value)
 
-    const {exports} = new WebAssembly.Instance(wasmModule('means'), {env: {memory}})
-    const moveToMeans = exports.moveToMeans as MoveToMeans
+    this.means = new WebAssembly.Instance(wasmModule('means'), {env: {memory}}).exports as Means
     const weightQuantum = space.weightSlot < 0 ? 1 : 1 / UNIT_SCALE
-    const addresses = [features, this.totals, this.stored, this.movedPoints].map(({byteOffset}) => byteOffset)
-    this.move = () => moveToMeans(k, featureCount, stride, weightQuantum, metric === 'cosine', ...addresses)
+    const addresses = [features, this.totals, this.stored, this.movedPoints, this.changed].map(
+      ({byteOffset}) => byteOffset,
+    )
+    this.move = () => this.means.moveToMeans(k, featureCount, stride, weightQuantum, metric === 'cosine', ...addresses)
+  }
+
+  /** Gives each row to its nearest centroid, and brings the totals up to date. Returns how many rows needed a run-off. */
+  async assign(dataset: Dataset): Promise<number> {
+    const {space, points: centroids, counted} = this
+    this.counted = undefined
+    const partial = await dataset.pass(stepPass, {space, centroids, since: counted?.handle})
+    const {kept, keptRowCount, continuedRowCount, streamed} = partial
+    if (continuedRowCount === 0) {
+      this.totals.fill(0)
+      this.changed.fill(1)
+      this.passing = []
+    } else if (continuedRowCount !== counted?.keptRowCount) {
+      // Some rows have lost their state with their host, and their share of the totals is not known.
+      return this.assign(dataset)
+    }
+    for (const changes of this.passing.splice(0)) this.add(changes, true)
+    this.add(kept)
+    // The next step may reuse a partial's memory.
+    this.addUntilNextStep({clusters: streamed.clusters, totals: streamed.totals.slice()})
+    this.counted = {handle: centroids.handle, keptRowCount}
+    return partial.runOffCount
+  }
+
+  addUntilNextStep(changes: Changes): void {
+    this.add(changes)
+    this.passing.push(changes)
   }
 
   /** Returns the points' summed squared shift. A cluster with no weight stays. */
-  moveToMeans(totals: Totals): number {
-    this.totals.set(totals)
+  moveToMeans(): number {
     const shift = this.move()
-    // A view would take the whole memory along to a thread.
-    this.points.set(this.movedPoints)
+    this.changed.fill(0)
+    this.points = broadcast(this.movedPoints.slice(), this.points)
     return shift
+  }
+
+  sizes(): number[] {
+    return this.column(this.space.slots.length)
+  }
+
+  /** In a kernel's units. Without weights, these are the sizes. */
+  weights(): number[] {
+    const {weightSlot, slots} = this.space
+    return weightSlot < 0 ? this.sizes() : this.column(slots.length + 1).map((weight) => weight / UNIT_SCALE)
+  }
+
+  private column(at: number): number[] {
+    const stride = totalsPerCluster(this.space)
+    return Array.from({length: this.k}, (_, cluster) => totalAsNumber(this.totals, cluster * stride + at))
+  }
+
+  private add({clusters, totals}: Changes, negates = false): void {
+    const {line} = this
+    for (let place = 0; place < clusters.length; place++) {
+      line.set(totals.subarray(place * line.length, (place + 1) * line.length))
+      const target = this.totals.byteOffset + clusters[place] * line.byteLength
+      this.means.addTotals(target, line.byteOffset, line.length / TOTAL_WORDS, negates)
+      this.changed[clusters[place]] = 1
+    }
   }
 }

@@ -1,8 +1,10 @@
 // A potential is the summed cost of all rows. Seeding draws rows by their share of it, and at the end it is the inertia.
+import {broadcast} from '../../core/broadcast.ts'
 import type {Dataset} from '../../core/fleet.ts'
 import {sumOf} from '../../core/numbers.ts'
 import {drawBelow} from '../../core/random.ts'
 import {exponentAbove} from '../../primitives/fixed-point.ts'
+import type {Anchors} from '../../primitives/nearest/passes.ts'
 import {powerOfTwo, type Space} from '../../primitives/nearest/space.ts'
 import type {Geometry} from './geometry.ts'
 import {locatePass, potentialsPass, type Target} from './kernels.ts'
@@ -12,7 +14,7 @@ const AIM_BITS = 50
 const MIN_BITS = 44
 
 export interface Potential {
-  centroids: Float32Array
+  centroids: Anchors
   scale: number
   /** In the order of `Dataset.blocks`. Whole numbers: costs times `scale`. */
   blockTotals: number[]
@@ -37,10 +39,8 @@ export class Potentials {
     this.maxCost = Math.max(1, maxDistance)
   }
 
-  /** `earlier` is the potential of at least one of these centroids, which spares a pass. */
-  async of(centroids: Float32Array, earlier?: Potential): Promise<Potential> {
-    const scale = earlier ? this.finerScale(earlier) : this.safeScale(centroids)
-    const [potential] = await this.sweep(centroids, scale)
+  async of(centroids: Anchors): Promise<Potential> {
+    const [potential] = await this.sweep(centroids, this.safeScale(centroids.value))
     return this.refined(potential)
   }
 
@@ -91,7 +91,7 @@ export class Potentials {
   }
 
   private async sweep(
-    centroids: Float32Array,
+    centroids: Anchors,
     scale: number,
     trials: Float32Array = new Float32Array(),
   ): Promise<Potential[]> {
@@ -101,7 +101,8 @@ export class Potentials {
     return blocks[0].potentials.map((_, column) => {
       const blockTotals = blocks.map(({potentials}) => potentials[column])
       const trial = trials.subarray(Math.max(0, column - 1) * featureCount, column * featureCount)
-      return {centroids: joinPoints(centroids, trial), scale, blockTotals, total: sumOf(blockTotals)}
+      const all = column === 0 ? centroids : broadcast(joinPoints(centroids.value, trial), centroids)
+      return {centroids: all, scale, blockTotals, total: sumOf(blockTotals)}
     })
   }
 }

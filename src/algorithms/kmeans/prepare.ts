@@ -83,8 +83,9 @@ export async function prepare(job: Job, options: FitOptions & CheckpointOptions,
   const checkpoint = await openCheckpoint<FitState>(options, identity, run)
   const geometry = await run.stage('measure', () => measureGeometry(dataset, features))
   warnOfDominance(geometry, run)
+  const knownSeeds = fitCount > 1 ? new Map<string, Float64Array>() : undefined
   const fit: Prepared['fit'] = async (k) => {
-    const solution = await fitKMeans(dataset, geometry, {...settings, k}, run, checkpoint)
+    const solution = await fitKMeans(dataset, geometry, {...settings, k, knownSeeds}, run, checkpoint)
     warnOfSolution(solution, dataset.rowCount, geometry, run)
     return solution
   }

@@ -6,9 +6,8 @@ import {createSpace, toPoints} from '../../primitives/nearest/space.ts'
 import {planSweep, readSweep} from '../../primitives/sweep/plan-sweep.ts'
 import {BUILT_IN_SWEEP} from '../../primitives/sweep/sweep.ts'
 import type {Geometry} from './geometry.ts'
-import {stepPass} from './kernels.ts'
 import type {Solution} from './lloyd.ts'
-import {MovingCentroids} from './means.ts'
+import {Clusters} from './means.ts'
 
 /** Null where fewer than two clusters have rows, or no cluster has two. */
 export interface SeparationScores {
@@ -33,10 +32,10 @@ export async function separationScores(
   const {slots, factors, sumScales, weightSlot} = geometry.space
   const space =
     weightSlot < 0 ? geometry.space : createSpace({slots, factors, sumScales, weightSlot: -1, weightFactor: 1})
-  const centroids = toPoints(space, stored)
-  const {totals} = await dataset.pass(stepPass, {space, centroids})
-  const moving = new MovingCentroids(space, 'euclidean', stored)
-  moving.moveToMeans(totals)
+  const moving = new Clusters(space, 'euclidean', stored)
+  const centroids = moving.points.value
+  await moving.assign(dataset)
+  moving.moveToMeans()
   const means = moving.stored
 
   const {maxDistance} = geometry

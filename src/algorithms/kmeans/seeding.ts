@@ -1,35 +1,42 @@
+import {hash} from 'node:crypto'
+import {broadcast} from '../../core/broadcast.ts'
 import type {Dataset} from '../../core/fleet.ts'
 import {drawBelow, hashKeys} from '../../core/random.ts'
 import type {Run} from '../../core/run.ts'
+import type {Anchors} from '../../primitives/nearest/passes.ts'
 import {toPoints} from '../../primitives/nearest/space.ts'
 import type {Geometry} from './geometry.ts'
-import {choosePass, stepPass} from './kernels.ts'
-import {clusterWeights, MovingCentroids} from './means.ts'
-import {firstAbove, joinPoints, type Potential, Potentials} from './potential.ts'
+import {choosePass, drawPass} from './kernels.ts'
+import {Clusters} from './means.ts'
+import {firstAbove, joinPoints, Potentials} from './potential.ts'
 
 /** Greedy k-means++ sweeps the rows twice for each centroid. Above this k, candidates are drawn in a few rounds. */
 const MAX_SEQUENTIAL_K = 64
 const ROUND_COUNT = 4
 const MAX_ROUND_COUNT = 24
-const NO_POINTS = new Float32Array()
+/** Rounds for a larger model than this many values draw half of k, since each candidate costs the host its sums. */
+const MAX_WHOLE_ROUND_VALUES = 2 ** 21
+const NO_POINTS = broadcast(new Float32Array())
 
 /** Rows with no two equal, in stored units and in the order drawn. */
 class DistinctRows {
   readonly rows: Float32Array[] = []
   private readonly seen = new Set<string>()
 
-  /** Returns those of f32[row][feature] that are new, end to end. */
-  add(values: Float32Array, featureCount: number): Float32Array {
+  /** Returns those that are new. */
+  add(rows: Float32Array[]): Float32Array[] {
     const known = this.rows.length
-    for (let start = 0; start < values.length; start += featureCount) {
-      const row = values.subarray(start, start + featureCount)
-      const key = Buffer.from(row.buffer, row.byteOffset, row.byteLength).toString('latin1')
+    for (const row of rows) {
+      const key = hash('sha1', new Uint8Array(row.buffer, row.byteOffset, row.byteLength), 'base64')
       if (!this.seen.has(key)) this.rows.push(row)
       this.seen.add(key)
     }
-    return new Float32Array(endToEnd(this.rows.slice(known), this.rows.length - known))
+    return this.rows.slice(known)
   }
 }
+
+const split = (values: Float32Array, width: number): Float32Array[] =>
+  Array.from({length: values.length / width}, (_, row) => values.subarray(row * width, (row + 1) * width))
 
 /** The first `count` rows. Where the data has too few distinct ones, the first stands in, and its copies stay empty. */
 function endToEnd(rows: ArrayLike<number>[], count: number): Float64Array {
@@ -61,20 +68,25 @@ export class Seeding {
     const byWeight = await this.potentials.of(NO_POINTS)
     const drawn = new DistinctRows()
     for (let round = 0; round < MAX_ROUND_COUNT && drawn.rows.length < k; round++) {
-      drawn.add(await this.potentials.draw(byWeight, k, [...this.keys, round]), this.featureCount)
+      drawn.add(split(await this.potentials.draw(byWeight, k, [...this.keys, round]), this.featureCount))
     }
     return endToEnd(drawn.rows, k)
   }
 
-  async plusPlus(k: number): Promise<Float64Array> {
-    const first = await this.potentials.draw(await this.potentials.of(NO_POINTS), 1, [...this.keys, 0])
-    const potential = await this.potentials.of(toPoints(this.geometry.space, first))
+  /** `known` lets fits of several k share their seeding: with the same trials, a smaller k takes the first of a larger's. */
+  async plusPlus(k: number, known?: Map<string, Float64Array>): Promise<Float64Array> {
     const trialCount = 2 + Math.floor(Math.log(k))
-    if (k <= MAX_SEQUENTIAL_K) return this.oneByOne(first, potential, k, trialCount)
-    return this.chooseAmong(await this.oversample(first, potential, k), k, trialCount)
+    if (k > MAX_SEQUENTIAL_K) return this.chooseAmong(await this.oversample(k), k, trialCount)
+    const key = `${this.keys.join()} ${trialCount}`
+    const earlier = known?.get(key)
+    const seeds = earlier && earlier.length >= k * this.featureCount ? earlier : await this.oneByOne(k, trialCount)
+    known?.set(key, seeds)
+    return seeds.slice(0, k * this.featureCount)
   }
 
-  private async oneByOne(first: Float32Array, potential: Potential, k: number, trials: number): Promise<Float64Array> {
+  private async oneByOne(k: number, trials: number): Promise<Float64Array> {
+    const first = await this.potentials.draw(await this.potentials.of(NO_POINTS), 1, [...this.keys, 0])
+    let potential = await this.potentials.of(broadcast(toPoints(this.geometry.space, first)))
     const rows = [first]
     while (rows.length < k && potential.total > 0) {
       this.run.progress({stage: 'seeding', done: rows.length, total: k, unit: 'centroids'})
@@ -86,18 +98,28 @@ export class Seeding {
     return endToEnd(rows, k)
   }
 
-  /** k-means‖: each round draws k rows by their distance from all those of the earlier rounds. */
-  private async oversample(first: Float32Array, potential: Potential, k: number): Promise<Float32Array[]> {
+  /** k-means‖: each round is one pass, which draws rows by their distance from all those of the earlier rounds. */
+  private async oversample(k: number): Promise<Float32Array[]> {
+    const {dataset, geometry} = this
+    const {space} = geometry
+    const count = k * this.featureCount > MAX_WHOLE_ROUND_VALUES ? Math.ceil(k / 2) : k
+    const firstRows = Float64Array.from(dataset.blocks.flatMap(({id, firstRow}) => [id, firstRow]))
     const drawn = new DistinctRows()
-    drawn.add(first, this.featureCount)
-    for (let round = 1; potential.total > 0; round++) {
+    let centroids: Anchors = NO_POINTS
+    for (let round = 1; ; round++) {
       this.run.progress({stage: 'seeding', done: round - 1, total: Math.max(round, ROUND_COUNT) + 1, unit: 'rounds'})
-      const added = drawn.add(await this.potentials.draw(potential, k, [...this.keys, round]), this.featureCount)
-      if (round >= MAX_ROUND_COUNT || (round >= ROUND_COUNT && drawn.rows.length >= 2 * k)) break
-      const centroids = joinPoints(potential.centroids, toPoints(this.geometry.space, added))
-      potential = await this.potentials.of(centroids, potential)
+      const {rows} = await dataset.pass(drawPass, {
+        space,
+        centroids,
+        count,
+        salt: hashKeys(...this.keys, round),
+        firstRows,
+      })
+      const added = drawn.add(rows.map(({values}) => values))
+      const isEnough = round >= ROUND_COUNT && drawn.rows.length >= 3 * count
+      if (isEnough || added.length === 0 || round === MAX_ROUND_COUNT) return drawn.rows
+      centroids = broadcast(joinPoints(centroids.value, toPoints(space, endToEnd(added, added.length))))
     }
-    return drawn.rows
   }
 
   /** Each candidate moves to the mean of its rows and takes their weight. Then greedy k-means++ picks k of them. */
@@ -105,11 +127,10 @@ export class Seeding {
     if (candidates.length <= k) return endToEnd(candidates, k)
     const {dataset, geometry, featureCount, keys} = this
     const {space} = geometry
-    const moving = new MovingCentroids(space, geometry.features.metric, endToEnd(candidates, candidates.length))
-    const {stored: means, points} = moving
-    const {totals} = await dataset.pass(stepPass, {space, centroids: points})
-    moving.moveToMeans(totals)
-    const weights = clusterWeights(space, totals, candidates.length)
+    const clusters = new Clusters(space, geometry.features.metric, endToEnd(candidates, candidates.length))
+    await clusters.assign(dataset)
+    clusters.moveToMeans()
+    const [means, points, weights] = [clusters.stored, clusters.points.value, clusters.weights()]
 
     let totalWeight = 0
     const ends = weights.map((weight) => (totalWeight += weight))

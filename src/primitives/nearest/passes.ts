@@ -1,9 +1,13 @@
+import type {Broadcast} from '../../core/broadcast.ts'
 import type {Pass, RowMap} from '../../core/pass.ts'
 import type {Space} from './space.ts'
 
+/** f32[anchor][feature]. A search is cheapest where they follow those of the last one with few or small changes. */
+export type Anchors = Broadcast<Float32Array>
+
 export interface SearchParameters {
   space: Space
-  anchors: Float32Array
+  anchors: Anchors
 }
 
 export interface Nearest {

@@ -1,53 +1,78 @@
 import {type BlockSpan, type Kernel, mapKernel, passKernel} from '../../core/backend.ts'
-import {nearestMap, searchPass} from './passes.ts'
+import {type Anchors, nearestMap, searchPass} from './passes.ts'
 import type {Space} from './space.ts'
 
 export type Awaitable<Value> = Value | Promise<Value>
 export type RowSpan = Pick<BlockSpan, 'start' | 'rowCount'>
 
-function startsWith(values: Float32Array, start: Float32Array): boolean {
+function startsWith(anchors: Anchors, start: Anchors): boolean {
+  if (anchors.handle === start.handle) return true
   const bytesOf = ({buffer, byteOffset}: Float32Array): Uint8Array =>
-    new Uint8Array(buffer, byteOffset, start.byteLength)
-  return start.length <= values.length && Buffer.compare(bytesOf(values), bytesOf(start)) === 0
+    new Uint8Array(buffer, byteOffset, start.value.byteLength)
+  return (
+    start.value.length <= anchors.value.length && Buffer.compare(bytesOf(anchors.value), bytesOf(start.value)) === 0
+  )
+}
+
+/** How a search is to set each row's cost, from its distance to a lone anchor or else to its assigned one. */
+export interface Measuring {
+  /** Without any, the distance is 1. */
+  anchors: Anchors
+  lone?: Float32Array
+  isWeighted: boolean
+  /** A cost that is already lower stays. */
+  keepsLower: boolean
 }
 
 /** One chunk's rows in one space. Between calls it keeps each row's nearest anchor, and its cost. */
 export abstract class Search {
-  /** Copies, because the combiner reuses its own. */
-  private assigned = new Float32Array()
-  private measured?: {anchors: Float32Array; isWeighted: boolean}
+  readonly space: Space
+  private assigned?: Anchors
+  private measured?: {anchors: Anchors; isWeighted: boolean}
 
-  /** Sets each row's nearest anchor. Returns how many rows needed a run-off. */
-  protected abstract find(anchors: Float32Array): Awaitable<number>
-  /** As `measure`, for assigned rows. With `keepsLower`, a cost that is already lower stays. */
-  protected abstract setCosts(anchors: Float32Array, isWeighted: boolean, keepsLower: boolean): Awaitable<void>
+  constructor(space: Space) {
+    this.space = space
+  }
+
+  /** Sets each row's nearest anchor. `before` are the anchors that the rows are assigned to now. */
+  protected abstract find(anchors: Anchors, before?: Anchors): Awaitable<void>
+  protected abstract setCosts(measuring: Measuring): Awaitable<void>
   abstract assignments(span: RowSpan): Awaitable<Uint32Array>
   abstract costs(spans: readonly RowSpan[]): Awaitable<Float32Array[]>
 
-  async assign(anchors: Float32Array, find = (): Awaitable<number> => this.find(anchors)): Promise<number> {
-    if (anchors.length === this.assigned.length && startsWith(anchors, this.assigned)) return 0
-    const runOffCount = await find()
-    if (anchors.length === this.assigned.length) this.assigned.set(anchors)
-    else this.assigned = anchors.slice()
-    return runOffCount
+  /** Waits for the last search, and counts the rows that a filter left to a run-off. It tells of speed alone. */
+  runOffCount(): Awaitable<number> {
+    return 0
   }
 
-  /**
-   * Sets each row's cost: its squared distance to the nearest anchor (1 if there is none), times its weight if
-   * `isWeighted`. Where anchors were only added, it measures those alone.
-   */
-  async measure(anchors: Float32Array, isWeighted: boolean): Promise<void> {
+  async assign(anchors: Anchors): Promise<void> {
+    const before = this.assigned
+    this.assigned = undefined
+    if (anchors.value.length !== before?.value.length || !startsWith(anchors, before)) await this.find(anchors, before)
+    this.assigned = anchors
+  }
+
+  /** Sets each row's cost: its squared distance to the nearest anchor (1 if there is none), times its weight if asked. */
+  async measure(anchors: Anchors, isWeighted: boolean): Promise<void> {
     const known = this.measured?.isWeighted === isWeighted ? this.measured.anchors : undefined
-    const knownLength = known && startsWith(anchors, known) ? known.length : -1
-    if (knownLength === anchors.length) return
+    const knownLength = known && startsWith(anchors, known) ? known.value.length : -1
     this.measured = undefined
-    await this.setCosts(anchors.subarray(Math.max(0, knownLength)), isWeighted, knownLength > 0)
-    this.measured = {anchors: anchors.slice(), isWeighted}
+    if (knownLength < anchors.value.length) {
+      const added = anchors.value.subarray(Math.max(0, knownLength))
+      const lone = added.length === this.space.slots.length ? added : undefined
+      if (added.length > 0 && !lone) await this.assign(anchors)
+      await this.setCosts({anchors, lone, isWeighted, keepsLower: lone !== undefined && knownLength > 0})
+    }
+    this.measured = {anchors, isWeighted}
   }
 }
 
 export const searchKernels = <AnyChunk>(searchOf: (chunk: AnyChunk, space: Space) => Search): Kernel<AnyChunk>[] => [
-  passKernel(searchPass, (chunk, {space, anchors}) => searchOf(chunk, space).assign(anchors)),
+  passKernel(searchPass, async (chunk, {space, anchors}) => {
+    const search = searchOf(chunk, space)
+    await search.assign(anchors)
+    return search.runOffCount()
+  }),
   mapKernel(nearestMap, async (chunk, {space, anchors, withDistances}, block) => {
     const search = searchOf(chunk, space)
     if (withDistances) await search.measure(anchors, false)

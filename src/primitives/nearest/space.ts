@@ -50,3 +50,13 @@ export function toPoints({factors}: Space, stored: Float64Array | Float32Array):
   }
   return points
 }
+
+/** Some slots of some rows of f32[row][width], as f32[row][slot]. */
+export function slotsOf(cells: Float32Array, width: number, rows: Uint32Array, slots: Uint32Array): Float32Array {
+  const values = new Float32Array(rows.length * slots.length)
+  for (let index = 0, at = 0; index < rows.length; index++) {
+    const start = rows[index] * width
+    for (let feature = 0; feature < slots.length; feature++) values[at++] = cells[start + slots[feature]]
+  }
+  return values
+}

@@ -1,14 +1,14 @@
 import {mkdirSync, readdirSync, readFileSync} from 'node:fs'
 import {describe, expect, it} from 'vitest'
 import {type KMeansPartial, stepPass} from '../../../src/algorithms/kmeans/kernels.ts'
-import {clusterSizes} from '../../../src/algorithms/kmeans/means.ts'
+import {broadcast} from '../../../src/core/broadcast.ts'
 import {kmeans} from '../../../src/index.ts'
-import {totalAsNumber} from '../../../src/primitives/fixed-point.ts'
+import {createTotals, totalAsNumber} from '../../../src/primitives/fixed-point.ts'
 import {type Nearest, nearestMap} from '../../../src/primitives/nearest/passes.ts'
 import {gpumine, scratchFolder} from '../../support/cli.ts'
 import {needsBackend, needsSharedData} from '../../support/needs.ts'
 import {openBackend} from '../../support/workers.ts'
-import {hasGpu, KDD_COLUMNS, KDD_PATH, runsLongTests, spaceOf, upTo} from './support.ts'
+import {applyChanges, hasGpu, KDD_COLUMNS, KDD_PATH, runsLongTests, spaceOf, upTo} from './support.ts'
 
 const scratch = scratchFolder()
 
@@ -60,8 +60,9 @@ describe.each(['cpu', 'webgpu'] as const)('very many rows on %s', (backend) => {
       if (id === blockCount - 1) cells.fill(1, -width)
       await shard.load({id, rowCount, cells, dictionaries: upTo(width).map(() => null)})
     }
-    const parameters = {space: spaceOf(upTo(width)), centroids: new Float32Array(2 * width).fill(1, width)}
-    const {totals} = (await shard.pass(stepPass.name, parameters)) as KMeansPartial
+    const parameters = {space: spaceOf(upTo(width)), centroids: broadcast(new Float32Array(2 * width).fill(1, width))}
+    const {kept} = (await shard.pass(stepPass.name, parameters)) as KMeansPartial
+    const totals = applyChanges(createTotals(2 * (width + 1)), 2, kept)
     const {indices: clusters} = (await shard.map(
       nearestMap.name,
       {...parameters, anchors: parameters.centroids},
@@ -70,7 +71,7 @@ describe.each(['cpu', 'webgpu'] as const)('very many rows on %s', (backend) => {
     await shard.close()
     await opened.close()
     expect([...clusters.subarray(-2)]).toEqual([0, 1])
-    expect(clusterSizes(parameters.space, totals, 2)).toEqual([rowCount * blockCount - 1, 1])
+    expect([width, 2 * width + 1].map((at) => totalAsNumber(totals, at))).toEqual([rowCount * blockCount - 1, 1])
     expect(totalAsNumber(totals, width - 1)).toBe((rowCount * blockCount - 1) * 2 ** 44)
   })
 })

@@ -1,15 +1,24 @@
 import {expect, it} from 'vitest'
-import {choosePass, farthestPass, locatePass, potentialsPass, stepPass} from '../../../src/algorithms/kmeans/kernels.ts'
+import {
+  choosePass,
+  drawPass,
+  farthestPass,
+  locatePass,
+  potentialsPass,
+  stepPass,
+  totalsPerCluster,
+} from '../../../src/algorithms/kmeans/kernels.ts'
 import {joinPoints} from '../../../src/algorithms/kmeans/potential.ts'
 import {sumClusters} from '../../../src/algorithms/kmeans/reference.ts'
-import {roundToEven} from '../../../src/primitives/fixed-point.ts'
+import {broadcast} from '../../../src/core/broadcast.ts'
+import {createTotals, roundToEven} from '../../../src/primitives/fixed-point.ts'
 import {momentsPass} from '../../../src/primitives/moments/moments.ts'
 import {sumMoments} from '../../../src/primitives/moments/reference.ts'
 import {nearestMap} from '../../../src/primitives/nearest/passes.ts'
 import {costOf, nearestAnchor, valuesOf} from '../../../src/primitives/nearest/reference.ts'
 import {toPoints} from '../../../src/primitives/nearest/space.ts'
 import {describeBackends, rowsFrom, seeded} from '../../support/backends.ts'
-import {joined, spaceOf, storedRows, upTo, withKernel} from './support.ts'
+import {applyChanges, joined, spaceOf, storedRows, upTo, withKernel} from './support.ts'
 
 // Cells on a coarse grid make every distance exact, fused or not, and give many ties.
 function gridRows(rowCount: number, width: number, seed: number) {
@@ -30,28 +39,50 @@ const SHAPES = [
   {name: 'features in any slots', width: 9, slots: [7, 0, 3, 4, 8], weightSlot: 1, k: 23},
   {name: 'sums too many for workgroup memory', width: 37, slots: upTo(37), k: 131},
 ]
+const SORTED_AND_PACKED = {name: '', width: 131, slots: upTo(130), weightSlot: 130, k: 340}
 const CUTS = {at: [1, 700, 701], shardCount: 3}
 
 describeBackends('k-means kernels', (withRows, backend) => {
-  async function checkSteps(shape: (typeof SHAPES)[number]) {
-    const {rows, stored, pointsOf} = gridRows(1031, shape.width, 1)
+  async function checkSteps(shape: (typeof SHAPES)[number], rowCount = 1031) {
+    const {rows, stored, pointsOf} = gridRows(rowCount, shape.width, 1)
     const space = spaceOf(shape.slots, shape)
     const featureCount = shape.slots.length
     await withRows(rows, CUTS, async ({pass, map}) => {
-      let centroids = pointsOf(shape.k, featureCount)
+      let centroids = broadcast(pointsOf(shape.k, featureCount))
+      const totals = createTotals(shape.k * totalsPerCluster(space))
+      let since: string | undefined
       for (let iteration = 0; iteration < 4; iteration++) {
-        const nearest = stored.map((row) => nearestAnchor(space, row, centroids))
+        const nearest = stored.map((row) => nearestAnchor(space, row, centroids.value))
         const clusters = nearest.map(({index}) => index)
-        expect((await pass(stepPass, {space, centroids})).totals).toEqual(sumClusters(space, stored, clusters, shape.k))
+        // The third step asks for all the sums again, as after a lost host.
+        const {kept, continuedRowCount} = await pass(stepPass, {
+          space,
+          centroids,
+          since: iteration === 2 ? 'lost' : since,
+        })
+        expect(continuedRowCount).toBe(iteration % 2 ? rows.rowCount : 0)
+        if (continuedRowCount === 0) totals.fill(0)
+        expect(applyChanges(totals, shape.k, kept).join()).toBe(sumClusters(space, stored, clusters, shape.k).join())
         const blocks = await map(nearestMap, {space, anchors: centroids, withDistances: true})
         expect(joined(blocks.map((block) => block.indices))).toEqual(clusters)
         expect(joined(blocks.map((block) => block.distances ?? []))).toEqual(nearest.map(({distance}) => distance))
-        centroids = centroids.map((value, at) => (at % 5 === iteration ? value + 1 / 32 : value))
+        since = centroids.handle
+        centroids = broadcast(
+          centroids.value.map((value, at) => (at % 5 === iteration ? value + 1 / 32 : value)),
+          centroids,
+        )
       }
+      const unmoved = broadcast(centroids.value, centroids)
+      await pass(stepPass, {space, centroids})
+      expect((await pass(stepPass, {space, centroids: unmoved, since: centroids.handle})).kept.clusters).toHaveLength(0)
     })
   }
 
-  it.each(SHAPES)('assigns and sums as the reference does, again after rows move: $name', checkSteps)
+  it.each(SHAPES)('assigns and sums as the reference does, again after rows move: $name', (shape) => checkSteps(shape))
+
+  it.runIf(backend === 'webgpu')('does so with sums that are packed before they are read', () =>
+    checkSteps(SORTED_AND_PACKED, 720),
+  )
 
   it.each(backend === 'webgpu' ? ['narrow', 'tensor'] : [])('does so with weights through the %s filter', (kernel) =>
     withKernel(kernel, async () => {
@@ -65,8 +96,10 @@ describeBackends('k-means kernels', (withRows, backend) => {
       slot === 2 ? random() : (random() - 0.1) * (slot - 0.5) * 2 ** -Math.floor(40 * random() ** 8),
     )
     const space = spaceOf([0, 1], {weightSlot: 2, reach: 0.5})
-    const {totals} = await withRows(rows, {}, ({pass}) => pass(stepPass, {space, centroids: new Float32Array(2)}))
-    expect(totals).toEqual(sumClusters(space, storedRows(rows), new Uint32Array(rows.rowCount), 1))
+    const {kept} = await withRows(rows, {}, ({pass}) =>
+      pass(stepPass, {space, centroids: broadcast(new Float32Array(2))}),
+    )
+    expect(kept.totals).toEqual(sumClusters(space, storedRows(rows), new Uint32Array(rows.rowCount), 1))
   })
 
   it.each(SHAPES)('sums moments, leaving out missing cells: $name', async (shape) => {
@@ -91,7 +124,12 @@ describeBackends('k-means kernels', (withRows, backend) => {
       for (const added of [0, 1, 1, 3]) {
         centroids = joinPoints(centroids, pointsOf(added, featureCount))
         const trials = upTo(added === 0 ? 0 : 6).map(() => pointsOf(1, featureCount))
-        const blocks = await pass(potentialsPass, {space, centroids, scale, trials: Float32Array.from(joined(trials))})
+        const blocks = await pass(potentialsPass, {
+          space,
+          centroids: broadcast(centroids),
+          scale,
+          trials: Float32Array.from(joined(trials)),
+        })
         expect(blocks.find(({blockId}) => blockId === 1)?.potentials).toEqual(
           [centroids, ...trials.map((trial) => joinPoints(centroids, trial))].map((all) => total(wholeCosts(all))),
         )
@@ -100,7 +138,7 @@ describeBackends('k-means kernels', (withRows, backend) => {
         const row = costs.findIndex((cost, index) => index >= 300 && cost > 0)
         const start = total(costs.slice(0, row))
         const targets = [start + costs[row] - 1, start].map((offset) => ({blockId: 1, offset}))
-        const [{values}] = await pass(locatePass, {space, centroids, scale, targets})
+        const [{values}] = await pass(locatePass, {space, centroids: broadcast(centroids), scale, targets})
         const expected = valuesOf(space, stored[1 + row])
         expect(values).toEqual(joinPoints(expected, expected))
       }
@@ -113,11 +151,29 @@ describeBackends('k-means kernels', (withRows, backend) => {
     const centroids = pointsOf(3, 2)
     const expected = stored
       .map((row) => ({row, ...nearestAnchor(space, row, centroids)}))
-      .map(({row, index, distance}) => ({cluster: index, distance, weight: row[2], values: valuesOf(space, row)}))
+      .map(({row, index, distance}) => ({cluster: index, key: distance, weight: row[2], values: valuesOf(space, row)}))
       .filter(({weight}) => weight > 0)
-      .sort((left, right) => right.distance - left.distance)
-    const found = await withRows(rows, CUTS, ({pass}) => pass(farthestPass, {space, centroids, count: 40}))
+      .sort((left, right) => right.key - left.key)
+    const found = await withRows(rows, CUTS, ({pass}) =>
+      pass(farthestPass, {space, centroids: broadcast(centroids), count: 40}),
+    )
     expect(found.rows).toMatchObject(expected.slice(0, 40))
+  })
+
+  it('draws rows by their cost, the same ones however they are cut', async () => {
+    const rows = rowsFrom(3000, [null, null], (row, slot) => (slot === 0 ? row / 4096 : [0, 0.1, 0.9][row % 3]))
+    const space = spaceOf([0], {weightSlot: 1})
+    const drawn = async (at: number[]) => {
+      const firstRows = Float64Array.from([0, ...at].flatMap((first, id) => [id, first]))
+      const parameters = {space, centroids: broadcast(new Float32Array()), count: 200, salt: 7, firstRows}
+      const found = await withRows(rows, {at, shardCount: 2}, ({pass}) => pass(drawPass, parameters))
+      return found.rows.map(({values}) => values[0] * 4096)
+    }
+    const all = await drawn([1000])
+    expect(await drawn(CUTS.at)).toEqual(all)
+    const counts = upTo(3).map((kind) => all.filter((row) => row % 3 === kind).length)
+    // 20 light rows are expected, with a deviation of 4.2.
+    expect([counts[0], Math.abs(counts[1] - 20) < 13, new Set(all).size]).toEqual([0, true, 200])
   })
 
   it('chooses one candidate from each far group, and none without weight', async () => {

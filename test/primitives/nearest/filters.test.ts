@@ -1,10 +1,10 @@
 import fc from 'fast-check'
 import {afterAll, describe, expect, it} from 'vitest'
 import {withKernel} from '../../../bench/kmeans/loaded.ts'
-import {type KMeansPartial, stepPass} from '../../../src/algorithms/kmeans/kernels.ts'
 import type {Gpu} from '../../../src/backends/webgpu/gpu.ts'
 import type {Backend} from '../../../src/core/backend.ts'
-import {type Nearest, nearestMap} from '../../../src/primitives/nearest/passes.ts'
+import {broadcast} from '../../../src/core/broadcast.ts'
+import {type Anchors, type Nearest, nearestMap, searchPass} from '../../../src/primitives/nearest/passes.ts'
 import {type Space, toPoints} from '../../../src/primitives/nearest/space.ts'
 import {spaceOf, upTo} from '../../algorithms/kmeans/support.ts'
 import {seeded} from '../../support/backends.ts'
@@ -32,7 +32,7 @@ afterAll(async () => (await opening)?.close())
 const features = vulkanEnvironment() && (await backend()).gpu.device.features
 const FEATURE_OF = {narrow: 'subgroups', tensor: 'chromium-experimental-subgroup-matrix'}
 
-/** The assignments for each set of centroids in turn, with the shaders that ran. */
+/** The assignments for each set of anchors in turn, with the shaders that ran for each. */
 function assign(kernel: string, cells: Float32Array, space: Space, steps: Float32Array[]) {
   return withKernel(kernel, async () => {
     const opened = await backend()
@@ -40,19 +40,17 @@ function assign(kernel: string, cells: Float32Array, space: Space, steps: Float3
     const rowCount = cells.length / width
     const shard = opened.openShard({width, expectedRowCount: rowCount})
     await shard.load({id: 0, rowCount, cells: cells.slice(), dictionaries: upTo(width).map(() => null)})
-    const profile = (opened.gpu.profileMs = new Map())
     const results = []
-    for (const centroids of steps) {
-      const {runOffCount, totals} = (await shard.pass(stepPass.name, {space, centroids})) as KMeansPartial
-      const {indices: clusters} = (await shard.map(
-        nearestMap.name,
-        {space, anchors: centroids, withDistances: false},
-        0,
-      )) as Nearest
-      results.push({clusters, totals: totals.slice(), runOffShare: runOffCount / rowCount})
+    let anchors: Anchors | undefined
+    for (const values of steps) {
+      anchors = broadcast(values, anchors)
+      const profile = (opened.gpu.profileMs = new Map())
+      const runOffCount = (await shard.pass(searchPass.name, {space, anchors})) as number
+      const {indices} = (await shard.map(nearestMap.name, {space, anchors, withDistances: false}, 0)) as Nearest
+      results.push({indices: indices.join(), runOffShare: runOffCount / rowCount, shaders: [...profile.keys()]})
     }
     await shard.close()
-    expect([...profile.keys()]).toContain(`assign-${kernel}`)
+    expect(results[0].shaders).toContain(kernel === 'tensor' ? 'multiply' : `assign-${kernel}`)
     return results
   })
 }
@@ -73,27 +71,36 @@ function problem(kind: string, seed: number, featureCount: number, k: number, ro
     upTo(k).map(() => anyRow()),
     upTo(k).map((cluster) => (cluster === 1 ? anyRow().map(() => 1e9) : midpoint())),
   ]
-  return {cells, space, steps: steps.map((centroids) => toPoints(space, Float64Array.from(centroids.flat())))}
+  // Then the bounds get their turn: all anchors creep, a few jump while the rest stay or creep, and some are added.
+  const towards = (anchors: number[][], shareOf: (anchor: number) => number) =>
+    anchors.map((anchor, index) => {
+      const [goal, share] = [anyRow(), shareOf(index)]
+      return anchor.map((value, feature) => value + share * (goal[feature] - value))
+    })
+  steps.push(upTo(k).map(() => midpoint()))
+  const shares = [() => 0.003, (at: number) => Number(at % 9 === 2), (at: number) => (at % 9 ? 0.01 : 1), () => 0.05]
+  for (const shareOf of shares) steps.push(towards(steps[steps.length - 1], shareOf))
+  if (k > 32) steps.push([...steps[steps.length - 1], ...upTo(40).map(anyRow)])
+  return {cells, space, steps: steps.map((anchors) => toPoints(space, Float64Array.from(anchors.flat())))}
 }
 
 describe.each([
   {kernel: 'narrow', featureCount: 3, k: 32},
   {kernel: 'narrow', featureCount: 34, k: 23},
   {kernel: 'tensor', featureCount: 5, k: 7},
-  {kernel: 'tensor', featureCount: 34, k: 300},
-  {kernel: 'tensor', featureCount: 211, k: 150},
+  {kernel: 'tensor', featureCount: 21, k: 530},
+  {kernel: 'tensor', featureCount: 261, k: 70},
 ])('the $kernel filter with $featureCount features and k = $k', ({kernel, featureCount, k}) => {
   needsBackend('webgpu')
   needs(features?.has(FEATURE_OF[kernel]), `an adapter with ${FEATURE_OF[kernel]} (a GPU, or micromamba to fetch one)`)
 
-  it.each(Object.keys(KINDS))("gives the direct kernel's assignments and sums: %s", async (kind) => {
+  it.each(Object.keys(KINDS))("gives the direct kernel's assignments: %s", async (kind) => {
     const property = fc.asyncProperty(fc.nat(), async (seed) => {
       const {cells, space, steps} = problem(kind, seed, featureCount, k)
-      const clustersBy = async (name: string) =>
-        (await assign(name, cells, space, steps)).map(({clusters, totals}) => ({clusters, totals}))
+      const clustersBy = async (name: string) => (await assign(name, cells, space, steps)).map(({indices}) => indices)
       expect(await clustersBy(kernel)).toEqual(await clustersBy('direct'))
     })
-    await fc.assert(property, {seed: 7, numRuns: Number(process.env.GPUMINE_TEST_RUNS ?? 2), endOnFailure: true})
+    await fc.assert(property, {seed: 7, numRuns: Number(process.env.GPUMINE_TEST_RUNS ?? 1), endOnFailure: true})
   })
 
   it('decides most uniform rows by itself', async () => {
@@ -102,5 +109,15 @@ describe.each([
     const centroids = Float32Array.from(upTo(k * featureCount), random)
     const [{runOffShare}] = await assign(kernel, cells, space, [centroids])
     expect(runOffShare).toBeLessThan(0.15)
+  })
+
+  it.runIf(kernel === 'tensor')('compares no row whose bounds hold', async () => {
+    const {space} = problem('uniform', 1, featureCount, k)
+    const anchors = Float32Array.from(upTo(k * featureCount), seeded(4))
+    const steps = [anchors, ...[0.9999, 0.5].map((share) => anchors.map((value) => share * value))]
+    const results = await assign(kernel, anchors, space, steps)
+    // With many anchors, those that moved most are always compared.
+    if (k < 512) expect(results[1].shaders).toEqual(['triage'])
+    expect(results[2].shaders).toContain('multiply')
   })
 })

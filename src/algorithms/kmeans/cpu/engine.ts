@@ -1,8 +1,11 @@
 import {TOTAL_BYTES, TOTAL_WORDS} from '../../../primitives/fixed-point.ts'
 import {BATCH_ROWS, inBatches} from '../../../primitives/nearest/cpu/points.ts'
 import type {CpuSearch} from '../../../primitives/nearest/cpu/search.ts'
+import type {Anchors} from '../../../primitives/nearest/passes.ts'
+import {slotsOf} from '../../../primitives/nearest/space.ts'
+import {type Changes, takeChanges} from '../changes.ts'
 import type {KMeansEngine} from '../engine-kernels.ts'
-import {type ChoiceParameters, type KMeansPartial, totalsPerCluster} from '../kernels.ts'
+import {type ChoiceParameters, totalsPerCluster} from '../kernels.ts'
 import {chooseCandidates, sumPotentials} from './choose.ts'
 
 export class CpuEngine implements KMeansEngine {
@@ -12,18 +15,19 @@ export class CpuEngine implements KMeansEngine {
     this.search = search
   }
 
-  async step(centroids: Float32Array): Promise<KMeansPartial> {
+  async step(centroids: Anchors, fit: string, restarts: boolean): Promise<Changes> {
     await this.search.assign(centroids)
     const {chunk, space, points} = this.search
     const {featureCount, pointLength} = points
-    const k = centroids.length / featureCount
+    const k = centroids.value.length / featureCount
     const [sumStride, totalStride] = [pointLength + 2, totalsPerCluster(space)]
-    const {scales, summed, sums, totals} = chunk.cached('kmeans.sums', `${space.key} ${k}`, () => ({
+    const {scales, summed, sums, totals} = chunk.cached('kmeans.sums', fit, () => ({
       scales: chunk.copyIn(space.sumScales),
       summed: chunk.allocate(4 * chunk.rowCount),
       sums: chunk.allocate(8 * k * sumStride),
       totals: chunk.allocate(TOTAL_BYTES * k * totalStride),
     }))
+    if (restarts) chunk.view(Uint32Array, summed, chunk.rowCount).fill(0)
     const assignments = this.search.byRow('assignments')
     const sweeps = points.sweeps<'sumMoves'>('kmeans')
     let pendingCount = 0
@@ -35,7 +39,7 @@ export class CpuEngine implements KMeansEngine {
       sweeps.flush(sums + 8 * pointLength, sumStride, tail, totalStride, 1, k, totalStride - featureCount)
       pendingCount = 0
     })
-    return {totals: chunk.view(Uint32Array, totals, TOTAL_WORDS * k * totalStride).slice(), runOffCount: 0}
+    return takeChanges(chunk.view(Uint32Array, totals, TOTAL_WORDS * k * totalStride), k)
   }
 
   potentials(trials: Float32Array, scale: number): number[][] {
@@ -47,14 +51,8 @@ export class CpuEngine implements KMeansEngine {
   }
 
   gather(rows: Uint32Array): Float32Array {
-    const {
-      chunk,
-      space: {slots},
-    } = this.search
-    const cells = chunk.cells()
-    return new Float32Array(rows.length * slots.length).map(
-      (_, at) => cells[rows[Math.floor(at / slots.length)] * chunk.width + slots[at % slots.length]],
-    )
+    const {chunk, space} = this.search
+    return slotsOf(chunk.cells(), chunk.width, rows, space.slots)
   }
 
   choose(parameters: ChoiceParameters): number[] {

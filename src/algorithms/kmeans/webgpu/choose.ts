@@ -1,49 +1,77 @@
 import source from '../../../../shaders/kmeans/choose.wgsl'
-import type {GpuChunk} from '../../../backends/webgpu/chunk.ts'
-import {specialize} from '../../../backends/webgpu/wgsl.ts'
+import type {Gpu} from '../../../backends/webgpu/gpu.ts'
+import type {GpuPoints} from '../../../primitives/nearest/webgpu/points.ts'
 import type {ChoiceParameters} from '../kernels.ts'
 
-const MAX_TRIALS = 16
+/** As in the shader. */
+const MAX_BATCH_TRIALS = 256
+const SLICE_STEP = 512
+const MAX_SLICE_COUNT = 128
+const MAX_DISTANCE_BYTES = 2 ** 26
 /** Keeps each submission well under a driver's patience. */
-const STEPS_PER_SUBMISSION = 128
+const BATCHES_PER_SUBMISSION = 16
+/** Above any cost, while a sum of them stays finite. */
+const UNCHOSEN_COST = 1e30
+/** The alignment of a uniform binding, in words. */
+const PLAN_WORDS = 64
 
-export async function chooseCandidates(chunk: GpuChunk, parameters: ChoiceParameters): Promise<number[]> {
-  const {points, weights, first, trialCount, draws} = parameters
-  const {gpu} = chunk
-  const compiling = [true, false].map((TRYING) =>
-    gpu.pipeline(TRYING ? 'choose-try' : 'choose-pick', specialize({TRYING}, source)),
+export const choosingPipelines = (gpu: Gpu): Promise<GPUComputePipeline>[] =>
+  ['DRAWS', 'MEASURES', 'STEPS'].map((stage, _, stages) =>
+    gpu.specialized(
+      `choose-${stage.toLowerCase()}`,
+      Object.fromEntries(stages.map((name) => [name, name === stage])),
+      source,
+    ),
   )
-  const featureCount = points.length / weights.length
-  const count = 64 * Math.ceil(weights.length / 64)
-  const quadCount = 4 * Math.ceil(featureCount / 16)
-  const byQuad = new Float32Array(4 * quadCount * count)
-  for (let candidate = 0, at = 0; candidate < weights.length; candidate++) {
-    for (let feature = 0; feature < featureCount; feature++) {
-      byQuad[4 * ((feature >> 2) * count + candidate) + (feature & 3)] = points[at++]
-    }
-  }
-  const k = draws.length / trialCount + 1
-  const course = Uint32Array.of(count, quadCount, trialCount, 0, 0, ...new Uint32Array(MAX_TRIALS).fill(first))
-  const state = [
-    chunk.buffer('seeding course', course),
-    chunk.buffer('candidate costs', 8 * trialCount * count),
-    chunk.buffer('candidate sums', (4 * trialCount * count) / 64),
-  ]
-  const [weightBuffer, drawBuffer] = [chunk.buffer('weights', 4 * count), chunk.buffer('draws', 4 * k * trialCount)]
-  gpu.write(weightBuffer, weights)
-  gpu.write(drawBuffer, draws)
-  const chosen = chunk.buffer('chosen candidates', 4 * k)
-  const [tryPipeline, pickPipeline] = await Promise.all(compiling)
-  const trying = gpu.bind(tryPipeline, [...state, chunk.buffer('candidates', byQuad), weightBuffer])
-  const picking = gpu.bind(pickPipeline, [...state, drawBuffer, chosen])
 
-  for (let start = 0; start < k; start += STEPS_PER_SUBMISSION) {
-    const commands = chunk.commands()
-    for (let step = start; step < Math.min(k, start + STEPS_PER_SUBMISSION); step++) {
-      commands.dispatch(trying, [count / 64, trialCount]).dispatch(picking, 1)
-    }
-    await commands.finish()
+export async function chooseCandidates(points: GpuPoints, parameters: ChoiceParameters): Promise<number[]> {
+  const {weights, first, trialCount, draws} = parameters
+  const {chunk, quadCount} = points
+  const {gpu} = chunk
+  const k = draws.length / trialCount + 1
+  const sliceLength = SLICE_STEP * Math.ceil(weights.length / SLICE_STEP / MAX_SLICE_COUNT)
+  const sliceCount = Math.ceil(weights.length / sliceLength)
+  const count = sliceCount * sliceLength
+  const stepCount = Math.max(1, Math.floor(Math.min(MAX_BATCH_TRIALS, MAX_DISTANCE_BYTES / 4 / count) / trialCount))
+
+  const planWords = new Uint32Array(PLAN_WORDS * (stepCount + 1))
+  for (let position = 0; position <= stepCount; position++) {
+    planWords.set(
+      [position, stepCount, trialCount, k, count, sliceCount, quadCount, weights.length],
+      PLAN_WORDS * position,
+    )
   }
-  const [bytes] = await chunk.commands().finish({buffer: chosen, bytes: 4 * k})
+  // The first batch holds the first candidate alone, and is stale after one step.
+  const start = new Uint32Array(3 + MAX_BATCH_TRIALS + k).fill(first, 3)
+  new Float32Array(start.buffer)[2] = 2 ** 127
+  const [plans, course] = [chunk.buffer('seeding plans', planWords), chunk.buffer('seeding course', start)]
+  const costs = chunk.buffer('candidate costs', new Float32Array(count).fill(UNCHOSEN_COST))
+  const sums = chunk.buffer('candidate sums', 4 * 2 * 16 * sliceCount)
+  const distances = chunk.buffer('trial distances', 4 * stepCount * trialCount * count)
+  const [candidates, weighing] = [
+    chunk.buffer('candidates', points.padded(parameters.points)),
+    chunk.buffer('weights', 4 * count),
+  ]
+  gpu.write(weighing, weights)
+  const planAt = (position: number): GPUBufferBinding => ({buffer: plans, offset: 4 * PLAN_WORDS * position, size: 32})
+  const [drawing, measuring, stepping] = await Promise.all(choosingPipelines(gpu))
+  const none = undefined
+  const draw = gpu.bind(drawing, [planAt(0), course, costs, sums, none, none, none, chunk.buffer('draws', draws)])
+  const measure = gpu.bind(measuring, [planAt(0), course, none, none, distances, candidates, weighing])
+  const steps = Array.from({length: stepCount + 1}, (_, at) =>
+    gpu.bind(stepping, [planAt(at), course, costs, sums, distances]),
+  )
+
+  for (let chosenCount = 0; chosenCount < k; ) {
+    const commands = chunk.commands()
+    for (let batch = 0; batch < Math.min(BATCHES_PER_SUBMISSION, 1 + (k - chosenCount) / stepCount); batch++) {
+      if (chosenCount + batch > 0) commands.dispatch(draw, 1)
+      commands.dispatch(measure, [count / 64, Math.ceil((stepCount * trialCount) / 64)])
+      for (const step of steps) commands.dispatch(step, sliceCount)
+    }
+    const [bytes] = await commands.finish({buffer: course, bytes: 4})
+    chosenCount = new Uint32Array(bytes)[0]
+  }
+  const [bytes] = await chunk.commands().finish({buffer: course, offset: 4 * (3 + MAX_BATCH_TRIALS), bytes: 4 * k})
   return [...new Uint32Array(bytes)]
 }

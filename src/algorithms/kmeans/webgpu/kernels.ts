@@ -3,12 +3,16 @@ import localTotals from '../../../../shaders/shared/local-totals.wgsl'
 import totalsSource from '../../../../shaders/shared/totals.wgsl'
 import type {GpuChunk} from '../../../backends/webgpu/chunk.ts'
 import {TOTAL_BYTES, totalAsNumber} from '../../../primitives/fixed-point.ts'
-import {gatherSlots} from '../../../primitives/gather.ts'
+import {gatherRows} from '../../../primitives/gather.ts'
+import type {Anchors} from '../../../primitives/nearest/passes.ts'
+import {isPrefix, slotsOf} from '../../../primitives/nearest/space.ts'
 import type {Shader} from '../../../primitives/nearest/webgpu/points.ts'
 import {type GpuSearch, gpuSearchOf} from '../../../primitives/nearest/webgpu/search.ts'
+import type {Changes} from '../changes.ts'
 import {type KMeansEngine, kmeansKernels} from '../engine-kernels.ts'
-import {type ChoiceParameters, type KMeansPartial, MAX_TRIAL_COUNT} from '../kernels.ts'
+import {type ChoiceParameters, MAX_TRIAL_COUNT} from '../kernels.ts'
 import {chooseCandidates} from './choose.ts'
+import {PendingChanges} from './pending.ts'
 import {ClusterSums} from './sums.ts'
 
 const POTENTIALS: Shader = {
@@ -28,19 +32,17 @@ export class GpuEngine implements KMeansEngine {
     void search.points.compile(POTENTIALS)
   }
 
-  async step(centroids: Float32Array): Promise<KMeansPartial> {
+  step(centroids: Anchors, fit: string, restarts: boolean): Promise<Changes> {
     const {search} = this
     const {points} = search
-    const sums = ClusterSums.of(points, centroids.length / points.featureCount)
-    const assigner = search.assignerFor(centroids, sums)
-    let commands = points.chunk.commands()
-    await search.assign(centroids, async () => {
-      commands = await assigner.begin(centroids)
-      return 0
+    const k = centroids.value.length / points.featureCount
+    const pending = PendingChanges.of(points, k, fit)
+    const sums = points.chunk.cached('kmeans.sums', fit, () => new ClusterSums(points, k, pending.buffer))
+    return pending.after(centroids.handle, async () => {
+      sums.begin(restarts)
+      await search.assignWith(centroids, sums)
+      await sums.update()
     })
-    await sums.update(commands)
-    const {results, runOffCount} = await assigner.finish(commands, sums.totals)
-    return {totals: new Uint32Array(results[0]), runOffCount}
   }
 
   async potentials(trials: Float32Array, scale: number): Promise<number[][]> {
@@ -79,13 +81,15 @@ export class GpuEngine implements KMeansEngine {
     )
   }
 
-  gather(rows: Uint32Array): Promise<Float32Array> {
+  async gather(rows: Uint32Array): Promise<Float32Array> {
     const {chunk, space} = this.search.points
-    return gatherSlots(chunk, rows, space.slots)
+    const [cells, width] = [await gatherRows(chunk, rows), 4 * chunk.quadCount]
+    if (width === space.slots.length && isPrefix(space)) return cells
+    return slotsOf(cells, width, Uint32Array.from(rows.keys()), space.slots)
   }
 
   choose(parameters: ChoiceParameters): Promise<number[]> {
-    return chooseCandidates(this.search.points.chunk, parameters)
+    return chooseCandidates(this.search.points, parameters)
   }
 }
 

@@ -1,11 +1,10 @@
 import followSource from '../../../../shaders/kmeans/follow-moves.wgsl'
 import movesSource from '../../../../shaders/kmeans/moves.wgsl'
+import sortSource from '../../../../shaders/kmeans/sort-moves.wgsl'
 import source from '../../../../shaders/kmeans/sum-moves.wgsl'
 import localTotals from '../../../../shaders/shared/local-totals.wgsl'
 import totalsSource from '../../../../shaders/shared/totals.wgsl'
-import type {Commands, Read} from '../../../backends/webgpu/commands.ts'
-import type {BoundKernel} from '../../../backends/webgpu/gpu.ts'
-import {TOTAL_BYTES} from '../../../primitives/fixed-point.ts'
+import type {Commands} from '../../../backends/webgpu/commands.ts'
 import type {Follower} from '../../../primitives/nearest/webgpu/filter.ts'
 import type {GpuPoints, Shader} from '../../../primitives/nearest/webgpu/points.ts'
 import {totalsPerCluster} from '../kernels.ts'
@@ -18,6 +17,17 @@ const LIST_BYTES = 8 * ROUND_ROWS + 16
 const LOCAL_TOTAL_COUNTS = [1100, 3000]
 /** More rounds mean fewer flushes, until there are too few workgroups to fill the device. */
 const MIN_WORKGROUP_COUNT = 2000
+/** Narrower rows take too few atomics each for sorting to pay. */
+const MIN_SORTED_FEATURES = 16
+/** As in sort-moves.wgsl. */
+const RUN_LENGTH = 32
+const SORTING = ['COUNTS', 'SCANS', 'PLACES', 'ADDS'].map(
+  (stage, _, stages): Shader => ({
+    label: `sort-moves-${stage.toLowerCase()}`,
+    sources: [totalsSource, sortSource],
+    constants: Object.fromEntries(stages.map((name) => [name, name === stage])),
+  }),
+)
 
 /** All the totals lie in workgroup memory if they fit, or else those of a slice of the features, or else none. */
 function sumsShader({featureCount, chunk, space}: GpuPoints, k: number): Shader {
@@ -39,59 +49,72 @@ function sumsShader({featureCount, chunk, space}: GpuPoints, k: number): Shader 
   }
 }
 
-let madeCount = 0
+type Summing = (commands: Commands) => void
 
-/** The sums of k clusters. They stay on the device, and only the rows that moved change them. */
+/** Adds to `totals` what one chunk's moved rows change in the sums of k clusters. */
 export class ClusterSums implements Follower {
-  readonly key: string
   readonly shader: Shader
   readonly workgroupBytes: number
-  readonly buffers: GPUBuffer[]
-  readonly totals: Read
-  /** For each row, one more than the cluster that it is counted in, or 0. */
-  private readonly summed: GPUBuffer
+  readonly buffers: [summed: GPUBuffer, totals: GPUBuffer]
   private readonly points: GpuPoints
-  private readonly summing: Shader
-  private readonly plan: GPUBuffer
-  private readonly workgroupCount: number
-  private kernel?: BoundKernel
-  private latest?: Commands
+  private readonly summing: Promise<Summing>
+  private restarts = true
+  private isDone = false
 
-  static of(points: GpuPoints, k: number): ClusterSums {
-    return points.chunk.cached('kmeans.sums', `${points.space.key} ${k}`, () => new ClusterSums(points, k))
-  }
-
-  private constructor(points: GpuPoints, k: number) {
-    const {chunk} = points
+  constructor(points: GpuPoints, k: number, totals: GPUBuffer) {
     const totalCount = k * totalsPerCluster(points.space)
-    const bytes = TOTAL_BYTES * totalCount
-    const allRounds = Math.ceil(chunk.rowCount / ROUND_ROWS)
-    const roundCount = Math.max(1, Math.min(16, Math.floor(allRounds / MIN_WORKGROUP_COUNT)))
-    this.points = points
-    this.summing = sumsShader(points, k)
-    this.workgroupCount = Math.ceil(allRounds / roundCount)
-    this.totals = {buffer: chunk.buffer('cluster sums', bytes), bytes, into: new ArrayBuffer(bytes)}
-    this.summed = points.byRow('summed')
-    this.plan = chunk.buffer('sum plan', Uint32Array.of(k, roundCount))
-    this.key = String(madeCount++)
     const constants = {LOCAL: true, LOCAL_FEATURES: points.featureCount, LOCAL_TOTALS: totalCount}
+    this.points = points
     this.shader = {label: 'follow-moves', sources: [...MOVES_SOURCES, followSource], constants}
     this.workgroupBytes = 8 * totalCount
-    this.buffers = [this.summed, this.totals.buffer]
-    void points.compile(this.summing)
+    this.buffers = [points.byRow('summed'), totals]
+    this.summing = this.prepare(k)
+    this.summing.catch(() => {})
   }
 
-  /** Brings the sums in line with the assignments, unless these commands already do. */
-  async update(commands: Commands): Promise<void> {
-    if (commands === this.latest) return
-    const {points, plan, summed, totals} = this
-    this.kernel ??= await points.bind(this.summing, [plan, points.byRow('assignments'), summed, totals.buffer])
-    this.follows(commands)
-    commands.dispatch(this.kernel, this.workgroupCount)
+  /** With `restarts`, no row is counted in any cluster yet. */
+  begin(restarts: boolean): void {
+    this.restarts = restarts
+    this.isDone = false
   }
 
   follows(commands: Commands): void {
-    if (!this.latest) commands.clear(this.summed)
-    this.latest = commands
+    if (this.restarts) commands.clear(this.buffers[0])
+    this.isDone = true
+  }
+
+  /** Submits the sums of the present assignments, unless the search has. */
+  async update(): Promise<void> {
+    if (this.isDone) return
+    const sum = await this.summing
+    const commands = this.points.chunk.commands()
+    this.follows(commands)
+    sum(commands)
+    await commands.finish()
+  }
+
+  /** It takes its buffers before it first waits, so that they last as long as this does. */
+  private async prepare(k: number): Promise<Summing> {
+    const {points, buffers} = this
+    const {chunk, quadCount} = points
+    const assignments = points.byRow('assignments')
+    const allRounds = Math.ceil(chunk.rowCount / ROUND_ROWS)
+    const roundCount = Math.max(1, Math.min(16, Math.floor(allRounds / MIN_WORKGROUP_COUNT)))
+    const bindings = [chunk.buffer('sum plan', Uint32Array.of(k, roundCount)), assignments, ...buffers]
+    const shader = sumsShader(points, k)
+    const sorts = !shader.constants?.LOCAL && points.featureCount >= MIN_SORTED_FEATURES
+    const places = chunk.buffer('places of moves', sorts ? 4 * (k + 1) : 4)
+    const moves = sorts && (await chunk.spareBuffer('sorted moves', 16 * chunk.rowCount))
+    if (!moves) {
+      const kernel = await points.bind(shader, bindings)
+      return (commands) => void commands.dispatch(kernel, Math.ceil(allRounds / roundCount))
+    }
+    const [count, scan, place, add] = await Promise.all(
+      SORTING.map((stage) => points.bind(stage, [...bindings, places, moves])),
+    )
+    const byRow = Math.ceil(chunk.rowCount / 256)
+    const byRun = Math.ceil((Math.ceil((2 * chunk.rowCount) / RUN_LENGTH) * quadCount) / 256)
+    return (commands) =>
+      void commands.clear(places).dispatch(count, byRow).dispatch(scan, 1).dispatch(place, byRow).dispatch(add, byRun)
   }
 }

@@ -1,5 +1,6 @@
 import type {CpuChunk} from '../../../backends/cpu/chunk.ts'
-import {type RowSpan, Search, searchKernels} from '../search.ts'
+import type {Anchors} from '../passes.ts'
+import {type Measuring, type RowSpan, Search, searchKernels} from '../search.ts'
 import type {Space} from '../space.ts'
 import {CpuPoints, inBatches} from './points.ts'
 
@@ -8,13 +9,11 @@ const MIN_ROWS_PER_GAP = 16
 
 export class CpuSearch extends Search {
   readonly chunk: CpuChunk
-  readonly space: Space
   readonly points: CpuPoints
 
   constructor(chunk: CpuChunk, space: Space) {
-    super()
+    super(space)
     this.chunk = chunk
-    this.space = space
     this.points = new CpuPoints(chunk, space)
     chunk.forget('nearest.bounds')
   }
@@ -33,11 +32,9 @@ export class CpuSearch extends Search {
     return this.chunk.cached(`nearest.${name}`, '', () => this.chunk.allocate(4 * this.chunk.rowCount))
   }
 
-  protected async setCosts(anchors: Float32Array, isWeighted: boolean, keepsLower: boolean): Promise<void> {
-    const hasChoice = anchors.length > this.points.featureCount
-    if (hasChoice) await this.assign(anchors)
-    const assignments = hasChoice ? this.byRow('assignments') : 0
-    const address = anchors.length > 0 ? this.points.writePoints(anchors) : 0
+  protected setCosts({anchors, lone, isWeighted, keepsLower}: Measuring): void {
+    const assignments = lone ? 0 : this.byRow('assignments')
+    const address = anchors.value.length > 0 ? this.points.writePoints(lone ?? anchors.value) : 0
     const costs = this.byRow('costs')
     const sweeps = this.points.sweeps()
     inBatches(0, this.chunk.rowCount, (from, to) =>
@@ -45,7 +42,7 @@ export class CpuSearch extends Search {
     )
   }
 
-  protected find(anchors: Float32Array): number {
+  protected find({value: anchors}: Anchors): void {
     const {chunk, points} = this
     const assignments = this.byRow('assignments')
     const k = anchors.length / points.featureCount
@@ -60,7 +57,6 @@ export class CpuSearch extends Search {
     const sweeps = points.sweeps()
     sweeps.measureGaps(before, now, k, motion, state.callCount++ > 0 && chunk.rowCount >= MIN_ROWS_PER_GAP * k)
     inBatches(0, chunk.rowCount, (from, to) => sweeps.assign(from, to, now, k, motion, assignments, bounds))
-    return 0
   }
 }
 

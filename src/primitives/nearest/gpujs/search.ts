@@ -3,6 +3,7 @@
 import type {GpuJsChunk} from '../../../backends/gpujs/chunk.ts'
 import {type GpuJs, tilesOf} from '../../../backends/gpujs/gpujs.ts'
 import {CpuSearch} from '../cpu/search.ts'
+import type {Anchors} from '../passes.ts'
 import {nearestAnchor} from '../reference.ts'
 import {searchKernels} from '../search.ts'
 import type {Space} from '../space.ts'
@@ -44,7 +45,7 @@ class GpuJsSearch extends CpuSearch {
     this.gpuJs = chunk.gpuJs
   }
 
-  protected override find(anchors: Float32Array): number {
+  protected override find({value: anchors}: Anchors): void {
     const address = this.byRow('assignments')
     const {chunk, space} = this
     const featureCount = space.slots.length
@@ -61,7 +62,6 @@ class GpuJsSearch extends CpuSearch {
         assignments[row] = winner < 0 ? nearestAnchor(space, cells.subarray(row * chunk.width), anchors).index : winner
       }
     }
-    return 0
   }
 
   private pointsOf(first: number, count: number): Float32Array {

@@ -1,22 +1,20 @@
 import runOff from '../../../../shaders/nearest/run-off.wgsl'
 import type {Commands} from '../../../backends/webgpu/commands.ts'
+import type {Anchors} from '../passes.ts'
 import {ANCHORS_SOURCE, type Shader} from './points.ts'
 
-/** What the kernels that assign rows to one number of anchors have in common. */
-export interface AssignBuffers {
-  anchors: GPUBuffer
-  anchorCount: GPUBuffer
-  counters: GPUBuffer
-  assignments: GPUBuffer
+/** What a kernel that assigns rows is asked to do. */
+export interface Assignment {
+  anchors: Anchors
+  k: number
+  /** The anchors that the rows are assigned to now. */
+  before?: Anchors
+  /** The bindings 2 to 4 of run-off.wgsl. The anchors are already in theirs. */
+  buffers: Record<'anchors' | 'counters' | 'assignments', GPUBuffer>
 }
-
-/** Adds the dispatches that assign every row. The anchors are already in their buffer. */
-export type Assign = (commands: Commands, anchors: Float32Array) => void
 
 /** Work on each assigned row that the narrow kernel can do in the same read. assign-narrow.wgsl names its functions. */
 export interface Follower {
-  /** Another key means other buffers. */
-  key: string
   shader: Shader
   workgroupBytes: number
   /** The bindings from 7 on. */
@@ -30,8 +28,8 @@ export interface Filter {
   shaders: Shader[]
   /** Past this many run-off distances a row, the direct kernel is faster. */
   maxRunOffDistancesPerRow: number
-  /** Undefined where the device has no room for what it needs. */
-  prepare(buffers: AssignBuffers, anchors: Float32Array): Promise<Assign | undefined>
+  /** The commands that assign every row, or undefined where the device has no room for what they need. */
+  assign(assignment: Assignment): Promise<Commands | undefined>
 }
 
 export const RUN_OFF_SOURCES = [ANCHORS_SOURCE, runOff]

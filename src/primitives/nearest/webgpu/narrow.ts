@@ -48,20 +48,21 @@ export function narrowFilter(points: GpuPoints, k: number, follower?: Follower):
   return {
     shaders: [shader],
     maxRunOffDistancesPerRow: 0.1,
-    async prepare({anchors, counters, assignments}) {
+    async assign({anchors, buffers}) {
       const allTiles = Math.ceil(chunk.rowCount / 256)
       const tileCount = Math.max(1, Math.min(MAX_TILE_COUNT, Math.floor(allTiles / MIN_WORKGROUP_COUNT)))
       const scorer = new Float32Array(4 * (1 + Math.ceil(k / 4) + k * quadCount))
       new Uint32Array(scorer.buffer)[0] = tileCount
-      const buffer = chunk.cached('nearest.scorer', String(scorer.length), () => chunk.buffer('scorer', scorer))
-      const bindings = [anchors, counters, assignments, buffer, buffer, ...(follower?.buffers ?? [])]
-      const kernel = await points.bind(shader, bindings)
-      return (commands, current) => {
-        writeScorer(scorer, points, current)
-        chunk.gpu.write(buffer, scorer)
-        follower?.follows(commands)
-        commands.dispatch(kernel, Math.ceil(allTiles / tileCount))
-      }
+      writeScorer(scorer, points, anchors.value)
+      const buffer = chunk.cached('nearest.scorer', String(scorer.length), () =>
+        chunk.buffer('scorer', scorer.byteLength),
+      )
+      chunk.gpu.write(buffer, scorer)
+      const bindings = [buffers.anchors, buffers.counters, buffers.assignments, buffer, buffer]
+      const kernel = await points.bind(shader, [...bindings, ...(follower?.buffers ?? [])])
+      const commands = chunk.commands()
+      follower?.follows(commands)
+      return commands.dispatch(kernel, Math.ceil(allTiles / tileCount))
     },
   }
 }

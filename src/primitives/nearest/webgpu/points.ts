@@ -40,7 +40,7 @@ export class GpuPoints {
   /** Equal for chunks that can share their pipelines. */
   readonly shapeKey: string
   private readonly shape: Constants
-  private readonly spaceBuffer: GPUBuffer
+  readonly spaceBuffer: GPUBuffer
 
   constructor(chunk: GpuChunk, space: Space) {
     this.chunk = chunk

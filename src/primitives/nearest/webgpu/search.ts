@@ -1,33 +1,48 @@
 import measureSource from '../../../../shaders/nearest/measure.wgsl'
 import type {GpuChunk} from '../../../backends/webgpu/chunk.ts'
-import {type RowSpan, Search, searchKernels} from '../search.ts'
+import {driftsOf} from '../drift.ts'
+import type {Anchors} from '../passes.ts'
+import {type Measuring, type RowSpan, Search, searchKernels} from '../search.ts'
 import type {Space} from '../space.ts'
-import {Assigner, directShader, MAX_DIRECT_TILE} from './assigner.ts'
+import {chooseFilter} from './choice.ts'
+import {assignDirectly, directShader, MAX_DIRECT_TILE} from './direct.ts'
 import type {Follower} from './filter.ts'
 import {ANCHORS_SOURCE, GpuPoints, type Shader} from './points.ts'
+import {sharedOnDevice} from './shared.ts'
 
 const MEASURE: Shader = {label: 'measure', sources: [ANCHORS_SOURCE, measureSource]}
+const COUNTER_BYTES = 12
+/** A filter that left too many run-offs sits out this many passes. */
+const BENCHED_PASS_COUNT = 32
+/** Fewer unchanged bytes between two changed anchors are cheaper to write than to leave out. */
+const MIN_GAP_BYTES = 16_384
 
 export class GpuSearch extends Search {
   readonly points: GpuPoints
+  private readonly counters: GPUBuffer
+  private follower?: Follower
+  private counting = Promise.resolve(0)
+  private benchedCount = 0
 
   constructor(chunk: GpuChunk, space: Space) {
-    super()
+    super(space)
     this.points = new GpuPoints(chunk, space)
-    chunk.forget('nearest.assigner')
+    chunk.forget('nearest.halves')
+    this.counters = chunk.buffer('run-offs', COUNTER_BYTES)
     // These compile side by side.
     for (const shader of [directShader(this.points), MEASURE]) void this.points.compile(shader)
   }
 
-  assignerFor(anchors: Float32Array, follower?: Follower): Assigner {
-    const {points} = this
-    const k = anchors.length / points.featureCount
-    const buffer = this.anchorBuffer(k)
-    return points.chunk.cached(
-      'nearest.assigner',
-      `${k} ${follower?.key}`,
-      () => new Assigner(points, k, buffer, follower),
-    )
+  /** As `assign`. The follower hears if its work was done on the way. */
+  assignWith(anchors: Anchors, follower: Follower): Promise<void> {
+    this.follower = follower
+    return this.assign(anchors).finally(() => (this.follower = undefined))
+  }
+
+  override runOffCount(): Promise<number> {
+    const {counting} = this
+    this.counting = Promise.resolve(0)
+    return counting
   }
 
   async assignments(span: RowSpan): Promise<Uint32Array> {
@@ -38,33 +53,65 @@ export class GpuSearch extends Search {
     return (await this.readRows('costs', spans)).map((bytes) => new Float32Array(bytes))
   }
 
-  protected async find(anchors: Float32Array): Promise<number> {
-    const assigner = this.assignerFor(anchors)
-    return (await assigner.finish(await assigner.begin(anchors))).runOffCount
+  /** It submits the work, and does not wait for it. */
+  protected async find(anchors: Anchors, before?: Anchors): Promise<void> {
+    await this.runOffCount()
+    const {points, counters} = this
+    const k = anchors.value.length / points.featureCount
+    const buffers = {anchors: this.upload(anchors), counters, assignments: points.byRow('assignments')}
+    const assignment = {anchors, k, before, buffers}
+    const filter = this.benchedCount-- > 0 ? undefined : chooseFilter(points, k, this.follower)
+    if (filter) points.chunk.gpu.write(counters, new Uint8Array(COUNTER_BYTES))
+    const filtered = await filter?.assign(assignment)
+    if (!filter || !filtered) return void (await (await assignDirectly(points, assignment)).finish())
+    this.counting = filtered.finish({buffer: counters, bytes: COUNTER_BYTES}).then(([bytes]) => {
+      const [runOffCount, low, high] = new Uint32Array(bytes)
+      const limit = filter.maxRunOffDistancesPerRow * points.chunk.rowCount
+      if (low + high * 2 ** 32 > limit) this.benchedCount = BENCHED_PASS_COUNT
+      return runOffCount
+    })
+    this.counting.catch(() => {})
   }
 
-  protected async setCosts(anchors: Float32Array, isWeighted: boolean, keepsLower: boolean): Promise<void> {
+  protected async setCosts({anchors, lone, isWeighted, keepsLower}: Measuring): Promise<void> {
     const {points} = this
     const {chunk} = points
-    const k = anchors.length / points.featureCount
-    if (k > 1) await this.assign(anchors)
+    const k = (lone ?? anchors.value).length / points.featureCount
     const {plan, single} = chunk.cached('nearest.measure', points.shapeKey, () => ({
       plan: chunk.buffer('measure plan', 16),
       single: chunk.buffer('anchor', 16 * points.quadCount),
     }))
     chunk.gpu.write(plan, Uint32Array.of(k, Number(isWeighted), Number(keepsLower)))
-    if (k === 1) chunk.gpu.write(single, points.padded(anchors))
-    const buffers = [k > 1 ? this.anchorBuffer(k) : single, plan, points.byRow('assignments'), points.byRow('costs')]
+    if (lone) chunk.gpu.write(single, points.padded(lone))
+    const buffers = [k > 1 ? this.upload(anchors) : single, plan, points.byRow('assignments'), points.byRow('costs')]
+    const kernel = await points.bind(MEASURE, buffers)
     await chunk
       .commands()
-      .dispatch(await points.bind(MEASURE, buffers), Math.ceil(chunk.rowCount / 256))
+      .dispatch(kernel, Math.ceil(chunk.rowCount / 256))
       .finish()
   }
 
-  private anchorBuffer(k: number): GPUBuffer {
-    const {chunk, quadCount} = this.points
-    const bytes = 16 * quadCount * (k + MAX_DIRECT_TILE)
-    return chunk.cached('nearest.anchors', String(bytes), () => chunk.buffer('anchors', bytes))
+  /** The device's one copy of the anchors. Only those that changed are written. */
+  private upload(anchors: Anchors): GPUBuffer {
+    const {points} = this
+    const {chunk, featureCount, quadCount} = points
+    const k = anchors.value.length / featureCount
+    const copy = sharedOnDevice(chunk, 'nearest.anchors', `${anchors.$series} ${k} ${featureCount}`, (buffer) => ({
+      buffer: buffer('anchors', 16 * quadCount * (k + MAX_DIRECT_TILE)),
+      held: undefined as Anchors | undefined,
+    }))
+    if (copy.held?.handle === anchors.handle) return copy.buffer
+    const drifts = copy.held && driftsOf(anchors, copy.held, featureCount)
+    const gap = MIN_GAP_BYTES / 16 / quadCount
+    for (let at = 0; at < k; at++) {
+      if (drifts?.[at] === 0) continue
+      const first = at
+      for (let next = at + 1; next < k && next <= at + 1 + gap; next++) if (drifts?.[next] !== 0) at = next
+      const changed = anchors.value.subarray(first * featureCount, (at + 1) * featureCount)
+      chunk.gpu.write(copy.buffer, points.padded(changed), 16 * quadCount * first)
+    }
+    copy.held = anchors
+    return copy.buffer
   }
 
   private readRows(name: 'assignments' | 'costs', spans: readonly RowSpan[]): Promise<ArrayBuffer[]> {

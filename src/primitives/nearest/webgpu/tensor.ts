@@ -1,167 +1,177 @@
-import assignSource from '../../../../shaders/nearest/assign-tensor.wgsl'
-import wideSource from '../../../../shaders/nearest/assign-tensor-wide.wgsl'
-import candidatesSource from '../../../../shaders/nearest/candidates.wgsl'
-import halveSource from '../../../../shaders/nearest/halve.wgsl'
-import shapeSource from '../../../../shaders/nearest/tensor-shape.wgsl'
-import {paddedRowCount} from '../../../backends/webgpu/chunk.ts'
-import type {Gpu} from '../../../backends/webgpu/gpu.ts'
-import {exponentAbove} from '../../fixed-point.ts'
-import {type Filter, RUN_OFF_SOURCES} from './filter.ts'
-import {ANCHORS_SOURCE, type GpuPoints, type Shader} from './points.ts'
+// The tensor filter. shaders/nearest/tensor.wgsl says how its kernels work together.
+import type {Commands} from '../../../backends/webgpu/commands.ts'
+import {driftsOf} from '../drift.ts'
+import type {Anchors} from '../passes.ts'
+import type {Assignment, Filter} from './filter.ts'
+import type {GpuPoints} from './points.ts'
+import {sharedOnDevice} from './shared.ts'
+import {chooseMovers, frameOf, roundUp, type TensorShape, tensorShape} from './tensor-plan.ts'
 
-/** Past this, the error bound would need wider margins than the shaders give it. */
-const MAX_FEATURES = 4096
-/** Rows of up to this many matrices stay in registers. Wider ones pass in panels, against a larger tile. */
-const MAX_PANEL_FRAGMENTS = 13
-const WIDE_PANEL_FRAGMENTS = 2
-const WIDE_TILE_FRAGMENTS = 8
-const CENTRE_SAMPLE_COUNT = 63
-/** The farthest anchor gets about this norm. Rows may lie 64 times farther out before f16 loses them. */
-const ANCHOR_NORM_BITS = 7
+const GROUP_BYTES = 144
+const FINDING_BYTES = 12
+/** Rows go in batches whose findings fit in this, or in the size of the rows' f16 copy. */
+const MAX_FINDINGS_BYTES = 2 ** 28
+const MAX_AXIS = 65_535
+/** The alignment of a uniform binding. */
+const BATCH_BYTES = 256
 
-interface MatrixInfo {
-  subgroupMinSize: number
-  subgroupMaxSize: number
-  subgroupMatrixConfigs?: Iterable<{
-    componentType: string
-    resultComponentType: string
-    M: number
-    N: number
-    K: number
-  }>
+/** A chunk's f16 rows, made once around the first anchors that come, and what is known of each row. */
+interface HalvedRows {
+  scale: number
+  frame: GPUBuffer
+  halves: GPUBuffer
+  facts: GPUBuffer
+  listed: GPUBuffer
+  counts: GPUBuffer
+  /** The anchors that the bounds hold for. */
+  bounded?: Anchors
 }
 
-/** The subgroup's size, and the side of square f16 matrices that it multiplies into f32. */
-function matrixUnit({device, adapterInfo}: Gpu): {subgroup: number; side: number} | undefined {
-  const {subgroupMinSize, subgroupMaxSize: subgroup, subgroupMatrixConfigs = []} = adapterInfo as unknown as MatrixInfo
-  const features = ['shader-f16', 'subgroups', 'chromium-experimental-subgroup-matrix']
-  if (!features.every((name) => device.features.has(name)) || subgroupMinSize !== subgroup) return undefined
-  const squares = [...subgroupMatrixConfigs].filter(
-    ({componentType, resultComponentType, M, N, K}) =>
-      componentType === 'f16' && resultComponentType === 'f32' && M === N && N === K,
+/** Some of the listed rows, and the anchors that they must be compared with. */
+interface Comparison {
+  first: number
+  rowCount: number
+  members: Uint32Array
+  isPartial: boolean
+}
+
+function halvedRows(points: GpuPoints, shape: TensorShape, anchors: Anchors): Promise<HalvedRows | undefined> {
+  const {chunk, space} = points
+  return chunk.cached('nearest.halves', space.key, async () => {
+    const values = frameOf(points, anchors)
+    const [frame, counts] = [chunk.buffer('frame', values), chunk.buffer('listed counts', 8)]
+    const [halves, facts, listed] = await Promise.all([
+      chunk.spareBuffer('f16 rows', 16 * shape.octetCount * chunk.rowCount),
+      chunk.spareBuffer('row facts', 16 * chunk.rowCount),
+      chunk.spareBuffer('listed rows', 4 * chunk.rowCount),
+    ])
+    if (!halves || !facts || !listed) return undefined
+    const kernel = await points.bind(shape.shaders.halveRows, [undefined, frame, halves, facts])
+    await chunk
+      .commands()
+      .dispatch(kernel, Math.ceil(chunk.rowCount / 32))
+      .finish()
+    return {scale: values[0], frame, halves, facts, listed, counts}
+  })
+}
+
+async function triage(
+  points: GpuPoints,
+  shape: TensorShape,
+  rows: HalvedRows,
+  {anchors, k, before, buffers}: Assignment,
+): Promise<Comparison[]> {
+  const {chunk, featureCount} = points
+  const {rowCount} = chunk
+  const hasBounds = before && before.handle === rows.bounded?.handle && before.value.length <= anchors.value.length
+  const drifts = hasBounds ? driftsOf(anchors, before, featureCount) : undefined
+  const split = drifts && chooseMovers(drifts, shape.tileAnchorCount)
+  // A drift that is not 0 must stay so on a device that flushes tiny numbers.
+  const scaled = (drift: number): number => drift && Math.min(2 ** 60, Math.max(1e-30, drift * rows.scale))
+  const values = new Float32Array(3 + k)
+  values.set([Number(split !== undefined), rows.scale, scaled(split?.restDrift ?? 0)])
+  if (drifts) values.set(drifts.map(scaled), 3)
+  const plan = chunk.cached('nearest.triage', String(k), () => chunk.buffer('drifts', values.byteLength))
+  chunk.gpu.write(plan, values)
+  const pipeline = await points.compile(shape.shaders.triage)
+  const {facts, counts, listed} = rows
+  const kernel = chunk.gpu.bind(pipeline, [
+    points.spaceBuffer,
+    undefined,
+    plan,
+    buffers.assignments,
+    facts,
+    counts,
+    listed,
+  ])
+  const commands = chunk
+    .commands()
+    .clear(counts)
+    .dispatch(kernel, Math.ceil(rowCount / 256))
+  const [bytes] = await commands.finish({buffer: counts, bytes: 4})
+  const [fullCount] = new Uint32Array(bytes)
+  const comparisons = [
+    {first: 0, rowCount: fullCount, members: new Uint32Array(k).map((_, anchor) => anchor), isPartial: false},
+    {first: fullCount, rowCount: rowCount - fullCount, members: Uint32Array.from(split?.movers ?? []), isPartial: true},
+  ]
+  return comparisons.filter(({rowCount, members}) => rowCount > 0 && members.length > 0)
+}
+
+async function compare(
+  points: GpuPoints,
+  shape: TensorShape,
+  rows: HalvedRows,
+  {k, buffers}: Assignment,
+  {first, rowCount, members, isPartial}: Comparison,
+  commands: Commands,
+): Promise<void> {
+  const {chunk} = points
+  const {gpu} = chunk
+  const {shaders, octetCount, tileRowCount, tileAnchorCount, maxBand, isWide} = shape
+  const [halving, multiplying, deciding] = await Promise.all(
+    [shaders.halveAnchors, shaders.multiply, shaders.decide].map((shader) => points.compile(shader)),
   )
-  const side = [16, 8].find((size) => subgroup % size === 0 && squares.some(({M}) => M === size))
-  return side && subgroup <= 32 ? {subgroup, side} : undefined
-}
+  const room = roundUp(k, tileAnchorCount)
+  const wantedBytes = Math.min(MAX_FINDINGS_BYTES, gpu.maxBindingBytes, 2 ** Math.ceil(Math.log2(rows.halves.size)))
+  const findingsBytes = Math.max(wantedBytes, (FINDING_BYTES * tileRowCount * room) / 32)
+  // Each submission fills these before it reads them.
+  const findings = sharedOnDevice(chunk, 'nearest.findings', String(findingsBytes), (buffer) =>
+    buffer('findings', findingsBytes),
+  )
+  const {halves, groups} = sharedOnDevice(
+    chunk,
+    'nearest.anchor-halves',
+    `${room} ${octetCount} ${points.quadCount}`,
+    (buffer) => ({
+      halves: buffer('f16 anchors', 16 * octetCount * room),
+      groups: buffer('anchor groups', (GROUP_BYTES * room) / 32),
+    }),
+  )
+  const listing = new Uint32Array(1 + members.length).fill(members.length, 0, 1)
+  listing.set(members, 1)
+  const groupCount = Math.ceil(members.length / 32)
+  const memberBuffer = chunk.buffer('set of anchors', listing)
+  const halve = gpu.bind(halving, [undefined, undefined, buffers.anchors, rows.frame, halves, groups, memberBuffer])
+  commands.dispatch(halve, groupCount)
 
-/** The struct `Frame` of halve.wgsl. Any centre and scale give the same assignments; good ones leave few run-offs. */
-function frameOf(points: GpuPoints, anchors: Float32Array): Float32Array {
-  const {featureCount, quadCount} = points
-  const k = anchors.length / featureCount
-  const sample = new Float32Array(Math.min(k, CENTRE_SAMPLE_COUNT))
-  const frame = new Float32Array(4 + 4 * quadCount)
-  const centre = frame.subarray(4)
-  for (let feature = 0; feature < featureCount; feature++) {
-    for (const at of sample.keys()) sample[at] = anchors[Math.floor((at * k) / sample.length) * featureCount + feature]
-    centre[feature] = sample.sort()[sample.length >> 1]
+  const tileCount = Math.ceil(members.length / tileAnchorCount)
+  const bandCount = Math.ceil(tileCount / maxBand)
+  const band = Math.ceil(tileCount / bandCount)
+  const rowTileCount = Math.min(findingsBytes / FINDING_BYTES / groupCount / tileRowCount, MAX_AXIS / 16)
+  const batchRowCount = Math.floor(rowTileCount) * tileRowCount
+  const words = new Uint32Array((Math.ceil(rowCount / batchRowCount) * BATCH_BYTES) / 4)
+  const batches = chunk.buffer('batches', words.byteLength)
+  for (let start = 0, offset = 0; start < rowCount; start += batchRowCount, offset += BATCH_BYTES) {
+    const count = Math.min(batchRowCount, rowCount - start)
+    words.set([first + start, count, members.length, band, Number(isPartial)], offset / 4)
+    new Float32Array(words.buffer)[offset / 4 + 5] = rows.scale
+    const batch = {buffer: batches, offset, size: 32}
+    const multiply = gpu.bind(multiplying, [batch, rows.listed, rows.halves, halves, rows.facts, groups, findings])
+    const runOff = [points.spaceBuffer, chunk.rows, buffers.anchors, buffers.counters, buffers.assignments]
+    const decide = gpu.bind(deciding, [...runOff, batch, rows.listed, rows.facts, groups, findings])
+    commands
+      .dispatch(multiply, [Math.ceil(count / tileRowCount) * (isWide ? band : 1), bandCount])
+      .dispatch(decide, [Math.ceil(count / 64), 1])
   }
-  let reach = 0
-  for (let start = 0; start < anchors.length; start += featureCount) {
-    let squares = 0
-    for (let feature = 0; feature < featureCount; feature++)
-      squares += (anchors[start + feature] - centre[feature]) ** 2
-    reach = Math.max(reach, squares)
-  }
-  frame[0] = 2 ** Math.min(40, ANCHOR_NORM_BITS - exponentAbove(Math.sqrt(reach)))
-  return frame
+  gpu.write(batches, words)
 }
 
 export function tensorFilter(points: GpuPoints, k: number): Filter | undefined {
-  const {chunk, featureCount, quadCount} = points
-  const {gpu} = chunk
-  const unit = matrixUnit(gpu)
-  if (!unit || featureCount > MAX_FEATURES) return undefined
-  const {subgroup, side} = unit
-  const columnCount = 8 * Math.ceil(quadCount / 2) + 8
-  const isOnePanel = columnCount <= MAX_PANEL_FRAGMENTS * side
-  const panelFragments = isOnePanel ? Math.ceil(columnCount / side) : WIDE_PANEL_FRAGMENTS
-  const panels = Math.ceil(columnCount / (panelFragments * side))
-  const tile = isOnePanel ? 32 : WIDE_TILE_FRAGMENTS * side
-  const stageLength = tile * (((panelFragments * side) / 8) | 1)
-  const room = gpu.device.limits.maxComputeWorkgroupStorageSize / 16 - stageLength
-  const subgroups = [8, 4].find((count) => 9 * count * subgroup <= room)
-  if (!subgroups) return undefined
-  const lanes = subgroups * subgroup
-
-  const layout = {SIDE: side, TILE: tile, PANELS: panels, PANEL_FRAGMENTS: panelFragments}
-  const halving = (ofRows: boolean): Shader => ({
-    label: ofRows ? 'halve-rows' : 'halve-anchors',
-    sources: [ANCHORS_SOURCE, shapeSource, halveSource],
-    constants: {...layout, OF_ROWS: ofRows},
-  })
-  const assigning: Shader = {
-    label: 'assign-tensor',
-    sources: [...RUN_OFF_SOURCES, shapeSource, candidatesSource, isOnePanel ? assignSource : wideSource],
-    constants: {
-      ...layout,
-      SUBGROUP: subgroup,
-      SUBGROUPS: subgroups,
-      ROW_FRAGMENTS: subgroup / side,
-      GROUP_FRAGMENTS: 32 / side,
-      GROUPS: tile / 32,
-      STAGE_LOADS: Math.ceil(stageLength / lanes),
-    },
-  }
-
-  /** The rows' f16 copy is made once, around the first anchors that come. */
-  async function halvedRows(anchors: Float32Array): Promise<{frame: GPUBuffer; halves: GPUBuffer} | undefined> {
-    const bytes = paddedRowCount(chunk.rowCount) * panels * panelFragments * side * 2
-    const copy = chunk.cached(
-      'nearest.halves',
-      `${bytes} ${points.space.slots.join()} ${points.space.factors.join()}`,
-      () => ({
-        frame: chunk.buffer('frame', frameOf(points, anchors)),
-        halves: chunk.spareBuffer('f16 rows', bytes),
-        isFilled: false,
-      }),
-    )
-    const halves = await copy.halves
-    if (halves && !copy.isFilled) {
-      const kernel = await points.bind(halving(true), [undefined, copy.frame, halves])
-      await chunk
-        .commands()
-        .dispatch(kernel, Math.ceil(chunk.rowCount / tile))
-        .finish()
-      copy.isFilled = true
+  const shape = tensorShape(points)
+  return (
+    shape && {
+      shaders: Object.values(shape.shaders),
+      maxRunOffDistancesPerRow: k / 32,
+      async assign(assignment) {
+        for (const shader of this.shaders) void points.compile(shader)
+        const rows = await halvedRows(points, shape, assignment.anchors)
+        if (!rows) return undefined
+        const comparisons = await triage(points, shape, rows, assignment)
+        const commands = points.chunk.commands()
+        for (const comparison of comparisons) await compare(points, shape, rows, assignment, comparison, commands)
+        rows.bounded = assignment.anchors
+        return commands
+      },
     }
-    return halves && {frame: copy.frame, halves}
-  }
-
-  return {
-    shaders: [assigning, halving(true), halving(false)],
-    maxRunOffDistancesPerRow: k / 32,
-    async prepare({anchors, anchorCount, counters, assignments}, first) {
-      const rows = await halvedRows(first)
-      if (!rows) return undefined
-      const tileCount = Math.ceil(k / tile)
-      const {halves, errors} = chunk.cached('nearest.anchor-halves', `${panels} ${stageLength} ${k}`, () => ({
-        // The shader fetches one stage ahead.
-        halves: chunk.buffer('f16 anchors', 16 * ((tileCount * panels + 1) * stageLength + lanes)),
-        errors: chunk.buffer('anchor errors', (16 * tileCount * tile) / 32),
-      }))
-      gpu.write(rows.frame, Uint32Array.of(k), 4)
-      const halve = gpu.bind(await points.compile(halving(false)), [
-        undefined,
-        undefined,
-        anchors,
-        rows.frame,
-        halves,
-        errors,
-      ])
-      const assign = await points.bind(assigning, [
-        anchors,
-        counters,
-        assignments,
-        rows.halves,
-        halves,
-        errors,
-        anchorCount,
-      ])
-      return (commands) =>
-        void commands
-          .clear(errors)
-          .dispatch(halve, tileCount)
-          .dispatch(assign, Math.ceil(chunk.rowCount / lanes))
-    },
-  }
+  )
 }

@@ -1,0 +1,126 @@
+// Spherical k-means on 2M × 768 sentence-like embeddings: whole commands, and the fit inside them.
+import {execFileSync, spawnSync} from 'node:child_process'
+import {existsSync} from 'node:fs'
+import {join} from 'node:path'
+import {descend, type Solution} from '../../src/algorithms/kmeans/lloyd.ts'
+import {openJob, prepare} from '../../src/algorithms/kmeans/prepare.ts'
+import {Seeding} from '../../src/algorithms/kmeans/seeding.ts'
+import type {KMeansReport} from '../../src/algorithms/kmeans/types.ts'
+import type {Gpu} from '../../src/backends/webgpu/gpu.ts'
+import {sumOf} from '../../src/core/numbers.ts'
+import {Run} from '../../src/core/run.ts'
+import {profile, withBackend} from '../device.ts'
+import {timePeer} from '../files/process.ts'
+import {type BenchOptions, check, COMMAND, figure, sharedPath, table, timeMs, withScratchFolder} from '../harness.ts'
+import {isAbsent, PYTHON, versus} from '../peer.ts'
+import {assignmentsOf, fresh, withKernel} from './loaded.ts'
+
+const ITERATION_COUNT = 20
+const PRINT_PEAK = 'data:text/javascript,process.on("exit",()=>console.error(process.resourceUsage().maxRSS))'
+
+/** GPUMINE_EMBEDDINGS names a file that is kept between runs. */
+export function embeddingsIn(folder: string, quick: boolean): string {
+  const path = process.env.GPUMINE_EMBEDDINGS ?? join(folder, 'embeddings.npy')
+  if (!existsSync(path))
+    execFileSync(PYTHON, [sharedPath('tools/make-embeddings.py'), path, ...(quick ? ['50000'] : [])])
+  return path
+}
+
+async function timeCommands(path: string, ks: number[], folder: string, {wants}: BenchOptions): Promise<void> {
+  const print = table('Whole commands', ['k', 'Flags', 'Seconds', 'Peak memory, GB', 'Stages, ms'])
+  const outputs = [
+    ['--model', join(folder, 'model.json'), '--json'],
+    ['--model', join(folder, 'model.safetensors')],
+  ]
+  for (const [index, k] of ks.entries()) {
+    if (!wants(`command k=${k}`)) continue
+    const words = [
+      'kmeans',
+      path,
+      '-k',
+      String(k),
+      '--metric',
+      'cosine',
+      '--max-iter',
+      String(ITERATION_COUNT),
+      ...outputs[index],
+    ]
+    const startedMs = performance.now()
+    const {stdout, stderr, status} = spawnSync(process.execPath, ['--import', PRINT_PEAK, COMMAND, ...words], {
+      maxBuffer: 2 ** 30,
+    })
+    const seconds = (performance.now() - startedMs) / 1000
+    check(status === 0, String(stderr))
+    const {timings = {}} = words.includes('--json') ? (JSON.parse(String(stdout)) as KMeansReport) : {}
+    const stages = Object.entries(timings).map(([name, ms]) => `${name.slice(0, -2)} ${Math.round(ms)}`)
+    const peak = Number(String(stderr).trim().split('\n').at(-1))
+    print([
+      String(k),
+      outputs[index].join(' ').replace(`${folder}/`, ''),
+      seconds,
+      (1024 * peak) / 1e9,
+      stages.join(', '),
+    ])
+  }
+}
+
+/** Returns the mean iteration of each k. */
+function timeFits(path: string, ks: number[], {wants}: BenchOptions): Promise<number[]> {
+  return withBackend({backend: 'webgpu'}, async ({fleet, backend, gpu}) => {
+    const names = ['k', 'Seeding, ms', 'Mean iteration, ms', 'Each', 'Inertia', 'On the device']
+    const print = table(`Fits on loaded rows, ${backend.info.device}`, names)
+    const job = await openJob(fleet, new Run(), path, {metric: 'cosine'})
+    const loaded = await prepare(job, {})
+    const {dataset, geometry} = loaded
+    const means: number[] = []
+    for (const k of ks) {
+      if (!wants(`fit k=${k}`)) {
+        means.push(Number.NaN)
+        continue
+      }
+      let centroids: Float64Array = new Float64Array()
+      const seedMs = await timeMs(
+        async () => (centroids = await new Seeding(dataset, geometry, [0, 0], new Run()).plusPlus(k)),
+      )
+      const ends = [performance.now()]
+      const stopping = {maxIterations: ITERATION_COUNT + 1, tolerance: 0}
+      const fit = (): Promise<Solution> =>
+        descend(dataset, geometry, {centroids, shifts: []}, stopping, () => void ends.push(performance.now()))
+      const solution = await fit()
+      const each = ends.slice(1).map((end, at) => end - ends[at])
+      // Under this space's key the workers still hold the assignments that the fit ended with.
+      const found = await assignmentsOf(dataset, geometry.space, solution.centroids)
+      const direct = await withKernel('direct', () => assignmentsOf(dataset, fresh(geometry).space, solution.centroids))
+      check(Buffer.from(found.buffer).equals(Buffer.from(direct.buffer)), "a filter changed a row's cluster")
+      const shaders = wants(`profile k=${k}`) ? await profile(gpu as Gpu, ITERATION_COUNT + 2, fit) : ''
+      means.push(sumOf(each) / each.length)
+      print([
+        String(k),
+        seedMs,
+        means[means.length - 1],
+        each.map(Math.round).join(' '),
+        solution.inertia.toFixed(0),
+        shaders,
+      ])
+    }
+    return means
+  })
+}
+
+export function kmeansEmbeddings(options: BenchOptions): Promise<void> {
+  return withScratchFolder(async (folder) => {
+    const path = embeddingsIn(folder, options.quick)
+    const ks = options.quick ? [80, 100] : [1024, 16_384]
+    await timeCommands(path, ks, folder, options)
+    const means = await timeFits(path, ks, options)
+    if (!options.wantsPeer('torch')) return
+    // Its iterations all cost the same, so few are timed.
+    const cases = ks.flatMap((k) => ['f32', 'f16'].map((precision) => [k, precision, k > 1024 ? 1 : 5]))
+    const peer = timePeer<{loadMs: number; iterationMs: number[]}>('kmeans_embeddings.fit', {path, cases})
+    if (isAbsent(peer)) return console.log(`PyTorch is ${peer.absent}.`)
+    const {loadMs, iterationMs} = peer.answer
+    const print = table(`PyTorch, ms an iteration, after a load of ${figure(loadMs / 1000)} s`, ['k', 'f32', 'f16'])
+    for (const [at, k] of ks.entries())
+      print([String(k), ...[0, 1].map((half) => versus({ms: iterationMs[2 * at + half]}, means[at]))])
+  })
+}

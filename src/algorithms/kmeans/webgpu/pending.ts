@@ -1,0 +1,109 @@
+import source from '../../../../shaders/kmeans/take-changes.wgsl'
+import grid from '../../../../shaders/shared/grid.wgsl'
+import {Commands} from '../../../backends/webgpu/commands.ts'
+import {type Gpu, USAGE} from '../../../backends/webgpu/gpu.ts'
+import {paced} from '../../../backends/webgpu/pacing.ts'
+import {SerialQueue} from '../../../core/serial-queue.ts'
+import {TOTAL_BYTES} from '../../../primitives/fixed-point.ts'
+import type {GpuPoints} from '../../../primitives/nearest/webgpu/points.ts'
+import {sharedOnDevice} from '../../../primitives/nearest/webgpu/shared.ts'
+import {type Changes, noChanges, takeChanges} from '../changes.ts'
+import {totalsPerCluster} from '../kernels.ts'
+
+/** Smaller totals are read whole, which spares a round trip. */
+const MIN_PACKED_BYTES = 2 ** 19
+/** Several reads of this size overlap, and pin little host memory. */
+const PIECE_BYTES = 2 ** 23
+const PIECES_AT_ONCE = 3
+
+/** Changes to the clusters' totals that the combiner has not had yet. A device's chunks all add to the same. */
+export class PendingChanges {
+  readonly buffer: GPUBuffer
+  private readonly gpu: Gpu
+  private readonly k: number
+  private readonly clusterBytes: number
+  private readonly packing?: {
+    shape: GPUBuffer
+    listed: GPUBuffer
+    packed: GPUBuffer
+    pipeline: Promise<GPUComputePipeline>
+  }
+  private readonly takes = new SerialQueue()
+  private workingCount = 0
+  /** Fresh memory for a large model would cost more than reading it. */
+  private memory?: {words: Uint32Array<ArrayBuffer>; step: string}
+
+  static of({chunk, space}: GpuPoints, k: number, fit: string): PendingChanges {
+    const clusterBytes = TOTAL_BYTES * totalsPerCluster(space)
+    const key = `${fit} ${chunk.isStreamed}`
+    return sharedOnDevice(
+      chunk,
+      'kmeans.pending',
+      key,
+      (buffer) => new PendingChanges(chunk.gpu, k, clusterBytes, buffer),
+    )
+  }
+
+  private constructor(gpu: Gpu, k: number, clusterBytes: number, buffer: (label: string, bytes: number) => GPUBuffer) {
+    this.gpu = gpu
+    this.k = k
+    this.clusterBytes = clusterBytes
+    this.buffer = buffer('cluster sums', k * clusterBytes)
+    if (k * clusterBytes < MIN_PACKED_BYTES) return
+    this.packing = {
+      shape: buffer('shape of sums', 8),
+      listed: buffer('changed clusters', 4 * (1 + k)),
+      packed: buffer('changed sums', k * clusterBytes),
+      pipeline: gpu.specialized('take-changes', {}, grid, source),
+    }
+    gpu.write(this.packing.shape, Uint32Array.of(k, clusterBytes / 4))
+  }
+
+  /** Runs work that submits changes. Of the chunks that work side by side, the last to end takes the changes of all. */
+  async after(step: string, work: () => Promise<void>): Promise<Changes> {
+    this.workingCount++
+    await work().finally(() => this.workingCount--)
+    return this.workingCount > 0 ? noChanges() : this.takes.run(() => this.take(step))
+  }
+
+  private async take(step: string): Promise<Changes> {
+    const {gpu, k, clusterBytes, buffer, packing} = this
+    if (!packing) {
+      const copy = {buffer, bytes: k * clusterBytes}
+      const reading = new Commands(gpu).finish(copy)
+      const [[bytes]] = await Promise.all([reading, new Commands(gpu).clear(buffer).finish()])
+      return takeChanges(new Uint32Array(bytes), k)
+    }
+    const {shape, listed, packed} = packing
+    const kernel = gpu.bind(await packing.pipeline, [shape, buffer, listed, packed])
+    const [list] = await new Commands(gpu)
+      .clear(listed)
+      .dispatch(kernel, k)
+      .finish({buffer: listed, bytes: 4 * (1 + k)})
+    const clusters = new Uint32Array(list, 4, new Uint32Array(list)[0])
+    const totals = this.memoryFor(step, (clusters.length * clusterBytes) / 4)
+    let next = 0
+    const readPieces = async (): Promise<void> => {
+      while (next < totals.byteLength) {
+        const [offset, bytes] = [next, Math.min(PIECE_BYTES, totals.byteLength - next)]
+        next += bytes
+        await gpu.withReadback(bytes, async (readback) => {
+          const copying = new Commands(gpu).copy({buffer: packed, offset, bytes}, readback).finish()
+          await paced(Promise.all([copying, gpu.map(readback, USAGE.mapRead, bytes)]))
+          totals.set(new Uint32Array(readback.getMappedRange(0, bytes)), offset / 4)
+          readback.unmap()
+        })
+      }
+    }
+    await Promise.all(Array.from({length: PIECES_AT_ONCE}, readPieces))
+    return {clusters, totals}
+  }
+
+  /** What an earlier take of the same step returned may not have been combined yet. */
+  private memoryFor(step: string, wordCount: number): Uint32Array {
+    const {memory} = this
+    const isFree = memory && memory.step !== step && memory.words.length >= wordCount
+    this.memory = {words: isFree ? memory.words : new Uint32Array(wordCount), step}
+    return this.memory.words.subarray(0, wordCount)
+  }
+}
