@@ -1,40 +1,13 @@
 // Finds each row's nearest anchor, and skips the rows that provably cannot move (Hamerly's bounds).
 // A row keeps an upper bound on its distance to its own anchor and a lower bound on that to any other. Every bound is
 // widened by the rounding of f32, so a row is skipped only where the full comparison would leave it in place.
-import {
-  addSquare,
-  factors,
-  featureCount,
-  loadScaled,
-  pointBytes,
-  points,
-  TILE_ROWS,
-  tileDistances,
-  transposePoints,
-} from './rows'
-
-/** Covers squares that vanish. */
-const FLOOR: f32 = 1e-18
-const UP: f32 = 1.0000003
-const DOWN: f32 = 0.9999997
+import {DOWN, distanceBetween, FLOOR, slack, squaredDistance, UP} from './bounds'
+import {factors, loadScaled, pointBytes, points, TILE_ROWS, tileDistances, transposePoints} from './rows'
 
 const distances = memory.data(128, 16)
 const waitingRows = memory.data(32, 16)
 /** Of the waiting rows: the least distances, their indices, and the next least, TILE_ROWS each. */
 const ranking = memory.data(96, 16)
-
-/** The relative error of a computed distance, with room to spare. */
-function slack(): f32 {
-  return f32(featureCount + 8) * f32(1.2e-7)
-}
-
-/** Summed in any order, so it serves for bounds alone. */
-function distanceBetween(left: usize, right: usize): f32 {
-  let sums = f32x4.splat(0)
-  for (let at: usize = 0; at < pointBytes; at += 16) sums = addSquare(sums, v128.load(left + at), v128.load(right + at))
-  sums = f32x4.add(sums, v128.shuffle<f32>(sums, sums, 2, 3, 0, 1))
-  return sqrt<f32>(f32x4.extract_lane(sums, 0) + f32x4.extract_lane(sums, 1))
-}
 
 /**
  * Fills `motion` with four f32 an anchor: how far it moved since `before`, the farthest that any other did, and with
@@ -62,8 +35,7 @@ export function measureGaps(before: usize, anchors: usize, k: usize, motion: usi
   }
 }
 
-export function resetBounds(rowCount: usize, assignments: usize, bounds: usize): void {
-  memory.fill(assignments, 0, rowCount * 4)
+export function resetBounds(rowCount: usize, bounds: usize): void {
   for (let row: usize = 0; row < rowCount; row++) {
     store<f32>(bounds + row * 8, Infinity)
     store<f32>(bounds + row * 8, 0, 4)
@@ -87,14 +59,28 @@ function rank(first: usize, count: usize): void {
   }
 }
 
-function compareWaiting(count: usize, anchors: usize, k: usize, assignments: usize, bounds: usize): void {
+function compareWaiting(
+  count: usize,
+  anchors: usize,
+  knownCount: usize,
+  k: usize,
+  assignments: usize,
+  bounds: usize,
+): void {
   transposePoints()
   for (let half: usize = 0; half < 32; half += 16) {
     v128.store(ranking + half, f32x4.splat(Infinity))
     v128.store(ranking + half, i32x4.splat(0), 32)
     v128.store(ranking + half, f32x4.splat(f32.MAX_VALUE), 64)
   }
-  for (let first: usize = 0; first < k; first += 4) {
+  for (let index: usize = 0; knownCount > 0 && index < count; index++) {
+    const own = load<usize>(assignments + load<u32>(waitingRows + index * 4) * 4)
+    const distance = squaredDistance(points + index * pointBytes, anchors + own * pointBytes)
+    store<f32>(ranking + index * 4, distance)
+    store<u32>(ranking + index * 4, own, 32)
+    store<f32>(ranking + index * 4, distance, 64)
+  }
+  for (let first = knownCount & ~3; first < k; first += 4) {
     tileDistances(anchors + first * pointBytes, distances)
     rank(first, min<usize>(4, k - first))
   }
@@ -108,11 +94,15 @@ function compareWaiting(count: usize, anchors: usize, k: usize, assignments: usi
   }
 }
 
-/** `anchors` has room for k rounded up to four. `bounds` is f32[row][upper, lower]. */
+/**
+ * `anchors` has room for k rounded up to four. `bounds` is f32[row][upper, lower]. With new bounds, each row may be
+ * assigned already among the first `knownCount` anchors.
+ */
 export function assign(
   start: usize,
   end: usize,
   anchors: usize,
+  knownCount: usize,
   k: usize,
   motion: usize,
   assignments: usize,
@@ -141,8 +131,8 @@ export function assign(
     }
     store<u32>(waitingRows + count * 4, row)
     if (++count < TILE_ROWS) continue
-    compareWaiting(count, anchors, k, assignments, bounds)
+    compareWaiting(count, anchors, knownCount, k, assignments, bounds)
     count = 0
   }
-  if (count > 0) compareWaiting(count, anchors, k, assignments, bounds)
+  if (count > 0) compareWaiting(count, anchors, knownCount, k, assignments, bounds)
 }

@@ -16,7 +16,7 @@ import {isAbsent, PYTHON, versus} from '../peer.ts'
 import {assignmentsOf, fresh, withKernel} from './loaded.ts'
 
 const ITERATION_COUNT = 20
-const PRINT_PEAK = 'data:text/javascript,process.on("exit",()=>console.error(process.resourceUsage().maxRSS))'
+const PRINT_PEAK = 'data:text/javascript,process.on("exit",()=>console.log("peak",process.resourceUsage().maxRSS))'
 
 /** GPUMINE_EMBEDDINGS names a file that is kept between runs. */
 export function embeddingsIn(folder: string, quick: boolean): string {
@@ -51,9 +51,9 @@ async function timeCommands(path: string, ks: number[], folder: string, {wants}:
     })
     const seconds = (performance.now() - startedMs) / 1000
     check(status === 0, String(stderr))
-    const {timings = {}} = words.includes('--json') ? (JSON.parse(String(stdout)) as KMeansReport) : {}
+    const {timings = {}} = words.includes('--json') ? (JSON.parse(String(stdout).split('\n')[0]) as KMeansReport) : {}
     const stages = Object.entries(timings).map(([name, ms]) => `${name.slice(0, -2)} ${Math.round(ms)}`)
-    const peak = Number(String(stderr).trim().split('\n').at(-1))
+    const peak = Number(/peak (\d+)/.exec(String(stdout.subarray(-30)))?.[1])
     print([
       String(k),
       outputs[index].join(' ').replace(`${folder}/`, ''),

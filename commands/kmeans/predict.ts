@@ -1,3 +1,4 @@
+import {Flags} from '@oclif/core'
 import {GpumineCommand} from '../shared/command.ts'
 import {jobFlags, jobOptions} from '../shared/job-flags.ts'
 import {fileArgument, formatFlags, formatOptions, modelArgument, outputFlag} from '../shared/table-flags.ts'
@@ -11,7 +12,17 @@ export class KMeansPredict extends GpumineCommand {
     'gpumine kmeans predict iris-clusters.json datasets/iris.csv --keep species --distance',
   ]
   static override args = {model: modelArgument, file: fileArgument}
-  static override flags = {...assignmentFlags, output: outputFlag, ...jobFlags, ...formatFlags}
+  static override flags = {
+    outliers: Flags.string({
+      helpGroup: 'OUTPUT',
+      helpValue: 'SHARE',
+      summary: 'Mark rows beyond the distance that this share of the training rows exceeded, such as 1%.',
+    }),
+    ...assignmentFlags,
+    output: outputFlag,
+    ...jobFlags,
+    ...formatFlags,
+  }
 
   async run(): Promise<void> {
     const {args, flags} = await this.parse(KMeansPredict)
@@ -23,6 +34,7 @@ export class KMeansPredict extends GpumineCommand {
       ...formatOptions(flags),
       ...assignmentOptions(flags),
       ...this.runOptions(flags),
+      outliers: flags.outliers,
     }
     const {report} = await predictKMeans(args.model, args.file ?? [], {...options, output: this.csvTarget(output)})
     if (flags.json) await this.printJson(report)

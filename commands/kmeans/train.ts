@@ -6,7 +6,7 @@ import {countFlag, numberFlag} from '../shared/flag-values.ts'
 import {checkpointFlags, checkpointOptions, jobFlags, jobOptions} from '../shared/job-flags.ts'
 import {columnFlags, fileArgument, formatFlags, formatOptions, outputFlag} from '../shared/table-flags.ts'
 import {assignmentFlags, assignmentOptions} from './flags.ts'
-import {clustersFlag, refuseWithRange} from './range.ts'
+import {clustersFlag} from './range.ts'
 
 const outFlag = Flags.custom({helpGroup: 'OUTPUT', helpValue: 'OUT'})
 
@@ -47,7 +47,9 @@ export class KMeans extends GpumineCommand {
       summary: "What a missing cell does: stop the job, drop its row, or take its column's mean.",
     }),
     ...columnFlags,
-    model: outFlag({summary: 'Save the model, for kmeans predict. - puts it on stdout in place of the centroids.'}),
+    model: outFlag({
+      summary: 'Save the model, as JSON or .safetensors. - puts it on stdout in place of the centroids.',
+    }),
     assignments: outFlag({summary: "Write each row's cluster. - puts them on stdout in place of the centroids."}),
     ...assignmentFlags,
     output: outputFlag,
@@ -79,22 +81,23 @@ export class KMeans extends GpumineCommand {
     }
     const {clusters: k, output = '-'} = flags
     const isStdoutTaken = flags.json || flags.model === '-' || flags.assignments === '-'
-    const common = {...options, output: output === '-' && isStdoutTaken ? undefined : this.csvTarget(output)}
+    const common = {
+      ...options,
+      output: output === '-' && isStdoutTaken ? undefined : this.csvTarget(output),
+      model: flags.model === '-' ? this.print : flags.model,
+      assignments: this.csvTarget(flags.assignments),
+    }
 
     if (typeof k === 'object') {
-      refuseWithRange(flags)
       const {chooseK} = await import('../../src/algorithms/kmeans/library-range.ts')
       const report = await chooseK(args.file ?? [], {...common, k})
-      options.onNote?.({code: 'suggestion', message: `Try -k ${report.suggestion.k}. ${report.suggestion.reason}`})
+      const verb = flags.model === undefined && flags.assignments === undefined ? 'Try' : 'Used'
+      options.onNote?.({code: 'suggestion', message: `${verb} -k ${report.suggestion.k}. ${report.suggestion.reason}`})
       if (flags.json) await this.printJson(report)
       return
     }
     const {kmeans} = await import('../../src/algorithms/kmeans/library.ts')
-    const outputs = {
-      model: flags.model === '-' ? this.print : flags.model,
-      assignments: this.csvTarget(flags.assignments),
-    }
-    const {report} = await kmeans(args.file ?? [], {...common, ...outputs, k})
+    const {report} = await kmeans(args.file ?? [], {...common, k})
     if (flags.json) await this.printJson(report)
   }
 

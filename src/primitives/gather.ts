@@ -2,15 +2,14 @@ import gatherSource from '../../shaders/shared/gather-rows.wgsl'
 import gridSource from '../../shaders/shared/grid.wgsl'
 import rowsSource from '../../shaders/shared/rows.wgsl'
 import type {GpuChunk} from '../backends/webgpu/chunk.ts'
-import {specialize} from '../backends/webgpu/wgsl.ts'
+
+export const gatherPipeline = ({gpu, quadCount}: GpuChunk): Promise<GPUComputePipeline> =>
+  gpu.specialized('gather-rows', {QUADS: quadCount}, gridSource, rowsSource, gatherSource)
 
 /** These rows of the chunk, as f32[row][4 × quadCount]. */
 export async function gatherRows(chunk: GpuChunk, rows: Uint32Array): Promise<Float32Array> {
   const {gpu, quadCount} = chunk
-  const pipeline = await gpu.pipeline(
-    'gather-rows',
-    specialize({QUADS: quadCount}, gridSource, rowsSource, gatherSource),
-  )
+  const pipeline = await gatherPipeline(chunk)
   const bytes = 16 * rows.length * quadCount
   const buffer = chunk.buffer('gathered rows', bytes)
   const [cells] = await chunk

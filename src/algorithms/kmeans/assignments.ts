@@ -3,6 +3,7 @@ import type {RowResult} from '../../formats/writing/table-output.ts'
 import {byRecord} from '../../output/targets.ts'
 import type {Nearest} from '../../primitives/nearest/passes.ts'
 import type {CarryOptions} from '../../table/columns.ts'
+import {distanceOf} from './model.ts'
 import type {KMeansModel} from './types.ts'
 
 export interface AssignmentOptions extends CarryOptions {
@@ -10,19 +11,22 @@ export interface AssignmentOptions extends CarryOptions {
   distance?: boolean
 }
 
-/** From a kernel's squared distance: the Euclidean distance, or one less the cosine. */
-const distanceOf = ({metric, unit}: KMeansModel, squared: number): number =>
-  metric === 'cosine' ? (squared * unit ** 2) / 2 : Math.sqrt(squared) * unit
+function distancesOf(model: KMeansModel, {distances = new Float32Array()}: Nearest): Float64Array {
+  const values = new Float64Array(distances)
+  for (let row = 0; row < values.length; row++) values[row] = distanceOf(model, values[row])
+  return values
+}
 
-/** The columns that assignments add to a row. */
-export function assignmentResults(model: KMeansModel, {distance}: AssignmentOptions): RowResult<Nearest>[] {
-  const cluster: RowResult<Nearest> = {kind: 'integer', name: 'cluster', valuesOf: ({indices}) => indices}
-  const distancesOf = ({distances = new Float32Array()}: Nearest): Float64Array => {
-    const values = new Float64Array(distances)
-    for (let row = 0; row < values.length; row++) values[row] = distanceOf(model, values[row])
-    return values
+/** The columns that assignments add to a row. With a `line`, rows beyond that distance are outliers. */
+export function assignmentResults(model: KMeansModel, withDistances: boolean, line?: number): RowResult<Nearest>[] {
+  const results: RowResult<Nearest>[] = [{kind: 'integer', name: 'cluster', valuesOf: ({indices}) => indices}]
+  if (withDistances) {
+    results.push({kind: 'number', names: ['distance'], digits: 7, valuesOf: (nearest) => distancesOf(model, nearest)})
   }
-  return distance ? [cluster, {kind: 'number', names: ['distance'], digits: 7, valuesOf: distancesOf}] : [cluster]
+  if (line === undefined) return results
+  const valuesOf = (nearest: Nearest): Uint32Array =>
+    new Uint32Array(distancesOf(model, nearest).map((distance) => Number(distance > line)))
+  return [...results, {kind: 'integer', name: 'outlier', valuesOf}]
 }
 
 export interface Assignments {

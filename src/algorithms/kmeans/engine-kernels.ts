@@ -8,11 +8,15 @@ import type {Awaitable, RowSpan, Search} from '../../primitives/nearest/search.t
 import type {Space} from '../../primitives/nearest/space.ts'
 import {type Changes, noChanges} from './changes.ts'
 import {
+  BIN_SHIFT,
   byKey,
   type CentroidParameters,
   type ChoiceParameters,
   choosePass,
   type CostParameters,
+  type CostTarget,
+  type DistanceBins,
+  distancesPass,
   type DrawParameters,
   drawPass,
   type FarRows,
@@ -24,7 +28,6 @@ import {
   type RankedRow,
   type StepParameters,
   stepPass,
-  type Target,
   type TopRows,
 } from './kernels.ts'
 
@@ -38,6 +41,8 @@ export interface KMeansEngine {
   /** f32[row][feature], in stored units. */
   gather(rows: Uint32Array): Awaitable<Float32Array>
   choose(parameters: ChoiceParameters): Awaitable<number[]>
+  /** Hears that seeding in rounds of so many rows has begun. */
+  expectRounds?(count: number): void
 }
 
 async function costsOf(
@@ -65,7 +70,7 @@ function rowsAtOffsets(costs: Float32Array, scale: number, offsets: number[]): n
 async function locate(
   chunk: Chunk,
   engine: KMeansEngine,
-  {centroids, scale, targets}: CostParameters & {targets: Target[]},
+  {centroids, scale, targets}: CostParameters & {targets: CostTarget[]},
 ): Promise<LocatedRows[]> {
   const byBlock = new Map<number, number[]>(chunk.blocks.map(({id}) => [id, []]))
   for (const [index, {blockId}] of targets.entries()) byBlock.get(blockId)?.push(index)
@@ -125,6 +130,7 @@ async function draw(
   engine: KMeansEngine,
   {centroids, count, salt, firstRows}: DrawParameters,
 ): Promise<TopRows<unknown>> {
+  if (centroids.value.length === 0) engine.expectRounds?.(count)
   const [keys] = await costsOf(engine.search, centroids, true, [{start: 0, rowCount: chunk.rowCount}])
   const blocks = new Map(chunk.blocks.map((block) => [block.id, block]))
   for (let at = 0; at < firstRows.length; at += 2) {
@@ -138,6 +144,26 @@ async function draw(
     }
   }
   return topRows(chunk, engine, keys, count)
+}
+
+async function binDistances(chunk: Chunk, {search}: KMeansEngine, centroids: Anchors): Promise<DistanceBins> {
+  const [distances] = await costsOf(search, centroids, false, [{start: 0, rowCount: chunk.rowCount}])
+  const bits = new Int32Array(distances.buffer, distances.byteOffset, distances.length)
+  let [least, most] = [0x7fffffff, 0]
+  for (let row = 0; row < bits.length; row++) {
+    if (bits[row] < least && bits[row] > 0) least = bits[row]
+    if (bits[row] > most) most = bits[row]
+  }
+  const firstBin = least >> BIN_SHIFT
+  const length = most > 0 ? (most >> BIN_SHIFT) - firstBin + 1 : 0
+  const [counts, greatest] = [new Float64Array(length), new Uint32Array(length)]
+  for (let row = 0; row < bits.length; row++) {
+    if (bits[row] <= 0) continue
+    const bin = (bits[row] >> BIN_SHIFT) - firstBin
+    counts[bin]++
+    if (bits[row] > greatest[bin]) greatest[bin] = bits[row]
+  }
+  return {firstBin, counts, greatest}
 }
 
 type StepChunk = Chunk & {isStreamed: boolean}
@@ -172,6 +198,7 @@ export const kmeansKernels = <AnyChunk extends StepChunk>(
   passKernel(locatePass, (chunk, parameters) => locate(chunk, engineOf(chunk, parameters.space), parameters)),
   passKernel(farthestPass, (chunk, parameters) => farthest(chunk, engineOf(chunk, parameters.space), parameters)),
   passKernel(drawPass, (chunk, parameters) => draw(chunk, engineOf(chunk, parameters.space), parameters)),
+  passKernel(distancesPass, (chunk, {space, centroids}) => binDistances(chunk, engineOf(chunk, space), centroids)),
   passKernel(choosePass, (chunk, parameters) =>
     chunk.blocks.some(({id}) => id === parameters.blockId) ? engineOf(chunk, parameters.space).choose(parameters) : [],
   ),

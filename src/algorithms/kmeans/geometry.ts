@@ -5,6 +5,7 @@ import {exponentAbove, VALUE_BITS} from '../../primitives/fixed-point.ts'
 import {measureMoments, weightFactorOf} from '../../primitives/moments/moments.ts'
 import {createSpace, powerOfTwo, type Space} from '../../primitives/nearest/space.ts'
 import {extentOf, narrowingOf} from '../../primitives/stored-values.ts'
+import {flattened, nested} from './matrices.ts'
 import type {Metric} from './types.ts'
 
 /** Which slots of a loaded dataset to cluster, and how. They hold numbers, with no missing cell. */
@@ -62,14 +63,22 @@ export async function measureGeometry(dataset: Dataset, features: Features): Pro
 }
 
 /** Centroids in the file's units as f64[cluster][feature] in stored units. */
-export function toStored({narrowing}: Geometry, centroids: readonly (readonly number[])[]): Float64Array {
-  return Float64Array.from(
-    centroids.flatMap((values) => values.map((value, at) => (value - narrowing[at].offset) * narrowing[at].scale)),
-  )
+export function toStored(
+  {narrowing}: Pick<Geometry, 'narrowing'>,
+  centroids: readonly (readonly number[])[],
+): Float64Array {
+  const stored = flattened(centroids, Float64Array)
+  for (let at = 0; at < stored.length; ) {
+    for (const {offset, scale} of narrowing) stored[at] = (stored[at++] - offset) * scale
+  }
+  return stored
 }
 
 export function toFileUnits({narrowing}: Geometry, stored: Float64Array): number[][] {
-  return Array.from({length: stored.length / narrowing.length}, (_, cluster) =>
-    narrowing.map(({offset, scale}, feature) => stored[cluster * narrowing.length + feature] / scale + offset),
-  )
+  const centroids = nested(stored, narrowing.length)
+  for (const centroid of centroids) {
+    for (let at = 0; at < centroid.length; at++)
+      centroid[at] = centroid[at] / narrowing[at].scale + narrowing[at].offset
+  }
+  return centroids
 }

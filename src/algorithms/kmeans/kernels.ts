@@ -65,7 +65,7 @@ export const potentialsPass: Pass<CostParameters & {trials: Float32Array}, Block
 }
 
 /** The row of a block at which its running total of costs passes `offset`. */
-export interface Target {
+export interface CostTarget {
   blockId: number
   offset: number
 }
@@ -77,7 +77,7 @@ export interface LocatedRows {
   values: Float32Array
 }
 
-export const locatePass: Pass<CostParameters & {targets: Target[]}, LocatedRows[]> = {
+export const locatePass: Pass<CostParameters & {targets: CostTarget[]}, LocatedRows[]> = {
   name: 'kmeans.locate',
   combine: concatenate,
 }
@@ -139,3 +139,30 @@ export interface ChoiceParameters {
 
 /** Greedy k-means++ among a few weighted points. It gives their positions. */
 export const choosePass: Pass<ChoiceParameters, number[]> = {name: 'kmeans.choose', combine: concatenate}
+
+/** Squared distances whose f32 bits differ only in so many of the last share a bin: they are within 0.025% of each other. */
+export const BIN_SHIFT = 11
+
+/** The rows with any distance from their centroid, by bin. */
+export interface DistanceBins {
+  firstBin: number
+  counts: Float64Array
+  /** The bits of each bin's greatest squared distance. */
+  greatest: Uint32Array
+}
+
+function addBins(left: DistanceBins, right: DistanceBins): DistanceBins {
+  if (left.counts.length === 0 || right.counts.length === 0) return left.counts.length === 0 ? right : left
+  const firstBin = Math.min(left.firstBin, right.firstBin)
+  const length = Math.max(left.firstBin + left.counts.length, right.firstBin + right.counts.length) - firstBin
+  const [counts, greatest] = [new Float64Array(length), new Uint32Array(length)]
+  for (const bins of [left, right]) {
+    for (let from = 0, to = bins.firstBin - firstBin; from < bins.counts.length; from++, to++) {
+      counts[to] += bins.counts[from]
+      greatest[to] = Math.max(greatest[to], bins.greatest[from])
+    }
+  }
+  return {firstBin, counts, greatest}
+}
+
+export const distancesPass: Pass<CentroidParameters, DistanceBins> = {name: 'kmeans.distances', combine: addBins}

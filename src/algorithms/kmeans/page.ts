@@ -1,9 +1,11 @@
-import {heatMap, lineChart, scatterChart} from '../../output/report/charts.ts'
+import type {JobReport} from '../../core/job.ts'
+import {barChart, colorOf, heatMap, lineChart, scatterChart} from '../../output/report/charts.ts'
 import {compact, largestPlaces, number, percent} from '../../output/report/format.ts'
 import {sizeSection} from '../../output/report/groups.ts'
 import type {Html} from '../../output/report/html.ts'
 import {page, section, table} from '../../output/report/page.ts'
 import type {Picture} from './picture.ts'
+import type {PredictionTally} from './prediction-tally.ts'
 import type {KRangeReport, KScores} from './range.ts'
 import type {KMeansModel, KMeansReport} from './types.ts'
 
@@ -98,4 +100,26 @@ export function rangePage(report: KRangeReport, model: KMeansModel, picture: Pic
       section('Scores', 'The values of the curves above.', numbers),
     ],
   })
+}
+
+function distanceSection({bins, binWidth, line}: PredictionTally): Html | false {
+  const last = bins.length - 1
+  const chart =
+    binWidth > 0 &&
+    barChart({
+      title: 'Distances',
+      names: bins.map((_, bin) => (bin < last ? `to ${number((bin + 1) * binWidth)}` : 'beyond')),
+      values: bins.map((count) => [count]),
+      colors: bins.map((_, bin) => colorOf(Number(line !== undefined && bin >= bins.length / 2))),
+    })
+  const about = line === undefined ? '' : ` Those beyond the outlier line, ${number(line)}, have the second colour.`
+  return chart && section('Distances', `Rows by their distance from their centroid.${about}`, chart)
+}
+
+export function predictionPage(tally: PredictionTally, report: JobReport): string {
+  const {sizes, line, outlierCount} = tally
+  const outliers = line !== undefined && {Outliers: number(outlierCount), 'Outlier line': number(line)}
+  const facts = {Rows: number(report.rows), 'Rows dropped': number(report.rowsDropped), ...outliers}
+  const sections = [sizeSection('Predictions', [...sizes.keys()].map(String), sizes), distanceSection(tally)]
+  return page({title: 'k-means predictions', report, facts, sections})
 }

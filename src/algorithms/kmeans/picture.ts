@@ -3,6 +3,7 @@ import type {Dataset} from '../../core/fleet.ts'
 import {hashKeys} from '../../core/random.ts'
 import {measureMoments} from '../../primitives/moments/moments.ts'
 import type {Geometry} from './geometry.ts'
+import {flattened} from './matrices.ts'
 import {Sample} from './sample.ts'
 import type {KMeansModel} from './types.ts'
 
@@ -62,7 +63,7 @@ export async function pictureOf(dataset: Dataset, geometry: Geometry, model: KMe
     return {x: dot(row, first), y: dot(row, second)}
   }
 
-  const clusters = sample.assign(Float32Array.from(model.points.flat()))
+  const clusters = sample.assign(flattened(model.points, Float32Array))
   const moments = await measureMoments(dataset, features.slots, {meanRatio: 16})
   return {
     rows: sample.points.map((point, row) => ({...place(point), cluster: clusters[row]})),

@@ -7,7 +7,7 @@ import {exponentAbove} from '../../primitives/fixed-point.ts'
 import type {Anchors} from '../../primitives/nearest/passes.ts'
 import {powerOfTwo, type Space} from '../../primitives/nearest/space.ts'
 import type {Geometry} from './geometry.ts'
-import {locatePass, potentialsPass, type Target} from './kernels.ts'
+import {type CostTarget, locatePass, potentialsPass} from './kernels.ts'
 
 /** Totals are aimed just below 2^50, where f64 adds them exactly, and taken again if they keep under 44 bits. */
 const AIM_BITS = 50
@@ -55,7 +55,7 @@ export class Potentials {
   async draw({centroids, scale, blockTotals, total}: Potential, count: number, keys: number[]): Promise<Float32Array> {
     let end = 0
     const ends = blockTotals.map((blockTotal) => (end += blockTotal))
-    const targets = Array.from({length: count}, (_, draw): Target => {
+    const targets = Array.from({length: count}, (_, draw): CostTarget => {
       const place = drawBelow(total, ...keys, draw)
       const block = firstAbove(ends, place)
       return {blockId: this.dataset.blocks[block].id, offset: place - (ends[block] - blockTotals[block])}

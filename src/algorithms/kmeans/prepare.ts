@@ -65,7 +65,7 @@ export async function openJob(
 export async function prepare(job: Job, options: FitOptions & CheckpointOptions, fitCount = 1): Promise<Prepared> {
   const {run, table, selection, loaded} = job
   const {features} = selection
-  const settings = await fitSettings(options, features.names, run)
+  const settings = await run.stage('open', () => fitSettings(options, features.names, run))
   const cost = fitCost({...settings, restarts: settings.restarts * fitCount}, features.names.length)
   const {dataset, reading} = loaded
     ? {dataset: loaded, reading: readingOf(table.schema, selection)}

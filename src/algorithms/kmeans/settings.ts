@@ -1,6 +1,7 @@
 import {refuseFlag, UserError} from '../../core/errors.ts'
 import type {Cost} from '../../core/fleet.ts'
 import type {Run} from '../../core/run.ts'
+import type {CheckpointOptions} from '../../output/checkpoint.ts'
 import type {FitSettings} from './fit.ts'
 import type {KRange} from './range.ts'
 import {MAX_K, MAX_MODEL_VALUES} from './types.ts'
@@ -60,7 +61,13 @@ export async function fitSettings(options: FitOptions, names: string[], run: Run
   return {k, init, restarts, tolerance, maxIterations, seed: checkCount('--seed', options.seed ?? 0, 0)}
 }
 
-export function checkRange({from, to}: KRange, init: unknown): void {
+export function checkRange({from, to}: KRange, {init, checkpoint}: Pick<FitOptions, 'init'> & CheckpointOptions): void {
+  if (checkpoint !== undefined) {
+    refuseFlag(
+      'A range of k is not saved on its way, so --checkpoint cannot go with it.',
+      'Leave it out, or give one k.',
+    )
+  }
   if (!(Number.isInteger(from) && Number.isInteger(to) && from >= 1 && from < to && to - from < MOST_FITS)) {
     throw new UserError(`-k ${from}..${to} is no range of 2 to ${MOST_FITS} whole numbers from 1 up.`, {
       code: 'bad-flag',

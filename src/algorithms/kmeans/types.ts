@@ -39,6 +39,8 @@ export interface KMeansModel {
   points: number[][]
   sizes: number[]
   inertia: number
+  /** At most `rows[i]` training rows lay farther than `distances[i]` from their centroid. Older models lack it. */
+  outlierLines?: {rows: number[]; distances: number[]}
 }
 
 export interface KMeansReport extends JobReport {

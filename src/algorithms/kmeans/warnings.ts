@@ -4,6 +4,7 @@ import type {Run} from '../../core/run.ts'
 import {countOf} from '../../core/terminal-text.ts'
 import type {Geometry} from './geometry.ts'
 import type {Solution} from './lloyd.ts'
+import type {PredictionTally} from './prediction-tally.ts'
 import type {KScores} from './range.ts'
 
 /** The rounding of sums may move a centroid by this share of the rows' distance from it before the user is told. */
@@ -57,4 +58,14 @@ export function warnOfPoorStarts(scores: readonly KScores[], run: Run): void {
   if (worse.length > 0) {
     run.warn('poor-start', `The inertia rises at k = ${worse.join(', ')}, so those starts were poor. Raise --restarts.`)
   }
+}
+
+export function warnOfFarRows({farCount, firstFarRow}: PredictionTally, run: Run): void {
+  if (farCount === 0) return
+  run.warn(
+    'far-rows',
+    `${countOf(farCount, 'row lies', 'rows lie')} so far from the centroids that their distances round alike, so the ` +
+      `cluster given may not be the nearest. The first is row ${firstFarRow}, counting from 0. Look for a wrong unit, ` +
+      'or a number that stands for a missing cell and belongs in --na.',
+  )
 }

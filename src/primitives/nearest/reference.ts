@@ -14,8 +14,8 @@ export const weightOf = ({weightSlot, weightFactor}: Space, row: StoredRow): num
 /** The shared function: differences in column order, summed in f32. */
 function squaredDistance({slots, factors}: Space, row: StoredRow, anchor: Float32Array): number {
   let sum = 0
-  for (const [feature, slot] of slots.entries()) {
-    const difference = fround(fround(row[slot] * factors[feature]) - anchor[feature])
+  for (let feature = 0; feature < slots.length; feature++) {
+    const difference = fround(fround(row[slots[feature]] * factors[feature]) - anchor[feature])
     sum = fround(sum + fround(difference * difference))
   }
   return sum

@@ -5,7 +5,7 @@ import type {Space} from './space.ts'
 export type Awaitable<Value> = Value | Promise<Value>
 export type RowSpan = Pick<BlockSpan, 'start' | 'rowCount'>
 
-function startsWith(anchors: Anchors, start: Anchors): boolean {
+export function startsWith(anchors: Anchors, start: Anchors): boolean {
   if (anchors.handle === start.handle) return true
   const bytesOf = ({buffer, byteOffset}: Float32Array): Uint8Array =>
     new Uint8Array(buffer, byteOffset, start.value.byteLength)

@@ -1,9 +1,11 @@
 import {readFileSync} from 'node:fs'
 import {describe, expect, it} from 'vitest'
 import {suggestK} from '../../../src/algorithms/kmeans/range.ts'
-import {gpumine, gpumineJson, repositoryPath} from '../../support/cli.ts'
+import {chooseK, kmeans} from '../../../src/index.ts'
+import {gpumine, gpumineJson, repositoryPath, scratchFolder} from '../../support/cli.ts'
 import {needsBackend, needsSharedData, sharedPath} from '../../support/needs.ts'
 
+const scratch = scratchFolder()
 const IRIS = repositoryPath('datasets/iris.csv')
 
 /** k, then scikit-learn's inertia, Calinski–Harabasz, Davies–Bouldin and silhouette for the best of 100 starts. */
@@ -93,6 +95,15 @@ describe('a range of k', () => {
     ])
   })
 
+  it('saves the model and the assignments of the suggested k, and scores each k as a fit of its own would', async () => {
+    const outputs = (name: string) => ({model: scratch.path(`${name}.json`), assignments: scratch.path(`${name}.csv`)})
+    const {scores, suggestion} = await chooseK(IRIS, {k: {from: 4, to: 9}, ...outputs('range')})
+    await kmeans(IRIS, {k: suggestion.k, ...outputs('alone')})
+    const texts = (name: string) => Object.values(outputs(name)).map((path) => readFileSync(path, 'utf8'))
+    expect(texts('range')).toEqual(texts('alone'))
+    for (const {k, inertia} of scores) expect((await kmeans(IRIS, {k})).report.inertia).toBe(inertia)
+  })
+
   it('says when the best is weak, or at the end of the range', () => {
     const scores = [2, 3].map((k) => ({k, silhouette: k / 20, calinskiHarabasz: 9 - k, daviesBouldin: 9 - k}))
     expect(suggestK(scores as never).reason).toMatch(/0.150.*prefers 2.*agrees.*no clear groups.*end of the range/)
@@ -102,7 +113,7 @@ describe('a range of k', () => {
     [['-k', '5..2'], /smaller first/],
     [['-k', '2..x'], /whole number/],
     [['-k', '2..151'], /150 rows cannot make 151/],
-    [['-k', '2..4', '--model', 'never.json'], /--model cannot go with it/],
+    [['-k', '2..4', '--checkpoint', 'never'], /--checkpoint cannot go with it/],
     [['-k', '2..4', '--init', IRIS], /--init cannot go with a range/],
   ])('refuses %j', async (flags, message) => {
     const {status, stdout, stderr} = await gpumine(['kmeans', IRIS, ...flags])

@@ -5,6 +5,7 @@ import type {Gpu} from '../../../src/backends/webgpu/gpu.ts'
 import type {Backend} from '../../../src/core/backend.ts'
 import {broadcast} from '../../../src/core/broadcast.ts'
 import {type Anchors, type Nearest, nearestMap, searchPass} from '../../../src/primitives/nearest/passes.ts'
+import {nearestAnchor} from '../../../src/primitives/nearest/reference.ts'
 import {type Space, toPoints} from '../../../src/primitives/nearest/space.ts'
 import {spaceOf, upTo} from '../../algorithms/kmeans/support.ts'
 import {seeded} from '../../support/backends.ts'
@@ -81,6 +82,7 @@ function problem(kind: string, seed: number, featureCount: number, k: number, ro
   const shares = [() => 0.003, (at: number) => Number(at % 9 === 2), (at: number) => (at % 9 ? 0.01 : 1), () => 0.05]
   for (const shareOf of shares) steps.push(towards(steps[steps.length - 1], shareOf))
   if (k > 32) steps.push([...steps[steps.length - 1], ...upTo(40).map(anyRow)])
+  steps.push(towards(steps[steps.length - 1], () => 0.01))
   return {cells, space, steps: steps.map((anchors) => toPoints(space, Float64Array.from(anchors.flat())))}
 }
 
@@ -119,5 +121,24 @@ describe.each([
     // With many anchors, those that moved most are always compared.
     if (k < 512) expect(results[1].shaders).toEqual(['triage'])
     expect(results[2].shaders).toContain('multiply')
+  })
+})
+
+describe.each([
+  {featureCount: 5, k: 37},
+  {featureCount: 70, k: 33},
+  {featureCount: 65, k: 101},
+])("the CPU's bounds with $featureCount features and k = $k", ({featureCount, k}) => {
+  it.each(Object.keys(KINDS))("give the reference's assignments: %s", async (kind) => {
+    const {cells, space, steps} = problem(kind, k, featureCount, k, 150)
+    const rows = upTo(150).map((row) => cells.subarray(row * featureCount, (row + 1) * featureCount))
+    const shard = (await openBackend({backend: 'cpu'})).openShard({width: featureCount, expectedRowCount: 150})
+    await shard.load({id: 0, rowCount: 150, cells: cells.slice(), dictionaries: upTo(featureCount).map(() => null)})
+    for (const values of steps) {
+      const parameters = {space, anchors: broadcast(values), withDistances: false}
+      const {indices} = (await shard.map(nearestMap.name, parameters, 0)) as Nearest
+      expect([...indices]).toEqual(rows.map((row) => nearestAnchor(space, row, values).index))
+    }
+    await shard.close()
   })
 })

@@ -3,17 +3,18 @@ import localTotals from '../../../../shaders/shared/local-totals.wgsl'
 import totalsSource from '../../../../shaders/shared/totals.wgsl'
 import type {GpuChunk} from '../../../backends/webgpu/chunk.ts'
 import {TOTAL_BYTES, totalAsNumber} from '../../../primitives/fixed-point.ts'
-import {gatherRows} from '../../../primitives/gather.ts'
+import {gatherPipeline, gatherRows} from '../../../primitives/gather.ts'
 import type {Anchors} from '../../../primitives/nearest/passes.ts'
 import {isPrefix, slotsOf} from '../../../primitives/nearest/space.ts'
+import {chooseFilter} from '../../../primitives/nearest/webgpu/choice.ts'
 import type {Shader} from '../../../primitives/nearest/webgpu/points.ts'
 import {type GpuSearch, gpuSearchOf} from '../../../primitives/nearest/webgpu/search.ts'
 import type {Changes} from '../changes.ts'
 import {type KMeansEngine, kmeansKernels} from '../engine-kernels.ts'
 import {type ChoiceParameters, MAX_TRIAL_COUNT} from '../kernels.ts'
-import {chooseCandidates} from './choose.ts'
-import {PendingChanges} from './pending.ts'
-import {ClusterSums} from './sums.ts'
+import {chooseCandidates, choosingPipelines} from './choose.ts'
+import {PendingChanges, takingPipeline} from './pending.ts'
+import {ClusterSums, summingShaders} from './sums.ts'
 
 const POTENTIALS: Shader = {
   label: 'potentials',
@@ -86,6 +87,18 @@ export class GpuEngine implements KMeansEngine {
     const [cells, width] = [await gatherRows(chunk, rows), 4 * chunk.quadCount]
     if (width === space.slots.length && isPrefix(space)) return cells
     return slotsOf(cells, width, Uint32Array.from(rows.keys()), space.slots)
+  }
+
+  /** What seeding will need compiles side by side, and not each shader in its turn. A software driver gains nothing. */
+  expectRounds(count: number): void {
+    const {points} = this.search
+    const {gpu} = points.chunk
+    if (gpu.isSoftware) return
+    void gatherPipeline(points.chunk)
+    const shaders = [...(chooseFilter(points, count)?.shaders ?? []), ...summingShaders(points, count)]
+    for (const shader of shaders) void points.compile(shader)
+    void takingPipeline(gpu)
+    void choosingPipelines(gpu)
   }
 
   choose(parameters: ChoiceParameters): Promise<number[]> {

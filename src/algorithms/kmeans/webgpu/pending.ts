@@ -16,6 +16,9 @@ const MIN_PACKED_BYTES = 2 ** 19
 const PIECE_BYTES = 2 ** 23
 const PIECES_AT_ONCE = 3
 
+export const takingPipeline = (gpu: Gpu): Promise<GPUComputePipeline> =>
+  gpu.specialized('take-changes', {}, grid, source)
+
 /** Changes to the clusters' totals that the combiner has not had yet. A device's chunks all add to the same. */
 export class PendingChanges {
   readonly buffer: GPUBuffer
@@ -30,6 +33,7 @@ export class PendingChanges {
   }
   private readonly takes = new SerialQueue()
   private workingCount = 0
+  private lastCount = 0
   /** Fresh memory for a large model would cost more than reading it. */
   private memory?: {words: Uint32Array<ArrayBuffer>; step: string}
 
@@ -54,7 +58,7 @@ export class PendingChanges {
       shape: buffer('shape of sums', 8),
       listed: buffer('changed clusters', 4 * (1 + k)),
       packed: buffer('changed sums', k * clusterBytes),
-      pipeline: gpu.specialized('take-changes', {}, grid, source),
+      pipeline: takingPipeline(gpu),
     }
     gpu.write(this.packing.shape, Uint32Array.of(k, clusterBytes / 4))
   }
@@ -76,16 +80,26 @@ export class PendingChanges {
     }
     const {shape, listed, packed} = packing
     const kernel = gpu.bind(await packing.pipeline, [shape, buffer, listed, packed])
-    const [list] = await new Commands(gpu)
+    // As many sums as last time are read beside the list, which as a rule spares a round trip.
+    const listing = new Commands(gpu)
       .clear(listed)
       .dispatch(kernel, k)
       .finish({buffer: listed, bytes: 4 * (1 + k)})
+    const totals = this.memoryFor(step)
+    const guessedBytes = this.lastCount * clusterBytes
+    const [[list]] = await Promise.all([listing, this.read(packed, totals, 0, guessedBytes)])
     const clusters = new Uint32Array(list, 4, new Uint32Array(list)[0])
-    const totals = this.memoryFor(step, (clusters.length * clusterBytes) / 4)
-    let next = 0
+    await this.read(packed, totals, guessedBytes, clusters.length * clusterBytes)
+    this.lastCount = clusters.length
+    return {clusters, totals: totals.subarray(0, (clusters.length * clusterBytes) / 4)}
+  }
+
+  private async read(packed: GPUBuffer, totals: Uint32Array, start: number, end: number): Promise<void> {
+    const {gpu} = this
+    let next = start
     const readPieces = async (): Promise<void> => {
-      while (next < totals.byteLength) {
-        const [offset, bytes] = [next, Math.min(PIECE_BYTES, totals.byteLength - next)]
+      while (next < end) {
+        const [offset, bytes] = [next, Math.min(PIECE_BYTES, end - next)]
         next += bytes
         await gpu.withReadback(bytes, async (readback) => {
           const copying = new Commands(gpu).copy({buffer: packed, offset, bytes}, readback).finish()
@@ -96,14 +110,15 @@ export class PendingChanges {
       }
     }
     await Promise.all(Array.from({length: PIECES_AT_ONCE}, readPieces))
-    return {clusters, totals}
   }
 
   /** What an earlier take of the same step returned may not have been combined yet. */
-  private memoryFor(step: string, wordCount: number): Uint32Array {
+  private memoryFor(step: string): Uint32Array {
     const {memory} = this
-    const isFree = memory && memory.step !== step && memory.words.length >= wordCount
-    this.memory = {words: isFree ? memory.words : new Uint32Array(wordCount), step}
-    return this.memory.words.subarray(0, wordCount)
+    this.memory = {
+      words: memory && memory.step !== step ? memory.words : new Uint32Array((this.k * this.clusterBytes) / 4),
+      step,
+    }
+    return this.memory.words
   }
 }

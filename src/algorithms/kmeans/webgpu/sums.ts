@@ -49,6 +49,11 @@ function sumsShader({featureCount, chunk, space}: GpuPoints, k: number): Shader 
   }
 }
 
+export function summingShaders(points: GpuPoints, k: number): Shader[] {
+  const shader = sumsShader(points, k)
+  return shader.constants?.LOCAL || points.featureCount < MIN_SORTED_FEATURES ? [shader] : SORTING
+}
+
 type Summing = (commands: Commands) => void
 
 /** Adds to `totals` what one chunk's moved rows change in the sums of k clusters. */
@@ -101,12 +106,11 @@ export class ClusterSums implements Follower {
     const allRounds = Math.ceil(chunk.rowCount / ROUND_ROWS)
     const roundCount = Math.max(1, Math.min(16, Math.floor(allRounds / MIN_WORKGROUP_COUNT)))
     const bindings = [chunk.buffer('sum plan', Uint32Array.of(k, roundCount)), assignments, ...buffers]
-    const shader = sumsShader(points, k)
-    const sorts = !shader.constants?.LOCAL && points.featureCount >= MIN_SORTED_FEATURES
+    const sorts = summingShaders(points, k) === SORTING
     const places = chunk.buffer('places of moves', sorts ? 4 * (k + 1) : 4)
     const moves = sorts && (await chunk.spareBuffer('sorted moves', 16 * chunk.rowCount))
     if (!moves) {
-      const kernel = await points.bind(shader, bindings)
+      const kernel = await points.bind(sumsShader(points, k), bindings)
       return (commands) => void commands.dispatch(kernel, Math.ceil(allRounds / roundCount))
     }
     const [count, scan, place, add] = await Promise.all(

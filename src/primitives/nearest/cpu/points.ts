@@ -7,7 +7,7 @@ export type Sweeps<Name extends string> = Record<
   (...values: (number | boolean)[]) => number
 >
 
-type SweepName = 'assign' | 'measureGaps' | 'resetBounds' | 'measure' | 'sumMoments'
+type SweepName = 'assign' | 'assignWide' | 'configureGroups' | 'measureGaps' | 'resetBounds' | 'measure' | 'sumMoments'
 
 /** An i64 holds this many 48-bit values twice over. Short calls also let V8 swap in optimised code early. */
 export const BATCH_ROWS = 2 ** 14

@@ -1,11 +1,16 @@
 import type {CpuChunk} from '../../../backends/cpu/chunk.ts'
+import {driftsOf} from '../drift.ts'
 import type {Anchors} from '../passes.ts'
-import {type Measuring, type RowSpan, Search, searchKernels} from '../search.ts'
+import {type Measuring, type RowSpan, Search, searchKernels, startsWith} from '../search.ts'
 import type {Space} from '../space.ts'
 import {CpuPoints, inBatches} from './points.ts'
 
 /** The gaps between anchors cost as much as k / 2 rows, so they need this many rows an anchor to pay. */
 const MIN_ROWS_PER_GAP = 16
+/** From these on, a row keeps bounds for groups of anchors. They take at most half as much room as the row. */
+const MIN_WIDE_FEATURES = 64
+const MIN_WIDE_ANCHORS = 16
+const WIDE_BATCH_WORK = 2e7
 
 export class CpuSearch extends Search {
   readonly chunk: CpuChunk
@@ -42,13 +47,25 @@ export class CpuSearch extends Search {
     )
   }
 
-  protected find({value: anchors}: Anchors): void {
+  protected find(anchors: Anchors, before?: Anchors): void {
+    const {chunk, points} = this
+    const k = anchors.value.length / points.featureCount
+    const beforeCount = (before?.value.length ?? 0) / points.featureCount
+    // Seeding only adds anchors, and then the rows need not be compared with the earlier ones again.
+    const knownCount = before && beforeCount < k && startsWith(anchors, before) ? beforeCount : 0
+    if (beforeCount !== k) chunk.forget('nearest.bounds')
+    if (beforeCount !== k && knownCount === 0)
+      chunk.view(Uint32Array, this.byRow('assignments'), chunk.rowCount).fill(0)
+    if (points.featureCount < MIN_WIDE_FEATURES || k < MIN_WIDE_ANCHORS) this.findNarrow(anchors.value, k, knownCount)
+    else this.findWide(anchors, k, knownCount, beforeCount === k ? before : undefined)
+  }
+
+  private findNarrow(anchors: Float32Array, k: number, knownCount: number): void {
     const {chunk, points} = this
     const assignments = this.byRow('assignments')
-    const k = anchors.length / points.featureCount
-    const state = chunk.cached('nearest.bounds', String(k), () => {
+    const state = chunk.cached('nearest.bounds', '', () => {
       const bounds = chunk.allocate(8 * chunk.rowCount)
-      points.sweeps().resetBounds(chunk.rowCount, assignments, bounds)
+      points.sweeps().resetBounds(chunk.rowCount, bounds)
       const [now, before] = [points.allocatePoints(k), points.allocatePoints(k)]
       return {bounds, motion: chunk.allocate(16 * k), now, before, callCount: 0}
     })
@@ -56,7 +73,29 @@ export class CpuSearch extends Search {
     const {bounds, motion, now, before} = state
     const sweeps = points.sweeps()
     sweeps.measureGaps(before, now, k, motion, state.callCount++ > 0 && chunk.rowCount >= MIN_ROWS_PER_GAP * k)
-    inBatches(0, chunk.rowCount, (from, to) => sweeps.assign(from, to, now, k, motion, assignments, bounds))
+    inBatches(0, chunk.rowCount, (from, to) => sweeps.assign(from, to, now, knownCount, k, motion, assignments, bounds))
+  }
+
+  private findWide(anchors: Anchors, k: number, knownCount: number, before?: Anchors): void {
+    const {chunk, points} = this
+    const groupSize = Math.ceil(k / (points.pointLength / 2))
+    const boundCount = 4 * Math.ceil(k / groupSize / 4)
+    const bounds = chunk.cached('nearest.bounds', '', () => chunk.allocate(4 * (boundCount + 4) * chunk.rowCount))
+    const drifts = before && driftsOf(anchors, before, points.featureCount)
+    const groupDrifts = new Float32Array(boundCount)
+    for (const [anchor, drift] of drifts?.entries() ?? []) {
+      const group = Math.floor(anchor / groupSize)
+      groupDrifts[group] = Math.max(groupDrifts[group], drift)
+    }
+    const motion = [drifts ? chunk.copyIn(drifts) : 0, chunk.copyIn(groupDrifts)]
+    const assignments = this.byRow('assignments')
+    const sweeps = points.sweeps()
+    sweeps.configureGroups(points.writePoints(anchors.value), k, groupSize, chunk.allocate(8 * (k + 8)))
+    // Short calls let V8 swap in optimised code early.
+    const batch = Math.ceil(WIDE_BATCH_WORK / anchors.value.length)
+    for (let from = 0; from < chunk.rowCount; from += batch) {
+      sweeps.assignWide(from, Math.min(chunk.rowCount, from + batch), knownCount, ...motion, assignments, bounds)
+    }
   }
 }
 

@@ -31,8 +31,8 @@ interface HalvedRows {
 interface Comparison {
   first: number
   rowCount: number
-  members: Uint32Array
-  isPartial: boolean
+  /** Without them, all. */
+  movers?: number[]
 }
 
 function halvedRows(points: GpuPoints, shape: TensorShape, anchors: Anchors): Promise<HalvedRows | undefined> {
@@ -70,7 +70,7 @@ async function triage(
   const scaled = (drift: number): number => drift && Math.min(2 ** 60, Math.max(1e-30, drift * rows.scale))
   const values = new Float32Array(3 + k)
   values.set([Number(split !== undefined), rows.scale, scaled(split?.restDrift ?? 0)])
-  if (drifts) values.set(drifts.map(scaled), 3)
+  for (let anchor = 0; drifts && anchor < k; anchor++) values[3 + anchor] = scaled(drifts[anchor])
   const plan = chunk.cached('nearest.triage', String(k), () => chunk.buffer('drifts', values.byteLength))
   chunk.gpu.write(plan, values)
   const pipeline = await points.compile(shape.shaders.triage)
@@ -88,13 +88,24 @@ async function triage(
     .commands()
     .clear(counts)
     .dispatch(kernel, Math.ceil(rowCount / 256))
-  const [bytes] = await commands.finish({buffer: counts, bytes: 4})
-  const [fullCount] = new Uint32Array(bytes)
-  const comparisons = [
-    {first: 0, rowCount: fullCount, members: new Uint32Array(k).map((_, anchor) => anchor), isPartial: false},
-    {first: fullCount, rowCount: rowCount - fullCount, members: Uint32Array.from(split?.movers ?? []), isPartial: true},
-  ]
-  return comparisons.filter(({rowCount, members}) => rowCount > 0 && members.length > 0)
+  const [bytes] = await commands.finish({buffer: counts, bytes: split ? 4 : 0})
+  const [fullCount = rowCount] = new Uint32Array(bytes)
+  const partial = {first: fullCount, rowCount: rowCount - fullCount, movers: split?.movers}
+  return [{first: 0, rowCount: fullCount}, ...(partial.movers?.length ? [partial] : [])].filter(
+    (some) => some.rowCount > 0,
+  )
+}
+
+function batchRowCountOf(
+  {tileRowCount, isWide, maxBand}: TensorShape,
+  findingsBytes: number,
+  groupCount: number,
+): number {
+  const tileCount = Math.min(
+    findingsBytes / FINDING_BYTES / groupCount / tileRowCount,
+    MAX_AXIS / (isWide ? maxBand : tileRowCount / 64),
+  )
+  return Math.floor(Math.min(tileCount, MAX_AXIS)) * tileRowCount
 }
 
 async function compare(
@@ -102,7 +113,7 @@ async function compare(
   shape: TensorShape,
   rows: HalvedRows,
   {k, buffers}: Assignment,
-  {first, rowCount, members, isPartial}: Comparison,
+  {first, rowCount, movers}: Comparison,
   commands: Commands,
 ): Promise<void> {
   const {chunk} = points
@@ -127,23 +138,33 @@ async function compare(
       groups: buffer('anchor groups', (GROUP_BYTES * room) / 32),
     }),
   )
-  const listing = new Uint32Array(1 + members.length).fill(members.length, 0, 1)
-  listing.set(members, 1)
-  const groupCount = Math.ceil(members.length / 32)
-  const memberBuffer = chunk.buffer('set of anchors', listing)
-  const halve = gpu.bind(halving, [undefined, undefined, buffers.anchors, rows.frame, halves, groups, memberBuffer])
+  const anchorCount = movers?.length ?? k
+  const groupCount = Math.ceil(anchorCount / 32)
+  // A buffer costs more to make than a small search takes, so these are kept.
+  const mostBatches = 1 + chunk.rowCount / batchRowCountOf(shape, findingsBytes, room / 32)
+  const {members, batches} = chunk.cached(
+    movers ? 'nearest.movers' : 'nearest.all',
+    `${k} ${findingsBytes} ${tileRowCount}`,
+    () => ({
+      members: chunk.buffer(
+        'set of anchors',
+        new Uint32Array(1 + k).map((_, at) => (at === 0 ? k : at - 1)),
+      ),
+      batches: chunk.buffer('batches', BATCH_BYTES * Math.floor(mostBatches)),
+    }),
+  )
+  if (movers) gpu.write(members, new Uint32Array([anchorCount].concat(movers)))
+  const halve = gpu.bind(halving, [undefined, undefined, buffers.anchors, rows.frame, halves, groups, members])
   commands.dispatch(halve, groupCount)
 
-  const tileCount = Math.ceil(members.length / tileAnchorCount)
+  const tileCount = Math.ceil(anchorCount / tileAnchorCount)
   const bandCount = Math.ceil(tileCount / maxBand)
   const band = Math.ceil(tileCount / bandCount)
-  const rowTileCount = Math.min(findingsBytes / FINDING_BYTES / groupCount / tileRowCount, MAX_AXIS / 16)
-  const batchRowCount = Math.floor(rowTileCount) * tileRowCount
+  const batchRowCount = batchRowCountOf(shape, findingsBytes, groupCount)
   const words = new Uint32Array((Math.ceil(rowCount / batchRowCount) * BATCH_BYTES) / 4)
-  const batches = chunk.buffer('batches', words.byteLength)
   for (let start = 0, offset = 0; start < rowCount; start += batchRowCount, offset += BATCH_BYTES) {
     const count = Math.min(batchRowCount, rowCount - start)
-    words.set([first + start, count, members.length, band, Number(isPartial)], offset / 4)
+    words.set([first + start, count, anchorCount, band, Number(movers !== undefined)], offset / 4)
     new Float32Array(words.buffer)[offset / 4 + 5] = rows.scale
     const batch = {buffer: batches, offset, size: 32}
     const multiply = gpu.bind(multiplying, [batch, rows.listed, rows.halves, halves, rows.facts, groups, findings])
