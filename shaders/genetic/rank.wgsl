@@ -27,7 +27,7 @@ fn last_of_best(count: u32, island_number: u32, lane: u32) -> Rank {
   var wanted = count;
   for (var byte = 0u; byte < 4 + INDEX_BYTE_COUNT; byte++) {
     let shift = 24u - byte % 4u * 8u;
-    // A lane adds up a run of equal bytes by itself, because a settled population would queue at one counter.
+    // A lane adds up a run of equal bytes by itself, because a converged population would queue at one counter.
     var run = vec2u();
     for (var index = lane; index < size; index += RANK_LANE_COUNT) {
       let sorted = sort_code(island_number, index);
@@ -49,11 +49,11 @@ fn last_of_best(count: u32, island_number: u32, lane: u32) -> Rank {
       }
       verdict = vec2u(digit, wanted);
     }
-    let settled = workgroupUniformLoad(&verdict);
+    let decided = workgroupUniformLoad(&verdict);
     let half = vec2u(u32(byte < 4u), u32(byte >= 4u));
-    found |= half * (settled.x << shift);
+    found |= half * (decided.x << shift);
     known |= half * (255u << shift);
-    wanted = settled.y;
+    wanted = decided.y;
     atomicStore(&counts[lane % 256u], 0u);
     workgroupBarrier();
   }

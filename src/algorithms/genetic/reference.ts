@@ -6,7 +6,7 @@ import {type IslandOutcome, islandSize, runLengthOf, type Setup, type Snapshot, 
 import {INVALID_KEY, keyOfMerit, signOf} from './ranking.ts'
 import type {Scorer} from './scorer.ts'
 import {Standings} from './standings.ts'
-import type {IslandGroup, Newcomer} from './units.ts'
+import type {IslandGroup, Newcomer} from './held-islands.ts'
 
 /** The fitness of every record of a generation, from a backend that scores them all at once. */
 export type ScoreRecords = (records: Int32Array) => ArrayLike<number>

@@ -31,11 +31,11 @@ export async function compileUserModule(file: string, source: string): Promise<L
 export async function loadUserModule(file: string, title: string): Promise<LoadedModule> {
   let source: string
   try {
-    source = await readFile(file, 'utf8')
+    source = new TextDecoder().decode(await readFile(file))
   } catch (cause) {
     const reason = READ_FAULTS[systemCodeOf(cause) ?? ''] ?? messageOf(cause)
     const cure = 'Give the path of a JavaScript or TypeScript file.'
     throw new UserError(`Cannot read the ${title} ${file}: ${reason}.`, {code: 'cannot-read', file, cure, cause})
   }
-  return compileUserModule(file, source.replace(/^\ufeff/, ''))
+  return compileUserModule(file, source)
 }

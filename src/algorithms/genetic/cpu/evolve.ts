@@ -3,7 +3,7 @@ import {evolvePass, type Setup} from '../kernel.ts'
 import {checkHostMemory} from '../memory.ts'
 import {ReferenceGroup, type ScoreRecords} from '../reference.ts'
 import type {Scorer} from '../scorer.ts'
-import {HeldIslands} from '../units.ts'
+import {HeldIslands} from '../held-islands.ts'
 
 export type Scoring = [Scorer, ScoreRecords?]
 

@@ -1,10 +1,10 @@
 // Reads a knapsack's items from a table, or from the plain format of published instances.
-import {UserError} from '../../../core/errors.ts'
+import {refuseFlag, UserError} from '../../../core/errors.ts'
 import type {Run} from '../../../core/run.ts'
 import type {FormatOptions} from '../../../core/table.ts'
 import {quotedNames} from '../../../table/columns.ts'
 import type {Items} from './knapsack-items.ts'
-import {badProblem, isUsableNumber, type ProblemTable, readProblemText, TextTable} from './table.ts'
+import {badProblem, isUsableNumber, type Line, type ProblemTable, readProblemText, TextTable} from './table.ts'
 
 /** Names or 1-based positions. */
 export interface ItemColumns {
@@ -15,11 +15,6 @@ export interface ItemColumns {
 interface ItemList {
   items: Items
   table: ProblemTable
-}
-
-interface Line {
-  number: number
-  words: string[]
 }
 
 const PLAIN_FORMAT = 'The format is "COUNT CAPACITY", then "VALUE WEIGHT" for each item. A table needs --capacity.'
@@ -81,10 +76,7 @@ function chooseColumns(table: TextTable, options: ItemColumns, run: Run): [value
 function itemsOfTable(table: TextTable, options: ItemColumns & {capacity?: number}, run: Run): ItemList {
   const {capacity} = options
   if (capacity === undefined) {
-    throw new UserError(`${table.path} is a table, so it gives no capacity.`, {
-      code: 'bad-flag',
-      cure: 'Give the most weight that fits with --capacity.',
-    })
+    refuseFlag(`${table.path} is a table, so it gives no capacity.`, 'Give the most weight that fits with --capacity.')
   }
   const [value, weight] = chooseColumns(table, options, run)
   const [values, weights] = table.numbers([{column: value}, {column: weight, range: [0, Infinity]}])

@@ -1,4 +1,4 @@
-import {UserError} from '../../../core/errors.ts'
+import {refuseFlag} from '../../../core/errors.ts'
 import type {Run} from '../../../core/run.ts'
 import type {FormatOptions} from '../../../core/table.ts'
 import {withFleet} from '../../../fleet/job.ts'
@@ -58,7 +58,7 @@ async function readTask(
 ): Promise<Task<Packing & {table: ProblemTable}>> {
   const {capacity = 0} = options
   if (!(capacity >= 0 && Number.isFinite(capacity))) {
-    throw new UserError(`--capacity cannot be ${capacity}.`, {code: 'bad-flag', cure: 'Give a number of at least 0.'})
+    refuseFlag(`--capacity cannot be ${capacity}.`, 'Give a number of at least 0.')
   }
   const {items, table, path, droppedCount} = await readItems(file, options, run)
   const task = knapsackTask(items)

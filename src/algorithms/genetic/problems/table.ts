@@ -1,5 +1,5 @@
 // A problem's table: small enough to keep as text, so that the answer can repeat its rows as they were written.
-import {UserError} from '../../../core/errors.ts'
+import {refuseFlag, UserError} from '../../../core/errors.ts'
 import type {Run} from '../../../core/run.ts'
 import type {FormatOptions, Schema} from '../../../core/table.ts'
 import {displayName} from '../../../core/terminal-text.ts'
@@ -17,6 +17,12 @@ export interface ProblemTable {
 export interface ProblemText {
   path: string
   text: string
+}
+
+/** A line of a format that is split at blanks. */
+export interface Line {
+  number: number
+  words: string[]
 }
 
 export interface NumberColumn {
@@ -49,7 +55,7 @@ export const pickRows = ({names, rows}: ProblemTable, numbers: number[]): Proble
 export async function readProblemText(file: string | undefined, format: FormatOptions): Promise<ProblemText> {
   const [path, ...others] = await expandPaths(file ?? [])
   if (others.length === 0) return {path, text: await readText(path, format)}
-  throw new UserError(`${file} matches ${1 + others.length} files.`, {code: 'bad-flag', cure: 'Name one problem.'})
+  return refuseFlag(`${file} matches ${1 + others.length} files.`, 'Name one problem.')
 }
 
 const TOTAL_LABEL = /^\s*(grand )?(totals?|sum):?\s*$/i

@@ -1,4 +1,4 @@
-import {UserError} from '../../../core/errors.ts'
+import {refuseFlag} from '../../../core/errors.ts'
 import {countOf} from '../../../core/terminal-text.ts'
 import {withFleet} from '../../../fleet/job.ts'
 import {GENETIC_KERNELS} from '../kernel-sources.ts'
@@ -14,7 +14,7 @@ export interface TextOptions extends GeneticOptions<TextResult> {
 const BASE_ALPHABET = 'ABCDEFGHIJKLMNOPQRSTUVWXYZ '
 
 export function textTask(target: string): Task<{best: string; fitness: number}> {
-  if (target === '') throw new UserError('--target is empty.', {code: 'bad-flag', cure: 'Give the text to evolve.'})
+  if (target === '') refuseFlag('--target is empty.', 'Give the text to evolve.')
   const letters = Array.from(target)
   const alphabet = [...new Set(BASE_ALPHABET + target)]
   return {

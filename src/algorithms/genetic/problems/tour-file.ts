@@ -1,5 +1,5 @@
 // Reads the cities of a tour from TSPLIB's format or from a table of coordinates.
-import {UserError} from '../../../core/errors.ts'
+import {refuseFlag, UserError} from '../../../core/errors.ts'
 import type {Run} from '../../../core/run.ts'
 import type {FormatOptions} from '../../../core/table.ts'
 import {type ColumnList, quotedNames} from '../../../table/columns.ts'
@@ -43,10 +43,7 @@ function chooseColumns(table: TextTable, {metric, columns}: CityOptions, run: Ru
 
 function citiesOnSphere(table: TextTable, columns: number[]): TourInput {
   if (columns.length !== 2) {
-    throw new UserError(`--metric haversine takes 2 columns, not ${columns.length}.`, {
-      code: 'bad-flag',
-      cure: 'Give --columns LATITUDE,LONGITUDE.',
-    })
+    refuseFlag(`--metric haversine takes 2 columns, not ${columns.length}.`, 'Give --columns LATITUDE,LONGITUDE.')
   }
   // On a map, x is the longitude.
   const isEastFirst = [LONGITUDE, AXES[0]].some((pattern) => pattern.test(table.names[columns[0]]))
@@ -93,10 +90,7 @@ export async function readCities(
 ): Promise<TourInput & {path: string; droppedCount?: number}> {
   const {metric, columns} = options
   if (metric !== undefined && metric !== 'euclidean' && metric !== 'haversine') {
-    throw new UserError(`--metric cannot be ${String(metric)}.`, {
-      code: 'bad-flag',
-      cure: 'Give euclidean or haversine.',
-    })
+    refuseFlag(`--metric cannot be ${String(metric)}.`, 'Give euclidean or haversine.')
   }
   const source = await readProblemText(file, options)
   const {path, text} = source
@@ -108,12 +102,9 @@ export async function readCities(
   }
   const input = parseTsplib(text, path)
   if (columns !== undefined || (metric !== undefined && (metric !== 'euclidean' || input.cities.metric !== 'EUC_2D'))) {
-    throw new UserError(
+    refuseFlag(
       `${path} is a TSPLIB file, which sets its own coordinates and metric (${input.cities.metric}).`,
-      {
-        code: 'bad-flag',
-        cure: `Leave out ${columns === undefined ? '--metric' : '--columns'}.`,
-      },
+      `Leave out ${columns === undefined ? '--metric' : '--columns'}.`,
     )
   }
   return {...input, path}

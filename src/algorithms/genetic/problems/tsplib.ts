@@ -1,12 +1,7 @@
 // Reads a symmetric travelling salesman problem in TSPLIB's format.
 import type {Metric} from './distances.ts'
-import {badProblem, isUsableNumber} from './table.ts'
+import {badProblem, isUsableNumber, type Line} from './table.ts'
 import {checkCityCount, type TourInput} from './tour-input.ts'
-
-interface Line {
-  number: number
-  words: string[]
-}
 
 interface Parts {
   fields: Map<string, {value: string; line: number}>

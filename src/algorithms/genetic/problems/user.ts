@@ -1,8 +1,8 @@
 import {dirname, isAbsolute, join} from 'node:path'
-import {UserError} from '../../../core/errors.ts'
+import {refuseFlag} from '../../../core/errors.ts'
 import type {Run} from '../../../core/run.ts'
 import type {FormatOptions} from '../../../core/table.ts'
-import {withFleet} from '../../../fleet/job.ts'
+import {withFleetFor} from '../../../primitives/user-code/backend.ts'
 import {type LoadedModule, loadUserModule} from '../../../primitives/user-code/load.ts'
 import {blameUser, callUser, evaluateUserModule, userFault} from '../../../primitives/user-code/module.ts'
 import {locateWgsl} from '../../../primitives/user-code/wgsl.ts'
@@ -61,10 +61,7 @@ async function openTable(
 function viewOf(table: TextTable | undefined, file: string): DefinitionTable {
   const present = (): TextTable => {
     if (table) return table
-    throw new UserError(`${file} reads a table, and none was given.`, {
-      code: 'bad-flag',
-      cure: 'Name one after the problem file, or as its `table`.',
-    })
+    refuseFlag(`${file} reads a table, and none was given.`, 'Name one after the problem file, or as its `table`.')
   }
   return {
     get names(): string[] {
@@ -127,17 +124,8 @@ async function readTask(problem: Opened, options: ProblemOptions, run: Run): Pro
 /** Evolves the problem that a JavaScript or TypeScript file defines. The file travels to the workers by itself. */
 export async function evolveProblem(file: string, options: ProblemOptions = {}): Promise<ProblemResult> {
   const problem = await openProblem(file)
-  const staysOnCpu = problem.definition.wgsl === undefined && (options.backend ?? 'auto') === 'auto'
-  if (staysOnCpu && options.requireGpu) {
-    throw userFault(
-      file,
-      undefined,
-      'it has no WGSL fitness, so --require-gpu cannot be met.',
-      'Add `wgsl` to the file.',
-    )
-  }
-  return withFleet(GENETIC_KERNELS, staysOnCpu ? {...options, backend: 'cpu'} : options, async (fleet, run) => {
-    if (staysOnCpu) run.note('no-wgsl', `${file} has no WGSL fitness, so it runs on the CPU.`)
+  const lacks = problem.definition.wgsl === undefined ? 'WGSL fitness' : undefined
+  return withFleetFor({file, lacks}, GENETIC_KERNELS, options, async (fleet, run) => {
     return solve(await run.stage('read', () => readTask(problem, options, run)), options, fleet, run)
   })
 }

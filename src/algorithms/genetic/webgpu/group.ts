@@ -12,7 +12,7 @@ import {
   STATISTIC_COUNT,
 } from '../kernel.ts'
 import {INVALID_KEY} from '../ranking.ts'
-import type {IslandGroup, Newcomer} from '../units.ts'
+import type {IslandGroup, Newcomer} from '../held-islands.ts'
 import type {Program, Shape} from './program.ts'
 
 // The sizes of the structs in island.wgsl. The tests against the reference fail if they drift.
@@ -79,7 +79,7 @@ export class DeviceGroup implements IslandGroup {
     return this.plan.shape.capacity * this.plan.shape.recordWordCount * 4
   }
 
-  async settle(newcomers: Newcomer[], generation: number): Promise<void> {
+  async takeIn(newcomers: Newcomer[], generation: number): Promise<void> {
     const {gpu} = this.chunk
     const {setup, shape} = this.plan
     const states = new Uint32Array(newcomers.length * ISLAND_WORD_COUNT)

@@ -7,7 +7,7 @@ import {abbreviated} from '../../../core/terminal-text.ts'
 import {gapThresholds} from '../draws.ts'
 import {evolvePass, LONGEST_PASS, type Setup, STATISTIC_COUNT} from '../kernel.ts'
 import {populationTooLarge} from '../memory.ts'
-import {HeldIslands, type IslandGroup, type Newcomer} from '../units.ts'
+import {HeldIslands, type IslandGroup, type Newcomer} from '../held-islands.ts'
 import {DeviceGroup, type Plan} from './group.ts'
 import {deviceProblem} from './problems.ts'
 import {compileProgram, type Shape, shapeOf} from './program.ts'
@@ -80,7 +80,7 @@ async function openGroups(
     groups.push(group)
   }
   for (const [at, group] of groups.entries()) {
-    await group.settle(newcomers.slice(at * groupSize, (at + 1) * groupSize), generation)
+    await group.takeIn(newcomers.slice(at * groupSize, (at + 1) * groupSize), generation)
   }
   return groups
 }
