@@ -1,19 +1,11 @@
 import type {StopReason} from '../../src/algorithms/genetic/evolve.ts'
+import type {OutputOptions} from '../../src/algorithms/genetic/library.ts'
 import type {ProblemTable} from '../../src/algorithms/genetic/problems/table.ts'
-import type {GeneticOptions, GeneticResult, History} from '../../src/algorithms/genetic/solve.ts'
+import type {GeneticOptions, GeneticResult} from '../../src/algorithms/genetic/solve.ts'
 import {countOf, printable} from '../../src/core/terminal-text.ts'
-import {csvLine, guardingFormulas} from '../../src/output/csv.ts'
-import {withOptionalOutput} from '../../src/output/sink.ts'
 import {GpumineCommand} from '../shared/command.ts'
 import {checkpointOptions, jobOptions} from '../shared/job-flags.ts'
 import {type GeneticFlags, tuningOf} from './flags.ts'
-
-const tableCsv = ({names, rows}: ProblemTable): string => [names, ...rows].map(csvLine).join('')
-
-function historyCsv({best, mean}: History): string {
-  const cell = (value: number): string => (Number.isNaN(value) ? '' : String(value))
-  return `generation,best,mean\n${best.map((value, at) => `${at},${cell(value)},${cell(mean[at])}\n`).join('')}`
-}
 
 const ENDINGS: Record<StopReason, string> = {
   'stop-fitness': 'the goal was reached',
@@ -36,32 +28,35 @@ interface Presentation<Result> {
 export abstract class GeneticCommand extends GpumineCommand {
   protected async evolve<Result extends GeneticResult<unknown>>(
     flags: GeneticFlags & {'guard-formulas'?: boolean},
-    job: (options: GeneticOptions<Result>) => Promise<Result>,
+    job: (options: GeneticOptions<Result> & OutputOptions) => Promise<Result>,
     presentation: Presentation<Result>,
   ): Promise<void> {
     if (flags.history !== undefined) this.requireFileWithJson(flags.json, flags.history, 'the history', '--history')
     const options = {...jobOptions(flags), ...checkpointOptions(flags), ...tuningOf(flags), ...this.runOptions(flags)}
-    await withOptionalOutput(flags.history, (writeHistory) => {
-      const onResult = async (result: Result): Promise<void> => {
-        const {fitness, generations, evaluations, stopReason} = result
-        const effort = `${countOf(generations, 'generation')} and ${countOf(evaluations, 'evaluation')}`
-        options.onNote?.({
-          code: 'ended',
-          message: `${presentation.fitnessName} ${fitness} after ${effort}: ${ENDINGS[stopReason]}.`,
-        })
-        const answer = presentation.answer(result)
-        await writeHistory?.(historyCsv(result.history))
-        if (flags.json)
-          await this.printJson(
-            Object.fromEntries(Object.entries(result).filter(([name]) => !BULKY_FIELDS.includes(name))),
-          )
-        else if (flags.history !== '-')
-          await (typeof answer === 'string'
-            ? this.printLine(answer)
-            : guardingFormulas(this.printCsv, flags['guard-formulas'])(tableCsv(answer)))
+    const onResult = async (result: Result): Promise<void> => {
+      const {fitness, generations, evaluations, stopReason} = result
+      const effort = `${countOf(generations, 'generation')} and ${countOf(evaluations, 'evaluation')}`
+      options.onNote?.({
+        code: 'ended',
+        message: `${presentation.fitnessName} ${fitness} after ${effort}: ${ENDINGS[stopReason]}.`,
+      })
+      const answer = presentation.answer(result)
+      if (flags.json) {
+        await this.printJson(
+          Object.fromEntries(Object.entries(result).filter(([name]) => !BULKY_FIELDS.includes(name))),
+        )
+      } else if (flags.history !== '-') {
+        await (typeof answer === 'string' ? this.printLine(answer) : this.printTable(answer, flags['guard-formulas']))
       }
-      return job({...options, onResult})
-    })
+    }
+    await job({...options, history: this.csvTarget(flags.history), onResult})
+  }
+
+  private async printTable({names, rows}: ProblemTable, guardFormulas?: boolean): Promise<void> {
+    const {withTableOutput} = await import('../../src/formats/writing/table-output.ts')
+    await withTableOutput(this.csvTarget('-') ?? '-', {guardFormulas}, (output) =>
+      output.writeTable({columns: names.map((name) => ({name})), rows}),
+    )
   }
 
   private printLine(text: string): Promise<void> {

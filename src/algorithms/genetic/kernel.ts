@@ -32,7 +32,7 @@ export interface Setup extends Breeding {
   machineCount: number
 }
 
-export const islandSize = ({population, islands}: Breeding, island: number): number =>
+export const islandSize = ({population, islands}: Pick<Breeding, 'population' | 'islands'>, island: number): number =>
   Math.floor(population / islands) + (island < population % islands ? 1 : 0)
 
 /**
@@ -40,7 +40,7 @@ export const islandSize = ({population, islands}: Breeding, island: number): num
  * has independent, evenly drawn entrants, and memory is read in stretches. A small island fits a cache, and is better
  * served by more draws.
  */
-export function runLengthOf(breeding: Breeding): number {
+export function runLengthOf(breeding: Pick<Breeding, 'population' | 'islands'> & {selection: string}): number {
   const size = islandSize(breeding, 0)
   if (breeding.selection !== 'tournament' || size < 4096) return 1
   // A power of two that leaves an island at least 64 runs.

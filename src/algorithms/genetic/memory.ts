@@ -8,7 +8,9 @@ import {islandSize, type Setup} from './kernel.ts'
 /** Indices into an island's records stay below this. */
 const MOST_ISLAND_WORDS = 2 ** 30
 
-export function populationTooLarge({population}: Setup, bytes: number, reason: string): UserError {
+export const hostMemoryLimit = (): number => 0.8 * Math.min(totalmem(), process.constrainedMemory() || Infinity)
+
+export function populationTooLarge({population}: {population: number}, bytes: number, reason: string): UserError {
   return new UserError(
     `A population of ${countOf(population, 'individual')} needs ${abbreviated(bytes)}B of memory on one machine, and ${reason}.`,
     {code: 'too-large', cure: 'Give a smaller --population, or spread it over more hosts.'},
@@ -23,7 +25,7 @@ export function checkHostMemory(setup: Setup, islandCount: number): void {
   const legBytes = setup.objective.kind === 'tour' ? 4 * setup.genome.length ** 2 : 0
   const threadCount = Math.max(1, setup.islands / setup.machineCount / islandCount)
   const bytes = threadCount * (islandCount * islandBytes + legBytes)
-  const limit = 0.8 * Math.min(totalmem(), process.constrainedMemory() || Infinity)
+  const limit = hostMemoryLimit()
   if (bytes > limit) throw populationTooLarge(setup, bytes, `only ${abbreviated(limit)}B can be had`)
   if (islandSize(setup, 0) * recordWordCount > MOST_ISLAND_WORDS) {
     throw new UserError(`An island of ${countOf(islandSize(setup, 0), 'individual')} is too large for one array.`, {

@@ -2,11 +2,13 @@
 import {type Genome, hasOneRange} from './genome.ts'
 
 export const SELECTIONS = ['tournament', 'roulette', 'truncation'] as const
-export const CROSSOVERS = ['one-point', 'two-point', 'uniform', 'order', 'blend'] as const
+export const ISLAND_CROSSOVERS = ['one-point', 'two-point', 'uniform', 'order', 'blend'] as const
+/** Edge assembly is a search of its own, for tours. */
+export const CROSSOVERS = [...ISLAND_CROSSOVERS, 'eax'] as const
 export const MUTATIONS = ['redraw', 'swap', 'flip', 'gaussian', 'inversion'] as const
 
 export type Selection = (typeof SELECTIONS)[number]
-export type Crossover = (typeof CROSSOVERS)[number]
+export type Crossover = (typeof ISLAND_CROSSOVERS)[number]
 export type Mutation = (typeof MUTATIONS)[number]
 
 /** The default comes first. */

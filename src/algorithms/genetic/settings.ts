@@ -17,14 +17,23 @@ export interface Stopping {
   timeLimitMs?: number
 }
 
-export type Tuning = Partial<Breeding> & Stopping
+export interface Tuning extends Partial<Omit<Breeding, 'crossover'>>, Stopping {
+  crossover?: Breeding['crossover'] | 'eax'
+}
+
+/** With the defaults filled in. */
+export interface Settings extends Omit<Breeding, 'selection' | 'crossover' | 'mutation'>, Stopping {
+  selection: Breeding['selection'] | 'diversity'
+  crossover: Breeding['crossover'] | 'eax'
+  mutation: Breeding['mutation'] | 'none'
+}
 
 export interface Problem {
   genome: Genome
   direction: Direction
   objective: Objective
   defaults: Tuning
-  /** A rough count of the steps that scoring one individual takes. */
+  /** A rough count of the steps that scoring one individual takes. Infinite where the CPU cannot stand in for a device. */
   operationCount: number
   /** Where the run is known to end long before its limits. */
   expectedGenerationCount?: number
@@ -59,7 +68,7 @@ export const flagOf = (name: string): string =>
 const definedIn = (tuning: Tuning): Tuning =>
   Object.fromEntries(TUNING_NAMES.flatMap((name) => (tuning[name] === undefined ? [] : [[name, tuning[name]]])))
 
-function checkRanges(tuning: Tuning): void {
+export function checkRanges(tuning: Tuning): void {
   for (const [name, [least, most, isWhole]] of Object.entries<Range>(RANGES)) {
     const value = tuning[name as keyof typeof RANGES]
     if (value === undefined) continue
@@ -72,11 +81,12 @@ function checkRanges(tuning: Tuning): void {
 
 function chooseOperator<Name extends string>(
   flag: string,
-  wanted: Name | undefined,
+  wanted: string | undefined,
   fitting: readonly Name[],
   genome: Genome,
 ): Name {
-  if (wanted === undefined || fitting.includes(wanted)) return wanted ?? fitting[0]
+  const chosen = wanted === undefined ? fitting[0] : fitting.find((name) => name === wanted)
+  if (chosen) return chosen
   const kind = genome.type === 'permutation' ? 'a permutation' : `this genome of ${genome.type}`
   return refuseFlag(`${flag} ${wanted} does not fit ${kind}.`, `These do: ${fitting.join(', ')}.`)
 }
@@ -94,7 +104,7 @@ function warnOfIdleOptions(options: Tuning, {selection, mutation}: Breeding, run
   }
 }
 
-function chooseIslands({islands, elite = 1}: Tuning, population: number, run: Run): number {
+export function chooseIslands({islands, elite = 1}: Tuning, population: number, run: Run): number {
   const most = Math.floor(population / Math.max(2, elite + 1))
   const count = islands ?? Math.max(1, Math.min(DEFAULT_ISLANDS, Math.floor(population / 2)))
   if (count > most) {

@@ -17,7 +17,7 @@ const TSPLIB_RADIUS_KM = 6378.388
 const TSPLIB_PI = 3.141592
 
 /** TSPLIB writes 12°30′ as 12.30. */
-const tsplibRadians = (value: number): number => (TSPLIB_PI * (Math.trunc(value) + (5 * (value % 1)) / 3)) / 180
+export const tsplibRadians = (value: number): number => (TSPLIB_PI * (Math.trunc(value) + (5 * (value % 1)) / 3)) / 180
 
 type Rule = (x1: number, y1: number, x2: number, y2: number) => number
 
@@ -56,6 +56,20 @@ export function legLength({count, metric, numbers}: Cities, from: number, to: nu
     squares += (numbers[from * axisCount + axis] - numbers[to * axisCount + axis]) ** 2
   }
   return Math.sqrt(squares)
+}
+
+/** Whether every leg is a whole number. */
+export const isWhole = ({metric, numbers}: Cities): boolean =>
+  metric === 'EXPLICIT' ? numbers.every(Number.isInteger) : metric !== 'euclidean' && metric !== 'haversine'
+
+/** No leg is longer than this. */
+export function longestLeg(cities: Cities): number {
+  const {count, metric, numbers} = cities
+  let longest = 0
+  if (metric === 'EXPLICIT') longest = numbers.reduce((most, length) => Math.max(most, length), 0)
+  // The way through the first city, but for rounding.
+  else for (let city = 1; city < count; city++) longest = Math.max(longest, 2 * legLength(cities, 0, city))
+  return longest + (metric === 'euclidean' || metric === 'haversine' ? 0 : 2)
 }
 
 /** The way round and back to the start. */

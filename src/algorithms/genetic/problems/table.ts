@@ -93,6 +93,10 @@ export class TextTable {
     return {names: this.names, rows: this.rows.map(({cells}) => cells)}
   }
 
+  get lines(): Records['rows'] {
+    return this.rows
+  }
+
   get droppedCount(): number {
     return this.records.skippedCount + this.records.rows.length - this.rows.length
   }
@@ -137,12 +141,12 @@ export class TextTable {
     return wanted.map(({column}) => this.rows.map(({cells}) => this.numberOf(cells[column])))
   }
 
-  private get schema(): Schema {
-    return {columns: this.names.map((name) => ({name}))} as Schema
+  numberOf(cell: string): number {
+    return this.format.na?.includes(cell.trim()) ? Number.NaN : this.records.numberOf(cell)
   }
 
-  private numberOf(cell: string): number {
-    return this.format.na?.includes(cell.trim()) ? Number.NaN : this.records.numberOf(cell)
+  private get schema(): Schema {
+    return {columns: this.names.map((name) => ({name}))} as Schema
   }
 
   private faultIn({line, cells}: Records['rows'][number], {column, range, cure}: NumberColumn): UserError | undefined {

@@ -1,8 +1,9 @@
-// Reads the cities of a tour from TSPLIB's format or from a table of coordinates.
+// Reads the cities of a tour from TSPLIB's format or from a table of coordinates or distances.
 import {refuseFlag, UserError} from '../../../core/errors.ts'
 import type {Run} from '../../../core/run.ts'
 import type {FormatOptions} from '../../../core/table.ts'
 import {type ColumnList, quotedNames} from '../../../table/columns.ts'
+import {citiesOfSquare, findSquare} from './distance-table.ts'
 import {readProblemText, TextTable} from './table.ts'
 import {checkCityCount, type TourInput} from './tour-input.ts'
 import {isTsplib, parseTsplib} from './tsplib.ts'
@@ -65,6 +66,16 @@ function citiesOnSphere(table: TextTable, columns: number[]): TourInput {
 }
 
 function citiesOfTable(table: TextTable, options: CityOptions, run: Run): TourInput {
+  const hasNamedPlaces = [AXES.slice(0, 2), [LATITUDE, LONGITUDE]].some((patterns) =>
+    patterns.every((pattern) => table.named(pattern) !== undefined),
+  )
+  const square = hasNamedPlaces && table.lines.length <= 4 ? undefined : findSquare(table)
+  if (square) {
+    const flag = options.columns === undefined ? options.metric && '--metric' : '--columns'
+    if (flag === undefined) return citiesOfSquare(table, square)
+    const cure = `Leave out ${flag} to use them.`
+    run.warn('distance-matrix', `${table.path} looks like a matrix of distances, but is read as coordinates. ${cure}`)
+  }
   const columns = chooseColumns(table, options, run)
   const isNamedAsSphere =
     columns.length === 2 &&
@@ -97,7 +108,7 @@ export async function readCities(
   if (!isTsplib(text)) {
     const table = await TextTable.of(source, options, run)
     const input = citiesOfTable(table, options, run)
-    checkCityCount(input.cities.count, path)
+    checkCityCount(input.cities.count, path, input.cities.metric)
     return {...input, path, droppedCount: table.droppedCount}
   }
   const input = parseTsplib(text, path)

@@ -1,5 +1,5 @@
 // What every reader of cities gives.
-import type {Cities} from './distances.ts'
+import type {Cities, Metric} from './distances.ts'
 import {badProblem, type ProblemTable} from './table.ts'
 
 export interface TourInput {
@@ -9,15 +9,17 @@ export interface TourInput {
   coordinates?: [number, number][]
 }
 
-/** Every worker holds the length of every leg, which at this count takes 1 GiB. */
-const MOST_CITIES = 16_384
+const MOST_CITIES = 1_000_000
+/** Where every leg is held in memory, which at this count takes 1 or 2 GiB a thread. */
+export const MOST_LISTED_CITIES = 16_384
 
-export function checkCityCount(count: number, path: string): void {
-  if (count <= MOST_CITIES) return
+export function checkCityCount(count: number, path: string, metric: Metric): void {
+  const [most, kind] = metric === 'EXPLICIT' ? [MOST_LISTED_CITIES, ' with listed lengths'] : [MOST_CITIES, '']
+  if (count <= most) return
   throw badProblem(
     path,
     undefined,
-    `it has ${count} cities, and a tour can have ${MOST_CITIES}.`,
+    `it has ${count} cities, and a tour${kind} can have ${most}.`,
     'Split it into regions.',
   )
 }

@@ -2,7 +2,7 @@ import type {FormatOptions} from '../../../core/table.ts'
 import {withFleet} from '../../../fleet/job.ts'
 import {GENETIC_KERNELS} from '../kernel-sources.ts'
 import {type GeneticOptions, type GeneticResult, solve, type Task} from '../solve.ts'
-import {type Cities, legLength, type Metric, tourLength} from './distances.ts'
+import {type Cities, longestLeg, type Metric, tourLength} from './distances.ts'
 import {type ProblemTable, pickRows} from './table.ts'
 import {type CityOptions, readCities} from './tour-file.ts'
 
@@ -24,14 +24,8 @@ export interface TspResult extends GeneticResult<number[]>, Tour {
 export interface TspOptions extends GeneticOptions<TspResult>, FormatOptions, CityOptions {}
 
 /** The finest unit in which no tour, and no sum of a few legs, reaches 2^31. */
-function unitOf(cities: Cities): number {
-  let longest = 0
-  if (cities.metric === 'EXPLICIT') longest = cities.numbers.reduce((most, length) => Math.max(most, length), 0)
-  // No leg is longer than the way through the first city, but for rounding.
-  else for (let city = 1; city < cities.count; city++) longest = Math.max(longest, 2 * legLength(cities, 0, city))
-  const rounding = cities.metric === 'euclidean' || cities.metric === 'haversine' ? 0 : 2
-  return 2 ** Math.max(-100, Math.ceil(Math.log2((longest + rounding) * (cities.count + 4))) - 31)
-}
+const unitOf = (cities: Cities): number =>
+  2 ** Math.max(-100, Math.ceil(Math.log2(longestLeg(cities) * (cities.count + 4))) - 31)
 
 /** Of the ways to write one round trip: from the first city, towards its neighbour of lower number. */
 function fromFirstCity(tour: number[]): number[] {

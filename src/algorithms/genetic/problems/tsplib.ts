@@ -65,12 +65,12 @@ class TsplibFile {
     if (!/^0*[1-9]\d*$/.test(value))
       throw badProblem(path, line, `DIMENSION is "${value}".`, 'Give the count of cities.')
     this.count = Number(value)
-    checkCityCount(this.count, path)
   }
 
   read(): TourInput {
     const {count} = this
     const metric = this.choice('EDGE_WEIGHT_TYPE', METRICS)
+    checkCityCount(count, this.path, metric)
     const isListed = metric === 'EXPLICIT'
     const placesName =
       isListed && !this.parts.sections.has('NODE_COORD_SECTION') ? 'DISPLAY_DATA_SECTION' : 'NODE_COORD_SECTION'

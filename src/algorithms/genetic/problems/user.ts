@@ -115,8 +115,7 @@ async function readTask(problem: Opened, options: ProblemOptions, run: Run): Pro
     direction: definition.direction,
     objective: {kind: 'user', module, wgsl, data},
     defaults: definition.defaults ?? {},
-    operationCount: 20 * genome.length + 4 * constantCount,
-    needsDevice: !definition.fitness,
+    operationCount: definition.fitness ? 20 * genome.length + 4 * constantCount : Infinity,
     answer: (genes, fitness) => ({best: inUserTerms(genome, genes), fitness}),
   }
 }

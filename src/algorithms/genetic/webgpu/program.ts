@@ -16,7 +16,14 @@ import {blameWgsl, joinWgsl} from '../../../primitives/user-code/wgsl.ts'
 import {gapThresholds, thresholdOf} from '../draws.ts'
 import {codeCount, type Layout, layoutOf} from '../genome.ts'
 import {islandSize, runLengthOf, type Setup} from '../kernel.ts'
-import {CROSSOVERS, MOST_SELECTION_TRIES, MUTATIONS, movesGenes, ROULETTE_FLOOR, SELECTIONS} from '../operators.ts'
+import {
+  ISLAND_CROSSOVERS,
+  MOST_SELECTION_TRIES,
+  MUTATIONS,
+  movesGenes,
+  ROULETTE_FLOOR,
+  SELECTIONS,
+} from '../operators.ts'
 import {deviceData} from './problem-data.ts'
 import type {DeviceProblem} from './problems.ts'
 
@@ -88,7 +95,7 @@ function breedConstants(setup: Setup, shape: Shape, problem: DeviceProblem): Con
   return {
     ...islandConstants(setup, shape),
     ...problem.constants,
-    ...flagsFor('CROSSES', CROSSOVERS, setup.crossover),
+    ...flagsFor('CROSSES', ISLAND_CROSSOVERS, setup.crossover),
     ...flagsFor('MUTATES', MUTATIONS, setup.mutation),
     TURN_COUNT: shape.turnCount,
     GENE_COUNT: shape.geneCount,
@@ -125,6 +132,7 @@ async function compileBreed(
 ): Promise<GPUComputePipeline> {
   const parts = [islandWgsl, drawsWgsl, childWgsl, genesWgsl, selectionWgsl, crossoverWgsl, mutationWgsl, breedWgsl]
   const kernel = specialize(constants, ...parts, wgsl)
+  if (userWgsl) gpu.requireIndexChecks()
   const code = userWgsl ? joinWgsl(userWgsl.text, kernel, USER_NAMES) : kernel
   try {
     return await gpu.pipeline('breed', `${code}\n${dataWgsl}`)
