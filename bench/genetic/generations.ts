@@ -8,6 +8,7 @@ import {abbreviated} from '../../src/core/terminal-text.ts'
 import {type BenchOptions, check, table, timeMs} from '../harness.ts'
 import {isAbsent, versus, withPeers} from '../peer.ts'
 import {PlainLoop, type Workload} from './plain-loop.ts'
+import {tours} from './tours.ts'
 
 const TARGET = 'HELLO WORLD'
 const ALPHABET = 'ABCDEFGHIJKLMNOPQRSTUVWXYZ '
@@ -146,4 +147,5 @@ export async function geneticGenerations(options: BenchOptions): Promise<void> {
   if (options.wants('peers')) await againstPeers(options)
   await bySize(options)
   if (options.wants('wire')) await onTheWire(options)
+  await tours(options)
 }

@@ -1,5 +1,5 @@
 // Makes one generation of every island: selection, crossover, mutation, improvement and fitness in one kernel.
-// The problem supplies `fitness`, `data` and perhaps `improve`. Reference: Island.breed in src/algorithms/genetic/.
+// The problem supplies `fitness` (`whole_fitness` for wide keys), `data` and perhaps `improve`. Reference: Island.breed in src/algorithms/genetic/.
 //
 // Layout    Records as in island.wgsl.
 // Bindings  0 islands   read   Island[island]
@@ -37,6 +37,10 @@ struct Tables {
 var<private> island: Island;
 var<private> island_number: u32;
 
+fn parent_word(start: u32, at: u32) -> u32 {
+  return parents[start + (1u + at) * WORD_STRIDE];
+}
+
 fn is_elite(index: u32) -> bool {
   if (ELITE_COUNT <= 1) {
     return ELITE_COUNT == 1 && index == island.best.index;
@@ -61,7 +65,7 @@ fn start_stream(stream: u32) {
 }
 
 // Writes the record at `index`, and returns its key.
-fn make_individual(index: u32) -> i32 {
+fn make_individual(index: u32) -> Key {
   child_start = record_start(island_number, index);
   scratch_start = (island_number * CAPACITY + index) * SCRATCH_WORD_COUNT;
   start_stream(index);
@@ -69,19 +73,20 @@ fn make_individual(index: u32) -> i32 {
     randomize();
   } else if (island.is_restoring == 1u || is_elite(index)) {
     for (var at = 0u; at < RECORD_WORD_COUNT; at++) {
-      children[child_start + at] = parents[child_start + at];
+      children[child_start + at * WORD_STRIDE] = parents[child_start + at * WORD_STRIDE];
     }
     return key_at(index);
   } else if (is_for_migrant(index)) {
     for (var at = 0u; at < RECORD_WORD_COUNT; at++) {
-      children[child_start + at] = migrants[island_number].record[at];
+      children[child_start + at * WORD_STRIDE] = migrants[island_number].record[at];
     }
-    return i32(migrants[island_number].record[0]);
+    let record = &migrants[island_number].record;
+    return key_of(i32(record[0]), i32(record[RECORD_WORD_COUNT - 1]));
   } else {
     let parent = select_parent(0u, index);
     let mate = select_parent(1u, index);
     for (var at = 0u; at < WORD_COUNT; at++) {
-      set_word(at, parents[parent + 1u + at]);
+      set_word(at, parent_word(parent, at));
     }
     if (draw() < CROSSOVER_THRESHOLD) {
       cross_with(mate);
@@ -91,8 +96,13 @@ fn make_individual(index: u32) -> i32 {
   //#if IMPROVES
   improve(island.generation == 0u);
   //#end
+  //#if IS_WIDE
+  let key = key_of_whole(whole_fitness(), select(-1, 1, MAXIMIZES));
+  children[child_start + REST_OFFSET] = u32(key.rest);
+  //#else
   let key = key_of_merit(select(-1.0, 1.0, MAXIMIZES) * fitness());
-  children[child_start] = u32(key);
+  //#end
+  children[child_start] = u32(key.head);
   save_child();
   return key;
 }
@@ -106,7 +116,7 @@ fn breed(@builtin(workgroup_id) tile: vec3u, @builtin(local_invocation_index) la
   island_number = tile.y;
   island = islands[tile.y];
   let has_parents = island.generation > 0u && island.is_restoring == 0u;
-  var tally = EMPTY_TALLY;
+  var tally = empty_tally();
   for (var turn = 0u; turn < TURN_COUNT; turn++) {
     let index = (tile.x * TURN_COUNT + turn) * LANE_COUNT + lane;
     if (index < island.size) {

@@ -15,11 +15,11 @@ var<private> scratch_start: u32;
 
 //#if IS_IN_PLACE
 fn word(at: u32) -> u32 {
-  return children[child_start + 1u + at];
+  return children[child_start + (1u + at) * WORD_STRIDE];
 }
 
 fn set_word(at: u32, value: u32) {
-  children[child_start + 1u + at] = value;
+  children[child_start + (1u + at) * WORD_STRIDE] = value;
 }
 
 fn scratch(at: u32) -> u32 {
@@ -67,7 +67,7 @@ fn set_scratch(at: u32, value: u32) {
 
 fn save_child() {
   for (var at = 0u; at < WORD_COUNT; at++) {
-    children[child_start + 1u + at] = word(at);
+    children[child_start + (1u + at) * WORD_STRIDE] = word(at);
   }
 }
 //#end

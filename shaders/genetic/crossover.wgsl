@@ -4,7 +4,7 @@
 // Shape     The splicing crossovers work on whole words through masks, so their cost is by word and not by gene.
 
 fn take_bits(mate: u32, at: u32, mask: u32) {
-  set_word(at, (word(at) & ~mask) | (parents[mate + 1u + at] & mask));
+  set_word(at, (word(at) & ~mask) | (parent_word(mate, at) & mask));
 }
 
 // The bits of word `at` that hold positions below `end`.
@@ -44,7 +44,7 @@ fn cross_with(mate: u32) {
   var place = kept.y;
   for (var ahead = 1u; ahead <= GENE_COUNT; ahead++) {
     let at = (kept.y + ahead) % GENE_COUNT;
-    let element = code_in(parents[mate + 1u + at / GENES_PER_WORD], at);
+    let element = code_in(parent_word(mate, at / GENES_PER_WORD), at);
     if (!is_marked(element)) {
       place = (place + 1u) % GENE_COUNT;
       set_code(place, element);
@@ -55,7 +55,7 @@ fn cross_with(mate: u32) {
   //#if CROSSES_BLEND
   for (var at = 0u; at < GENE_COUNT; at++) {
     let share = 2.0 * draw_fraction() - 0.5;
-    set_real(at, gene(at) + share * (bitcast<f32>(parents[mate + 1u + at]) - gene(at)));
+    set_real(at, gene(at) + share * (bitcast<f32>(parent_word(mate, at)) - gene(at)));
   }
   //#end
 }

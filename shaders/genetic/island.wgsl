@@ -1,15 +1,46 @@
 // An island's state, and the tally of a generation. Shared by the three kernels.
 // Reference: ranking.ts and Standings in src/algorithms/genetic/.
 //
-// Layout    Records are u32[island][CAPACITY][RECORD_WORD_COUNT]: the rank key, then the packed genome. Key and genes
-//           lie together, so the read that judges a parent also fetches it.
+// Layout    An island has CAPACITY records of RECORD_WORD_COUNT words: the key's head, the packed genome, and with IS_WIDE
+//           the key's rest. Where parents are drawn one by one a record's words lie together, so the read that judges
+//           a parent also fetches it. Where they are drawn in runs each word has a plane of its own, so that a subgroup
+//           reads and writes whole lines.
 
-const INVALID_KEY = i32(-2147483648);
-const UNREACHABLE_KEY = 2147483647i;
+const INVALID_HEAD = i32(-2147483648);
+const UNREACHABLE_HEAD = 2147483647i;
+
+struct Key {
+  head: i32,
+  //#if IS_WIDE
+  rest: i32,
+  //#end
+}
+
+//#if IS_WIDE
+fn key_of(head: i32, rest: i32) -> Key {
+  return Key(head, rest);
+}
+
+fn rest_of(key: Key) -> i32 {
+  return key.rest;
+}
+//#else
+fn key_of(head: i32, rest: i32) -> Key {
+  return Key(head);
+}
+
+fn rest_of(key: Key) -> i32 {
+  return 0;
+}
+//#end
+
+fn beats(one: Key, other: Key) -> bool {
+  return (one.head > other.head) | ((one.head == other.head) & (rest_of(one) > rest_of(other)));
+}
 
 // A place in the ranking. Equal keys rank by index.
 struct Rank {
-  key: i32,
+  key: Key,
   index: u32,
 }
 
@@ -22,7 +53,7 @@ struct Island {
   generation: u32,
   // Set while the records of a snapshot wait for their tally.
   is_restoring: u32,
-  worst_key: i32,
+  worst_head: i32,
   best: Rank,
   last_elite: Rank,
   last_parent: Rank,
@@ -31,37 +62,51 @@ struct Island {
 struct Tally {
   best: Rank,
   // Among the valid.
-  worst_key: i32,
+  worst_head: i32,
   // Times SUM_SCALE, so that it cannot overflow.
   merit_sum: f32,
   invalid_count: u32,
 }
 
-const EMPTY_TALLY = Tally(Rank(INVALID_KEY, 0xffffffffu), UNREACHABLE_KEY, 0.0, 0u);
+fn empty_tally() -> Tally {
+  return Tally(Rank(key_of(INVALID_HEAD, 0), 0xffffffffu), UNREACHABLE_HEAD, 0.0, 0u);
+}
+
+const RECORD_STRIDE = select(u32(RECORD_WORD_COUNT), 1u, HAS_PLANES);
+const WORD_STRIDE = select(1u, u32(CAPACITY), HAS_PLANES);
+// From a record's start.
+const REST_OFFSET = (RECORD_WORD_COUNT - 1) * WORD_STRIDE;
 
 fn record_start(island_number: u32, index: u32) -> u32 {
-  return (island_number * CAPACITY + index) * RECORD_WORD_COUNT;
+  return island_number * CAPACITY * RECORD_WORD_COUNT + index * RECORD_STRIDE;
 }
 
-fn key_of_merit(merit: f32) -> i32 {
+fn key_of_merit(merit: f32) -> Key {
   let bits = bitcast<i32>(merit);
   let magnitude = bits & 0x7fffffff;
-  return select(select(magnitude, -magnitude, bits < 0), INVALID_KEY, magnitude >= 0x7f800000);
+  return key_of(select(select(magnitude, -magnitude, bits < 0), INVALID_HEAD, magnitude >= 0x7f800000), 0);
 }
 
-fn merit_of_key(key: i32) -> f32 {
-  return bitcast<f32>(select(key, -key | INVALID_KEY, key < 0));
+// `size` is below 2^53, with its low word first. The head is its first 24 bits as an f32.
+fn key_of_whole(size: vec2u, sign: i32) -> Key {
+  let dropped = max(24u, select(32u - countLeadingZeros(size.x), 64u - countLeadingZeros(size.y), size.y > 0u)) - 24u;
+  let first_bits = (size.x >> dropped) | ((size.y << (31u - dropped)) << 1u);
+  let head = bitcast<i32>(f32(first_bits)) + i32(dropped << 23u);
+  return key_of(sign * head, sign * i32(size.x & ((1u << dropped) - 1u)));
+}
+
+fn merit_of_head(head: i32) -> f32 {
+  return bitcast<f32>(select(head, -head | INVALID_HEAD, head < 0));
 }
 
 fn ranks_with(one: Rank, last: Rank) -> bool {
-  return one.key > last.key || (one.key == last.key && one.index <= last.index);
+  return beats(one.key, last.key) | (!beats(last.key, one.key) & (one.index <= last.index));
 }
 
 fn tally_of(one: Rank) -> Tally {
-  if (one.key == INVALID_KEY) {
-    return Tally(one, UNREACHABLE_KEY, 0.0, 1u);
-  }
-  return Tally(one, one.key, merit_of_key(one.key) * SUM_SCALE, 0u);
+  let is_valid = one.key.head != INVALID_HEAD;
+  let merit = merit_of_head(select(0, one.key.head, is_valid));
+  return Tally(one, select(UNREACHABLE_HEAD, one.key.head, is_valid), merit * SUM_SCALE, u32(!is_valid));
 }
 
 fn merge(left: Tally, right: Tally) -> Tally {
@@ -69,8 +114,8 @@ fn merge(left: Tally, right: Tally) -> Tally {
   if (ranks_with(left.best, best)) {
     best = left.best;
   }
-  let worst_key = min(left.worst_key, right.worst_key);
-  return Tally(best, worst_key, left.merit_sum + right.merit_sum, left.invalid_count + right.invalid_count);
+  let worst_head = min(left.worst_head, right.worst_head);
+  return Tally(best, worst_head, left.merit_sum + right.merit_sum, left.invalid_count + right.invalid_count);
 }
 
 var<workgroup> lane_tallies: array<Tally, LANE_COUNT>;

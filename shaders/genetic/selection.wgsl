@@ -8,27 +8,32 @@
 // For each of the two parents: a tournament's entrants, or the one that was accepted.
 var<private> entrants: array<u32, 2 * ENTRANT_COUNT>;
 
-fn key_at(index: u32) -> i32 {
-  return i32(parents[record_start(island_number, index)]);
+fn key_at(index: u32) -> Key {
+  let start = record_start(island_number, index);
+  return key_of(i32(parents[start]), i32(parents[start + REST_OFFSET]));
 }
 
 //#if SELECTS_BY_TOURNAMENT
 fn draw_entrant() -> u32 {
-  return draw_below(island.size);
+  // A constant divisor is several times cheaper.
+  if (island.size == CAPACITY) {
+    return draw_below(CAPACITY);
+  }
+  return draw_below(CAPACITY - 1);
 }
 //#else
 // The merit times the power of two that brings the island's largest near 1. Then no order in which a driver chooses to
 // multiply can overflow or vanish.
-fn scaled_merit(key: i32) -> f32 {
-  let excess = (max(abs(island.best.key), abs(island.worst_key)) & 0x7f800000) - 0x3f800000;
-  return merit_of_key(sign(key) * max(0, abs(key) - excess));
+fn scaled_merit(head: i32) -> f32 {
+  let excess = (max(abs(island.best.key.head), abs(island.worst_head)) & 0x7f800000) - 0x3f800000;
+  return merit_of_head(sign(head) * max(0, abs(head) - excess));
 }
 
 fn accepts(one: Rank) -> bool {
   //#if SELECTS_BY_ROULETTE
-  let worst = scaled_merit(island.worst_key);
-  let range = scaled_merit(island.best.key) - worst;
-  let weight = (scaled_merit(one.key) - worst) + range * ROULETTE_FLOOR;
+  let worst = scaled_merit(island.worst_head);
+  let range = scaled_merit(island.best.key.head) - worst;
+  let weight = (scaled_merit(one.key.head) - worst) + range * ROULETTE_FLOOR;
   return draw_fraction() * (range + range * ROULETTE_FLOOR) <= weight;
   //#else
   return ranks_with(one, island.last_parent);
@@ -37,12 +42,12 @@ fn accepts(one: Rank) -> bool {
 
 fn draw_entrant() -> u32 {
   var chosen = draw_below(island.size);
-  if (island.best.key == INVALID_KEY) {
+  if (island.best.key.head == INVALID_HEAD) {
     return chosen;
   }
   for (var tries = 0u; tries < MOST_SELECTION_TRIES; tries++) {
     let key = key_at(chosen);
-    if (key != INVALID_KEY && accepts(Rank(key, chosen))) {
+    if (key.head != INVALID_HEAD && accepts(Rank(key, chosen))) {
       return chosen;
     }
     chosen = draw_below(island.size);
@@ -70,8 +75,10 @@ fn select_parent(which: u32, child: u32) -> u32 {
   for (var bout = 1u; bout < ENTRANT_COUNT; bout++) {
     let rival = entrant(which * ENTRANT_COUNT + bout, child);
     let rival_key = key_at(rival);
-    chosen = select(chosen, rival, rival_key > chosen_key);
-    chosen_key = max(chosen_key, rival_key);
+    if (beats(rival_key, chosen_key)) {
+      chosen = rival;
+      chosen_key = rival_key;
+    }
   }
   return record_start(island_number, chosen);
 }

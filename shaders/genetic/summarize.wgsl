@@ -10,9 +10,10 @@
 // Shape     One workgroup an island. It counts the generation on, so a pass is the same dispatches over and over.
 
 struct Statistics {
-  best_key: i32,
+  best_head: i32,
   mean_merit: f32,
   invalid_count: u32,
+  best_rest: i32,
 }
 
 @group(0) @binding(0) var<storage, read_write> islands: array<Island>;
@@ -29,7 +30,7 @@ fn summarize(
   @builtin(local_invocation_index) lane: u32,
 ) {
   let island_number = place.x;
-  var tally = EMPTY_TALLY;
+  var tally = empty_tally();
   for (var tile = lane; tile < TILE_COUNT; tile += LANE_COUNT) {
     tally = merge(tally, tallies[island_number * TILE_COUNT + tile]);
   }
@@ -39,22 +40,22 @@ fn summarize(
   }
   let island = &islands[island_number];
   island.best = tally.best;
-  island.worst_key = tally.worst_key;
+  island.worst_head = tally.worst_head;
   if (island.is_restoring == 1u) {
     island.is_restoring = 0u;
     return;
   }
   let mean_merit = tally.merit_sum / (f32(max(1u, island.size - tally.invalid_count)) * SUM_SCALE);
   let slot = (island.generation - first_generation) * grid.x + island_number;
-  statistics[slot] = Statistics(tally.best.key, mean_merit, tally.invalid_count);
+  statistics[slot] = Statistics(tally.best.key.head, mean_merit, tally.invalid_count, rest_of(tally.best.key));
   island.generation++;
 
   let champion = island_number * RECORD_WORD_COUNT;
-  let champion_key = i32(champions[champion]);
-  if (tally.best.key > champion_key && champion_key < STOP_KEY) {
+  let champion_key = key_of(i32(champions[champion]), i32(champions[champion + RECORD_WORD_COUNT - 1]));
+  if (beats(tally.best.key, champion_key) && beats(key_of(STOP_HEAD, STOP_REST), champion_key)) {
     let best = record_start(island_number, tally.best.index);
     for (var at = 0u; at < RECORD_WORD_COUNT; at++) {
-      champions[champion + at] = records[best + at];
+      champions[champion + at] = records[best + at * WORD_STRIDE];
     }
   }
 }

@@ -1,6 +1,7 @@
 // Repairs a choice of items, and adds up its value. Reference: knapsackScorer in src/algorithms/genetic/problems/.
 //
-// Layout    A weight is two words, the low one first, so that sizes in bytes or cents stay exact.
+// Layout    A weight is two words, the low one first, so that sizes in bytes or cents stay exact. So is a value, with
+//           IS_WIDE.
 
 var<private> room: vec2u;
 
@@ -35,12 +36,22 @@ fn improve(is_random: bool) {
   }
 }
 
-fn fitness() -> f32 {
-  var total = 0i;
+fn whole_fitness() -> vec2u {
+  var total = vec2u();
   for (var at = 0u; at < WORD_COUNT; at++) {
     for (var chosen = word(at); chosen != 0u; chosen &= chosen - 1u) {
-      total += data.values[32u * at + countTrailingZeros(chosen)];
+      let item = 32u * at + countTrailingZeros(chosen);
+      //#if IS_WIDE
+      total.y += data.values[2u * item + 1u] + u32(data.values[2u * item] > ~total.x);
+      total.x += data.values[2u * item];
+      //#else
+      total.x += data.values[item];
+      //#end
     }
   }
-  return f32(total) * data.unit;
+  return total;
+}
+
+fn fitness() -> f32 {
+  return f32(whole_fitness().x) * data.unit;
 }

@@ -152,10 +152,20 @@ fn improve(is_random: bool) {
   }
 }
 
-fn fitness() -> f32 {
+fn tour_units() -> i32 {
   var total = 0i;
   for (var place = 0u; place < GENE_COUNT; place++) {
     total += leg(code(place), code((place + 1u) % GENE_COUNT));
   }
-  return f32(total) * data.unit;
+  return total;
 }
+
+fn fitness() -> f32 {
+  return f32(tour_units()) * data.unit;
+}
+
+//#if IS_WIDE
+fn whole_fitness() -> vec2u {
+  return vec2u(u32(tour_units()) >> UNIT_SHIFT, 0u);
+}
+//#end

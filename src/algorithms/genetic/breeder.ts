@@ -1,10 +1,10 @@
 // Crossover and mutation of one child. Shaders: shaders/genetic/{child,crossover,mutation,genes}.wgsl.
 import {type Draws, gapThresholds, thresholdOf} from './draws.ts'
 import {codeCount, type Genome, type Layout, layoutOf, lowestBitsOf, PackedGenome} from './genome.ts'
-import type {Breeding} from './kernel.ts'
+import type {Setup} from './kernel.ts'
 import {movesGenes} from './operators.ts'
 
-type Operators = Pick<Breeding, 'crossover' | 'mutation' | 'mutationRate' | 'mutationScale'>
+type Operators = Pick<Setup, 'isWide' | 'crossover' | 'mutation' | 'mutationRate' | 'mutationScale'>
 
 /** Works on one genome, `child`. The shaders take the same draws in the same order. */
 export class Breeder {
@@ -26,7 +26,7 @@ export class Breeder {
     this.genome = genome
     this.operators = operators
     this.draws = draws
-    this.layout = layoutOf(genome)
+    this.layout = layoutOf(genome, operators.isWide)
     this.child = new PackedGenome(this.layout)
     this.mate = new PackedGenome(this.layout)
     this.taken = new Uint8Array(genome.length)

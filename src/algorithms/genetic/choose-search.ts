@@ -5,6 +5,7 @@ import type {Run} from '../../core/run.ts'
 import {type Checkpoint, type CheckpointOptions, openCheckpoint} from '../../output/checkpoint.ts'
 import {eaxSettings, planEax, wantsEax} from './eax/plan.ts'
 import {planIslands} from './island-search.ts'
+import {isWhole} from './problems/distances.ts'
 import {MOST_LISTED_CITIES} from './problems/tour-input.ts'
 import type {SearchPlan} from './search.ts'
 import {flagOf, type Problem, resolveSettings, type Settings, type Tuning} from './settings.ts'
@@ -38,11 +39,20 @@ function checkpointOf(
 }
 
 async function chooseIslands(problem: Resumable, options: Options, run: Run): Promise<Choice> {
-  const {length} = problem.genome
-  if (problem.objective.kind === 'tour' && length > MOST_LISTED_CITIES) {
+  const {
+    objective,
+    genome: {length},
+  } = problem
+  if (objective.kind === 'tour' && length > MOST_LISTED_CITIES) {
     refuseFlag(
       `The order crossover takes ${MOST_LISTED_CITIES} cities, and here are ${length}.`,
       'Give --crossover eax, or leave out the flags for selection, crossover and mutation.',
+    )
+  }
+  if (objective.kind === 'tour' && objective.unit > 1 && isWhole(objective.cities)) {
+    run.warn(
+      'rounded-lengths',
+      `The order crossover rounds legs to multiples of ${objective.unit}. --crossover eax does not.`,
     )
   }
   const {breeding, stopping} = resolveSettings(problem, options, run)

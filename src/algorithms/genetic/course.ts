@@ -1,4 +1,5 @@
 // What the combiner knows of a run: its history, each island's champion, and what would rebuild a lost island.
+import {type Layout, layoutOf, readMerit} from './genome.ts'
 import {
   type Arrival,
   type EvolveOwn,
@@ -9,17 +10,17 @@ import {
   type Snapshot,
   STATISTIC_COUNT,
 } from './kernel.ts'
-import {INVALID_KEY} from './ranking.ts'
+import {INVALID_MERIT, meritOfKey} from './ranking.ts'
 
 /** Plain data, as a checkpoint holds it. Lists are by generation or by island. */
 export interface CourseState {
-  bestKeys: number[]
+  bestMerits: number[]
   /** NaN where no individual was valid. */
   meanMerits: number[]
   evaluationCount: number
   invalidCount: number
-  /** The key of the last champion that each island sent on. */
-  sentKeys: number[]
+  /** The merit of the last champion that each island sent on. */
+  sentMerits: number[]
   snapshots: Snapshot[]
 }
 
@@ -29,34 +30,46 @@ export class Course {
   lastGain = 0
   private finalChampion?: Int32Array
   private readonly setup: Setup
+  private readonly layout: Layout
   private readonly champions: Int32Array[]
   private snapshotGeneration: number
   private migrations: Migration[][]
 
   constructor(setup: Setup, saved?: CourseState) {
     this.setup = setup
-    const sentKeys = Array.from({length: setup.islands}, () => INVALID_KEY)
-    this.state = saved ?? {bestKeys: [], meanMerits: [], evaluationCount: 0, invalidCount: 0, sentKeys, snapshots: []}
+    this.layout = layoutOf(setup.genome, setup.isWide)
+    const sentMerits = Array.from({length: setup.islands}, () => INVALID_MERIT)
+    this.state = saved ?? {
+      bestMerits: [],
+      meanMerits: [],
+      evaluationCount: 0,
+      invalidCount: 0,
+      sentMerits,
+      snapshots: [],
+    }
     this.champions = this.state.snapshots.map(({champion}) => champion)
     this.snapshotGeneration = this.next
-    this.migrations = sentKeys.map(() => [])
-    for (const [generation, key] of this.state.bestKeys.entries()) {
-      if (key > this.state.bestKeys[this.lastGain]) this.lastGain = generation
+    this.migrations = sentMerits.map(() => [])
+    for (const [generation, merit] of this.state.bestMerits.entries()) {
+      if (merit > this.state.bestMerits[this.lastGain]) this.lastGain = generation
     }
   }
 
   /** The generation to make next. */
   get next(): number {
-    return this.state.bestKeys.length
+    return this.state.bestMerits.length
   }
 
-  get bestKey(): number {
-    return this.state.bestKeys[this.lastGain] ?? INVALID_KEY
+  get bestMerit(): number {
+    return this.state.bestMerits[this.lastGain] ?? INVALID_MERIT
   }
 
   /** The best individual ever seen. Ties go to the first island. */
   get best(): Int32Array {
-    return this.finalChampion ?? this.champions.reduce((best, other) => (other[0] > best[0] ? other : best))
+    return (
+      this.finalChampion ??
+      this.champions.reduce((best, other) => (this.meritOf(other) > this.meritOf(best) ? other : best))
+    )
   }
 
   /** For a pass that starts at `next`. */
@@ -64,7 +77,7 @@ export class Course {
     const own: EvolveOwn = {}
     const migrant = this.migrantTo(island)
     if (migrant) own.migrant = migrant
-    if (this.champions[island]) own.knownKey = this.champions[island][0]
+    if (this.champions[island]) own.knownMerit = this.meritOf(this.champions[island])
     if (isArriving) own.arrival = this.arrival(island, needsSetup)
     return own
   }
@@ -78,7 +91,7 @@ export class Course {
     for (const {island, champion} of reports) if (champion) this.champions[island] = champion
     for (let step = 0; step < generationCount && !this.finalChampion; step++) {
       const bestIsland = this.recordGeneration(reports, step * STATISTIC_COUNT)
-      if (this.bestKey >= setup.stopKey) this.finalChampion = this.champions[bestIsland]
+      if (this.bestMerit >= setup.stopMerit) this.finalChampion = this.champions[bestIsland]
     }
     if (!reports[0].snapshot) return
     state.snapshots = reports.map(({snapshot}) => snapshot as Snapshot)
@@ -93,6 +106,10 @@ export class Course {
     return arrival
   }
 
+  private meritOf(record: Int32Array): number {
+    return readMerit(this.layout, record)
+  }
+
   private senderTo(island: number): number {
     return (island + this.setup.islands - 1) % this.setup.islands
   }
@@ -101,7 +118,7 @@ export class Course {
   private migrantTo(island: number): Int32Array | undefined {
     const sender = this.senderTo(island)
     if (this.next === 0 || this.next % this.setup.migrationInterval !== 0 || sender === island) return undefined
-    return this.champions[sender][0] > this.state.sentKeys[sender] ? this.champions[sender] : undefined
+    return this.meritOf(this.champions[sender]) > this.state.sentMerits[sender] ? this.champions[sender] : undefined
   }
 
   private recordMigrations(): void {
@@ -109,7 +126,7 @@ export class Course {
       const record = this.migrantTo(island)
       if (!record) continue
       migrations.push({generation: this.next, record})
-      this.state.sentKeys[this.senderTo(island)] = record[0]
+      this.state.sentMerits[this.senderTo(island)] = this.meritOf(record)
       // It came with its fitness.
       this.state.evaluationCount--
     }
@@ -118,19 +135,19 @@ export class Course {
   /** Returns the island with the generation's best individual. Sums run in island order, wherever the islands lie. */
   private recordGeneration(reports: IslandReport[], start: number): number {
     const {state, setup} = this
-    let [bestIsland, meritSum, validCount] = [0, 0, 0]
+    let [bestIsland, bestMerit, meritSum, validCount] = [0, INVALID_MERIT, 0, 0]
     for (const {island, statistics} of reports) {
       const [mean] = new Float32Array(statistics.buffer, statistics.byteOffset + 4 * (start + 1), 1)
       const count = islandSize(setup, island) - statistics[start + 2]
       meritSum += mean * count
       validCount += count
-      if (statistics[start] > reports[bestIsland].statistics[start]) bestIsland = island
+      const merit = meritOfKey(statistics[start], statistics[start + 3])
+      if (merit > bestMerit) [bestIsland, bestMerit] = [island, merit]
     }
-    const bestKey = reports[bestIsland].statistics[start]
-    if (bestKey > this.bestKey) this.lastGain = this.next
+    if (bestMerit > this.bestMerit) this.lastGain = this.next
     state.evaluationCount += setup.population - (this.next > 0 ? setup.elite * setup.islands : 0)
     state.invalidCount += setup.population - validCount
-    state.bestKeys.push(bestKey)
+    state.bestMerits.push(bestMerit)
     state.meanMerits.push(meritSum / validCount)
     return bestIsland
   }

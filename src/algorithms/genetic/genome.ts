@@ -1,4 +1,5 @@
 // The kinds of genome, and how genes are packed into 32-bit words.
+import {headOf, meritOfKey, restOf} from './ranking.ts'
 
 export type Genome =
   | {type: 'symbols'; length: number; alphabet: string[]}
@@ -9,7 +10,8 @@ export type Genome =
 
 /**
  * A gene is held as a code: a symbol's index, a bit, an integer less its minimum, a real's f32 bits, or an element of a
- * permutation. No code straddles two words. An individual's record is its rank key, then its genome's words.
+ * permutation. No code straddles two words. An individual's record is its key's head, its genome's words, and where
+ * keys are wide the key's rest.
  */
 export interface Layout {
   geneCount: number
@@ -17,6 +19,7 @@ export interface Layout {
   genesPerWord: number
   wordCount: number
   recordWordCount: number
+  isWide: boolean
 }
 
 /** How many codes a position can hold. Not for reals. */
@@ -26,7 +29,7 @@ export function codeCount(genome: Genome, position: number): number {
   return genome.type === 'bits' ? 2 : genome.length
 }
 
-export function layoutOf(genome: Genome): Layout {
+export function layoutOf(genome: Genome, isWide = false): Layout {
   let largestCode = 1
   for (let position = 0; position < genome.length; position++) {
     largestCode = Math.max(largestCode, codeCount(genome, position) - 1)
@@ -34,7 +37,23 @@ export function layoutOf(genome: Genome): Layout {
   const geneBits = genome.type === 'reals' ? 32 : 32 - Math.clz32(largestCode)
   const genesPerWord = Math.floor(32 / geneBits)
   const wordCount = Math.ceil(genome.length / genesPerWord)
-  return {geneCount: genome.length, geneBits, genesPerWord, wordCount, recordWordCount: wordCount + 1}
+  return {
+    geneCount: genome.length,
+    geneBits,
+    genesPerWord,
+    wordCount,
+    recordWordCount: wordCount + (isWide ? 2 : 1),
+    isWide,
+  }
+}
+
+export function readMerit({recordWordCount, isWide}: Layout, records: Int32Array, start = 0): number {
+  return meritOfKey(records[start], isWide ? records[start + recordWordCount - 1] : 0)
+}
+
+export function writeMerit({recordWordCount, isWide}: Layout, records: Int32Array, start: number, merit: number): void {
+  records[start] = headOf(merit)
+  if (isWide) records[start + recordWordCount - 1] = restOf(merit)
 }
 
 /** The lowest bit of each code in a word. */

@@ -1,4 +1,5 @@
 // The worker's side of a pass, for every backend: takes in arriving islands, replays them, and advances the rest.
+import {type Layout, readMerit} from './genome.ts'
 import {
   type Arrival,
   type EvolveOwn,
@@ -13,6 +14,7 @@ import {
 /** Islands that a backend advances in step. Lists follow the order of `islands`. */
 export interface IslandGroup {
   readonly islands: readonly number[]
+  readonly layout: Layout
   advance(from: number, to: number, migrants: (Int32Array | undefined)[]): Promise<IslandOutcome[]>
   snapshot(): Promise<Snapshot[]>
 }
@@ -57,7 +59,7 @@ export class HeldIslands {
       for (const [at, island] of group.islands.entries()) {
         const {statistics, champion} = outcomes[at]
         const report: IslandReport = {island, statistics}
-        if (champion[0] !== owns.get(island)?.knownKey) report.champion = champion
+        if (readMerit(group.layout, champion) !== owns.get(island)?.knownMerit) report.champion = champion
         if (wantsSnapshots) report.snapshot = snapshots[at]
         reports.push(report)
       }

@@ -3,29 +3,38 @@ import type {Placement} from '../../core/fleet.ts'
 import {Course, type CourseState} from './course.ts'
 import {genesOf} from './genome.ts'
 import {type Breeding, type EvolveShared, evolvePass, type Setup} from './kernel.ts'
-import {fitnessOfKey, keyOfMerit, shortestF32, signOf, UNREACHABLE_KEY} from './ranking.ts'
+import {INVALID_MERIT, roundMerit, shortestF32, signOf} from './ranking.ts'
+import {type ReleasedCourse, upgradeCourse} from './released-course.ts'
 import type {History, Search, SearchPlan, Standing} from './search.ts'
 import type {Problem, Stopping} from './settings.ts'
+
+/** Times a power of ten, without a rounding of its own. */
+function shifted(value: number, places: number): number {
+  const [digits, power] = value.toExponential().split('e')
+  return Number(`${digits}e${Number(power) + places}`)
+}
 
 class IslandSearch implements Search {
   private readonly setup: Setup
   private readonly placement: Placement
   private readonly course: Course
+  private readonly decimals: number
   private isPlaced = false
 
-  constructor(setup: Setup, placement: Placement, saved?: CourseState) {
+  constructor(setup: Setup, decimals: number, placement: Placement, saved?: CourseState | ReleasedCourse) {
+    this.decimals = decimals
     this.setup = setup
     this.placement = placement
-    this.course = new Course(setup, saved)
+    this.course = new Course(setup, saved && 'bestKeys' in saved ? upgradeCourse(saved, setup, decimals) : saved)
   }
 
   standing(): Standing {
-    const {next, lastGain, bestKey, state} = this.course
+    const {next, lastGain, bestMerit, state} = this.course
     return {
       next,
       lastGain,
-      bestFitness: next > 0 ? shortestF32(fitnessOfKey(bestKey, this.setup.direction)) : undefined,
-      hasReachedGoal: bestKey >= this.setup.stopKey,
+      bestFitness: next > 0 ? this.fitnessOf(bestMerit) : undefined,
+      hasReachedGoal: bestMerit >= this.setup.stopMerit,
       hasConverged: false,
       evaluationCount: state.evaluationCount,
       invalidCount: state.invalidCount,
@@ -50,12 +59,17 @@ class IslandSearch implements Search {
   }
 
   history(): History {
-    const {direction} = this.setup
-    const {bestKeys, meanMerits} = this.course.state
+    const {bestMerits, meanMerits} = this.course.state
     return {
-      best: bestKeys.map((key) => shortestF32(fitnessOfKey(key, direction))),
-      mean: meanMerits.map((merit) => shortestF32(Math.fround(merit * signOf(direction)) + 0)),
+      best: bestMerits.map((merit) => this.fitnessOf(merit)),
+      mean: meanMerits.map((merit) => this.fitnessOf(roundMerit(merit, false))),
     }
+  }
+
+  private fitnessOf(merit: number): number {
+    if (merit === INVALID_MERIT) return Number.NaN
+    const fitness = shortestF32(merit * signOf(this.setup.direction) + 0)
+    return this.decimals === 0 ? fitness : shifted(fitness, -this.decimals)
   }
 
   private async pass(shared: EvolveShared): Promise<void> {
@@ -87,17 +101,22 @@ function operationCount(problem: Problem, {population}: Breeding, stopping: Stop
 }
 
 export function planIslands(problem: Problem, breeding: Breeding, stopping: Stopping): SearchPlan {
-  const {genome, direction, objective} = problem
+  const {genome, direction, objective, exactDecimals} = problem
   const {stopFitness} = stopping
-  const stopKey = stopFitness === undefined ? UNREACHABLE_KEY : keyOfMerit(signOf(direction) * stopFitness)
+  const isWide = exactDecimals !== undefined
+  const goal = stopFitness === undefined ? Infinity : signOf(direction) * shifted(stopFitness, exactDecimals ?? 0)
+  // Past 2^24, the merits of a wide key are whole.
+  const stopMerit =
+    goal === Infinity ? goal : roundMerit(isWide && Math.abs(goal) > 2 ** 24 ? Math.ceil(goal) : goal, isWide)
   return {
     unitCount: breeding.islands,
     operationCount: operationCount(problem, breeding, stopping),
     open: (placement, saved, machineCount) =>
       new IslandSearch(
-        {...breeding, genome, direction, objective, stopKey, machineCount},
+        {...breeding, genome, direction, objective, isWide, stopMerit, machineCount},
+        exactDecimals ?? 0,
         placement,
-        saved as CourseState | undefined,
+        saved as CourseState | ReleasedCourse | undefined,
       ),
   }
 }

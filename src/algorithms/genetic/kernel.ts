@@ -26,8 +26,9 @@ export interface Setup extends Breeding {
   genome: Genome
   direction: Direction
   objective: Objective
-  /** A champion that reaches this key stays, so that the answer is the same however far the pass runs on. */
-  stopKey: number
+  isWide: boolean
+  /** A champion that reaches this stays, so that the answer is the same however far the pass runs on. */
+  stopMerit: number
   /** How many machines share the islands. It serves the check of memory, and changes no result. */
   machineCount: number
 }
@@ -89,14 +90,14 @@ export interface EvolveOwn {
   arrival?: Arrival
   /** Joins the island in generation `from`. */
   migrant?: Int32Array
-  /** The key of the champion that the combiner already has. */
-  knownKey?: number
+  /** The merit of the champion that the combiner already has. */
+  knownMerit?: number
 }
 
-export const STATISTIC_COUNT = 3
+export const STATISTIC_COUNT = 4
 
 export interface IslandOutcome {
-  /** For each generation: the best key, the f32 bits of the mean of the valid merits, and the count of invalid ones. */
+  /** For each generation: the best key's head, the f32 bits of the valid merits' mean, the count of invalid ones, and the rest. */
   statistics: Int32Array
   champion: Int32Array
 }

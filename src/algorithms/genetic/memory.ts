@@ -19,9 +19,9 @@ export function populationTooLarge({population}: {population: number}, bytes: nu
 
 /** For a thread that is given `islandCount` islands. It cannot see the other threads, so it takes their share to be like its own. */
 export function checkHostMemory(setup: Setup, islandCount: number): void {
-  const {recordWordCount} = layoutOf(setup.genome)
-  // Parents and children, each with a copy of its keys.
-  const islandBytes = islandSize(setup, 0) * (recordWordCount + 1) * 8
+  const {recordWordCount} = layoutOf(setup.genome, setup.isWide)
+  // Parents and children, each with its merit as f64.
+  const islandBytes = islandSize(setup, 0) * (recordWordCount + 2) * 8
   const legBytes = setup.objective.kind === 'tour' ? 4 * setup.genome.length ** 2 : 0
   const threadCount = Math.max(1, setup.islands / setup.machineCount / islandCount)
   const bytes = threadCount * (islandCount * islandBytes + legBytes)

@@ -2,8 +2,9 @@
 import {EventLoopTurns} from '../../core/event-loop-turns.ts'
 import {Breeder} from './breeder.ts'
 import {Draws, islandKeys, thresholdOf} from './draws.ts'
+import {type Layout, readMerit, writeMerit} from './genome.ts'
 import {type IslandOutcome, islandSize, runLengthOf, type Setup, type Snapshot, STATISTIC_COUNT} from './kernel.ts'
-import {INVALID_KEY, keyOfMerit, signOf} from './ranking.ts'
+import {headOf, INVALID_HEAD, restOf, roundMerit, signOf} from './ranking.ts'
 import type {Scorer} from './scorer.ts'
 import {Standings} from './standings.ts'
 import type {IslandGroup, Newcomer} from './held-islands.ts'
@@ -26,8 +27,8 @@ class Island {
   records: Int32Array
   champion: Int32Array
   private children: Int32Array
-  private keys: Int32Array
-  private childKeys: Int32Array
+  private merits: Float64Array
+  private childMerits: Float64Array
   private standings?: Standings
   private readonly randomKeys: [number, number]
   private readonly workshop: Workshop
@@ -40,25 +41,28 @@ class Island {
     this.randomKeys = islandKeys(setup.seed, island)
     this.records = new Int32Array(size * recordWordCount)
     this.children = new Int32Array(size * recordWordCount)
-    this.keys = new Int32Array(size)
-    this.childKeys = new Int32Array(size)
-    this.champion = snapshot?.champion ?? new Int32Array(recordWordCount).fill(INVALID_KEY, 0, 1)
+    this.merits = new Float64Array(size)
+    this.childMerits = new Float64Array(size)
+    this.champion = snapshot?.champion ?? new Int32Array(recordWordCount).fill(INVALID_HEAD, 0, 1)
     if (!snapshot) return
     this.records.set(snapshot.records)
-    for (let index = 0; index < size; index++) this.keys[index] = this.records[index * recordWordCount]
-    this.standings = new Standings(this.keys, setup)
+    for (let index = 0; index < size; index++)
+      this.merits[index] = readMerit(breeder.layout, this.records, index * recordWordCount)
+    this.standings = new Standings(this.merits, setup)
   }
 
   /** Replaces the population with its children. */
   step(generation: number, migrant?: Int32Array): Standings {
     const {setup, breeder} = this.workshop
     const {recordWordCount} = breeder.layout
-    const {records, children, keys, childKeys} = this
+    const {records, children, merits, childMerits} = this
     this.breed(generation, migrant)
-    for (let index = 0; index < keys.length; index++) childKeys[index] = children[index * recordWordCount]
-    Object.assign(this, {records: children, children: records, keys: childKeys, childKeys: keys})
-    const standings = new Standings(childKeys, setup)
-    if (standings.bestKey > this.champion[0] && this.champion[0] < setup.stopKey) {
+    for (let index = 0; index < merits.length; index++)
+      childMerits[index] = readMerit(breeder.layout, children, index * recordWordCount)
+    Object.assign(this, {records: children, children: records, merits: childMerits, childMerits: merits})
+    const standings = new Standings(childMerits, setup)
+    const record = readMerit(breeder.layout, this.champion)
+    if (standings.bestMerit > record && record < setup.stopMerit) {
       const start = standings.bestIndex * recordWordCount
       this.champion = children.slice(start, start + recordWordCount)
     }
@@ -101,21 +105,24 @@ class Island {
       scorer.improve?.(child, !standings)
       child.save(children, start)
       if (scoreRecords) unscored.push(index)
-      else children[start] = keyOfMerit(sign * scorer.fitness(child))
+      else writeMerit(layout, children, start, roundMerit(sign * scorer.fitness(child), layout.isWide))
     }
     const scores = scoreRecords?.(children) ?? []
-    for (const index of unscored) children[index * recordWordCount] = keyOfMerit(sign * scores[index])
+    for (const index of unscored)
+      writeMerit(layout, children, index * recordWordCount, roundMerit(sign * scores[index], false))
   }
 }
 
 export class ReferenceGroup implements IslandGroup {
   readonly islands: number[]
+  readonly layout: Layout
   private readonly members: Island[]
   private readonly turns = new EventLoopTurns(MAX_BUSY_MS)
 
   constructor(setup: Setup, newcomers: Newcomer[], scorer: Scorer, scoreRecords?: ScoreRecords) {
     const draws = new Draws()
     const workshop = {setup, draws, breeder: new Breeder(setup.genome, setup, draws), scorer, scoreRecords}
+    this.layout = workshop.breeder.layout
     this.islands = newcomers.map(({island}) => island)
     this.members = newcomers.map((newcomer) => new Island(workshop, newcomer))
   }
@@ -127,9 +134,10 @@ export class ReferenceGroup implements IslandGroup {
       const means = new Float32Array(statistics.buffer)
       for (let generation = from, start = 0; generation < to; generation++, start += STATISTIC_COUNT) {
         const standings = island.step(generation, generation === from ? migrants[at] : undefined)
-        statistics[start] = standings.bestKey
+        statistics[start] = headOf(standings.bestMerit)
         means[start + 1] = standings.meanMerit
         statistics[start + 2] = standings.invalidCount
+        statistics[start + 3] = restOf(standings.bestMerit)
       }
       outcomes.push({statistics, champion: island.champion.slice()})
       await this.turns.takeIfDue()

@@ -33,6 +33,8 @@ export interface Problem {
   direction: Direction
   objective: Objective
   defaults: Tuning
+  /** Set where f32 could merge scores that differ. The objective then scores the fitness times 10 to this power. */
+  exactDecimals?: number
   /** A rough count of the steps that scoring one individual takes. Infinite where the CPU cannot stand in for a device. */
   operationCount: number
   /** Where the run is known to end long before its limits. */

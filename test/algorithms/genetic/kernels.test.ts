@@ -17,13 +17,13 @@ import {
   weightedSumProblem,
 } from './support.ts'
 
-const tour = (count, seed = 0) =>
-  tourTask({count, metric: 'EUC_2D', numbers: Float64Array.from(range(2 * count), (at) => hashKeys(seed, at) % 1000)})
+const tour = (count, seed = 0, side = 1000) =>
+  tourTask({count, metric: 'EUC_2D', numbers: Float64Array.from(range(2 * count), (at) => hashKeys(seed, at) % side)})
 
-function knapsack(count, scale = 1) {
+function knapsack(count, scale = 1, leastValue = 0) {
   const weights = range(count).map((item) => (1 + (hashKeys(1, item) % 99)) * scale)
   return knapsackTask({
-    values: range(count).map((item) => hashKeys(2, item) % 500),
+    values: range(count).map((item) => leastValue + (hashKeys(2, item) % 500)),
     weights,
     capacity: Math.floor(total(weights) / 3),
   })
@@ -31,7 +31,7 @@ function knapsack(count, scale = 1) {
 
 /** Means are f32 sums in another order, so they are held apart from what must be equal. */
 function split(reports) {
-  const isMean = (at) => at % 3 === 1
+  const isMean = (at) => at % 4 === 1
   return {
     exact: reports.map(({statistics, snapshot, champion}) =>
       [statistics.filter((_, at) => !isMean(at)), snapshot.records, champion].map(String),
@@ -71,6 +71,9 @@ describe.each(['webgpu', 'gpujs'])('%s against the reference', (backend) => {
     ['a tour that starts greedily', () => tour(230), {population: 31}],
     ['a knapsack', () => knapsack(300), {}],
     ['a knapsack with weights beyond 32 bits', () => knapsack(45, 1_000_000_007), {}],
+    ['a knapsack with values beyond 32 bits', () => knapsack(45, 1, 1e13), {selection: 'truncation', elite: 3}],
+    ['runs of children with wide keys', () => knapsack(20, 1, 1e8), {population: 8201, islands: 2}],
+    ['a tour longer than 2^24', () => tour(30, 0, 1e7), {population: 67, selection: 'roulette'}],
   ])('breeds the same individuals for %s', async (_, problem, tuning) => {
     const setup = setupOf(await problem(), {population: 1031, islands: 3, seed: 5, ...tuning})
     const [found, wanted] = [split(await device.evolve(setup, 5)), split(await reference.evolve(setup, 5))]
@@ -110,11 +113,11 @@ describe.each(['cpu', 'webgpu'])('on %s', (backend) => {
     const reports = await evolve(setup, 3)
     const individuals = everyone(setup, reports)
     expect(individuals).toHaveLength(1031)
-    expect(individuals.map(({key}) => meritOfKey(key))).toEqual(individuals.map(({genes}) => weightedSum(genes)))
+    expect(individuals.map(({merit}) => merit)).toEqual(individuals.map(({genes}) => weightedSum(genes)))
     for (const {statistics, snapshot} of reports) {
-      const merits = individualsOf(setup, snapshot).map(({key}) => meritOfKey(key))
-      expect(meritOfKey(statistics[6])).toBe(Math.max(...merits))
-      expect(Math.round(new Float32Array(statistics.buffer)[7] * merits.length)).toBe(total(merits))
+      const merits = individualsOf(setup, snapshot).map(({merit}) => merit)
+      expect(meritOfKey(statistics[8])).toBe(Math.max(...merits))
+      expect(Math.round(new Float32Array(statistics.buffer)[9] * merits.length)).toBe(total(merits))
     }
   })
 

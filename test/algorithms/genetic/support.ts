@@ -1,7 +1,7 @@
 import {afterAll, expect} from 'vitest'
-import {genesOf, layoutOf, PackedGenome} from '../../../src/algorithms/genetic/genome.ts'
+import {genesOf, layoutOf, PackedGenome, readMerit, writeMerit} from '../../../src/algorithms/genetic/genome.ts'
 import {evolvePass} from '../../../src/algorithms/genetic/kernel.ts'
-import {keyOfMerit, signOf, UNREACHABLE_KEY} from '../../../src/algorithms/genetic/ranking.ts'
+import {roundMerit, signOf} from '../../../src/algorithms/genetic/ranking.ts'
 import {resolveSettings} from '../../../src/algorithms/genetic/settings.ts'
 import {hashKeys} from '../../../src/core/random.ts'
 import {Run} from '../../../src/core/run.ts'
@@ -50,7 +50,15 @@ export async function weightedSumProblem(genome, direction = 'maximize') {
 export function setupOf(problem, tuning) {
   const {genome, direction, objective} = problem
   const {breeding} = resolveSettings(problem, tuning, new Run())
-  return {...breeding, genome, direction, objective, stopKey: UNREACHABLE_KEY, machineCount: 1}
+  return {
+    ...breeding,
+    genome,
+    direction,
+    objective,
+    isWide: problem.exactDecimals !== undefined,
+    stopMerit: Infinity,
+    machineCount: 1,
+  }
 }
 
 /** An island of these individuals, whatever their genes would score. Codes are genes, but for an integer's minimum. */
@@ -61,17 +69,18 @@ function snapshotOf(setup, individuals) {
   for (const [index, {codes, fitness}] of individuals.entries()) {
     if (setup.genome.type === 'reals') packed.reals.set(codes)
     else packed.pack(Int32Array.from(codes))
-    records[index * layout.recordWordCount] = keyOfMerit(signOf(setup.direction) * fitness)
+    writeMerit(layout, records, index * layout.recordWordCount, roundMerit(signOf(setup.direction) * fitness, false))
     packed.save(records, index * layout.recordWordCount)
   }
   return {records, champion: records.slice(0, layout.recordWordCount)}
 }
 
-export function individualsOf({genome}, {records}) {
-  const {recordWordCount} = layoutOf(genome)
+export function individualsOf({genome, isWide}, {records}) {
+  const layout = layoutOf(genome, isWide)
+  const {recordWordCount} = layout
   return range(records.length / recordWordCount).map((index) => {
     const record = records.subarray(index * recordWordCount, (index + 1) * recordWordCount)
-    return {key: record[0], genes: genesOf(genome, record)}
+    return {merit: readMerit(layout, record), genes: genesOf(genome, record)}
   })
 }
 

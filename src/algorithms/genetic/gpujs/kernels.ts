@@ -24,7 +24,13 @@ const TEXT_SOURCE = sumOverGenes('1 - Math.min(1, Math.abs(gene - table[0][at]))
 const KNAPSACK_SOURCE = sumOverGenes('gene * table[0][at]')
 const TOUR_SOURCE = sumOverGenes('table[previous][gene]')
 
-function scoreWith(gpuJs: GpuJs, genome: Genome, source: string, numbers: Int32Array, unit: number): ScoreRecords {
+function scoreWith(
+  gpuJs: GpuJs,
+  genome: Genome,
+  source: string,
+  numbers: ArrayLike<number>,
+  unit: number,
+): ScoreRecords {
   const layout = layoutOf(genome)
   const {geneCount, recordWordCount} = layout
   const packed = new PackedGenome(layout)
@@ -46,7 +52,9 @@ function scoreWith(gpuJs: GpuJs, genome: Genome, source: string, numbers: Int32A
   }
 }
 
-function scoringOf({gpuJs}: GpuJsChunk, {objective, genome}: Setup): Scoring {
+function scoringOf({gpuJs}: GpuJsChunk, {objective, genome, isWide}: Setup): Scoring {
+  // GPU.js gives only f32.
+  if (isWide) return [scorerOf(objective, genome)]
   switch (objective.kind) {
     case 'text':
       return [scorerOf(objective, genome), scoreWith(gpuJs, genome, TEXT_SOURCE, objective.target, 1)]

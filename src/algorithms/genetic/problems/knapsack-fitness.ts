@@ -5,8 +5,8 @@ import type {Scorer} from '../scorer.ts'
 /** Items come in falling order of value for weight. All numbers are whole, so that every backend packs alike. */
 export interface KnapsackObjective {
   kind: 'knapsack'
-  /** In multiples of `unit`, which is a power of two. No packing's total reaches 2^31. */
-  values: Int32Array
+  /** In multiples of `unit`, a power of two. No packing's total reaches 2^31, or with wide keys 2^53. */
+  values: Float64Array
   unit: number
   /** Below 2^53. */
   weights: Float64Array

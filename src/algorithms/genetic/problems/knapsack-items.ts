@@ -13,6 +13,8 @@ export interface Knapsack {
   order: number[]
   /** How many items go in before the first that does not, when the best for their weight go first. */
   greedyCount: number
+  /** As in `Problem`. */
+  exactDecimals?: number
 }
 
 /** The search is about the items on either side of the first that a greedy packer leaves out. */
@@ -46,6 +48,18 @@ function wholeWeights({weights, capacity}: Items): {weights: number[]; capacity:
   }
 }
 
+/**
+ * Values as whole numbers, where f32 could not tell apart two totals of at most `bound`. Beyond 15 digits they round.
+ * A decimal is not exact in f32, so it needs more room to spare than a whole number.
+ */
+function exactValues(values: number[], bound: number): {values: number[]; decimals: number} | undefined {
+  const {wholes, exponent} = asDecimals(values)
+  if (bound * 10 ** -exponent <= (exponent === 0 ? 2 ** 24 : 2 ** 22)) return undefined
+  const decimals = Math.min(-exponent, Math.floor(Math.log10(Number.MAX_SAFE_INTEGER / bound)))
+  const step = 10n ** BigInt(-exponent - decimals)
+  return {values: wholes.map((whole) => Number(whole / step)), decimals}
+}
+
 export function knapsackOf(items: Items): Knapsack {
   const {weights, capacity} = wholeWeights(items)
   const isUseful = (item: number): boolean => items.values[item] > 0 && weights[item] <= capacity
@@ -63,14 +77,16 @@ export function knapsackOf(items: Items): Knapsack {
     if (room < 0) break
     greedyCount++
   }
-  const unit = 2 ** Math.max(-100, Math.ceil(Math.log2(bound)) - 30)
+  const values = order.map((item) => (isUseful(item) ? items.values[item] : 0))
+  const exact = exactValues(values, bound)
+  const unit = exact ? 1 : 2 ** Math.max(-100, Math.ceil(Math.log2(bound)) - 30)
   const objective: KnapsackObjective = {
     kind: 'knapsack',
-    values: Int32Array.from(order, (item) => (isUseful(item) ? Math.round(items.values[item] / unit) : 0)),
+    values: Float64Array.from(exact?.values ?? values, (value) => Math.round(value / unit)),
     unit,
     weights: Float64Array.from(order, (item) => (isUseful(item) ? weights[item] : capacity + 1)),
     capacity,
     headCount: Math.max(0, greedyCount - CORE_HALF_WIDTH),
   }
-  return {objective, order, greedyCount}
+  return {objective, order, greedyCount, exactDecimals: exact?.decimals}
 }

@@ -29,13 +29,14 @@ export interface KnapsackOptions extends GeneticOptions<KnapsackResult>, FormatO
 
 export function knapsackTask(items: Items): Task<Packing> {
   const {values, weights, capacity} = items
-  const {objective, order, greedyCount} = knapsackOf(items)
+  const {objective, order, greedyCount, exactDecimals} = knapsackOf(items)
   return {
     job: 'ga knapsack',
     identity: {'--capacity': capacity, 'the list of items': Float64Array.from([...values, ...weights])},
     genome: {type: 'bits', length: values.length},
     direction: 'maximize',
     objective,
+    exactDecimals,
     defaults: {
       population: 16 * 128,
       // Repair undoes most additions, so the rate is set to drop about one packed item.

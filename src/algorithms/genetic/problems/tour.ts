@@ -2,7 +2,7 @@ import type {FormatOptions} from '../../../core/table.ts'
 import {withFleet} from '../../../fleet/job.ts'
 import {GENETIC_KERNELS} from '../kernel-sources.ts'
 import {type GeneticOptions, type GeneticResult, solve, type Task} from '../solve.ts'
-import {type Cities, longestLeg, type Metric, tourLength} from './distances.ts'
+import {type Cities, isWhole, longestLeg, type Metric, tourLength} from './distances.ts'
 import {type ProblemTable, pickRows} from './table.ts'
 import {type CityOptions, readCities} from './tour-file.ts'
 
@@ -36,12 +36,15 @@ function fromFirstCity(tour: number[]): number[] {
 
 export function tourTask(cities: Cities): Task<Tour> {
   const {count, metric} = cities
+  const unit = unitOf(cities)
   return {
     job: 'ga tsp',
     identity: {'--metric': metric, 'the list of cities': cities.numbers},
     genome: {type: 'permutation', length: count},
     direction: 'minimize',
-    objective: {kind: 'tour', cities, unit: unitOf(cities)},
+    objective: {kind: 'tour', cities, unit},
+    // In a coarser unit than 2^-7, a tour can be longer than 2^24.
+    exactDecimals: isWhole(cities) && unit > 2 ** -7 && unit <= 1 ? 0 : undefined,
     defaults: {population: 16 * 32, migrationInterval: 10, stall: 10 + Math.ceil(2 * Math.sqrt(count))},
     operationCount: 200 * count,
     answer(genes) {

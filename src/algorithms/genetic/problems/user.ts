@@ -114,6 +114,8 @@ async function readTask(problem: Opened, options: ProblemOptions, run: Run): Pro
     genome,
     direction: definition.direction,
     objective: {kind: 'user', module, wgsl, data},
+    // A device gives f32.
+    exactDecimals: wgsl ? undefined : 0,
     defaults: definition.defaults ?? {},
     operationCount: definition.fitness ? 20 * genome.length + 4 * constantCount : Infinity,
     answer: (genes, fitness) => ({best: inUserTerms(genome, genes), fitness}),

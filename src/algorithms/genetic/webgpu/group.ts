@@ -11,13 +11,22 @@ import {
   type Snapshot,
   STATISTIC_COUNT,
 } from '../kernel.ts'
-import {INVALID_KEY} from '../ranking.ts'
+import {INVALID_HEAD} from '../ranking.ts'
 import type {IslandGroup, Newcomer} from '../held-islands.ts'
 import type {Program, Shape} from './program.ts'
 
 // The sizes of the structs in island.wgsl. The tests against the reference fail if they drift.
-const ISLAND_WORD_COUNT = 13
-const TALLY_BYTES = 20
+const islandWordCount = ({isWide}: Shape): number => (isWide ? 16 : 13)
+const tallyBytes = ({isWide}: Shape): number => (isWide ? 24 : 20)
+
+/** `words` is [row][column] with `width` columns. The result is [column][row], with room for `height` rows. */
+function transposed(words: Int32Array, width: number, height = words.length / width): Int32Array {
+  const result = new Int32Array(width * height)
+  for (let row = 0, at = 0; at < words.length; row++) {
+    for (let column = 0; column < width; column++) result[column * height + row] = words[at++]
+  }
+  return result
+}
 
 /** What the groups of a worker share. */
 export interface Plan {
@@ -37,6 +46,7 @@ interface Step {
 /** As many islands as one binding holds. Their records stay on the device, in two buffers that take turns. */
 export class DeviceGroup implements IslandGroup {
   readonly islands: number[]
+  readonly layout: Shape
   private readonly chunk: GpuChunk
   private readonly plan: Plan
   private readonly records: GPUBuffer[]
@@ -54,15 +64,16 @@ export class DeviceGroup implements IslandGroup {
     const {shape, program, tables, data} = plan
     const count = islands.length
     this.islands = islands
+    this.layout = shape
     this.chunk = chunk
     this.plan = plan
     this.records = [0, 1].map(() => chunk.buffer('population', count * this.islandBytes))
-    this.states = chunk.buffer('islands', count * ISLAND_WORD_COUNT * 4)
+    this.states = chunk.buffer('islands', count * islandWordCount(shape) * 4)
     this.migrants = chunk.buffer('migrants', count * (1 + shape.recordWordCount) * 4)
     this.champions = chunk.buffer('champions', count * shape.recordWordCount * 4)
     this.statistics = chunk.buffer('statistics', count * LONGEST_PASS * STATISTIC_COUNT * 4)
     this.firstGeneration = chunk.buffer('first generation', 4)
-    const tallies = chunk.buffer('tallies', count * shape.tileCount * TALLY_BYTES)
+    const tallies = chunk.buffer('tallies', count * shape.tileCount * tallyBytes(shape))
     const spare = chunk.buffer('scratch', shape.isInPlace ? count * shape.capacity * shape.scratchWordCount * 4 : 0)
     this.steps = this.records.map((parents, side) => {
       const children = this.records[1 - side]
@@ -82,14 +93,18 @@ export class DeviceGroup implements IslandGroup {
   async takeIn(newcomers: Newcomer[], generation: number): Promise<void> {
     const {gpu} = this.chunk
     const {setup, shape} = this.plan
-    const states = new Uint32Array(newcomers.length * ISLAND_WORD_COUNT)
+    const states = new Uint32Array(newcomers.length * islandWordCount(shape))
     const champions = new Int32Array(newcomers.length * shape.recordWordCount)
     for (const [at, {island, snapshot}] of newcomers.entries()) {
       const size = islandSize(setup, island)
       const state = [size, ...islandKeys(setup.seed, island), parentCount(setup, size), generation, snapshot ? 1 : 0]
-      states.set(state, at * ISLAND_WORD_COUNT)
-      champions.set(snapshot?.champion ?? [INVALID_KEY], at * shape.recordWordCount)
-      if (snapshot) gpu.write(this.records[this.current], snapshot.records, at * this.islandBytes)
+      states.set(state, at * islandWordCount(shape))
+      champions.set(snapshot?.champion ?? [INVALID_HEAD], at * shape.recordWordCount)
+      if (!snapshot) continue
+      const words = shape.hasPlanes
+        ? transposed(snapshot.records, shape.recordWordCount, shape.capacity)
+        : snapshot.records
+      gpu.write(this.records[this.current], words, at * this.islandBytes)
     }
     gpu.write(this.states, states)
     gpu.write(this.champions, champions)
@@ -125,11 +140,15 @@ export class DeviceGroup implements IslandGroup {
         {
           buffer: this.records[this.current],
           offset: at * this.islandBytes,
-          bytes: islandSize(setup, island) * recordBytes,
+          bytes: this.islandBytes,
         },
         {buffer: this.champions, offset: at * recordBytes, bytes: recordBytes},
       )
-      snapshots.push({records: new Int32Array(records), champion: new Int32Array(champion)})
+      const words = shape.hasPlanes ? transposed(new Int32Array(records), shape.capacity) : new Int32Array(records)
+      snapshots.push({
+        records: words.subarray(0, islandSize(setup, island) * shape.recordWordCount),
+        champion: new Int32Array(champion),
+      })
     }
     return snapshots
   }

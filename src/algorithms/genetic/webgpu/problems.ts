@@ -26,13 +26,14 @@ export interface DeviceProblem {
 const twoWords = (values: ArrayLike<number>): Uint32Array =>
   new Uint32Array(BigUint64Array.from(Array.from(values, BigInt)).buffer)
 
-export function deviceProblem({objective, genome}: Setup): DeviceProblem {
+export function deviceProblem({objective, genome, isWide}: Setup): DeviceProblem {
   switch (objective.kind) {
     case 'text':
       return {wgsl: textWgsl, data: {wanted: packedTarget(objective, genome)}}
     case 'knapsack': {
       const {values, unit, weights, capacity} = objective
-      const data = {values, unit, weights: twoWords(weights), capacity: twoWords([capacity])}
+      const wholes = isWide ? twoWords(values) : Uint32Array.from(values)
+      const data = {values: wholes, unit, weights: twoWords(weights), capacity: twoWords([capacity])}
       return {wgsl: knapsackWgsl, improves: true, constants: {HEAD_COUNT: objective.headCount}, data, isScattered: true}
     }
     case 'tour': {
@@ -45,6 +46,7 @@ export function deviceProblem({objective, genome}: Setup): DeviceProblem {
         STARTS_GREEDILY: startsGreedily(count),
         LONGEST_STRETCH,
         SHIFT_BUDGET,
+        UNIT_SHIFT: Math.max(0, -Math.log2(objective.unit)),
       }
       return {wgsl: tourWgsl, improves: true, constants, data, isScattered: true, scratchWordCount: count}
     }

@@ -25,6 +25,7 @@ import {
   SELECTIONS,
 } from '../operators.ts'
 import {deviceData} from './problem-data.ts'
+import {headOf, restOf} from '../ranking.ts'
 import type {DeviceProblem} from './problems.ts'
 
 /** How islands lie on the device. It follows from the setup alone, so an island is tallied alike on every worker. */
@@ -37,6 +38,8 @@ export interface Shape extends Layout {
   markWordCount: number
   scratchWordCount: number
   isInPlace: boolean
+  /** As island.wgsl says. */
+  hasPlanes: boolean
 }
 
 export interface Program {
@@ -57,15 +60,17 @@ const USER_NAMES = ['gene', 'GENE_COUNT']
 const USER_CONTRACT = 'The WGSL must declare `fn fitness() -> f32`. It may use gene(i: u32), GENE_COUNT and data.NAME.'
 
 export function shapeOf(setup: Setup, problem: DeviceProblem): Shape {
-  const layout = layoutOf(setup.genome)
+  const layout = layoutOf(setup.genome, setup.isWide)
   const capacity = islandSize(setup, 0)
   const laneCount = capacity < LARGE_ISLAND ? 64 : 256
-  const turnCount = capacity < LARGE_ISLAND ? 1 : Math.max(8, Math.ceil(capacity / laneCount / MOST_TILES))
+  const turnCount =
+    capacity < LARGE_ISLAND ? 1 : Math.max(8, Math.ceil(capacity / laneCount / MOST_TILES))
   const tileCount = Math.ceil(capacity / laneCount / turnCount)
   const markWordCount = setup.genome.type === 'permutation' ? Math.ceil(layout.geneCount / 32) : 0
   const scratchWordCount = markWordCount + (problem.scratchWordCount ?? 0)
   const isInPlace = layout.wordCount + scratchWordCount > MOST_PRIVATE_WORDS
-  return {...layout, capacity, laneCount, turnCount, tileCount, markWordCount, scratchWordCount, isInPlace}
+  const hasPlanes = runLengthOf(setup) > 1
+  return {...layout, hasPlanes, capacity, laneCount, turnCount, tileCount, markWordCount, scratchWordCount, isInPlace}
 }
 
 /** One flag for each operator, such as CROSSES_ONE_POINT. */
@@ -76,6 +81,8 @@ function islandConstants(setup: Setup, shape: Shape): Constants {
   return {
     CAPACITY: shape.capacity,
     RECORD_WORD_COUNT: shape.recordWordCount,
+    IS_WIDE: shape.isWide,
+    HAS_PLANES: shape.hasPlanes,
     LANE_COUNT: shape.laneCount,
     TILE_COUNT: shape.tileCount,
     SUM_SCALE: 2 ** -Math.ceil(Math.log2(shape.capacity)),
@@ -84,10 +91,19 @@ function islandConstants(setup: Setup, shape: Shape): Constants {
   }
 }
 
+/**
+ * The estimate of a gap is off by less than a quarter of a step: log2 by 2^-21 or 3 ulps, the draw by 2^6 in a table
+ * whose last step is wider than 2^10.
+ */
 function gapConstants({genome: {length}, mutationRate}: Setup): Constants {
-  if (length > MOST_GAP_CONSTANTS) return {HAS_GAP_CONSTANTS: false, GAP_SEARCH_DEPTH: 32 - Math.clz32(length)}
+  const lastStep = 2 ** 31 * (1 - mutationRate) ** length * mutationRate
+  if (mutationRate >= 2 ** -16 && length <= 2 ** 16 && lastStep > 2 ** 10) {
+    return {ESTIMATES_GAPS: true, HAS_GAP_CONSTANTS: false, GAP_PER_HALVING: 1 / Math.log2(1 - mutationRate)}
+  }
+  if (length > MOST_GAP_CONSTANTS)
+    return {ESTIMATES_GAPS: false, HAS_GAP_CONSTANTS: false, GAP_SEARCH_DEPTH: 32 - Math.clz32(length)}
   const gaps = Array.from(gapThresholds(mutationRate, length), (threshold, at) => [`GAP_${at}`, threshold])
-  return {HAS_GAP_CONSTANTS: true, ...Object.fromEntries(gaps)}
+  return {ESTIMATES_GAPS: false, HAS_GAP_CONSTANTS: true, ...Object.fromEntries(gaps)}
 }
 
 function breedConstants(setup: Setup, shape: Shape, problem: DeviceProblem): Constants {
@@ -160,7 +176,14 @@ export async function compileProgram(gpu: Gpu, setup: Setup, shape: Shape, probl
   const needsRank = setup.elite > 1 || setup.selection === 'truncation'
   const [breed, summarize, rank] = await Promise.all([
     compileBreed(gpu, breedConstants(setup, shape, problem), problem, data.wgsl),
-    gpu.pipeline('summarize', specialize({...constants, STOP_KEY: setup.stopKey}, islandWgsl, summarizeWgsl)),
+    gpu.pipeline(
+      'summarize',
+      specialize(
+        {...constants, STOP_HEAD: headOf(setup.stopMerit), STOP_REST: restOf(setup.stopMerit)},
+        islandWgsl,
+        summarizeWgsl,
+      ),
+    ),
     needsRank ? gpu.pipeline('rank', specialize(rankConstants, islandWgsl, rankWgsl)) : undefined,
   ])
   return {breed, summarize, rank, dataWords: data.words}
