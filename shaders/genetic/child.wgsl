@@ -1,5 +1,5 @@
 // The genome that an invocation is making, and its scratch words.
-// Reference: genome.ts and Breeder in src/algorithms/genetic/.
+// Reference: assembly/genetic/genes.ts.
 //
 // Shape     A few words stay in registers, which an index cannot address, so they are picked by comparison. A longer
 //           genome is a private array. The longest are made in place, because drivers set private memory aside for

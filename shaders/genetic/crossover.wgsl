@@ -1,5 +1,5 @@
 // Crosses the child, which is a copy of one parent, with the record that starts at `mate`.
-// Reference: Breeder.cross in src/algorithms/genetic/breeder.ts.
+// Reference: cross in assembly/genetic/operators.ts.
 //
 // Shape     The splicing crossovers work on whole words through masks, so their cost is by word and not by gene.
 

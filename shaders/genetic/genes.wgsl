@@ -1,5 +1,5 @@
 // What each kind of genome means by a gene, by drawing one afresh and by nudging one.
-// Reference: decodeGenes and Breeder in src/algorithms/genetic/.
+// Reference: assembly/genetic/genes.ts.
 
 //#if IS_REAL
 alias Gene = f32;

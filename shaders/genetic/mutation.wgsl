@@ -1,4 +1,4 @@
-// Mutates the child. Reference: Breeder.mutate in src/algorithms/genetic/breeder.ts.
+// Mutates the child. Reference: mutate in assembly/genetic/operators.ts.
 //
 // Shape     One draw finds the next gene to mutate, by its place in a table of integers, so the cost follows the
 //           mutations and not the genome's length. Where a logarithm is sure to come within half a step of that

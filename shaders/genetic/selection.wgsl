@@ -1,4 +1,4 @@
-// Chooses a child's parents. Reference: Standings in src/algorithms/genetic/standings.ts.
+// Chooses a child's parents. Reference: holdTournaments in assembly/genetic-islands.ts, and Standings.
 //
 // Shape     The children of a run (see runLengthOf) share their tournaments' draws, and each moves them on by its place
 //           in the run. So a subgroup reads neighbouring records, and an invocation draws once for several children.

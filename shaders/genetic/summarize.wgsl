@@ -1,5 +1,5 @@
 // Closes a generation: merges an island's tallies, logs its statistics and keeps its champion.
-// Reference: Island.step in src/algorithms/genetic/reference.ts.
+// Reference: Island.close in src/algorithms/genetic/reference.ts.
 //
 // Bindings  0 islands           write    Island[island]
 //           1 records           read     the generation just made

@@ -41,12 +41,12 @@ export class Draws {
     this.key = scramble((individual + secondKey) | 0, generation ^ firstKey)
   }
 
-  bits(): number {
+  private bits(): number {
     this.counter = (this.counter + STEP) | 0
     return scramble(this.counter, this.key)
   }
 
-  draw(): number {
+  private draw(): number {
     return this.bits() >>> 1
   }
 
@@ -60,11 +60,5 @@ export class Draws {
   /** In [0, 1), and exact in f32. */
   fraction(): number {
     return (this.bits() >>> 8) / 2 ** 24
-  }
-
-  /** Standard normal (Box–Muller). */
-  normal(): number {
-    const radius = Math.sqrt(-2 * Math.log(1 - this.fraction()))
-    return radius * Math.cos(2 * Math.PI * (this.fraction() - 0.5))
   }
 }

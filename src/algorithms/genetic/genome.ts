@@ -74,37 +74,14 @@ export class PackedGenome {
   readonly words: Int32Array
   /** The same memory, for a genome of reals. */
   readonly reals: Float32Array
-  readonly codeMask: number
+  private readonly codeMask: number
   private readonly layout: Layout
-  /** By position, and one past the last: 32 × its word, plus its shift. */
-  private readonly firstBits: Int32Array
 
   constructor(layout: Layout) {
-    const {geneCount, geneBits, genesPerWord} = layout
     this.layout = layout
     this.words = new Int32Array(layout.wordCount)
     this.reals = new Float32Array(this.words.buffer)
-    this.codeMask = (-1 >>> (32 - geneBits)) | 0
-    this.firstBits = Int32Array.from(
-      {length: geneCount + 1},
-      (_, at) => 32 * Math.floor(at / genesPerWord) + (at % genesPerWord) * geneBits,
-    )
-  }
-
-  code(position: number): number {
-    const bit = this.firstBits[position]
-    return (this.words[bit >> 5] >> bit) & this.codeMask
-  }
-
-  setCode(position: number, code: number): void {
-    const bit = this.firstBits[position]
-    this.words[bit >> 5] = (this.words[bit >> 5] & ~(this.codeMask << bit)) | (code << bit)
-  }
-
-  swap(one: number, other: number): void {
-    const code = this.code(one)
-    this.setCode(one, this.code(other))
-    this.setCode(other, code)
+    this.codeMask = (-1 >>> (32 - layout.geneBits)) | 0
   }
 
   /** Becomes a copy of the record at `start`. */
@@ -116,16 +93,6 @@ export class PackedGenome {
   save(records: Int32Array, start: number): void {
     const {words} = this
     for (let at = 0; at < words.length; at++) records[start + 1 + at] = words[at]
-  }
-
-  /** Takes positions `from` to `to` − 1 from the record at `start`. */
-  splice(records: Int32Array, start: number, from: number, to: number): void {
-    const {words} = this
-    const firstBit = this.firstBits[from]
-    const endBit = this.firstBits[to]
-    for (let at = 0; at < words.length; at++) {
-      words[at] ^= (words[at] ^ records[start + 1 + at]) & bitsBefore(endBit, at) & ~bitsBefore(firstBit, at)
-    }
   }
 
   unpack(codes: Int32Array | Float64Array): void {

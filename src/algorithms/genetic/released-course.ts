@@ -21,7 +21,7 @@ function widening({genome, objective, direction}: Setup): (records: Int32Array) 
     for (let index = 0, start = 0; index < count; index++, start += layout.recordWordCount) {
       packed.load(records, start - index)
       packed.save(wide, start)
-      writeMerit(layout, wide, start, roundMerit(signOf(direction) * scorer.fitness(packed), true))
+      writeMerit(layout, wide, start, roundMerit(signOf(direction) * (scorer.fitness(packed) as number), true))
     }
     return wide
   }

@@ -1,5 +1,5 @@
 // One generation's ranking, and the choice of parents from it. Shaders: shaders/genetic/{summarize,rank,selection}.wgsl.
-import type {Draws} from './draws.ts'
+import {Draws} from './draws.ts'
 import {type Breeding, parentCount} from './kernel.ts'
 import {MOST_SELECTION_TRIES, ROULETTE_FLOOR} from './operators.ts'
 import {headOf, INVALID_MERIT, meritOfKey} from './ranking.ts'
@@ -10,70 +10,67 @@ interface Cutoff {
   index: number
 }
 
-type Rules = Pick<Breeding, 'selection' | 'tournamentSize' | 'truncationShare' | 'elite'>
+type Rules = Pick<Breeding, 'selection' | 'truncationShare' | 'elite'>
 
 export class Standings {
-  readonly bestMerit: number = INVALID_MERIT
-  readonly bestIndex: number = 0
-  readonly invalidCount: number = 0
+  readonly bestMerit: number
+  readonly bestIndex: number
+  readonly invalidCount: number
   readonly meanMerit: number
-  private readonly worstMerit: number = Infinity
+  private readonly worstMerit: number
   private readonly eliteCutoff: Cutoff
   private readonly parentCutoff: Cutoff
-  /** For each of the two parents: a tournament's entrants, or the one that was accepted. */
-  private readonly entrants: Int32Array
   private readonly merits: Float64Array
   private readonly rules: Rules
 
   constructor(merits: Float64Array, rules: Rules) {
     this.merits = merits
     this.rules = rules
-    this.entrants = new Int32Array(rules.selection === 'tournament' ? 2 * rules.tournamentSize : 2)
     let sum = 0
+    let best = INVALID_MERIT
+    let worst = Infinity
+    let bestIndex = 0
+    let invalidCount = 0
     for (let index = 0; index < merits.length; index++) {
       const merit = merits[index]
       if (merit === INVALID_MERIT) {
-        this.invalidCount++
+        invalidCount++
         continue
       }
       sum += merit
-      this.worstMerit = Math.min(this.worstMerit, merit)
-      if (merit > this.bestMerit) {
-        this.bestMerit = merit
-        this.bestIndex = index
+      if (merit < worst) worst = merit
+      if (merit > best) {
+        best = merit
+        bestIndex = index
       }
     }
-    this.meanMerit = sum / Math.max(1, merits.length - this.invalidCount)
+    this.bestMerit = best
+    this.bestIndex = bestIndex
+    this.worstMerit = worst
+    this.invalidCount = invalidCount
+    this.meanMerit = sum / Math.max(1, merits.length - invalidCount)
     const parents = rules.selection === 'truncation' ? parentCount(rules, merits.length) : 0
     const sorted = Math.max(rules.elite, parents) > 1 ? merits.toSorted() : merits
     this.eliteCutoff = this.cutoff(rules.elite, sorted)
     this.parentCutoff = this.cutoff(parents, sorted)
   }
 
-  isElite(index: number): boolean {
-    return this.makes(this.eliteCutoff, index)
+  /** In rising order. */
+  eliteIndices(): number[] {
+    if (this.rules.elite <= 1) return this.rules.elite === 1 ? [this.bestIndex] : []
+    const indices: number[] = []
+    for (let index = 0; index < this.merits.length; index++) if (this.makes(this.eliteCutoff, index)) indices.push(index)
+    return indices
   }
 
-  /** Makes the draws for the parents of a run of children. */
-  drawRun(draws: Draws): void {
-    const {entrants, merits} = this
-    const isTournament = this.rules.selection === 'tournament'
-    for (let at = 0; at < entrants.length; at++)
-      entrants[at] = isTournament ? draws.below(merits.length) : this.drawAccepted(draws)
-  }
-
-  /** The index of a child's parent 0 or 1. */
-  parent(which: number, placeInRun: number): number {
-    const {entrants, merits} = this
-    const count = entrants.length >> 1
-    let chosen = 0
-    for (let bout = 0; bout < count; bout++) {
-      let rival = entrants[which * count + bout] + placeInRun
-      if (rival >= merits.length) rival -= merits.length
-      // A branch on the merits would be mispredicted half the time.
-      chosen = bout === 0 ? rival : chosen ^ ((chosen ^ rival) & -Number(merits[rival] > merits[chosen]))
+  /** For roulette and truncation: fills `parents` with two indices for each child. */
+  drawParents(parents: Int32Array, [firstKey, secondKey]: [number, number], generation: number): void {
+    const draws = new Draws()
+    for (let child = 0; child < this.merits.length; child++) {
+      draws.start(firstKey, secondKey, generation, ~child)
+      parents[2 * child] = this.drawAccepted(draws)
+      parents[2 * child + 1] = this.drawAccepted(draws)
     }
-    return chosen
   }
 
   private drawAccepted(draws: Draws): number {

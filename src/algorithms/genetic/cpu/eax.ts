@@ -1,4 +1,4 @@
-// One thread's part in edge assembly. The work is in assembly/genetic/.
+// One thread's part in edge assembly. The work is in assembly/genetic/eax/.
 import {type Chunk, passKernel} from '../../../core/backend.ts'
 import {hashKeys} from '../../../core/random.ts'
 import {wasmModule} from '../../../core/wasm.ts'
@@ -28,7 +28,7 @@ interface Exports extends Record<Variable, {value: number}> {
   breed(parent: number, mate: number, childCount: number, broodCount: number): number
 }
 
-/** As in assembly/genetic/cities.ts. */
+/** As in assembly/genetic/eax/cities.ts. */
 const METRIC_CODES: Record<Metric, number> = {
   euclidean: 1,
   haversine: 2,
@@ -57,7 +57,7 @@ class TourBreeder {
   private appliedCount = 0
 
   constructor({count, metric, numbers, scale, neighbours}: Atlas, population: number) {
-    const {exports} = new WebAssembly.Instance(wasmModule('genetic'), {env: {memory: this.memory}})
+    const {exports} = new WebAssembly.Instance(wasmModule('genetic-eax'), {env: {memory: this.memory}})
     this.wasm = exports as unknown as Exports
     this.cityCount = count
     const neighbourCount = Math.min(NEIGHBOUR_SLOTS, count - 1)

@@ -1,7 +1,7 @@
 // Each city's candidates for an edge: its nearest, and the nearest on every side, which leads out of a cluster.
 import {hashKeys} from '../../../core/random.ts'
 
-/** As NEIGHBOUR_SLOTS in assembly/genetic/cities.ts. */
+/** As NEIGHBOUR_SLOTS in assembly/genetic/eax/cities.ts. */
 export const NEIGHBOUR_SLOTS = 12
 
 const LEAF_SIZE = 8

@@ -1,7 +1,7 @@
 // The settings of edge assembly, and how it is spread over a fleet.
 import {countOf} from '../../../core/terminal-text.ts'
 import type {Run} from '../../../core/run.ts'
-import {hostMemoryLimit, populationTooLarge} from '../memory.ts'
+import {hostMemoryLimit, populationTooLarge, WASM_BYTES} from '../memory.ts'
 import {type Cities, isWhole} from '../problems/distances.ts'
 import type {SearchPlan} from '../search.ts'
 import {checkRanges, chooseIslands, flagOf, type Settings, type Tuning} from '../settings.ts'
@@ -23,7 +23,6 @@ const ORDER_OPTIONS = [
 /** Many counts of threads divide this. */
 const MOST_UNITS = 96
 const THREAD_BYTES_PER_CITY = 400
-const WASM_BYTES = 4e9
 /** The fleet's steps for one city of one pair, set low so that a thread starts only for 0.1 s of work. */
 const STEPS_PER_CITY = 15
 

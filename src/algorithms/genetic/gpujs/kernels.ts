@@ -2,12 +2,12 @@
 
 import type {GpuJsChunk} from '../../../backends/gpujs/chunk.ts'
 import {type GpuJs, type Grid, tilesOf} from '../../../backends/gpujs/gpujs.ts'
-import {evolveKernel, type Scoring} from '../cpu/evolve.ts'
+import {evolveKernel} from '../cpu/evolve.ts'
 import {type Genome, layoutOf, PackedGenome} from '../genome.ts'
 import type {Setup} from '../kernel.ts'
 import {scorerOf} from '../objective.ts'
 import {tourScorer, tourTables} from '../problems/tour-fitness.ts'
-import type {ScoreRecords} from '../reference.ts'
+import type {Scorer} from '../scorer.ts'
 
 const sumOverGenes = (term: string): string => `function (genes, table) {
   let total = 0;
@@ -30,7 +30,7 @@ function scoreWith(
   source: string,
   numbers: ArrayLike<number>,
   unit: number,
-): ScoreRecords {
+): Scorer['scoreRecords'] {
   const layout = layoutOf(genome)
   const {geneCount, recordWordCount} = layout
   const packed = new PackedGenome(layout)
@@ -52,22 +52,28 @@ function scoreWith(
   }
 }
 
-function scoringOf({gpuJs}: GpuJsChunk, {objective, genome, isWide}: Setup): Scoring {
+function gpuJsScorer({gpuJs}: GpuJsChunk, {objective, genome, isWide}: Setup): Scorer {
   // GPU.js gives only f32.
-  if (isWide) return [scorerOf(objective, genome)]
+  if (isWide) return scorerOf(objective, genome)
   switch (objective.kind) {
     case 'text':
-      return [scorerOf(objective, genome), scoreWith(gpuJs, genome, TEXT_SOURCE, objective.target, 1)]
+      return {...scorerOf(objective, genome), scoreRecords: scoreWith(gpuJs, genome, TEXT_SOURCE, objective.target, 1)}
     case 'knapsack':
-      return [scorerOf(objective, genome), scoreWith(gpuJs, genome, KNAPSACK_SOURCE, objective.values, objective.unit)]
+      return {
+        ...scorerOf(objective, genome),
+        scoreRecords: scoreWith(gpuJs, genome, KNAPSACK_SOURCE, objective.values, objective.unit),
+      }
     case 'tour': {
       const tables = tourTables(objective)
-      return [tourScorer(objective, tables), scoreWith(gpuJs, genome, TOUR_SOURCE, tables.legs, objective.unit)]
+      return {
+        ...tourScorer(objective, tables),
+        scoreRecords: scoreWith(gpuJs, genome, TOUR_SOURCE, tables.legs, objective.unit),
+      }
     }
     // GPU.js translates only a part of JavaScript, and some of that wrongly, so a user's function runs as it is.
     case 'user':
-      return [scorerOf(objective, genome)]
+      return scorerOf(objective, genome)
   }
 }
 
-export const kernels = [evolveKernel(scoringOf)]
+export const kernels = [evolveKernel(gpuJsScorer)]

@@ -63,8 +63,7 @@ export function shapeOf(setup: Setup, problem: DeviceProblem): Shape {
   const layout = layoutOf(setup.genome, setup.isWide)
   const capacity = islandSize(setup, 0)
   const laneCount = capacity < LARGE_ISLAND ? 64 : 256
-  const turnCount =
-    capacity < LARGE_ISLAND ? 1 : Math.max(8, Math.ceil(capacity / laneCount / MOST_TILES))
+  const turnCount = capacity < LARGE_ISLAND ? 1 : Math.max(8, Math.ceil(capacity / laneCount / MOST_TILES))
   const tileCount = Math.ceil(capacity / laneCount / turnCount)
   const markWordCount = setup.genome.type === 'permutation' ? Math.ceil(layout.geneCount / 32) : 0
   const scratchWordCount = markWordCount + (problem.scratchWordCount ?? 0)

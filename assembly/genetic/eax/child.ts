@@ -3,7 +3,7 @@
 import {cityCount, leg, NEIGHBOUR_SLOTS, neighbourLegs, neighbours} from './cities'
 import {cycleCities, cycleStarts} from './cycles'
 import {linkLegs, links, openParent, order, placeOfEdge, places, relink} from './parent'
-import {addInt, allocate, allocateInts, intAt, realAt, setInt} from './support'
+import {addInt, allocate, allocateInts, intAt, realAt, setInt} from '../arrays'
 
 /** Joining takes time by the city, and seldom saves length. So a child that is already no shorter is given up here. */
 const LARGE_SUBTOUR = 100

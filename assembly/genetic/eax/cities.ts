@@ -1,6 +1,6 @@
 // The cities, their neighbours, and the length of a leg. Lengths are whole numbers, and f64 holds a tour's exactly.
 // Reference: legLength in src/algorithms/genetic/problems/distances.ts.
-import {allocate, allocateInts, intAt, realAt, setReal} from './support'
+import {allocate, allocateInts, intAt, realAt, setReal} from '../arrays'
 
 // As METRIC_CODES in src/algorithms/genetic/cpu/eax.ts.
 const PLANE = 0

@@ -5,7 +5,7 @@ import {cityCount} from './cities'
 import {cycleCount, cycleStarts, findCycles} from './cycles'
 import {isLinked, links, order, places, takeParent, touched, touchedCount, undo} from './parent'
 import {entropyChange, linksOf} from './population'
-import {allocateInts, intAt, setInt, shuffleRange} from './support'
+import {allocateInts, intAt, setInt, shuffleRange} from '../arrays'
 
 /** Stands for the loss of a child that loses no diversity. */
 const LEAST_LOSS = 1e-9

@@ -1,6 +1,6 @@
 // The first parent, laid out so that a child can be made from it, and undone, in time that follows the changes.
 import {cityCount, leg} from './cities'
-import {allocate, allocateInts, intAt, realAt, setInt, setReal} from './support'
+import {allocate, allocateInts, intAt, realAt, setInt, setReal} from '../arrays'
 
 /** The parent: i32[place + 1], with the last city also before the first and the first also after the last. */
 export let order: usize = 0

@@ -2,9 +2,10 @@
 // Along the first parent, each edge that the mate lacks belongs to a cycle. A border lies between two such edges in a
 // row of which just one is exchanged. A tabu search around a large cycle looks for the set with the fewest borders.
 import {cityCount} from './cities'
+import {drawBelow} from '../draws'
 import {cycleCities, cycleCount, cycleLength, cycleStarts} from './cycles'
 import {placeOfEdge} from './parent'
-import {addInt, allocateInts, drawBelow, intAt, setInt} from './support'
+import {addInt, allocateInts, intAt, setInt} from '../arrays'
 
 const LONGEST_TABU = 10
 const MOST_IDLE_STEPS = 20

@@ -1,6 +1,7 @@
 // Splits the edges that only one of two parents has into AB-cycles, which take an edge of each parent in turn.
 import {cityCount} from './cities'
-import {allocate, allocateInts, drawBelow, intAt, setInt} from './support'
+import {drawBelow} from '../draws'
+import {allocate, allocateInts, intAt, setInt} from '../arrays'
 
 export let cycleCount = 0
 /** The cycles' cities, end to end. An edge of the first parent leads from each even index to the next. */

@@ -1,6 +1,6 @@
 // Every tour of the population, and how many of them use each edge.
 import {cityCount, NEIGHBOUR_SLOTS, neighbourSlot} from './cities'
-import {addInt, allocate, allocateInts, intAt, realAt, setInt, setReal} from './support'
+import {addInt, allocate, allocateInts, intAt, realAt, setInt, setReal} from '../arrays'
 
 /** i32[individual][city][2]: the two cities beside each, in no order. */
 export let population: usize = 0

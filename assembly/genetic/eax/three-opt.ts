@@ -1,7 +1,7 @@
 // Improves a tour by exchanges of two or three edges among neighbours, until none shortens it.
 // The cities of a move are t1 to t6: it removes t1–t2, t3–t4 and t5–t6, and adds t2–t3, t4–t5 and t6–t1.
 import {cityCount, leg, NEIGHBOUR_SLOTS, neighbourCount, neighbourLegs, neighbours} from './cities'
-import {allocate, allocateInts, intAt, realAt, setInt, shuffleRange} from './support'
+import {allocate, allocateInts, intAt, realAt, setInt, shuffleRange} from '../arrays'
 
 /** i32[place] */
 export let tour: usize = 0

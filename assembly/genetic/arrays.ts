@@ -1,4 +1,5 @@
-// Memory, arrays and random draws.
+// Memory and arrays.
+import {drawBelow} from './draws'
 
 let top: usize = 65536
 
@@ -38,23 +39,6 @@ export function realAt(array: usize, index: i32): f64 {
 // @inline
 export function setReal(array: usize, index: i32, value: f64): void {
   store<f64>(array + ((<usize>index) << 3), value)
-}
-
-let counter: u32 = 0
-let key: u32 = 0
-
-export function seedDraws(firstKey: u32, secondKey: u32): void {
-  counter = firstKey
-  key = secondKey
-}
-
-/** From 0 to `limit` − 1. The mixing is that of Draws in src/algorithms/genetic/draws.ts. */
-// @inline
-export function drawBelow(limit: i32): i32 {
-  counter += 0x9e3779b9
-  let bits = ((counter ^ (counter >> 16)) * 0x85ebca6b) ^ key
-  bits = (bits ^ (bits >> 13)) * 0xc2b2ae35
-  return <i32>((<u64>(bits ^ (bits >> 16)) * <u64>limit) >> 32)
 }
 
 /** Fills the array with 0 to `count` − 1 in random order. */

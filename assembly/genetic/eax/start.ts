@@ -1,7 +1,8 @@
 // A tour for generation 0: cities in random order take their nearest free neighbour, and 3-opt improves the result.
 import {cityCount, leg, NEIGHBOUR_SLOTS, neighbourCount, neighbours} from './cities'
+import {drawBelow} from '../draws'
 import {linksOf} from './population'
-import {allocateInts, drawBelow, intAt, setInt, shuffleRange} from './support'
+import {allocateInts, intAt, setInt, shuffleRange} from '../arrays'
 import {improve, tour} from './three-opt'
 
 const NONE = -1
