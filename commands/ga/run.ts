@@ -1,3 +1,4 @@
+import {guardAgainstEndlessCode} from '../shared/signals.ts'
 import {Args} from '@oclif/core'
 import type {ProblemResult} from '../../src/algorithms/genetic/problems/user.ts'
 import {formatFlags, formatOptions} from '../shared/table-flags.ts'
@@ -33,9 +34,16 @@ export class GaRun extends GeneticCommand {
     const {args, flags} = await this.parse(GaRun)
     const {evolveProblem} = await import('../../src/algorithms/genetic/library.ts')
     const reading = {...formatOptions({...flags, 'on-bad-row': 'error'}), table: args.file}
-    await this.evolve<ProblemResult>(flags, (options) => evolveProblem(args.problem, {...options, ...reading}), {
-      fitnessName: 'Fitness',
-      answer: ({best}) => (typeof best === 'string' ? best : best.join(',')),
-    })
+    await this.evolve<ProblemResult>(
+      flags,
+      async (options) => {
+        await guardAgainstEndlessCode()
+        return evolveProblem(args.problem, {...options, ...reading})
+      },
+      {
+        fitnessName: 'Fitness',
+        answer: ({best}) => (typeof best === 'string' ? best : best.join(',')),
+      },
+    )
   }
 }

@@ -3,6 +3,7 @@ import {refuseFlag, UserError} from '../../../core/errors.ts'
 import type {Run} from '../../../core/run.ts'
 import type {FormatOptions, Schema} from '../../../core/table.ts'
 import {displayName} from '../../../core/terminal-text.ts'
+import {endsWithTotals} from '../../../formats/csv/totals.ts'
 import {shown} from '../../../formats/faults.ts'
 import {type ColumnList, resolveColumn, resolveColumns} from '../../../table/columns.ts'
 import {expandPaths} from '../../../table/paths.ts'
@@ -58,8 +59,6 @@ export async function readProblemText(file: string | undefined, format: FormatOp
   return refuseFlag(`${file} matches ${1 + others.length} files.`, 'Name one problem.')
 }
 
-const TOTAL_LABEL = /^\s*(grand )?(totals?|sum):?\s*$/i
-
 export class TextTable {
   readonly path: string
   readonly names: string[]
@@ -72,7 +71,7 @@ export class TextTable {
   static async of({path, text}: ProblemText, format: FormatOptions, run: Run): Promise<TextTable> {
     const records = await parseRecords(text, path, format, run)
     const last = records.rows.at(-1)
-    if (last?.cells.some((cell) => TOTAL_LABEL.test(cell))) {
+    if (last && endsWithTotals(records.rows.map(({cells}) => cells))) {
       const place = `${displayName(path)}:${last.line}`
       run.warn('total-row', `${place} looks like a row of totals, and is used like any other. If it is one, remove it.`)
     }
