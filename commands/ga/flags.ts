@@ -21,12 +21,12 @@ export const geneticFlags = {
   islands: countFlag({
     ...breeding,
     min: 1,
-    summary: 'Populations that evolve apart, and can lie on different hosts. 16 by default.',
+    summary: 'Populations that evolve apart, and can lie on different hosts. 16 by default; 1 with eax.',
   }),
   'migration-interval': countFlag({
     ...breeding,
     min: 1,
-    summary: 'Generations between migrations round the ring of islands. 20 by default.',
+    summary: 'Generations between migrations round the ring of islands. 20 by default; 2 with eax.',
   }),
   selection: Flags.option({options: SELECTIONS})({
     ...breeding,
@@ -44,7 +44,7 @@ export const geneticFlags = {
   elite: countFlag({...breeding, summary: "How many of each island's best live on unchanged. 1 by default."}),
   crossover: Flags.option({options: CROSSOVERS})({
     ...breeding,
-    summary: 'How two parents are mixed. The default follows the genome.',
+    summary: 'How two parents are mixed. The default follows the genome, and is eax for tours.',
   }),
   'crossover-rate': numberFlag({...share, summary: 'The share of children with two parents. 0.9 by default.'}),
   mutation: Flags.option({options: MUTATIONS})({

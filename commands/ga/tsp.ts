@@ -11,7 +11,9 @@ export class GaTsp extends GeneticCommand {
     'gpumine ga tsp examples/capitals.csv',
     'gpumine ga tsp examples/capitals.csv --metric haversine --generations 20 --json',
   ]
-  static override args = {file: problemArgument('A TSPLIB file or a table of coordinates.')}
+  static override args = {
+    file: problemArgument('A TSPLIB file, a table of coordinates, or a square table of distances.'),
+  }
   static override flags = {
     metric: Flags.option({options: ['euclidean', 'haversine'] as const})({
       summary:

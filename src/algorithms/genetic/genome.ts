@@ -1,5 +1,5 @@
 // The kinds of genome, and how genes are packed into 32-bit words.
-import {headOf, meritOfKey, restOf} from './ranking.ts'
+import {headOf, meritOfKey, restOf, shortestF32} from './ranking.ts'
 
 export type Genome =
   | {type: 'symbols'; length: number; alphabet: string[]}
@@ -138,4 +138,10 @@ export function genesOf(genome: Genome, record: Int32Array): number[] {
   packed.load(record, 0)
   decodeGenes(genome, packed, genes)
   return Array.from(genes)
+}
+
+/** A text for a genome of symbols. Reals have the digits of their f32. */
+export function inUserTerms(genome: Genome, genes: number[]): string | number[] {
+  if (genome.type === 'symbols') return genes.map((gene) => genome.alphabet[gene]).join('')
+  return genome.type === 'reals' ? genes.map(shortestF32) : genes
 }

@@ -6,6 +6,8 @@ import * as knapsack from './problems/knapsack.ts'
 import * as text from './problems/text.ts'
 import * as tour from './problems/tour.ts'
 import type * as user from './problems/user.ts'
+import type {ProblemData, ProblemSettings} from './problems/user-fitness.ts'
+import type {ProblemDefinition} from './problems/user-schema.ts'
 import type {GeneticOptions, GeneticResult} from './solve.ts'
 
 export interface OutputOptions extends ReportOptions {
@@ -69,10 +71,13 @@ export function solveKnapsack(
 }
 
 /** `gpumine ga run` */
-export function evolveProblem(file: string, options: ProblemOptions = {}): Promise<user.ProblemResult> {
+export function evolveProblem<Data extends ProblemData, Settings extends ProblemSettings>(
+  problem: string | ProblemDefinition<Data, Settings>,
+  options: ProblemOptions = {},
+): Promise<user.ProblemResult> {
   return withOutputs(
     options,
-    async (all) => (await import('./problems/user.ts')).evolveProblem(file, all),
-    (page, result) => page.evolutionPage(file, result),
+    async (all) => (await import('./problems/user.ts')).evolveProblem(problem, all),
+    (page, result) => page.evolutionPage(typeof problem === 'string' ? problem : 'Evolving a problem', result),
   )
 }

@@ -1,5 +1,6 @@
 // An island on the CPU: what the shaders are held against, and what runs where there is no WebGPU.
 import {EventLoopTurns} from '../../core/event-loop-turns.ts'
+import {awaitedLater} from '../../core/waiting.ts'
 import {Breeder, type Brood} from './breeder.ts'
 import {islandKeys} from './draws.ts'
 import {type Layout, PackedGenome, readMerit, writeMerit} from './genome.ts'
@@ -67,7 +68,8 @@ class Island {
       taken.splice(index, 0, index)
     }
     const forEachStretch = (visit: (first: number, end: number) => void): void => {
-      for (let at = 0; at <= taken.length; at++) visit(at > 0 ? taken[at - 1] + 1 : 0, at < taken.length ? taken[at] : merits.length)
+      for (let at = 0; at <= taken.length; at++)
+        visit(at > 0 ? taken[at - 1] + 1 : 0, at < taken.length ? taken[at] : merits.length)
     }
     if (scorer.improve) forEachStretch((first, end) => this.improve(first, end))
     const scores = scorer.scoreRecords?.(records)
@@ -144,9 +146,7 @@ export class ReferenceGroup implements IslandGroup {
   async advance(from: number, to: number, migrants: (Int32Array | undefined)[]): Promise<IslandOutcome[]> {
     const outcomes: Promise<IslandOutcome>[] = []
     for (const [at, island] of this.members.entries()) {
-      outcomes.push(advanceIsland(island, from, to, migrants[at]))
-      // Its failure is met below, and must not count as unhandled until then.
-      outcomes[at].catch(() => {})
+      outcomes.push(awaitedLater(advanceIsland(island, from, to, migrants[at])))
       await this.turns.takeIfDue()
     }
     return Promise.all(outcomes)

@@ -1,6 +1,6 @@
 // What every genetic job does between reading its problem and returning its result.
 import {UserError} from '../../core/errors.ts'
-import type {Extent, Fleet} from '../../core/fleet.ts'
+import type {Extent, Fleet, Placement} from '../../core/fleet.ts'
 import {type JobOptions, type JobReport, jobReport} from '../../core/job.ts'
 import type {Run} from '../../core/run.ts'
 import {countOf} from '../../core/terminal-text.ts'
@@ -8,7 +8,7 @@ import type {CheckpointOptions} from '../../output/checkpoint.ts'
 import {chooseSearch, type Resumable} from './choose-search.ts'
 import {evolve, type StopReason} from './evolve.ts'
 import type {Direction} from './ranking.ts'
-import type {History, Standing} from './search.ts'
+import type {History, SearchPlan, Standing} from './search.ts'
 import type {Settings, Tuning} from './settings.ts'
 
 export interface GeneticOptions<Result = GeneticResult<unknown>> extends JobOptions, CheckpointOptions, Tuning {
@@ -33,6 +33,8 @@ export interface GeneticResult<Best> extends JobReport {
 export interface Task<Answer> extends Resumable {
   /** The file that the problem's rows came from. */
   input?: {path: string; rows: number; droppedCount?: number}
+  /** Set where the CPU must score on the thread that calls the kernels: for closures, and for scores that are awaited. */
+  needsCallingThread?: boolean
   /** The best individual in the user's terms. */
   answer(genes: number[], fitness: number): Answer
 }
@@ -55,6 +57,14 @@ function validFitness({bestFitness = Number.NaN, invalidCount}: Standing, run: R
   return bestFitness
 }
 
+async function place(task: Task<unknown>, plan: SearchPlan, fleet: Fleet, run: Run): Promise<Placement> {
+  const placement = await fleet.place(plan.unitCount, plan.operationCount, run, plan.only)
+  if (!task.needsCallingThread || fleet.report().workers.some(({backend}) => backend !== 'cpu')) return placement
+  // With no work declared, no thread is started.
+  await placement.release()
+  return fleet.place(plan.unitCount, 0, run, 'cpu')
+}
+
 export async function solve<Answer extends {best: unknown; fitness: number}>(
   task: Task<Answer>,
   options: GeneticOptions<GeneticResult<Answer['best']> & Answer>,
@@ -62,7 +72,7 @@ export async function solve<Answer extends {best: unknown; fitness: number}>(
   run: Run,
 ): Promise<GeneticResult<Answer['best']> & Answer> {
   const {settings, plan, checkpoint} = await chooseSearch(task, options, run)
-  const placement = await run.stage('start', () => fleet.place(plan.unitCount, plan.operationCount, run, plan.only))
+  const placement = await run.stage('start', () => place(task, plan, fleet, run))
   const {workers} = fleet.report()
   if (plan.only && (options.backend === 'webgpu' || options.backend === 'gpujs')) {
     run.note(

@@ -59,7 +59,8 @@ export class Standings {
   eliteIndices(): number[] {
     if (this.rules.elite <= 1) return this.rules.elite === 1 ? [this.bestIndex] : []
     const indices: number[] = []
-    for (let index = 0; index < this.merits.length; index++) if (this.makes(this.eliteCutoff, index)) indices.push(index)
+    for (let index = 0; index < this.merits.length; index++)
+      if (this.makes(this.eliteCutoff, index)) indices.push(index)
     return indices
   }
 

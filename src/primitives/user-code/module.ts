@@ -4,11 +4,18 @@ import {createRequire, isBuiltin} from 'node:module'
 import {compileFunction} from 'node:vm'
 import {GpumineError, messageOf, UserError} from '../../core/errors.ts'
 
-export interface UserModule {
-  /** As the user named it. */
+export interface UserFile {
+  /** As the user named it, or as the imports lead to it from there. */
   file: string
   /** CommonJS, line for line with the user's text. */
   code: string
+  /** Each import as it is written, with its place in the module's `imported`, or −1 for the module itself. */
+  imports?: [specifier: string, place: number][]
+}
+
+export interface UserModule extends UserFile {
+  /** The user's other files, which travel with it. */
+  imported?: UserFile[]
 }
 
 /** A fault in a user's file. */
@@ -16,14 +23,20 @@ export function userFault(file: string, line: number | undefined, message: strin
   return new UserError(`${file}${line ? `:${line}` : ''}: ${message}`, {code: 'bad-user-code', file, line, cure})
 }
 
-/** Turns what the user's code threw into an error at the innermost line of their file. */
-export function blameUser({file}: UserModule, error: unknown): Error {
+/** Turns what the user's code threw into an error at the innermost line of their files. */
+export function blameUser(module: UserModule, error: unknown): Error {
   if (error instanceof GpumineError) return error
-  const stack = String((error as Error | undefined)?.stack)
-  const places = stack.split(`${file}:`).slice(1)
-  const line = places.map((rest) => Number.parseInt(rest, 10)).find(Number.isInteger)
+  // One name may end in another.
+  const files = [module, ...(module.imported ?? [])].map(({file}) => file).sort((a, b) => b.length - a.length)
+  const frames = String((error as Error | undefined)?.stack).split('\n')
+  const [place] = frames.flatMap((frame) =>
+    files.flatMap((file) => {
+      const line = Number.parseInt(frame.split(`${file}:`)[1], 10)
+      return Number.isInteger(line) ? {file, line} : []
+    }),
+  )
   const message = error instanceof Error ? `${error.name}: ${error.message}` : `it threw ${messageOf(error)}`
-  return userFault(file, line, message, 'Correct the file and run again.')
+  return userFault(place?.file ?? module.file, place?.line, message, 'Correct the file and run again.')
 }
 
 /** Runs a function that calls the user's code. In a hot loop, wrap the loop. */
@@ -37,18 +50,30 @@ export function callUser<Result>(module: UserModule, call: () => Result): Result
 
 function requireBuiltin(name: string): unknown {
   if (isBuiltin(name)) return createRequire(import.meta.url)(name)
-  throw new Error(
-    `cannot import "${name}". Only this file travels to the workers, so it may import only Node's modules`,
-  )
+  if (name.startsWith('.')) throw new Error(`cannot import "${name}": there is no such file, or its name is computed`)
+  throw new Error(`cannot import "${name}". Only Node's modules and files named by their path travel to the workers`)
 }
 
 /** Runs the file and returns its default export, or its named exports if it has none. */
 export function evaluateUserModule(module: UserModule): unknown {
+  const holders = new Map<UserFile, {exports: {default?: unknown}}>()
+  // Stdout carries results, or a worker's frames.
+  const console = new Console(process.stderr)
+  const exportsOf = (own: UserFile): {default?: unknown} => {
+    const begun = holders.get(own)
+    if (begun) return begun.exports
+    const holder = {exports: {}}
+    holders.set(own, holder)
+    const require = (name: string): unknown => {
+      const place = own.imports?.find(([specifier]) => specifier === name)?.[1]
+      return place === undefined ? requireBuiltin(name) : exportsOf(module.imported?.[place] ?? module)
+    }
+    const body = compileFunction(own.code, ['module', 'exports', 'require', 'console'], {filename: own.file})
+    body(holder, holder.exports, require, console)
+    return holder.exports
+  }
   return callUser(module, () => {
-    const holder: {exports: {default?: unknown}} = {exports: {}}
-    const body = compileFunction(module.code, ['module', 'exports', 'require', 'console'], {filename: module.file})
-    // Stdout carries results, or a worker's frames.
-    body(holder, holder.exports, requireBuiltin, new Console(process.stderr))
-    return holder.exports?.default ?? holder.exports
+    const exported = exportsOf(module)
+    return exported?.default ?? exported
   })
 }

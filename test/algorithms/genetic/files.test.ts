@@ -72,6 +72,28 @@ describe('tours', () => {
     expect(Math.abs((await tour(text)).fitness - length)).toBeLessThanOrEqual(length * 1e-15)
   })
 
+  it.each([
+    ',A,B,C,D\nA,0,2,9,4\nB,2,0,3,8\nC,9,3,0,5\nD,4,8,5,0\n',
+    'A,B,C,D\n0,2,9,4\n2,0,3,8\n9,3,0,5\n4,8,5,0',
+    'A,0,2,9,4\nB,2,0,3,8\nC,9,3,0,5\nD,4,8,5,0',
+    'from;A;B;C;D\nA;-;;;\nB;2,0;-;;\nC;9;3;-;\nD;4;8;5;-',
+  ])('read the distances in %j', async (text) => {
+    expect(await tour(text)).toMatchObject({fitness: 14, table: {names: ['city'], rows: [['A'], ['B'], ['C'], ['D']]}})
+  })
+
+  it.each([
+    '0 2 9 4\n2 0 3 8\n9 3 0 5\n4 8 5 0',
+    ',0,1,2,3\n0,0,2,9,4\n1,2,0,3,8\n2,9,3,0,5\n3,4,8,5,0',
+    '0,1,2,3\n0,2,9,4\n2,0,3,8\n9,3,0,5\n4,8,5,0',
+  ])('read the distances between numbered cities in %j', async (text) =>
+    expect(await tour(text)).toMatchObject({best: [1, 2, 3, 4], fitness: 14}),
+  )
+
+  it('warn when columns are chosen from a table of distances', async () => {
+    const {warnings} = await tour('A,B,C\n0,2,9\n2,0,3\n9,3,0', {columns: 'A,B'})
+    expect(warnings.map(({code}) => code)).toEqual(['distance-matrix'])
+  })
+
   it('print the rows as they were written, from gzip on stdin', async () => {
     const stdin = gzipSync('name,x,y\n"Bar, the",0,0\nb,3.0,4\nc,3,0\nd,0,04\n')
     expect((await gpumine(['ga', 'tsp'], {stdin})).stdout).toBe('name,x,y\n"Bar, the",0,0\nc,3,0\nb,3.0,4\nd,0,04\n')
@@ -82,7 +104,7 @@ describe('tours', () => {
     [tsplib('EUC_2D', '0 0', '1'), {}, ':7: the line has 2 values'],
     [tsplib('EUC_2D', '0 0', '1 1').replace(' 2 1 1', ' 1 1 1'), {}, ':7: city 1 is listed twice'],
     [tsplib('EUC_2D', '0 0', '1 1').replace(': 2', ': 3'), {}, 'ends after 2 of 3 cities'],
-    [tsplib('EUC_2D', '0 0').replace(': 1', ': 999999999'), {}, 'a tour can have 16384'],
+    [tsplib('EUC_2D', '0 0').replace(': 1', ': 999999999'), {}, 'a tour can have 1000000'],
     [tsplib('XRAY1', '0 0'), {}, ':4: gpumine does not solve problems with EDGE_WEIGHT_TYPE XRAY1'],
     [tsplib('EUC_2D', '0 0').replace('TYPE: TSP', 'TYPE: ATSP'), {}, 'TYPE ATSP'],
     [tsplib('EUC_2D', '0 0'), {metric: 'haversine'}, 'sets its own coordinates and metric'],
@@ -91,6 +113,12 @@ describe('tours', () => {
     ['x,y\n1,2\n3,\n5,6', {}, ':3: column "y" holds "", which is not a number'],
     ['lat,lon\n1,2\n120,30', {}, ':3: column "lat" holds "120", which is above 90'],
     ['a,b,c\n5,2,3\n4,5,6', {}, 'cannot tell which columns'],
+    [
+      'A,B,C\n0,2,9\n2,0,3\n8,3,0',
+      {},
+      ':4: in this matrix of distances, the distance between "C" and "A" is 8 one way',
+    ],
+    ['A,B,C\n0,-2,9\n2,0,3\n9,3,0', {}, ':2: in this matrix of distances, the distance between "B" and "A" is "-2"'],
     ['', {}, 'no rows'],
   ])('refuse %j', async (text, options, message) => {
     await expect(tour(text, options)).rejects.toMatchObject({exitCode: 2, message: expect.stringContaining(message)})

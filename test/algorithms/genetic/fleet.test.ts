@@ -1,8 +1,10 @@
 import {existsSync, readFileSync} from 'node:fs'
 import {describe, expect, it} from 'vitest'
 import {textTask} from '../../../src/algorithms/genetic/problems/text.ts'
+import {tourTask} from '../../../src/algorithms/genetic/problems/tour.ts'
 import {solve} from '../../../src/algorithms/genetic/solve.ts'
 import {decode, encode} from '../../../src/core/codec.ts'
+import {hashKeys} from '../../../src/core/random.ts'
 import {Run} from '../../../src/core/run.ts'
 import {Member, WorkerLostError} from '../../../src/fleet/member.ts'
 import {fleetOf} from '../../../src/fleet/open.ts'
@@ -31,13 +33,14 @@ describe('the same bytes alone, on local workers and over SSH', () => {
   describe.each([
     ['cpu', ['hello-world', '--target', TARGET]],
     ['cpu', ['tsp', example('capitals.csv')]],
+    ['cpu', ['tsp', example('capitals.csv'), '--crossover', 'order']],
     ['cpu', ['knapsack', example('gear.csv'), '--capacity', 9]],
     ['cpu', ['run', example('schedule.js')]],
     ['webgpu', ['run', example('rastrigin.js')]],
   ])('on %s', (backend, command) => {
     needsBackend(backend)
 
-    it(`for ga ${command[0]}`, async () => {
+    it(`for ga ${command[0]} ${command.slice(2).join(' ')}`, async () => {
       const args = [...command, ...fixed, '--backend', backend]
       const alone = await bytesOf(...args)
       expect(alone).toMatch(/\n25,[^\n]+\n$/)
@@ -116,6 +119,32 @@ describe.each(['cpu', 'webgpu'])('three workers on %s', (backend) => {
     const {sentBytes} = await evolve({population: 50_000, generations: 8})
     expect(sentBytes).toBeLessThan(50_000)
   })
+})
+
+it('breeds the same tours by edge assembly when hosts are lost', async () => {
+  const task = tourTask({
+    count: 200,
+    metric: 'EUC_2D',
+    numbers: Float64Array.from(range(400), (at) => hashKeys(at) % 999),
+  })
+  async function evolve(moments) {
+    const members = range(3).map((number) => {
+      const service = workerService()
+      const call = async (name, request) => {
+        if (name === 'passUnits' && request.parameters.shared.generation >= moments[number])
+          throw new WorkerLostError(`host${number}`, 'it was cut off.')
+        return service.call(name, request)
+      }
+      return new Member({host: `host${number}`}, {call, close: () => service.close()})
+    })
+    const fleet = fleetOf({}, async () => ({members}), 3)
+    const {best, history, evaluations, lostHosts} = await solve(task, {population: 20}, fleet, new Run()).finally(() =>
+      fleet.close(),
+    )
+    expect(lostHosts).toHaveLength(moments.length)
+    return {best, history, evaluations}
+  }
+  expect(await evolve([0, 5])).toEqual(await evolve([]))
 })
 
 describe('--checkpoint', () => {

@@ -4,7 +4,7 @@ import {userFault} from '../../../primitives/user-code/module.ts'
 import type {Genome} from '../genome.ts'
 import type {Direction} from '../ranking.ts'
 import {TUNING_NAMES, type Tuning} from '../settings.ts'
-import type {ProblemData} from './user-fitness.ts'
+import type {FitnessDefinition, ProblemData, ProblemSettings} from './user-fitness.ts'
 
 /** One bound for all genes, or one for each. */
 type Bounds = number | ArrayLike<number>
@@ -22,17 +22,23 @@ export interface DefinitionTable {
   texts(column: string | number): string[]
 }
 
-/** The default export of a problem file. */
-export interface ProblemDefinition<Data extends ProblemData = ProblemData> {
-  genome: GenomeDefinition | ((data: Data) => GenomeDefinition)
+/** The default export of a problem file, or the library's argument. */
+export interface ProblemDefinition<
+  Data extends ProblemData = ProblemData,
+  Settings extends ProblemSettings = ProblemSettings,
+> extends FitnessDefinition<Data, Settings> {
+  /** Parameters and their defaults, which `--set` changes. */
+  settings?: Settings
+  genome: GenomeDefinition | ((data: Data, settings: Settings) => GenomeDefinition)
   direction: Direction
   /** A table for `data` to read, relative to the problem file. */
   table?: string
   /** A function runs once, on the machine that starts the job. */
-  data?: Data | ((table: DefinitionTable) => Data | Promise<Data>)
+  data?: Data | ((table: DefinitionTable, settings: Settings) => Data | Promise<Data>)
   /** Declares `fn fitness() -> f32`. */
   wgsl?: string
-  fitness?(genes: Float64Array, data: Data): number
+  /** How many commands or promises one worker waits for at once. */
+  concurrency?: number
   /** In place of gpumine's own. Flags overrule them. */
   defaults?: Omit<Tuning, 'seed'>
 }
@@ -49,6 +55,11 @@ const isList = (value: unknown): value is ArrayLike<unknown> =>
   Array.isArray(value) || (ArrayBuffer.isView(value) && 'length' in value)
 const isNumberList = (value: unknown): value is ArrayLike<number> =>
   isList(value) && value.length > 0 && Array.from(value).every(isNumber)
+
+const isCommand = (value: unknown): boolean =>
+  isFunction(value) || ((typeof value === 'string' || Array.isArray(value)) && value.length > 0)
+const areSettings = (value: unknown): boolean =>
+  isObject(value) && Object.values(value as object).every((one) => ['number', 'string', 'boolean'].includes(typeof one))
 
 function isGrid(value: unknown): boolean {
   if (!Array.isArray(value) || value.length === 0) return false
@@ -75,6 +86,13 @@ const definitionSchema = strictObject({
   ),
   wgsl: z.optional(z.string('must be a string')),
   fitness: z.optional(z.custom(isFunction, 'must be a function')),
+  command: z.optional(
+    z.custom(isCommand, 'must be a line for the shell, a list of words, or a function that gives one'),
+  ),
+  concurrency: z.optional(
+    z.custom((value) => Number.isInteger(value) && Number(value) >= 1, 'must be a whole number of at least 1'),
+  ),
+  settings: z.optional(z.custom(areSettings, 'must be an object of numbers, strings and booleans')),
   defaults: z.optional(
     strictObject(
       Object.fromEntries(TUNING_NAMES.filter((name) => name !== 'seed').map((name) => [name, z.optional(z.unknown())])),
@@ -115,8 +133,9 @@ export class DefinitionChecker {
 
   definition(exported: unknown): ProblemDefinition {
     const definition = this.parse(definitionSchema, exported, []) as ProblemDefinition
-    if (definition.wgsl === undefined && !definition.fitness)
-      this.refuse([], 'has no fitness: give `wgsl`, `fitness` or both')
+    if (definition.wgsl === undefined && !definition.fitness && !definition.command)
+      this.refuse([], 'has no fitness: give `wgsl`, `fitness` or `command`')
+    if (definition.fitness && definition.command) this.refuse(['command'], 'takes the place of `fitness`: give one')
     if (definition.table !== undefined && !isFunction(definition.data))
       this.refuse(['table'], 'is read only where `data` is a function')
     return definition
