@@ -13,7 +13,8 @@ interface Instance {
 }
 
 const SIDE = 1e6
-const REPORT_MEMORY = 'data:text/javascript,process.on("exit",()=>console.error(process.resourceUsage().maxRSS))'
+const REPORT_MEMORY = 
+  'data:text/javascript,import fs from "fs";process.on("exit",()=>fs.writeFileSync(process.env.PEAK,String(process.resourceUsage().maxRSS)))'
 
 const published = (name: string, target: number): Instance => ({
   name,
@@ -31,10 +32,10 @@ function random(folder: string, count: number): Instance {
   return {name: `random ${count}`, path, target: 0.7124 * Math.sqrt(count) * SIDE}
 }
 
-function solve({path}: Instance, flags: string[]): {length: number; seconds: number; megabytes: number} {
+function solve({path}: Instance, flags: string[], peakFile: string): {length: number; seconds: number; megabytes: number} {
   const startedMs = performance.now()
   const args = ['--import', REPORT_MEMORY, COMMAND, 'ga', 'tsp', path, ...flags]
-  const {status, stdout, stderr} = spawnSync(process.execPath, args, {encoding: 'utf8', maxBuffer: 2 ** 28})
+  const {status, stdout, stderr} = spawnSync(process.execPath, args, {encoding: 'utf8', maxBuffer: 2 ** 28, env: {...process.env, PEAK: peakFile}})
   const seconds = (performance.now() - startedMs) / 1000
   check(status === 0, stderr)
   const rows = stdout.trim().split('\n').slice(1)
@@ -46,7 +47,7 @@ function solve({path}: Instance, flags: string[]): {length: number; seconds: num
   const count = Number(/DIMENSION\s*:\s*(\d+)/.exec(readFileSync(path, 'utf8'))?.[1])
   check(tour.length === count && new Set(tour.map(([city]) => city)).size === count, 'the tour is no permutation')
   check(stderr.includes(`Length ${length} `), `the tour's length is ${length}, but: ${stderr}`)
-  return {length, seconds, megabytes: Number(stderr.trim().split('\n').at(-1)) / 1024}
+  return {length, seconds, megabytes: Number(readFileSync(peakFile, 'utf8')) / 1024}
 }
 
 export function tours({quick, wants}: BenchOptions): Promise<void> {
@@ -66,7 +67,7 @@ export function tours({quick, wants}: BenchOptions): Promise<void> {
     const row = table('Tours', names)
     for (const [instance, seedCount, flags] of cases.filter(([{name}, , flags]) => wants(`tours ${name} ${flags}`))) {
       const runs = Array.from({length: seedCount}, (_, seed) =>
-        solve(instance, `--seed ${seed} ${flags}`.trim().split(' ')),
+        solve(instance, `--seed ${seed} ${flags}`.trim().split(' '), join(folder, 'peak')),
       )
       const excesses = runs.map(({length}) => 100 * (length / instance.target - 1))
       row([

@@ -147,7 +147,7 @@ describe('edge assembly', () => {
     const setup = {seed: 0, population: 31, islands: 3, migrationInterval: 4}
     const [apart, together] = [drawMates(setup, 3), drawMates(setup, 4)]
     for (const mates of [apart, together]) {
-      expect([...mates.toSorted()]).toEqual(range(31))
+      expect(Array.from(mates.toSorted())).toEqual(range(31))
       expect(mates.some((mate, one) => mate === one)).toBe(false)
     }
     expect([apart, together].map((mates) => mates.every((mate, one) => mate % 3 === one % 3))).toEqual([true, false])

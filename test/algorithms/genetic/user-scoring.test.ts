@@ -146,7 +146,7 @@ describe('a score that is awaited', () => {
 describe('a problem object', () => {
   it('keeps its closures in a run that would otherwise take threads', async () => {
     let callCount = 0
-    const fitness = (genes) => distance(genes) + 0 * callCount++
+    const fitness = (genes) => ++callCount && distance(genes)
     const {best, evaluations} = await evolveProblem({...digits, fitness}, {population: 20_000, generations: 10})
     expect([best, callCount]).toEqual([[7, 2], evaluations])
   })
