@@ -20,7 +20,7 @@ describe("a user's module", () => {
     ['a syntax error', 'const a = 1\nconst b = (\n}', 3, 'SyntaxError'],
     ['a name declared twice', 'let a = 1\n\nlet a = 2', 3, 'SyntaxError'],
     ['a throw while loading', 'interface A {\n}\nconst a = missing', 3, 'missing is not defined'],
-    ['an import that is not there', "\nimport x from './x.js'\nexport default x", 2, 'cannot import "./x.js"'],
+    ['an import that would not travel', "\nimport x from './x.js'\nexport default x", 2, 'cannot import "./x.js"'],
   ])('points at the line of %s', async (_, source, line, words) => {
     const error = await exportsOf('my dir/a.ts', source).catch((fault) => fault)
     expect(error).toMatchObject({name: 'UserError', file: 'my dir/a.ts', line})
