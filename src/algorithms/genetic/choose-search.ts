@@ -68,8 +68,16 @@ export async function chooseSearch(problem: Resumable, options: Options, run: Ru
   const {objective} = problem
   if (objective.kind !== 'tour') return chooseIslands(problem, options, run)
   if (!wantsEax(objective.cities, options)) {
+    if (options.requireGpu && wantsEax(objective.cities, {...options, requireGpu: false})) {
+      run.note(
+        'cpu-is-faster',
+        '--require-gpu takes the order crossover. Without it, edge assembly finds shorter tours sooner.',
+      )
+    }
     return chooseIslands(problem, options.crossover === 'eax' ? {...options, crossover: 'order'} : options, run)
   }
+  if (options.requireGpu)
+    refuseFlag('--crossover eax runs on the CPU, so --require-gpu cannot be met.', 'Leave out one of the two.')
   const settings = eaxSettings(objective.cities, options, run)
   try {
     const checkpoint = await checkpointOf(problem, settings, options, run)
