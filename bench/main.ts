@@ -10,6 +10,7 @@ import {boostedTrees} from './boost.ts'
 import {fleetBenchmarks} from './fleet.ts'
 import {geneticGenerations} from './genetic/generations.ts'
 import type {BenchOptions, Suite} from './harness.ts'
+import {kmeansEmbeddings} from './kmeans/embeddings.ts'
 import {kmeansOnCpu, kmeansSeeding} from './kmeans/fits.ts'
 import {kmeansIterations} from './kmeans/iterations.ts'
 import {kmeansStreaming} from './kmeans/streaming.ts'
@@ -22,6 +23,7 @@ const SUITES: Record<string, Suite> = {
   'output-flags': outputFlags,
   'backend-choice': backendChoice,
   kmeans: kmeansIterations,
+  embeddings: kmeansEmbeddings,
   seeding: kmeansSeeding,
   cpu: kmeansOnCpu,
   streaming: kmeansStreaming,

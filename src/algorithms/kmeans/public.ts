@@ -74,7 +74,7 @@ export const predictKMeans: typeof predicting.predictKMeans = publicFunction(
   predicting.predictKMeans,
   {
     arguments: {model: MODEL, input: INPUT},
-    options: {...TABLE_JOB_OPTIONS, ...CARRY_OPTIONS, distance: SWITCH, output: TARGET},
+    options: {...TABLE_JOB_OPTIONS, ...CARRY_OPTIONS, distance: SWITCH, outliers: either(NUMBER, TEXT), output: TARGET},
   },
 )
 
