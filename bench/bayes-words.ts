@@ -10,31 +10,40 @@ import {isAbsent} from './peer.ts'
 
 const VOCABULARY_SIZE = 1_000_000
 const CLASS_COUNT = 4
+const WORD_BYTES = 12
 /** The file is so many copies of one part, which is quick to generate and already holds nearly every word. */
 const COPY_COUNT = 8
 /** scikit-learn counts on one core, so the whole file takes it minutes. */
 const PEER_SHARES = {'peer on a part': 1 / 32, 'peer on the whole': 1}
 
 /** Common words are short. One in a thousand is not ASCII, and a tenth have a capital. */
-function spelled(rank: number): Buffer {
+function spelled(rank: number): string {
   let word = (rank + 36).toString(36)
   for (let more = hashKeys(rank) % 6; more > 0; more--) word += String.fromCharCode(97 + (hashKeys(rank, more) % 26))
   if (rank % 1000 === 999) word += 'é'
-  return Buffer.from(rank % 10 === 9 ? word[0].toUpperCase() + word.slice(1) : word)
+  return rank % 10 === 9 ? word[0].toUpperCase() + word.slice(1) : word
 }
 
 /** Messages of 5 to 60 words by Zipf's law. Each class has its own use for every eighth word. */
 function messages(sizeBytes: number): Buffer {
-  const words = Array.from({length: VOCABULARY_SIZE + CLASS_COUNT}, (_, rank) => spelled(rank))
+  const words = Buffer.alloc((VOCABULARY_SIZE + CLASS_COUNT) * WORD_BYTES)
+  for (let rank = 0; rank < VOCABULARY_SIZE + CLASS_COUNT; rank++) words.write(spelled(rank), rank * WORD_BYTES)
   const text = Buffer.alloc(sizeBytes + 4096)
-  let [end, draw] = [0, 0]
+  let [end, state] = [0, 1]
+  // Marsaglia's xorshift, as there are 20M draws.
+  const draw = (): number => {
+    state ^= state << 13
+    state ^= state >>> 17
+    state ^= state << 5
+    return state >>> 0
+  }
   while (end < sizeBytes) {
-    const label = hashKeys(draw++) % CLASS_COUNT
+    const label = draw() % CLASS_COUNT
     end += text.write(`class${label}\t`, end)
-    for (let left = 5 + (hashKeys(draw++) % 56); left > 0; left--) {
-      const bits = hashKeys(draw++)
-      const word = words[Math.floor(VOCABULARY_SIZE ** (bits / 2 ** 32)) + (bits % 8 === 0 ? label : 0)]
-      for (let at = 0; at < word.length; at++) text[end++] = word[at]
+    for (let left = 5 + (draw() % 56); left > 0; left--) {
+      const bits = draw()
+      const rank = Math.floor(Math.exp((Math.log(VOCABULARY_SIZE) * bits) / 2 ** 32)) + (bits % 8 === 0 ? label : 0)
+      for (let at = rank * WORD_BYTES; words[at] !== 0; at++) text[end++] = words[at]
       if (bits % 13 === 0) text[end++] = '.'.charCodeAt(0)
       text[end++] = (left > 1 ? ' ' : '\n').charCodeAt(0)
     }

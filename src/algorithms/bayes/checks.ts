@@ -65,15 +65,15 @@ const excessOf = (size: VocabularySize, most: VocabularySize, noun: string): str
   return size.byteCount > most.byteCount ? `over ${most.byteCount / 1e6} MB of words` : undefined
 }
 
-/** The sizes are those of all the columns so far. */
-export function checkCountedWords(column: string, size: VocabularySize): void {
+export function checkCountedWords([{name: column}]: {name: string}[], size: VocabularySize): void {
   const excess = excessOf(size, MOST_COUNTED, 'count')
   const cure = 'Give a smaller --ngrams or --cv, train on fewer rows, or take IDs and codes out of the text.'
-  if (excess) refuseWords(column, `counting each word in each class would take ${excess}`, cure)
+  if (excess) refuseWords(column, `counting each word of --text in each class would take ${excess}`, cure)
 }
 
 const FEWER_WORDS = 'Leave out the rare words with a larger --min-count, or give a smaller --ngrams.'
 
+/** The size is that of all the columns so far. */
 export function checkKeptWords(column: string, size: VocabularySize): void {
   const excess = excessOf(size, MOST_KEPT, 'word')
   if (excess) refuseWords(column, `the model would hold ${excess}`, FEWER_WORDS)

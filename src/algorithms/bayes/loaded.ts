@@ -1,6 +1,5 @@
 // Naive Bayes on a table that the library has loaded.
 import {broadcast} from '../../core/broadcast.ts'
-import {discard} from '../../core/discard.ts'
 import {refuseFlag, UserError} from '../../core/errors.ts'
 import type {Dataset} from '../../core/fleet.ts'
 import type {RunOptions} from '../../core/run.ts'
@@ -13,7 +12,7 @@ import type {BayesModel} from './model.ts'
 import type {BayesLayoutOptions, FitOptions} from './options.ts'
 import {type BayesPredictReport, Remarked} from './predict.ts'
 import {type Scorer, scorerOf} from './scorer.ts'
-import {type Classes, CLASSIFY_ALL, fitsBytes, type Remarks} from './scoring.ts'
+import {type Classes, CLASSIFY_ALL, fitsBytes, giveBack, type Remarks} from './scoring.ts'
 import {type BayesTraining, trainLoaded} from './train.ts'
 
 export interface LoadedPrediction {
@@ -62,7 +61,7 @@ export async function classifyLoaded(
   const firstRows = new Map(dataset.blocks.map(({id, firstRow}) => [id, firstRow]))
   for (const {blocks, classes, ...remarks} of await dataset.pass(CLASSIFY_ALL, broadcast(scorer))) {
     for (const {id, start, rowCount} of blocks) into.set(classes.subarray(start, start + rowCount), firstRows.get(id))
-    discard(classes.buffer)
+    giveBack(classes)
     remark(remarks)
   }
 }

@@ -41,6 +41,19 @@ export type Classes = Uint8Array | Uint32Array
 
 export const fitsBytes = (classCount: number): boolean => classCount <= 0xff
 
+/** Fresh pages cost more than the scores that fill them, so a worker in this process gets its last ones back. */
+const spareMemory = new Map<number, WeakRef<ArrayBuffer>>()
+
+export function memoryForClasses(byteLength: number): ArrayBuffer {
+  const spare = spareMemory.get(byteLength)?.deref()
+  spareMemory.delete(byteLength)
+  return spare ?? new ArrayBuffer(byteLength)
+}
+
+export function giveBack({buffer}: Classes): void {
+  spareMemory.set(buffer.byteLength, new WeakRef(buffer as ArrayBuffer))
+}
+
 /** One chunk's classes, and where its blocks lie among them. */
 export interface ChunkClasses extends Remarks {
   blocks: readonly BlockSpan[]

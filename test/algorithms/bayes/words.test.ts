@@ -88,6 +88,27 @@ describe('words', () => {
     ])
   })
 
+  it('are sorted as strings are, whatever their number, bytes and classes', async () => {
+    const letters = ['a', 'b', '_', 'é', 'ﬁ', '𝒜']
+    const words = letters.flatMap((first) =>
+      letters.flatMap((second) => ['', ...letters].map((third) => first + second + third)),
+    )
+    const {model} = await train(
+      `text,y\n${Array.from(
+        {length: 90},
+        (_, row) =>
+          `${words
+            .slice(row % 30)
+            .reverse()
+            .join(' ')},c${row % 30}\n`,
+      ).join('')}`,
+      {text: 'text', header: true},
+    )
+    expect(model.features[0].words).toEqual(words.toSorted())
+    expect(model.features[0].counts[0]).toEqual(words.map(() => 3))
+    expect(await loadBayesModel(model)).toEqual(model)
+  })
+
   it('that occur too seldom are left out', async () => {
     const {model} = await train(MESSAGES, {text: 'text', minCount: 2, header: true})
     expect(model.features[0]).toMatchObject({

@@ -4,7 +4,7 @@ import type {GpuChunk} from '../../../backends/webgpu/chunk.ts'
 import {gatherRows} from '../../../primitives/gather.ts'
 import type {SkippedCells} from '../exact-costs.ts'
 import {type ChunkScorer, COST_LIMIT, TERM_KINDS, TERM_WORDS, UNSURE} from '../scorer.ts'
-import {type Classes, fitsBytes, type ScoringDevice, type Span} from '../scoring.ts'
+import {type Classes, fitsBytes, memoryForClasses, type ScoringDevice, type Span} from '../scoring.ts'
 import {bayesPipeline} from './shader.ts'
 
 const WORKGROUP_ROWS = 512
@@ -29,37 +29,47 @@ async function classify(
     AS_BYTES: fitsBytes(scorer.classCount),
   }
   const pipeline = await bayesPipeline(chunk, 'classify', constants, binsSource, classifySource)
-  const model = [terms, edges, roundedCosts].map((table) => chunk.buffer('model', table))
   const classBytes = constants.AS_BYTES ? 1 : 4
   const paddedBytes = (count: number): number => 4 * Math.ceil((count * classBytes) / 4)
-  const {buffer: memory} = Buffer.allocUnsafeSlow(paddedBytes(rowCount))
+  const firsts = Array.from({length: Math.ceil(rowCount / SLICE_ROWS)}, (_, slice) => slice * SLICE_ROWS)
+  const tables = [terms, edges, roundedCosts]
+  const key = JSON.stringify([constants, start, rowCount, tables.map(({length}) => length)])
+  const {model, slices} = chunk.cached('bayes.classify', key, () => {
+    const model = tables.map(({byteLength}) => chunk.buffer('model', byteLength))
+    const slices = firsts.map((first) => {
+      const bytes = paddedBytes(Math.min(SLICE_ROWS, rowCount - first))
+      const [params, results, counts] = [24, bytes, 8].map((size) => chunk.buffer('predictions', size))
+      return {
+        first,
+        bytes,
+        params,
+        results,
+        counts,
+        bound: chunk.gpu.bind(pipeline, [params, chunk.rows, ...model, results, counts]),
+      }
+    })
+    return {model, slices}
+  })
+  for (const [place, table] of tables.entries()) chunk.gpu.write(model[place], table)
+
+  const into = memoryForClasses(paddedBytes(rowCount))
   const skipped = {missingCount: 0, unseenCount: 0}
-
-  async function classifySlice(first: number): Promise<void> {
-    const count = Math.min(SLICE_ROWS, rowCount - first)
-    const shape = [start + first, count, terms.length / TERM_WORDS, lineLength]
-    const params = chunk.buffer(
-      'parameters',
-      Uint32Array.of(...shape, ...new Uint32Array(Float32Array.of(factor, slack).buffer)),
-    )
-    const bytes = paddedBytes(count)
-    const [results, counts] = [chunk.buffer('predictions', bytes), chunk.buffer('skipped cells', 8)]
-    const [, read] = await chunk
-      .commands()
-      .dispatch(
-        chunk.gpu.bind(pipeline, [params, chunk.rows, ...model, results, counts]),
-        Math.ceil(count / WORKGROUP_ROWS),
-      )
-      .finish({buffer: results, bytes, into: memory, intoOffset: first * classBytes}, {buffer: counts, bytes: 8})
-    const [missingCount, unseenCount] = new Uint32Array(read)
-    skipped.missingCount += missingCount
-    skipped.unseenCount += unseenCount
-  }
-
   await Promise.all(
-    Array.from({length: Math.ceil(rowCount / SLICE_ROWS)}, (_, slice) => classifySlice(slice * SLICE_ROWS)),
+    slices.map(async ({first, bytes, params, results, counts, bound}) => {
+      const count = Math.min(SLICE_ROWS, rowCount - first)
+      const shape = [start + first, count, terms.length / TERM_WORDS, lineLength]
+      chunk.gpu.write(params, Uint32Array.of(...shape, ...new Uint32Array(Float32Array.of(factor, slack).buffer)))
+      const [, read] = await chunk
+        .commands()
+        .clear(counts)
+        .dispatch(bound, Math.ceil(count / WORKGROUP_ROWS))
+        .finish({buffer: results, bytes, into, intoOffset: first * classBytes}, {buffer: counts, bytes: 8})
+      const [missingCount, unseenCount] = new Uint32Array(read)
+      skipped.missingCount += missingCount
+      skipped.unseenCount += unseenCount
+    }),
   )
-  return {classes: constants.AS_BYTES ? new Uint8Array(memory, 0, rowCount) : new Uint32Array(memory), ...skipped}
+  return {classes: constants.AS_BYTES ? new Uint8Array(into, 0, rowCount) : new Uint32Array(into), ...skipped}
 }
 
 export const GPU_SCORING: ScoringDevice<GpuChunk> = {

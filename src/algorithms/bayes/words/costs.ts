@@ -4,7 +4,7 @@ import {sumOf} from '../../../core/numbers.ts'
 import type {PackedTexts} from '../../../core/table.ts'
 import type {WordsFeature} from '../model.ts'
 import {Tokenizer, type WordVisitor} from './tokens.ts'
-import {findWord, type WordIndex, WordTable} from './word-table.ts'
+import {findWord, hashOf, type WordIndex, WordTable} from './word-table.ts'
 
 export interface WordCosts {
   slot: number
@@ -18,11 +18,16 @@ export interface WordCosts {
   rebates: Float64Array
 }
 
+/** No word holds one. */
+const NEWLINE = 0x0a
+
 export function wordCostsOf({ngrams, words, places, counts}: WordsFeature, slot: number, alpha: number): WordCosts {
-  const table = new WordTable()
-  for (const word of words) {
-    const bytes = Buffer.from(word)
-    table.add(bytes, 0, bytes.length)
+  const table = new WordTable(words.length)
+  const text = Buffer.from(`${words.join('\n')}\n`)
+  for (let start = 0, end = 0; table.count < words.length && end < text.length; end++) {
+    if (text[end] !== NEWLINE) continue
+    table.add(text, start, end, 0, hashOf(text, start, end, 0))
+    start = end + 1
   }
   const starts = new Uint32Array(words.length + 1)
   for (const own of places) for (const place of own) starts[place + 1]++
@@ -30,7 +35,8 @@ export function wordCostsOf({ngrams, words, places, counts}: WordsFeature, slot:
   const next = starts.slice()
   const [rebatedClasses, rebates] = [new Uint32Array(starts[words.length]), new Float64Array(starts[words.length])]
   for (const [label, own] of places.entries()) {
-    for (const [at, place] of own.entries()) {
+    for (let at = 0; at < own.length; at++) {
+      const place = own[at]
       rebatedClasses[next[place]] = label
       rebates[next[place]++] = Math.log1p(counts[label][at] / alpha)
     }

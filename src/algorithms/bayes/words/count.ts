@@ -1,5 +1,6 @@
 // Reads a table's free text past the workers, and gathers each column's vocabulary.
 import {broadcast} from '../../../core/broadcast.ts'
+import {discard} from '../../../core/discard.ts'
 import {GpumineError} from '../../../core/errors.ts'
 import type {Dataset, MappedBlock, Table} from '../../../core/fleet.ts'
 import type {RowMap} from '../../../core/pass.ts'
@@ -50,20 +51,18 @@ export async function countTextColumns(
   }
   const folds = planFolds(validation, {blocks})
 
-  const tallies = texts.map(() => new WordTally(weights !== undefined))
+  const tally = new WordTally(weights !== undefined)
   for await (const {output} of stream(
     COUNT_WORDS,
     broadcast({...parameters, slots: texts.map(({slot}) => slot), folds}),
   )) {
-    const size = {wordCount: 0, byteCount: 0}
-    for (const [column, counts] of output?.columns.entries() ?? []) {
-      tallies[column].merge(counts)
-      size.wordCount += tallies[column].table.count
-      size.byteCount += tallies[column].table.byteCount
-      checkCountedWords(texts[column].name, size)
-    }
+    if (!output) continue
+    tally.merge(output)
+    for (const values of Object.values(output)) if (ArrayBuffer.isView(values)) discard(values.buffer)
+    checkCountedWords(texts, {wordCount: tally.table.count, byteCount: tally.table.byteCount})
   }
 
+  const entries = tally.finish()
   const kept = {wordCount: 0, byteCount: 0}
   const shape = {
     ...settings,
@@ -73,7 +72,7 @@ export async function countTextColumns(
   }
   const vocabularies = texts.map(
     ({name}, column) =>
-      new Vocabulary(tallies[column].finish(), {...shape, name}, ({wordCount, byteCount}) => {
+      new Vocabulary(entries, {...shape, name, column}, ({wordCount, byteCount}) => {
         kept.wordCount += wordCount
         kept.byteCount += byteCount
         checkKeptWords(name, kept)

@@ -2,24 +2,14 @@
 import {sumOf} from '../../../core/numbers.ts'
 import {createTotals, totalAsNumber} from '../../../primitives/fixed-point.ts'
 import type {WordsFeature} from '../model.ts'
+import {compareWords, sortEntries} from './sort.ts'
 import {addTotalAt, type WordCounts} from './tally.ts'
-import {startOf, WordTable} from './word-table.ts'
-
-/** The places from 0 to `keys.length` − 1, or those in `order`, stably sorted by their keys. Negative keys are left out. */
-function sortedByKey(keys: Int32Array | Uint32Array, keyCount: number, order?: Uint32Array): Uint32Array {
-  const next = new Uint32Array(keyCount + 1)
-  for (const key of keys) if (key >= 0) next[key + 1]++
-  for (let key = 0; key < keyCount; key++) next[key + 1] += next[key]
-  const sorted = new Uint32Array(next[keyCount])
-  for (let at = 0; at < keys.length; at++) {
-    const place = order ? order[at] : at
-    if (keys[place] >= 0) sorted[next[keys[place]]++] = place
-  }
-  return sorted
-}
+import {startOf} from './word-table.ts'
 
 export interface VocabularySettings {
   name: string
+  /** Its place among the columns that were counted. */
+  column: number
   ngrams: number
   /** A word that occurs less often is left out. */
   minCount: number
@@ -34,66 +24,90 @@ export interface VocabularySize {
   byteCount: number
 }
 
+/** A copy of one column's entries by word and then by group, so that all that follows reads memory in order. */
+function sortedColumn(entries: WordCounts, {column, labelCount, partCount}: VocabularySettings): WordCounts {
+  const all = new Uint32Array(entries.ends.length)
+  const [firstGroup, endGroup] = [column, column + 1].map((place) => place * labelCount * partCount)
+  let length = 0
+  for (let entry = 0; entry < all.length; entry++) {
+    if (entries.groups[entry] >= firstGroup && entries.groups[entry] < endGroup) all[length++] = entry
+  }
+  const order = all.subarray(0, length)
+  sortEntries(entries, order)
+
+  const [starts, ends, groups] = [0, 1, 2].map(() => new Uint32Array(length))
+  const counts = new Float64Array(length)
+  const weights = entries.weights && createTotals(length)
+  for (let at = 0, end = 0; at < length; at++) {
+    const entry = order[at]
+    starts[at] = startOf(entries, entry)
+    ends[at] = end += entries.ends[entry] - starts[at]
+    groups[at] = entries.groups[entry] - firstGroup
+    counts[at] = entries.counts[entry]
+    if (weights && entries.weights) addTotalAt(weights, at, entries.weights, entry)
+  }
+  const bytes = new Uint8Array(ends[length - 1] ?? 0)
+  for (let at = 0, to = 0; at < length; at++)
+    for (let from = starts[at]; to < ends[at]; ) bytes[to++] = entries.bytes[from++]
+  return {bytes, ends, groups, counts, weights}
+}
+
 export class Vocabulary {
-  private readonly entries: WordCounts
   private readonly settings: VocabularySettings
-  /** Sorted. A fold's model has some of them. */
+  private readonly entries: WordCounts
+  /** Those that occur often enough, sorted. A fold's model has some of them. */
   private readonly words: string[]
-  /** By entry, its word's place, or −1. */
-  private readonly places: Int32Array
-  /** The entries that have a place, by word and then by group. */
-  private readonly order: Uint32Array
+  /** By word, the range of its entries. */
+  private readonly firsts: number[] = []
+  private readonly ends: number[] = []
 
   /** `check` may refuse the words, before they become strings. */
-  constructor(entries: WordCounts, settings: VocabularySettings, check: (size: VocabularySize) => void) {
-    const {bytes, ends, groups, counts} = entries
-    const table = new WordTable()
-    const ids = Int32Array.from(ends).map((end, entry) => table.add(bytes, startOf(entries, entry), end))
-    const totals = new Float64Array(table.count)
-    for (let entry = 0; entry < ids.length; entry++) totals[ids[entry]] += counts[entry]
-    const kept = new Uint32Array(table.count).map((_, id) => id).filter((id) => totals[id] >= settings.minCount)
-    check({wordCount: kept.length, byteCount: kept.reduce((sum, id) => sum + table.ends[id] - startOf(table, id), 0)})
-
-    const text = Buffer.from(table.bytes.buffer)
-    const words = Array.from(kept, (id) => text.toString('utf8', startOf(table, id), table.ends[id]))
-    const ranking = [...words.keys()].sort((left, right) => (words[left] < words[right] ? -1 : 1))
-    const placeOfId = new Int32Array(table.count).fill(-1)
-    for (const [place, at] of ranking.entries()) placeOfId[kept[at]] = place
-    table.release()
-    this.entries = entries
+  constructor(counted: WordCounts, settings: VocabularySettings, check: (size: VocabularySize) => void) {
+    const entries = sortedColumn(counted, settings)
+    const {counts} = entries
+    let byteCount = 0
+    for (let first = 0, end = 0; first < counts.length; first = end) {
+      let total = 0
+      do total += counts[end++]
+      while (end < counts.length && compareWords(entries, first, end) === 0)
+      if (total < settings.minCount) continue
+      this.firsts.push(first)
+      this.ends.push(end)
+      byteCount += entries.ends[first] - startOf(entries, first)
+    }
+    check({wordCount: this.firsts.length, byteCount})
+    const text = Buffer.from(entries.bytes.buffer)
     this.settings = settings
-    this.words = ranking.map((at) => words[at])
-    this.places = ids.map((id) => placeOfId[id])
-    this.order = sortedByKey(this.places, words.length, sortedByKey(groups, settings.labelCount * settings.partCount))
+    this.entries = entries
+    this.words = this.firsts.map((first) => text.toString('utf8', startOf(entries, first), entries.ends[first]))
   }
 
   /** For the labels at these places. Without a fold's rows, the words that only they make common enough are gone too. */
   feature(classes: number[], lessFold = -1): WordsFeature {
     const {name, ngrams, minCount, labelCount, partCount, weightUnit} = this.settings
     const {groups, counts, weights} = this.entries
-    const {order, places} = this
     const byLabel = Array.from({length: labelCount}, () => ({places: [] as number[], counts: [] as number[]}))
     const words: string[] = []
-    const countOf = (entry: number): number => (groups[entry] % partCount === lessFold ? 0 : counts[entry])
-    const labelAt = (at: number): number => Math.floor(groups[order[at]] / partCount)
     const weight = createTotals(1)
-    for (let first = 0, end = 0; first < order.length; first = end) {
-      const place = places[order[first]]
+    for (let word = 0; word < this.words.length; word++) {
+      const first = this.firsts[word]
+      const end = this.ends[word]
       let total = 0
-      for (; end < order.length && places[order[end]] === place; end++) total += countOf(order[end])
+      for (let at = first; at < end; at++) if (groups[at] % partCount !== lessFold) total += counts[at]
       if (total < minCount) continue
-      for (let at = first; at < end; ) {
-        const label = labelAt(at)
-        let count = 0
-        for (weight.fill(0); at < end && labelAt(at) === label; at++) {
-          count += countOf(order[at])
-          if (weights && countOf(order[at]) > 0) addTotalAt(weight, 0, weights, order[at])
+      for (let at = first, count = 0; at < end; at++) {
+        if (groups[at] % partCount !== lessFold) {
+          count += counts[at]
+          if (weights) addTotalAt(weight, 0, weights, at)
         }
-        if (count === 0) continue
+        const label = Math.floor(groups[at] / partCount)
+        if (count === 0 || (at + 1 < end && groups[at + 1] < (label + 1) * partCount)) continue
         byLabel[label].places.push(words.length)
         byLabel[label].counts.push(weights ? totalAsNumber(weight, 0) * weightUnit : count)
+        count = 0
+        if (weights) weight.fill(0)
       }
-      words.push(this.words[place])
+      words.push(this.words[word])
     }
     const own = classes.map((label) => byLabel[label])
     return {
@@ -113,13 +127,14 @@ const TELLING_WORD_COUNT = 12
 export function tellingWords({words, places, counts}: WordsFeature): {word: string; ratio: number}[][] {
   const totals = new Float64Array(words.length)
   for (const [label, own] of places.entries())
-    for (const [at, place] of own.entries()) totals[place] += counts[label][at]
+    for (let at = 0; at < own.length; at++) totals[own[at]] += counts[label][at]
   const sums = counts.map(sumOf)
   const sum = sumOf(sums)
   return places.map((own, label) => {
     const scale = (sum - sums[label] + words.length) / (sums[label] + words.length)
     const best: {word: string; ratio: number}[] = []
-    for (const [at, place] of own.entries()) {
+    for (let at = 0; at < own.length; at++) {
+      const place = own[at]
       const ratio = (scale * (counts[label][at] + 1)) / (totals[place] - counts[label][at] + 1)
       if (ratio <= (best[TELLING_WORD_COUNT - 1]?.ratio ?? 1)) continue
       best.splice(best.findLastIndex((other) => other.ratio >= ratio) + 1, 0, {word: words[place], ratio})

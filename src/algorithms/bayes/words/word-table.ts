@@ -12,7 +12,7 @@ export interface WordIndex extends WordEntries {
   slots: Int32Array
 }
 
-function hashOf(text: Uint8Array, start: number, end: number, group: number): number {
+export function hashOf(text: Uint8Array, start: number, end: number, group: number): number {
   let hash = Math.imul(group + 1, 0x9e3779b1)
   for (let at = start; at < end; at++) hash = Math.imul(hash ^ text[at], 0x01000193)
   hash = Math.imul(hash ^ (hash >>> 15), 0x85ebca6b)
@@ -56,18 +56,26 @@ export function withRoom<Values extends Uint8Array | Uint32Array | Float64Array>
 
 export class WordTable implements WordIndex {
   count = 0
-  bytes = new Uint8Array(2 ** 14)
-  ends = new Uint32Array(2 ** 11)
-  groups = new Uint32Array(2 ** 11)
-  slots = new Int32Array(2 ** 13)
+  bytes: Uint8Array
+  ends: Uint32Array
+  groups: Uint32Array
+  slots: Int32Array
+
+  /** It grows past `expectedCount` as it must. */
+  constructor(expectedCount: number) {
+    const room = 2 ** Math.ceil(Math.log2(Math.max(16, expectedCount)))
+    this.bytes = new Uint8Array(8 * room)
+    this.ends = new Uint32Array(room)
+    this.groups = new Uint32Array(room)
+    this.slots = new Int32Array(4 * room)
+  }
 
   get byteCount(): number {
     return startOf(this, this.count)
   }
 
   /** The entry's place. New entries get the next. */
-  add(text: Uint8Array, start: number, end: number, group = 0): number {
-    const hash = hashOf(text, start, end, group)
+  add(text: Uint8Array, start: number, end: number, group: number, hash: number): number {
     const slot = slotOf(this, text, start, end, group, hash)
     return this.slots[slot + 1] > 0 ? this.slots[slot + 1] - 1 : this.append(text, start, end, group, hash, slot)
   }
@@ -75,6 +83,20 @@ export class WordTable implements WordIndex {
   entries(): WordEntries {
     const {bytes, ends, groups, count} = this
     return {bytes: bytes.slice(0, this.byteCount), ends: ends.slice(0, count), groups: groups.slice(0, count)}
+  }
+
+  /** Where an entry with this hash most likely is, or 0. */
+  likelyPlace(hash: number): number {
+    return Math.max(0, this.slots[(hash & (this.slots.length - 2)) + 1] - 1)
+  }
+
+  /** By entry. */
+  hashes(): Int32Array {
+    const {slots} = this
+    const hashes = new Int32Array(this.count)
+    for (let slot = 0; slot < slots.length; slot += 2)
+      if (slots[slot + 1] > 0) hashes[slots[slot + 1] - 1] = slots[slot]
+    return hashes
   }
 
   /** Frees the memory at once, and leaves the table unusable. */
