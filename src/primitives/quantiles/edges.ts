@@ -4,7 +4,7 @@ import type {Dataset} from '../../core/fleet.ts'
 import {COUNT_KEYS, type HistogramPartial, type KeyRange} from './histogram.ts'
 import {keyOf} from './keys.ts'
 
-/** `count` cells whose lowest key is `low` and whose highest is `high`. */
+/** `count` cells whose lowest key is `low` and whose highest is `high`. The keys are signed, which V8 keeps unboxed. */
 interface Interval {
   low: number
   high: number
@@ -29,8 +29,15 @@ const isOneValue = ({low, high}: Interval): boolean => low === high
 /** A value that would fill a bin gets one to itself, and the other bins are shared among the rest. */
 function findTies(intervals: Interval[], binCount: number): {ties: Set<Interval>; binSize: number} {
   const ties = new Set<Interval>()
-  let rest = intervals.reduce((total, {count}) => total + count, 0)
-  for (const interval of intervals.filter(isOneValue).sort((left, right) => right.count - left.count)) {
+  let rest = 0
+  let untied = 0
+  for (const interval of intervals) {
+    rest += interval.count
+    if (!isOneValue(interval)) untied += interval.count
+  }
+  // A bin holds at least its share of the cells that cannot be ties, which spares sorting most values.
+  const candidates = intervals.filter((interval) => isOneValue(interval) && interval.count * binCount >= untied)
+  for (const interval of candidates.sort((left, right) => right.count - left.count)) {
     if (interval.count * (binCount - ties.size) < rest) break
     ties.add(interval)
     rest -= interval.count
@@ -42,7 +49,7 @@ function segmentsOf(intervals: Interval[], ties: Set<Interval>, binCount: number
   const segments: Segment[] = []
   for (const interval of intervals) {
     const last = segments.at(-1)
-    const isTie = ties.has(interval)
+    const isTie = ties.size > 0 && isOneValue(interval) && ties.has(interval)
     if (last && !last.isTie && !isTie) last.count += interval.count
     else segments.push({count: interval.count, binCount: isTie ? 1 : 0, isTie})
   }
@@ -67,11 +74,13 @@ function planEdges(intervals: Interval[], binCount: number): {edges: number[]; u
     }
     before += segment.count
   }
-  ranks.pop()
+  // The last bin needs no edge.
+  ranks[Math.max(0, ranks.length - 1)] = Infinity
 
   const edges: number[] = []
   const unsplit: Interval[] = []
-  let [next, seen] = [0, 0]
+  let next = 0
+  let seen = 0
   for (const interval of intervals) {
     seen += interval.count
     const holdsEdge = ranks[next] <= seen
@@ -85,12 +94,21 @@ function planEdges(intervals: Interval[], binCount: number): {edges: number[]; u
 
 const bucketCountOf = ({low, high, shift}: KeyRange): number => ((high - low) >>> shift) + 1
 
-function filledBuckets({counts, lows, highs}: HistogramPartial, range: KeyRange): Interval[] {
-  const intervals: Interval[] = []
-  for (let bucket = range.firstBucket; bucket < range.firstBucket + bucketCountOf(range); bucket++) {
-    if (counts[bucket] > 0) intervals.push({low: lows[bucket], high: highs[bucket], count: counts[bucket]})
+/** Puts the filled buckets of each range in place of the interval that it was made from. */
+function refined(intervals: Interval[], ranges: KeyRange[], {counts, lows, highs}: HistogramPartial): Interval[] {
+  const finer: Interval[] = []
+  let next = 0
+  for (const interval of intervals) {
+    if (next === ranges.length || ranges[next].low !== interval.low >>> 0) {
+      finer.push(interval)
+      continue
+    }
+    const range = ranges[next++]
+    for (let bucket = range.firstBucket, end = bucket + bucketCountOf(range); bucket < end; bucket++) {
+      if (counts[bucket] > 0) finer.push({low: lows[bucket] | 0, high: highs[bucket] | 0, count: counts[bucket]})
+    }
   }
-  return intervals
+  return finer
 }
 
 async function edgesOfGroup(
@@ -99,34 +117,31 @@ async function edgesOfGroup(
   binCount: number,
   bucketsPerColumn: number,
 ): Promise<Uint32Array[]> {
-  let intervalsByColumn = slots.map((slot): Interval[] => {
+  const columns = slots.map((slot) => {
     const {min, max, missingCount} = dataset.summaries[slot]
-    return min > max ? [] : [{low: keyOf(min), high: keyOf(max), count: dataset.rowCount - missingCount}]
+    const intervals =
+      min > max ? [] : [{low: keyOf(min) | 0, high: keyOf(max) | 0, count: dataset.rowCount - missingCount}]
+    return {slot, intervals, ...planEdges(intervals, binCount)}
   })
   for (;;) {
-    const plans = intervalsByColumn.map((intervals) => planEdges(intervals, binCount))
-    const rangeOf = new Map<Interval, KeyRange>()
+    const open = columns.filter(({unsplit}) => unsplit.length > 0)
+    if (open.length === 0) return columns.map(({edges}) => Uint32Array.from(edges))
     let bucketCount = 0
-    const columns = plans.flatMap(({unsplit}, column) => {
+    const asked = open.map(({slot, unsplit}) => {
       const mostBuckets = Math.max(FEWEST_BUCKETS_PER_INTERVAL, bucketsPerColumn / unsplit.length)
-      const ranges = unsplit.map((interval) => {
-        const range = {low: interval.low, high: interval.high, shift: 0, firstBucket: bucketCount}
+      const ranges = unsplit.map(({low, high}) => {
+        const range = {low: low >>> 0, high: high >>> 0, shift: 0, firstBucket: bucketCount}
         while (bucketCountOf(range) > mostBuckets) range.shift++
         bucketCount += bucketCountOf(range)
-        rangeOf.set(interval, range)
         return range
       })
-      return ranges.length === 0 ? [] : [{slot: slots[column], ranges}]
+      return {slot, ranges}
     })
-    if (columns.length === 0) return plans.map(({edges}) => Uint32Array.from(edges))
-
-    const histogram = await dataset.pass(COUNT_KEYS, {columns, bucketCount})
-    intervalsByColumn = intervalsByColumn.map((intervals) =>
-      intervals.flatMap((interval) => {
-        const range = rangeOf.get(interval)
-        return range ? filledBuckets(histogram, range) : [interval]
-      }),
-    )
+    const histogram = await dataset.pass(COUNT_KEYS, {columns: asked, bucketCount})
+    for (const [place, column] of open.entries()) {
+      column.intervals = refined(column.intervals, asked[place].ranges, histogram)
+      Object.assign(column, planEdges(column.intervals, binCount))
+    }
   }
 }
 

@@ -24,11 +24,14 @@ export interface HistogramPartial {
 
 export const COUNT_KEYS: Pass<HistogramParameters, HistogramPartial> = {
   name: 'quantiles.countKeys',
-  combine: (left, right) => ({
-    counts: left.counts.map((count, bucket) => count + right.counts[bucket]),
-    lows: left.lows.map((key, bucket) => Math.min(key, right.lows[bucket])),
-    highs: left.highs.map((key, bucket) => Math.max(key, right.highs[bucket])),
-  }),
+  combine(left, right) {
+    for (let bucket = 0; bucket < left.counts.length; bucket++) {
+      left.counts[bucket] += right.counts[bucket]
+      left.lows[bucket] = Math.min(left.lows[bucket], right.lows[bucket])
+      left.highs[bucket] = Math.max(left.highs[bucket], right.highs[bucket])
+    }
+    return left
+  },
 }
 
 /** A column is its slot, first range and range count. A range is its low key, high key, shift and first bucket. */
