@@ -20,13 +20,15 @@ const PEERS = {sklearn: 'scikit-learn HistGradientBoostingClassifier', xgboost: 
 
 interface Measured {
   ms: number
+  /** Of all threads together. */
+  cpuMs: number
   /** On the rows that follow the training rows. */
   logLoss: number
   detail?: string
 }
 
 /** Bell-shaped and skewed columns, and a noisy class that depends on sums, products and steps of them. */
-export function labelledRows(rowCount: number): Float32Array {
+function labelledRows(rowCount: number): Float32Array {
   const {values} = uniform(rowCount, WIDTH)
   for (let start = 0; start < values.length; start += WIDTH) {
     let logOdds = 0
@@ -82,19 +84,21 @@ async function measure(
   const settings = settingsOf({trees})
   const input = await fleet.openTable({values, columnCount: WIDTH}, {}, new Run())
   const {dataset, layout} = await loadTraining(input, {}, settings, new Run())
-  const fits: {ms: number; binMs: number; model: BoostModel}[] = []
+  const fits: {ms: number; cpuMs: number; binMs: number; model: BoostModel}[] = []
   const fit = async (): Promise<void> => {
     const run = new Run()
+    const before = process.cpuUsage()
     let model!: BoostModel
     const ms = await timeMs(async () => ({model} = await trainLoaded(dataset, layout, settings, {}, run)))
-    fits.push({ms, binMs: run.timings().binMs, model})
+    const {user, system} = process.cpuUsage(before)
+    fits.push({ms, cpuMs: (user + system) / 1000, binMs: run.timings().binMs, model})
   }
   while (fits.length < (gpu && !gpu.isSoftware ? 4 : 1)) await fit()
   const [{model, ms: firstMs}] = fits
   const [ms, binMs] = [median(fits.map(({ms}) => ms)), median(fits.map(({binMs}) => binMs))]
   const details = [`first ${figure(firstMs / 1000)} s`, `edges ${figure(binMs / 1000)} s`]
   if (gpu && mostBytes) {
-    details.push(`buffers ${figure(((mostBytes() / values.byteLength) * WIDTH) / FEATURE_COUNT)} × the f32 features`)
+    details.push(`buffers ${figure(mostBytes() / 1e6)} MB for ${figure(values.byteLength / 1e6)} MB of f32 rows`)
     details.push(`ms on the device: ${await profile(gpu, 1, fit)}`)
   }
   const text = JSON.stringify(model)
@@ -103,7 +107,7 @@ async function measure(
     'two fits differ',
   )
   await dataset.release()
-  return {ms, logLoss: logLossOf(model, testValues), detail: details.join('; ')}
+  return {ms, cpuMs: fits[0].cpuMs, logLoss: logLossOf(model, testValues), detail: details.join('; ')}
 }
 
 export async function boostedTrees(options: BenchOptions): Promise<void> {
@@ -118,13 +122,14 @@ export async function boostedTrees(options: BenchOptions): Promise<void> {
       'Trainer',
       's',
       '× the first',
+      'CPU-s',
       'Test log loss',
       'Detail',
     ])
     let first: Measured | undefined
-    const report = (name: string, {ms, logLoss, detail = ''}: Measured): void => {
-      first ??= {ms, logLoss}
-      print([name, ms / 1000, ms / first.ms, logLoss.toFixed(4), detail])
+    const report = (name: string, {ms, cpuMs, logLoss, detail = ''}: Measured): void => {
+      first ??= {ms, cpuMs, logLoss}
+      print([name, ms / 1000, ms / first.ms, cpuMs / 1000, logLoss.toFixed(4), detail])
       check(Math.abs(logLoss / first.logLoss - 1) < 0.03, `${name} learned something else`)
     }
     for (const backend of backends) {
@@ -139,7 +144,7 @@ export async function boostedTrees(options: BenchOptions): Promise<void> {
         const given = {path: writeValues(join(folder, 'rows'), all), width: WIDTH, row_count: rowCount, trees}
         for (const [peer, name] of peers) {
           const answer: Measured | Absent = await python.ask(`boost_peers.run_${peer}`, given)
-          if (isAbsent(answer)) print([name, answer.absent, '', '', ''])
+          if (isAbsent(answer)) print([name, answer.absent, '', '', '', ''])
           else report(name, answer)
         }
       }),

@@ -9,11 +9,11 @@ def fit(model, path, width, row_count):
     table = np.fromfile(path, dtype=np.float32).reshape(-1, width)
     rows, labels = np.ascontiguousarray(table[:, :-1]), table[:, -1].astype(np.int64)
     del table
-    began = time.perf_counter()
+    began, cpu_began = time.perf_counter(), time.process_time()
     model.fit(rows[:row_count], labels[:row_count])
-    ms = (time.perf_counter() - began) * 1000
+    times = {"ms": (time.perf_counter() - began) * 1000, "cpuMs": (time.process_time() - cpu_began) * 1000}
     chances = model.predict_proba(rows[row_count:])
-    return {"ms": ms, "logLoss": float(-np.log(chances[np.arange(len(chances)), labels[row_count:]]).mean())}
+    return times | {"logLoss": float(-np.log(chances[np.arange(len(chances)), labels[row_count:]]).mean())}
 
 
 def run_sklearn(trees, **case):

@@ -6,6 +6,7 @@ import type {Narrowing} from '../../core/table.ts'
 import type {Folds} from '../../primitives/classifiers/folds.ts'
 import type {ClassPredictions, Decision, Judge, JudgedRows} from '../../primitives/classifiers/judge.ts'
 import type {PredictedNumbers} from '../../primitives/classifiers/scores.ts'
+import type {Respelling} from '../../primitives/classifiers/spellings.ts'
 import {addTotals, type Totals} from '../../primitives/fixed-point.ts'
 import type {Binning} from './binning.ts'
 import type {BoostModel} from './model.ts'
@@ -120,10 +121,11 @@ export interface Predicted extends Gaps, ClassPredictions {
   numbers?: Float64Array
 }
 
-/** Cells that went the way of missing ones. */
+/** Cells that went the way of missing ones, and one that was taken for a category of another spelling. */
 export interface Gaps {
   missingCount: number
   unseenCount: number
+  respelling?: Respelling
 }
 
 export const PREDICT: RowMap<Prediction, Predicted> = {name: 'boost.predict'}

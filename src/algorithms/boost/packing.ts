@@ -3,7 +3,7 @@ import type {Chunk} from '../../core/backend.ts'
 import {type Broadcast, broadcast} from '../../core/broadcast.ts'
 import {hashKeys} from '../../core/random.ts'
 import {foldsOfRows} from '../../primitives/classifiers/folds.ts'
-import {placeFinder} from '../../primitives/classifiers/spellings.ts'
+import {placeFinder, type Respelling} from '../../primitives/classifiers/spellings.ts'
 import {binOf} from '../../primitives/quantiles/keys.ts'
 import {type BinLayout, type Binning, keyOfThreshold, layoutOf} from './binning.ts'
 import type {Forest, Growth, Labels, PackedTree} from './kernels.ts'
@@ -77,10 +77,18 @@ export function packColumns(
   {dictionaries}: Chunk,
   binning: Binning,
   {columns, wordCount}: BinLayout,
-): {columns: Uint32Array; tables: Uint32Array} {
-  const categoriesByCode = binning.map((binned) =>
-    'values' in binned ? (dictionaries[binned.slot] ?? []).map(placeFinder(binned.values)) : [],
-  )
+): {columns: Uint32Array; tables: Uint32Array; respelling?: Respelling} {
+  let respelling: Respelling | undefined
+  const categoriesByCode = binning.map((binned) => {
+    if (!('values' in binned)) return []
+    const placeOf = placeFinder(binned.values)
+    return (dictionaries[binned.slot] ?? []).map((found) => {
+      const place = placeOf(found)
+      const known = binned.values[place] ?? found
+      if (known !== found) respelling ??= {column: binned.name, found, known}
+      return place
+    })
+  })
   const described = new Uint32Array(16 * wordCount).fill(NONE)
   let end = 0
   const tables = columns.map(({feature, firstCategory}, column) => {
@@ -97,7 +105,7 @@ export function packColumns(
   })
   const joined = new Uint32Array(end)
   for (const [column, table] of tables.entries()) joined.set(table, described[4 * column + 2])
-  return {columns: described, tables: joined}
+  return {columns: described, tables: joined, respelling}
 }
 
 /** f32: e^−x for x in 2,048 steps of 2^−6, then in 1,024 steps of 2^−16. Then the class of each label code. */

@@ -16,6 +16,7 @@ import {
   type PredictOptions,
   type TableToPredict,
 } from '../../primitives/classifiers/predictions.ts'
+import {noteRespelling} from '../../primitives/classifiers/spellings.ts'
 import {carriedColumns} from '../../table/columns.ts'
 import {matchColumns} from '../../table/find-columns.ts'
 import {binningOfModel} from './binning.ts'
@@ -65,6 +66,7 @@ function streamRows<Extra, Output extends Gaps>(
     for await (const block of stream) {
       gaps.missingCells += block.output?.missingCount ?? 0
       gaps.unseenCells += block.output?.unseenCount ?? 0
+      if (block.output?.respelling) noteRespelling(block.output.respelling, run)
       yield block
     }
     if (gaps.unseenCells === 0) return

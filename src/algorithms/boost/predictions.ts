@@ -7,8 +7,7 @@ import {type Forest, type Gaps, JUDGE_CLASSES, JUDGE_NUMBERS, PREDICT, type Pred
 export interface ScoredRows {
   /** f32[score][row] */
   scores: Float32Array
-  /** The missing cells, and the unseen. */
-  gaps: Uint32Array
+  gaps: Gaps
   /** The cells of the label slot, if one was asked for. */
   labels: Float32Array
 }
@@ -19,8 +18,6 @@ type ScoreRows<AnyChunk> = (
   block: BlockSpan,
   labelSlot?: number,
 ) => ScoredRows | Promise<ScoredRows>
-
-const gapsOf = ({gaps}: ScoredRows): Gaps => ({missingCount: gaps[0], unseenCount: gaps[1]})
 
 /** Ties go to the lower class. */
 function likeliestClasses(scores: Float32Array, scoreCount: number): Uint32Array {
@@ -92,23 +89,23 @@ export function predictionKernels<AnyChunk extends Chunk>(scoreRows: ScoreRows<A
     mapKernel(PREDICT, async (chunk: AnyChunk, prediction, block) => {
       const scored = await scoreRows(chunk, prediction, block)
       const {regression} = prediction
-      if (!regression) return {...classesOf(scored.scores, prediction), ...gapsOf(scored)}
+      if (!regression) return {...classesOf(scored.scores, prediction), ...scored.gaps}
       const numbers = widen(scored.scores, regression.offset, regression.unit)
-      return {classes: new Uint32Array(), numbers, ...gapsOf(scored)}
+      return {classes: new Uint32Array(), numbers, ...scored.gaps}
     }),
     mapKernel(JUDGE_CLASSES, async (chunk: AnyChunk, trial, block) => {
       const scored = await tried(chunk, trial, block)
       const labels = {codes: new Uint32Array(scored.labels), texts: chunk.dictionaries[trial.label.slot] ?? []}
       return {
         ...judgeRows(trial.judge, labels, [withProbabilities(scored.scores, trial.base.length)]),
-        ...gapsOf(scored),
+        ...scored.gaps,
       }
     }),
     mapKernel(JUDGE_NUMBERS, async (chunk: AnyChunk, trial, block) => {
       const scored = await tried(chunk, trial, block)
       const {label, regression: {offset, unit} = {offset: 0, unit: 1}} = trial
       const actual = widen(scored.labels, label.offset, 1 / label.scale)
-      return {actual, predicted: widen(scored.scores, offset, unit), ...gapsOf(scored)}
+      return {actual, predicted: widen(scored.scores, offset, unit), ...scored.gaps}
     }),
   ]
 }

@@ -5,7 +5,8 @@ import {sumOf} from '../../core/numbers.ts'
 import type {Run} from '../../core/run.ts'
 import {countOf} from '../../core/terminal-text.ts'
 import type {Folds} from '../../primitives/classifiers/folds.ts'
-import {checkClasses} from '../../primitives/classifiers/label.ts'
+import {checkClasses, uniqueTextError} from '../../primitives/classifiers/label.ts'
+import type {FeatureSlot} from '../../primitives/classifiers/layout.ts'
 import {warnOfSpellings} from '../../primitives/classifiers/spellings.ts'
 import {checkFoldClasses, checkFoldRows} from '../../primitives/classifiers/validation.ts'
 import {quantileEdges} from '../../primitives/quantiles/edges.ts'
@@ -19,6 +20,7 @@ import {labelsOf, type Tally, tally} from './objective.ts'
 
 /** Each 255 of them cost a byte a row, and as much time as another column. */
 const MOST_CATEGORIES = 16_000
+const FEW_CATEGORIES = 20
 
 export interface Survey {
   labels: Labels
@@ -32,14 +34,18 @@ export function checkWeights({weights}: Tally, whose: string): void {
   throw new UserError(`Every ${whose} has a weight of 0.`, {cure: 'Check the --weights column.'})
 }
 
-function checkCategoryCount(name: string, values: string[]): void {
-  if (values.length <= MOST_CATEGORIES) return
-  const [count, most] = [values.length, MOST_CATEGORIES].map((count) => countOf(count, 'category', 'categories'))
-  throw new UserError(`Column "${name}" has ${count}, and trees have room for ${most}.`, {
-    code: 'too-many-categories',
-    column: name,
-    cure: `Leave it out with --exclude "${name}", or merge its rare values.`,
-  })
+/** A set of categories that seldom recur can pick out any rows, so trees learn it in place of the other columns. */
+function checkCategories(dataset: Dataset, {name, slot, isListed}: FeatureSlot, values: string[], run: Run): void {
+  const cellCount = dataset.rowCount - dataset.summaries[slot].missingCount
+  const finding = `Column "${name}" has ${countOf(values.length, 'category', 'categories')} in ${countOf(cellCount, 'row')}`
+  const cure = `Leave it out with --exclude "${name}", or merge its rare values.`
+  if (values.length > MOST_CATEGORIES) {
+    const message = `${finding}, and trees have room for ${countOf(MOST_CATEGORIES, 'category', 'categories')}.`
+    throw new UserError(message, {code: 'too-many-categories', column: name, cure})
+  }
+  if (isListed || values.length <= FEW_CATEGORIES || values.length <= cellCount / 2) return
+  if (values.length >= dataset.rowCount) throw uniqueTextError({name}, cellCount)
+  run.warn('many-categories', `${finding}, so the trees will learn those rows by heart. ${cure}`)
 }
 
 async function surveyLabels(
@@ -79,7 +85,7 @@ export async function survey(
   const lists = await dataset.pass(LIST_TEXTS, {slots: textual.map(({slot}) => slot)})
   const textsAt = new Map(textual.map(({slot}, place) => [slot, lists[place]]))
   const {labels, totals} = await surveyLabels(dataset, layout, textsAt.get(label.slot), run)
-  for (const [place, {name}] of textual.entries()) checkCategoryCount(name, lists[place])
+  for (const feature of features.filter(isText)) checkCategories(dataset, feature, textsAt.get(feature.slot) ?? [], run)
   warnOfSpellings(
     textual.map(({name}, place) => ({name, values: lists[place]})),
     run,

@@ -113,6 +113,7 @@ describe('bad input', () => {
       /16,001 categories/,
       /--exclude "x"/,
     ],
+    ['a column of names', counting(99, (row) => `n${row},k${row % 2}`), {}, /another value in each/, /--exclude "x"/],
     ['a deep tree', ['1,a'], {depth: 17}, /--depth is 17/, /1 to 16/],
     ['no step', ['1,a'], {learningRate: 0}, /--learning-rate is 0/, /above 0/],
   ])('of %s is refused with a cure', async (_, lines, options, message, cure) => {
@@ -130,6 +131,12 @@ describe('bad input', () => {
     })
     expect(report.warnings).toMatchObject([{code: 'rare-class', message: expect.stringContaining('"rare"')}])
     expect(report.validation.logLoss).toBeLessThan(1)
+  })
+
+  it('of categories that seldom recur draws a warning, unless they are listed', async () => {
+    const tickets = file(counting(99, (row) => `t${row % 70},k${row % 2}`))
+    expect((await trainBoost(tickets, {trees: 1})).report.warnings).toMatchObject([{code: 'many-categories'}])
+    expect((await trainBoost(tickets, {trees: 1, categorical: 'x'})).report.warnings).toEqual([])
   })
 
   it('of flags for classes is refused by a model of numbers', async () => {

@@ -116,6 +116,7 @@ describe.each(['cpu', 'webgpu'] as const)('boosting on %s', (backend) => {
     const {predictions, probabilities, report} = await predictBoost(model, asked, {proba: true, backend})
     expect(Array.from(predictions.slice(0, 700), (place) => model.classes[place])).toEqual(kinds)
     expect(report).toMatchObject({unseenCells: 1, missingCells: 1})
+    expect(report.notes.find(({code}) => code === 'other-spelling').message).toMatch(/"S7".*"s7"/)
     const alike = [null, null, 's7'].flatMap((cell) => predictRow(model, [cell]))
     expect(largestGap(probabilities.slice(1400), alike)).toBeLessThan(1e-6)
   })

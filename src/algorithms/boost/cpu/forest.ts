@@ -1,6 +1,7 @@
 // Rows as bins, and the scores that trees give them.
 import type {CpuChunk} from '../../../backends/cpu/chunk.ts'
 import type {BlockSpan} from '../../../core/backend.ts'
+import type {Respelling} from '../../../primitives/classifiers/spellings.ts'
 import {SEARCH_BYTES} from '../../../primitives/quantiles/cpu.ts'
 import {type BinLayout, type Binning, layoutOf} from '../binning.ts'
 import type {Forest, PackedTree} from '../kernels.ts'
@@ -21,11 +22,12 @@ export interface BinnedRows {
   /** Addresses: of u8[row][4 × wordCount], and of the counts of missing and unseen cells. */
   bins: number
   gaps: number
+  respelling?: Respelling
 }
 
 export function binRows(chunk: CpuChunk, binning: Binning, start: number, rowCount: number): BinnedRows {
   const layout = layoutOf(binning)
-  const {columns, tables} = packColumns(chunk, binning, layout)
+  const {columns, tables, respelling} = packColumns(chunk, binning, layout)
   const [bins, gaps] = [chunk.allocate(4 * layout.wordCount * rowCount), chunk.allocate(8)]
   const rows = [chunk.rows + 4 * start * chunk.width, rowCount, chunk.width]
   boostWasm(chunk).binRows(
@@ -37,7 +39,7 @@ export function binRows(chunk: CpuChunk, binning: Binning, start: number, rowCou
     gaps,
     chunk.allocate(SEARCH_BYTES),
   )
-  return {layout, rowCount, bins, gaps}
+  return {layout, rowCount, bins, gaps, respelling}
 }
 
 /** f32[line][lineLength] at `address`. The first `count` lines are scores. */
@@ -82,12 +84,13 @@ export function scoreRows(
   const rows = binRows(chunk, binning.value, start, rowCount)
   const scores = startScores(chunk, base, base.length, rowCount)
   addTrees(chunk, rows, trees.value, scores)
+  const [missingCount, unseenCount] = chunk.view(Uint32Array, rows.gaps, 2)
   const cells = chunk.cells()
   const labels = new Float32Array(labelSlot === undefined ? 0 : rowCount)
   for (let row = 0; row < labels.length; row++) labels[row] = cells[(start + row) * chunk.width + (labelSlot ?? 0)]
   return {
     scores: chunk.view(Float32Array, scores.address, base.length * rowCount),
-    gaps: chunk.view(Uint32Array, rows.gaps, 2),
+    gaps: {missingCount, unseenCount, respelling: rows.respelling},
     labels,
   }
 }

@@ -2,6 +2,7 @@
 import type {GpuChunk} from '../../../backends/webgpu/chunk.ts'
 import type {Commands} from '../../../backends/webgpu/commands.ts'
 import type {BlockSpan} from '../../../core/backend.ts'
+import type {Respelling} from '../../../primitives/classifiers/spellings.ts'
 import {type BinLayout, type Binning, layoutOf} from '../binning.ts'
 import type {Forest} from '../kernels.ts'
 import {joinTrees, NONE, packColumns} from '../packing.ts'
@@ -17,6 +18,7 @@ export interface BinnedRows {
   bins: GPUBuffer
   /** As in shaders/boost/bin-rows.wgsl. */
   extras: GPUBuffer
+  respelling?: Respelling
 }
 
 /** Makes the buffers now, and fills them when `commands` are sent. */
@@ -29,13 +31,13 @@ export function binRows(
 ): BinnedRows {
   const layout = layoutOf(binning)
   const {wordCount} = layout
-  const {columns, tables} = packColumns(chunk, binning, layout)
+  const {columns, tables, respelling} = packColumns(chunk, binning, layout)
   const params = chunk.buffer('parameters', Uint32Array.of(start, rowCount, wordCount, labelSlot))
   const bins = chunk.buffer('bins', 4 * wordCount * rowCount)
   const extras = chunk.buffer('labels', 8 + (labelSlot === NONE ? 0 : 4 * rowCount))
   const buffers = [params, chunk.rows, chunk.buffer('columns', columns), chunk.buffer('edges', tables), bins, extras]
   commands.dispatch(chunk.gpu.bind(pipeline, buffers), Math.ceil((Math.ceil(rowCount / 32) * wordCount) / 8))
-  return {layout, rowCount, bins, extras}
+  return {layout, rowCount, bins, extras, respelling}
 }
 
 /** Adds the trees from `firstTree` on to the scores, which start from the base if that is 0. */
@@ -74,9 +76,10 @@ export async function scoreRows(
   const buffer = chunk.buffer('scores', bytes)
   await addTrees(chunk, commands, rows, forest, 0, buffer)
   const [scores, extras] = await commands.finish({buffer, bytes}, {buffer: rows.extras, bytes: rows.extras.size})
+  const [missingCount, unseenCount] = new Uint32Array(extras, 0, 2)
   return {
     scores: new Float32Array(scores),
-    gaps: new Uint32Array(extras, 0, 2),
+    gaps: {missingCount, unseenCount, respelling: rows.respelling},
     labels: new Float32Array(extras, 8, labelSlot === undefined ? 0 : block.rowCount),
   }
 }
