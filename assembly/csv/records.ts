@@ -2,6 +2,7 @@
 import {
   cellCount,
   cellEnds,
+  hasWideLines,
   INCOMPLETE,
   lineCount,
   OPEN_QUOTE,
@@ -58,7 +59,9 @@ export function nextRecord(start: u32): u32 {
   const next = splitRecord(start)
   const isOdd =
     splitState == RECORD
-      ? lineCount > linesBefore + 1 || (cellCount != width && !hasWidth()) || startsOddly(start)
+      ? (cellCount != width && !hasWidth()) ||
+        startsOddly(start) ||
+        (lineCount > linesBefore + 1 && hasWideLines(start, width))
       : splitState == OPEN_QUOTE
   return isOdd ? reconsider(start, linesBefore) : next
 }

@@ -14,6 +14,8 @@ export const SKIPPED = 5
 
 const LINE_FEED: u32 = 10
 const RETURN: u32 = 13
+/** It equals no byte, and in a vector it finds only the line feeds. */
+const NO_QUOTE: u32 = 256 + LINE_FEED
 
 export let splitState = RECORD
 export let cellCount = 0
@@ -21,7 +23,6 @@ export let cellCount = 0
 export let lineCount = 0
 export let cellEnds: u32 = 0
 export let delimiter: u32 = 0
-/** For none, a line feed plus 256: it equals no byte, and in a vector it finds nothing new. */
 export let quote: u32 = 0
 
 let mostEndsBytes: u32 = 0
@@ -51,7 +52,7 @@ export function setQuote(byte: u32, escape: u32): void {
   v128.store(SPLATS, i8x16.splat(<i8>escape), 80)
 }
 
-/** `ends` has room for a group of records, and then for `maxCellCount` + 80 words. */
+/** `ends` has room for a group of records, and then for twice `maxCellCount` + 80 words. */
 export function setText(end: u32, final: bool, ends: u32, maxCellCount: u32, maxBytes: u32): void {
   textEnd = end
   isFinal = final
@@ -247,4 +248,27 @@ export function splitRecord(start: u32): u32 {
   const first = <u32>load<u8>(start)
   splitState = (first <= 32 || first == quote || first == delimiter) && isBlank(start, at) ? BLANK : RECORD
   return afterLineEnd(at)
+}
+
+/**
+ * Whether the first two lines of the record just split have `width` cells or more if quotes are plain text. That record
+ * stays as it was split.
+ */
+export function hasWideLines(start: u32, width: i32): bool {
+  const ends = cellEnds
+  const count = cellCount
+  const lines = lineCount
+  const ownQuote = quote
+  const escape = <u32>load<u8>(SPLATS, 80)
+  cellEnds += 4 * (count + 1)
+  setQuote(NO_QUOTE, NO_QUOTE)
+  const second = splitRecord(start)
+  if (cellCount >= width) splitRecord(second)
+  const areWide = cellCount >= width
+  setQuote(ownQuote, escape)
+  cellEnds = ends
+  cellCount = count
+  lineCount = lines
+  splitState = RECORD
+  return areWide
 }

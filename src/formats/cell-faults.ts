@@ -18,11 +18,24 @@ export interface BadCell {
 
 const SKIP = 'pass --on-bad-row skip'
 
-function causeOf({field, value, text, style, missingCure}: BadCell): [code: string, what: string, cure: string] {
+function causeOf({
+  field,
+  column,
+  value,
+  text,
+  style,
+  missingCure,
+}: BadCell): [code: string, what: string, cure: string] {
   const holds = `holds ${shown(text)}`
+  const hadNoValues = field.kind === 'number' && field.isScaleOpen
   if (Number.isNaN(value)) {
     const what = text === '' ? 'is empty' : `${holds}, which means a missing cell`
-    return ['missing-cell', what, missingCure ?? `Fill the cell, or ${SKIP}.`]
+    const cure = missingCure ?? `Fill the cell, or ${SKIP}.`
+    return [
+      'missing-cell',
+      what,
+      hadNoValues ? `${cure} If the whole column is empty, pass --exclude ${shown(column)}.` : cure,
+    ]
   }
   if (field.kind === 'text') {
     const what = `holds a text longer than the limit of ${countOf(MAX_TEXT_LENGTH, 'character')}`
@@ -40,7 +53,8 @@ function causeOf({field, value, text, style, missingCure}: BadCell): [code: stri
       return ['bad-cell', `${holds}, but the file's decimal mark is "${style.decimal}"`, cure]
     }
     const cure = `Correct the cell, list it in --na if it means "missing", leave the column out with --exclude, or ${SKIP}.`
-    return ['bad-cell', `${holds}, which is not a number`, cure]
+    const hint = ` Its first rows are empty or 0, so it was taken for numbers; a classifier takes --categorical ${shown(column)}.`
+    return ['bad-cell', `${holds}, which is not a number`, hadNoValues ? cure + hint : cure]
   }
   if (value < 0 && field.nonNegative)
     return ['bad-cell', `${holds}, but cannot be negative`, `Correct the cell, or ${SKIP}.`]

@@ -42,18 +42,14 @@ export class SlotRules {
   readonly address: number
   private readonly workspace: Workspace
   private readonly plan: LoadPlan
-  private readonly openSlots: number[]
-  private readonly coarseSlots: Set<number>
+  private readonly openSlots: number[] = []
+  private readonly coarseSlots = new Set<number>()
   private readonly foundScales = new Map<number, number>()
 
   constructor(workspace: Workspace, plan: LoadPlan, exact: ReadOptions['exact']) {
     const pairCount = Math.ceil(plan.fields.length / 2)
     this.workspace = workspace
     this.plan = plan
-    const slotsThat = (mark: 'isScaleOpen' | 'isCoarse'): number[] =>
-      plan.fields.flatMap((field, slot) => (field.kind === 'number' && field[mark] ? [slot] : []))
-    this.openSlots = slotsThat('isScaleOpen')
-    this.coarseSlots = new Set(slotsThat('isCoarse'))
     this.address = workspace.allocate(8 * Rule.size * pairCount)
     workspace.bytes.fill(0, this.address, this.address + 8 * Rule.size * pairCount)
     for (let slot = 0; slot < 2 * pairCount; slot++) this.write(slot, plan.fields[slot], exact)
@@ -111,7 +107,9 @@ export class SlotRules {
 
   private write(slot: number, field: Field | undefined, exact: ReadOptions['exact']): void {
     const {doubles, words} = this.workspace
-    const {offset = 0, scale = 1, nonNegative = false} = field?.kind === 'number' ? field : {}
+    const {offset = 0, scale = 1, nonNegative, isScaleOpen, isCoarse} = field?.kind === 'number' ? field : {}
+    if (isScaleOpen) this.openSlots.push(slot)
+    if (isCoarse) this.coarseSlots.add(slot)
     const at = this.indexOf(slot)
     const [centre, reach] = this.plan.fixedNarrowing ? [offset, MAX_FLOAT32 / scale] : [0, MAX_FLOAT32]
     const exactReach = exact === 'lenient' ? Infinity : Number.MAX_VALUE

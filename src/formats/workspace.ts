@@ -39,8 +39,8 @@ export interface CellHandlers {
 
 export const CACHE_ADDRESS = PAGE_BYTES
 export const CELL_ENDS_ADDRESS = CACHE_ADDRESS + 2 ** 20
-/** A group of records is at most two of the widest. */
-const FREE_ADDRESS = CELL_ENDS_ADDRESS + 8 * MAX_COLUMN_COUNT + 1024
+/** Room for the cell ends of three of the widest records. */
+const FREE_ADDRESS = CELL_ENDS_ADDRESS + 12 * MAX_COLUMN_COUNT + 1024
 /** Vector loads and stores may reach this far past what was allocated. */
 const SLACK_BYTES = 128
 
@@ -53,7 +53,7 @@ export function scannerModule(shared?: WebAssembly.Module): WebAssembly.Module {
 }
 
 export class Workspace {
-  private readonly memory = new WebAssembly.Memory({initial: 32})
+  private readonly memory = new WebAssembly.Memory({initial: 40})
   readonly scanner: ScannerExports
   handlers!: CellHandlers
   reconsider!: (start: number, linesBefore: number) => number

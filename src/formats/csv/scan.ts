@@ -13,10 +13,10 @@ import {watchOddRecords} from './odd-records.ts'
 import {Split, type Splitter} from './splitter.ts'
 
 /** How assembly/csv/columns.ts first reads a slot. */
-const Way = {number: 0, text: 4, passage: 5, constant: 6}
+const Way = {tiny: 0, short: 1, text: 4, passage: 5, constant: 6}
 
-const wayOf = (field: Field): number =>
-  field.kind === 'number' ? Way.number : field.isPassage ? Way.passage : Way.text
+const wayOf = (field: Field, isTall: boolean): number =>
+  field.kind === 'number' ? (isTall ? Way.tiny : Way.short) : field.isPassage ? Way.passage : Way.text
 
 const EMPTY_ROW: Remark = {
   code: 'empty-rows',
@@ -40,12 +40,16 @@ export function scanBlock(
   const places = workspace.allocate(12 * (batchRowCount + 1)) / 4
   const carry = new Carry(splitter, dialect, job, batchRowCount)
   const builder = new BlockBuilder(workspace, job, batchRowCount)
-  const positions = fields.map(({column}) => job.positions[column])
-  const constants = positions.map((position) => job.constants?.[position - dialect.columnCount])
-  const constantSlots = [...constants.keys()].filter((slot) => constants[slot] !== undefined)
-  for (const [slot, field] of fields.entries()) {
-    workspace.words[slots / 4 + 2 * slot] = 4 * positions[slot]
-    workspace.words[slots / 4 + 2 * slot + 1] = constants[slot] === undefined ? wayOf(field) : Way.constant
+  // A block of few rows would end before its columns had found their loops.
+  const isTall = limit - start > 256 * dialect.columnCount
+  const positionOf = (slot: number): number => job.positions[fields[slot].column]
+  const constantOf = (slot: number): string | undefined => job.constants?.[positionOf(slot) - dialect.columnCount]
+  const constantSlots: number[] = []
+  for (let slot = 0; slot < fields.length; slot++) {
+    const isConstant = positionOf(slot) >= dialect.columnCount
+    if (isConstant) constantSlots.push(slot)
+    workspace.words[slots / 4 + 2 * slot] = 4 * positionOf(slot)
+    workspace.words[slots / 4 + 2 * slot + 1] = isConstant ? Way.constant : wayOf(fields[slot], isTall)
   }
 
   const valueOf = (slot: number, text: string): number =>
@@ -58,7 +62,7 @@ export function scanBlock(
     lineOffsetOf: (row) => workspace.words[places + 3 * row + 1],
     textOf: (row, slot) => {
       scanner.nextRecord(workspace.words[places + 3 * row])
-      return constants[slot] ?? splitter.cell(positions[slot])
+      return constantOf(slot) ?? splitter.cell(positionOf(slot))
     },
     style: dialect.style,
   }
@@ -84,7 +88,7 @@ export function scanBlock(
       builder.addCarried(workspace.bytes.subarray(carry.out), rowCount + Number(result < 0), endOf)
     }
     for (const slot of rowCount > 0 ? constantSlots : []) {
-      builder.fillSlot(slot, rowCount, valueOf(slot, constants[slot] as string))
+      builder.fillSlot(slot, rowCount, valueOf(slot, constantOf(slot) as string))
     }
     builder.addBatch(rowCount, origin)
     if (result >= 0 || builder.fault) continue

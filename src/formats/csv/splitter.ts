@@ -7,6 +7,7 @@ import {decoderOf} from './encoding.ts'
 /** The values of the scanner's `splitState`. */
 export const Split = {record: 0, blank: 1, incomplete: 2, openQuote: 3, tooLong: 4, skipped: 5} as const
 
+const LINE_STEP_BYTES = 2048
 const NO_QUOTE = 256 + 10
 /** Padding, and bytes that are not ASCII. */
 const NEEDS_CARE = /[^!-~]/
@@ -79,9 +80,14 @@ export class Splitter {
   /** The address after the next line end, quoted or not, or the end of the text. */
   nextLine(address: number): number {
     const {bytes} = this.workspace
-    let at = address
-    while (at < this.end && bytes[at] !== 10 && bytes[at] !== 13) at++
-    return Math.min(this.end, at + (bytes[at] === 13 && bytes[at + 1] === 10 ? 2 : 1))
+    // In steps, since a text may have only one of the two kinds of line end.
+    for (let from = address; from < this.end; from += LINE_STEP_BYTES) {
+      const part = bytes.subarray(from, Math.min(this.end, from + LINE_STEP_BYTES))
+      const [feed, carriage] = [part.indexOf(10), part.indexOf(13)]
+      if (feed >= 0 && (carriage < 0 || feed < carriage)) return from + feed + 1
+      if (carriage >= 0) return Math.min(this.end, from + carriage + (bytes[from + carriage + 1] === 10 ? 2 : 1))
+    }
+    return this.end
   }
 }
 

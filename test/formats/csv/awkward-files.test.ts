@@ -51,6 +51,8 @@ describe('k-means', () => {
 
   it('says that it skipped an empty column', async () => {
     expect((await clustersOf(fixture('empty-column.csv'))).notes[0].message).toContain('empty column "spare"')
+    const {cure} = await failureOf(clustersOf(fixture('empty-column.csv'), {columns: '1-3'}))
+    expect(cure).toContain('--exclude "spare"')
   })
 
   it('gives a row of delimiters alone its place in output by row', async () => {
