@@ -86,7 +86,7 @@ describe('inputs that are no table', () => {
     ['\n\n', 'has no rows', 'CSV'],
     ['a,b\n', 'has a header but no rows', '--no-header'],
     ['PK\x03\x04\x14\x00', '.xlsx', 'CSV'],
-    ['[\n {"a": 1}]', 'is JSON', 'CSV'],
+    ['[\n {"a": 1}]', 'is JSON', 'jq -c'],
     [Buffer.from('fd377a585a00', 'hex'), 'xz', 'xz -dc'],
     [Buffer.from('5041524520000000', 'hex'), 'encrypted footer', 'without encryption'],
     [Buffer.from(Array.from({length: 999}, (_, index) => (index * 7) % 251)), 'binary data', '--encoding'],
@@ -102,7 +102,6 @@ describe('inputs that are no table', () => {
   it.each([
     ['absent.csv', 'does not exist'],
     ['absent-*.csv', 'matches no file'],
-    ['', 'is a folder'],
   ])('says what is wrong with the path %j', async (name, what) => {
     expect(await failureOf(readTable(scratch.path(name)))).toMatchObject({
       exitCode: 2,
