@@ -150,9 +150,12 @@ export class LoadedRows {
   private async pass<Parameters, Result>(pass: Pass<Parameters, Result>, parameters: Parameters): Promise<Result> {
     await heedSignal(this.run.signal)
     const request = {shardId: this.shardId, name: pass.name, parameters}
-    const sweep = (): Promise<unknown[]> => Promise.all(this.holders.map((member) => member.call('pass', request)))
-    const partials = (await abortable(this.despiteLosses(sweep), this.run.signal)) as Result[]
-    return partials.reduce((left, right) => pass.combine(left, right))
+    // Early partials are merged while the others are still on their way.
+    const merge = async (left: Promise<Result>, right: Promise<Result>): Promise<Result> =>
+      pass.combine(...(await Promise.all([left, right])))
+    const sweep = (): Promise<Result> =>
+      this.holders.map((member) => member.call('pass', request) as Promise<Result>).reduce(merge)
+    return abortable(this.despiteLosses(sweep), this.run.signal)
   }
 
   private async *map<Parameters, Output>(
