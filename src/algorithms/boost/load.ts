@@ -1,7 +1,7 @@
 // Loads the rows to train on.
 import type {Cost, Dataset, Table} from '../../core/fleet.ts'
 import type {Run} from '../../core/run.ts'
-import type {Field, Schema} from '../../core/table.ts'
+import type {Field, LoadPlan, Schema} from '../../core/table.ts'
 import {loadLabelled} from '../../primitives/classifiers/label.ts'
 import {type LabelledLayout, type LayoutOptions, planLabelled} from '../../primitives/classifiers/layout.ts'
 import {MOST_CLASSES, VALUE_BINS} from './model.ts'
@@ -17,12 +17,17 @@ export type BoostLayout = LabelledLayout & {na?: string[]}
 const OPERATIONS_PER_CELL_AND_TREE = 4
 
 /** From the head of the table, which may show too few classes and categories. */
-function costOf({columns, headRowCount}: Schema, fields: Field[], label: Field, settings: Settings): Cost {
+export function costOf(
+  {columns, headRowCount}: Schema,
+  {fields}: LoadPlan,
+  {label, features}: BoostLayout,
+  settings: Settings,
+): Cost {
   const valueCountOf = ({kind, column}: Field): number =>
     kind === 'text' ? Math.max(1, Math.round(columns[column].distinctShare * headRowCount)) : 1
-  const classCount = Math.min(MOST_CLASSES, valueCountOf(label))
+  const classCount = Math.min(MOST_CLASSES, valueCountOf(fields[label.slot]))
   const scoreCount = classCount > 2 ? classCount : 1
-  const binBytes = fields.reduce((bytes, field) => bytes + Math.ceil(valueCountOf(field) / VALUE_BINS), 0)
+  const binBytes = features.reduce((bytes, {slot}) => bytes + Math.ceil(valueCountOf(fields[slot]) / VALUE_BINS), 0)
   const fitCount = 1 + (settings.cv ?? (settings.holdout ? 1 : 0))
   const keyBytes = fitCount > 1 || settings.subsample < 1 ? 4 : 0
   return {
@@ -40,9 +45,8 @@ export async function loadTraining(
 ): Promise<{dataset: Dataset; layout: BoostLayout}> {
   const {schema} = table
   const {plan, layout} = planLabelled(schema, options, run)
-  const {label, features} = layout
-  const cost = costOf(schema, plan.fields.slice(0, features.length), plan.fields[label.slot], settings)
+  const cost = costOf(schema, plan, layout, settings)
   const load = (): Promise<Dataset> => table.load(plan, cost, {fingerprint: options.checkpoint !== undefined})
-  const dataset = await run.stage('read', () => loadLabelled(load(), schema, label.name, run))
+  const dataset = await run.stage('read', () => loadLabelled(load(), schema, layout.label.name, run))
   return {dataset, layout: {...layout, na: options.na}}
 }

@@ -1,6 +1,7 @@
 import {refuseFlag} from '../../core/errors.ts'
 import {beginCall, type CallOptions, type LoadedTable, labelOf, pickFeatures} from '../../primitives/loaded-table.ts'
 import {type BoostTraining, deliverTraining, type TrainingOptions} from './deliver.ts'
+import {costOf} from './load.ts'
 
 export interface BoostMethods {
   /** It predicts a number if the table was loaded with `regress`. */
@@ -20,7 +21,16 @@ export function boostMethods(loaded: LoadedTable): BoostMethods {
         )
       }
       const layout = {...loaded.layout, label, features: pickFeatures(loaded, options, true), na: loaded.options.na}
-      return deliverTraining(options, (_, train) => train({fleet: loaded.fleet, run, dataset, layout}))
+      const {fleet, table, schema} = loaded
+      return deliverTraining(options, async (settings, train) => {
+        if (options.checkpoint === undefined) return train({fleet, run, dataset, layout})
+        // A checkpoint needs the rows' fingerprint, which only a read gives.
+        const cost = costOf(schema, dataset.plan, layout, settings)
+        const rows = await run.stage('read', () => table.load(dataset.plan, cost, {fingerprint: true}))
+        return train({fleet, layout, run, dataset: beginCall({...loaded, rows}, options).dataset}).finally(() =>
+          rows.release(),
+        )
+      })
     },
   }
 }

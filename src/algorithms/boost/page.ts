@@ -43,14 +43,13 @@ export function boostPage(
   report: JobReport,
   training?: BoostSummary,
 ): string {
-  const {label, classes, features, trees, base} = model
+  const {label, features, trees, base} = model
   return page({
     title: `Boosted trees for the column "${label}"`,
     report,
     facts: {
       ...scoreFacts(scores, training && (training.validation ? 'rows kept aside' : 'training rows')),
       Rows: number(report.rows),
-      ...(classes && {Classes: number(classes.length)}),
       Columns: number(features.length),
       Trees: number(trees.length / base.length),
     },

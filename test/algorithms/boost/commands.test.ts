@@ -82,6 +82,16 @@ describe('a loaded table', () => {
     }
     await expect(loaded.trainBoost({regress: !task.regress})).rejects.toThrow('was loaded as')
   })
+
+  it('resumes from the checkpoint of the file', async () => {
+    const fleet = await openFleet({backend: 'cpu'})
+    onTestFinished(() => fleet.close())
+    const checkpoint = scratch.path('loaded-checkpoint')
+    copyFileSync(fixture('boost-v1.checkpoint'), checkpoint)
+    const {model, report} = await (await fleet.load(table, TWO)).trainBoost({trees: 3, depth: 3, checkpoint})
+    expect(report.notes.map(({code}) => code)).toContain('resumed')
+    expect(model).toEqual(JSON.parse(readFileSync(fixture('boost-model-v1.json'), 'utf8')))
+  })
 })
 
 describe('bad input', () => {
