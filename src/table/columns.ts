@@ -148,9 +148,10 @@ export function chooseFeatures(schema: Schema, options: ColumnOptions, rules: Fe
 /** The last column that is not empty, as after a final delimiter, nor a vector, nor a row's own ID. */
 export function defaultLabel(schema: Schema): number {
   const wholes = wholeColumns(schema)
-  const canBeLabel = ({kind, distinctShare, isIdentifier, isIndex}: Column): boolean =>
-    kind !== 'vector' && distinctShare > 0 && !isIndex && !(isIdentifier && distinctShare === 1)
+  const canBeLabel = ({kind, distinctShare, isIdentifier, isIndex, isFreeText}: Column): boolean =>
+    kind !== 'vector' && !isFreeText && distinctShare > 0 && !isIndex && !(isIdentifier && distinctShare === 1)
   const last = wholes.findLast((position) => canBeLabel(schema.columns[position])) ?? 0
-  // The first column is a label only beside vectors: elsewhere it is all that is left to learn from.
-  return last > 0 || wholes.length < schema.columns.length ? last : wholes.length - 1
+  // The first column is a label only beside vectors or free text: elsewhere it is all that is left to learn from.
+  const hasOthers = wholes.length < schema.columns.length || schema.columns.some(({isFreeText}) => isFreeText)
+  return last > 0 || hasOthers ? last : wholes.length - 1
 }
