@@ -2,10 +2,9 @@
 // Reference: fetchCells in src/formats/npy/plain-rows.ts.
 //
 // Layout    In: row-major. Out: as in shared/rows.wgsl, for any width.
-// Constants IS_HALF    the items are f16
-//           DIVIDES    each is divided by its row's length, with tile-rows-divide.wgsl
-//           SUBTRACTS  each loses its slot's offset. The difference is exact, so any device gives the same bits
-// Bindings  0 params   uniform  first_row, row_count, width, and the words at which the lengths and offsets start
+// Bindings  0 params   uniform  first_row, row_count, width, whether the items are f16, and the words at which the lengths
+//                               and the offsets start, or 0 for none. An offset's difference is exact, so any device
+//                               gives the same bits
 //           1 landing  read     items[row_count][width], lengths f64[row_count], offsets f32[width]
 //           2 rows     write    the chunk
 // Shape     One invocation a quad, ordered as the output is. The input has just been written, so it is in cache.
@@ -14,6 +13,7 @@ struct Params {
   first_row: u32,
   row_count: u32,
   width: u32,
+  is_half: u32,
   lengths_at: u32,
   offsets_at: u32,
 }
@@ -24,26 +24,23 @@ struct Params {
 
 // As the bits of an f32. `unpack2x16float` may flush a subnormal to 0.
 fn item_at(index: u32) -> u32 {
-  //#if IS_HALF
+  if params.is_half == 0u { return landing[index]; }
   let half = landing[index / 2u] >> (16u * (index % 2u));
   let size = half & 0x7fffu;
   let subnormal = bitcast<u32>(f32(size) * 0x1p-24f);
   return ((half & 0x8000u) << 16u) | select((size << 13u) + (112u << 23u), subnormal, size < 0x400u);
-  //#else
-  return landing[index];
-  //#end
 }
 
 fn cell_at(row: u32, slot: u32) -> u32 {
   var cell = item_at(row * params.width + slot);
-  //#if DIVIDES
-  let at = params.lengths_at + 2u * row;
-  cell = divided(cell, vec2u(landing[at], landing[at + 1u]));
-  //#end
-  //#if SUBTRACTS
-  let offset = bitcast<f32>(landing[params.offsets_at + slot]);
-  if offset != 0.0 { cell = bitcast<u32>(bitcast<f32>(cell) - offset); }
-  //#end
+  if params.lengths_at > 0u {
+    let at = params.lengths_at + 2u * row;
+    cell = divided(cell, vec2u(landing[at], landing[at + 1u]));
+  }
+  if params.offsets_at > 0u {
+    let offset = bitcast<f32>(landing[params.offsets_at + slot]);
+    if offset != 0.0 { cell = bitcast<u32>(bitcast<f32>(cell) - offset); }
+  }
   return cell;
 }
 

@@ -20,3 +20,7 @@ export async function parsePiece({piece, job, skims}: Task): Promise<ParsedBlock
 /** The memory that a piece holds for itself, which can move to a thread. */
 export const ownBytesOf = (piece: Piece): ArrayBuffer[] =>
   'text' in piece && piece.text instanceof Uint8Array ? [piece.text.buffer as ArrayBuffer] : []
+
+export const needsDuckDb = (piece: Piece): boolean =>
+  piece.format === 'jsonl' ||
+  (piece.format === 'parquet' && !piece.decoded && piece.paged.length < piece.selection.expressions.length)

@@ -50,8 +50,6 @@ export interface FileContext {
   run: Run
   /** What the files before this one showed. */
   earlier?: {names?: readonly string[]; decimal?: string; lackingHeadRowCount?: number}
-  /** Lets the threads open DuckDB while the head is read. */
-  expectDuckDb?(): void
 }
 
 const LARGEST_BLOCK_BYTES = 4 << 20

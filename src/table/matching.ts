@@ -68,10 +68,17 @@ export function namesOf({names, columnCount}: Layout, given: readonly string[] |
 function ownHeads(files: readonly MatchedFile[], givenNames: readonly string[] | undefined): ColumnHead[] {
   const [{file: first, positions: firstPositions}] = files
   const names = namesOf(first, givenNames)
-  const withHeads = files.filter(({file}) => file.head.length > 0)
+  const rowCount = files.reduce((sum, {file}) => sum + file.head.length, 0)
+  const cellsByColumn = firstPositions.map((): HeadRow => Array(rowCount).fill(Number.NaN))
+  let at = 0
+  for (const {file, positions} of files) {
+    for (const row of file.head) {
+      for (let column = 0; column < positions.length; column++) cellsByColumn[column][at] = row[positions[column]]
+      at++
+    }
+  }
   return firstPositions.map((position, column) => {
-    const cells: HeadRow = []
-    for (const {file, positions} of withHeads) for (const row of file.head) cells.push(row[positions[column]])
+    const cells = cellsByColumn[column]
     const declared = first.declared?.[position]
     const isAgreed = files.every(({file, positions}) => file.declared?.[positions[column]].type === declared?.type)
     return {

@@ -52,7 +52,7 @@ class Opening {
   private get context(): FileContext {
     const lackingHeadRowCount = HEAD_ROW_COUNT - this.headRowCount
     const earlier = {names: this.layout?.names, decimal: this.files[0]?.file.format.decimal, lackingHeadRowCount}
-    return {format: this.format, run: this.run, earlier, expectDuckDb: () => this.parsers.expectDuckDb()}
+    return {format: this.format, run: this.run, earlier}
   }
 
   async addValues(input: unknown): Promise<void> {

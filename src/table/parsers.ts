@@ -11,14 +11,11 @@ const BYTES_PER_THREAD = 8 << 20
 export const STREAM_THREAD_COUNT = 4
 const MOST_THREADS = 32
 
-type Pool = ThreadPool<Task | 'open DuckDB', ParsedBlock[]>
-
 /** Parses on this thread, until the input proves large enough to pay for others. */
 export class Parsers {
   private readonly threads?: number
   private readonly bytesPerThread: number
-  private pool?: Pool
-  private opensDuckDb = false
+  private pool?: ThreadPool<Task, ParsedBlock[]>
   private ending: Promise<unknown> = Promise.resolve()
   private readCount = 0
   threadCount = 0
@@ -37,13 +34,6 @@ export class Parsers {
     if (count < 2) return
     this.threadCount = count
     this.startedPool()
-  }
-
-  /** A failure is heard of when the thread first reads. */
-  expectDuckDb(): void {
-    if (this.opensDuckDb) return
-    this.opensDuckDb = true
-    for (let thread = 0; thread < this.threadCount; thread++) this.pool?.run('open DuckDB').catch(() => {})
   }
 
   beginRead(): void {
@@ -68,7 +58,7 @@ export class Parsers {
     await this.ending
   }
 
-  private startedPool(): Pool {
+  private startedPool(): ThreadPool<Task, ParsedBlock[]> {
     return (this.pool ??= new ThreadPool('input-thread.js', this.threadCount, scannerModule()))
   }
 }

@@ -6,13 +6,16 @@ import type {ParsedBlock, ParseJob} from '../formats/block-builder.ts'
 import type {Place as VectorPlace, TypedJob} from '../formats/columnar.ts'
 import {addSeenTexts} from '../formats/dictionary.ts'
 import {BrokenStream, errorAt, type Fault} from '../formats/faults.ts'
-import {ownBytesOf, type Task} from '../formats/pieces.ts'
+import {needsDuckDb, ownBytesOf, type Task} from '../formats/pieces.ts'
 import {NarrowingError, type ReadOptions, type SourceBlock} from '../formats/source.ts'
 import type {Piece, TableFile} from '../formats/table-file.ts'
 import {placesByVector} from './columns.ts'
 import type {MatchedFile} from './matching.ts'
 import {type Parsers, STREAM_THREAD_COUNT} from './parsers.ts'
 import {tell, warnOfSkipped} from './traces.ts'
+
+/** A thread that runs DuckDB takes about 150 MB, and a stream must stay small. So many pieces need no more threads. */
+const DUCKDB_STREAM_PIECE_COUNT = 6
 
 export interface Readable {
   files: MatchedFile[]
@@ -119,10 +122,12 @@ export class Reading implements AsyncIterable<SourceBlock> {
     return new Promise((wake) => this.waiters.push(wake))
   }
 
-  private hasRoom(): boolean {
+  private hasRoom(piece: Piece): boolean {
     const {threadCount} = this.source.parsers
     if (threadCount === 0) return this.queue.length === 0
     const {queuedTaskCount: count, queuedBytes} = this
+    const isStream = this.options.readAheadBytes === undefined
+    if (isStream && needsDuckDb(piece) && count >= DUCKDB_STREAM_PIECE_COUNT) return false
     if (this.unweighedCount >= 2 * threadCount) return false
     // Two pieces a thread keep it busy, unless they are as large as those of a wide Parquet file.
     if (count < 2 * threadCount + 2 && queuedBytes < (count < threadCount ? 2 ** 31 : 2 ** 28)) return true
@@ -216,7 +221,7 @@ export class Reading implements AsyncIterable<SourceBlock> {
           const task = isWanted || skims ? {piece, job, skims} : undefined
           const sizeBytes = task ? Math.ceil(sizeOf(piece, matched.file, job)) : 0
           issuedBytes += sizeBytes
-          while (!this.hasRoom() && !this.isOver) await this.change()
+          while (!this.hasRoom(piece) && !this.isOver) await this.change()
           if (this.isOver) return
           // Pipes and compressed formats show their size only now.
           if (piece.format === 'parquet') parsers.expect(totalBytes)

@@ -7,11 +7,7 @@ import {scannerModule} from '../formats/workspace.ts'
 
 scannerModule(workerData)
 
-serveTasks(async (task: Task | 'open DuckDB') => {
-  if (task === 'open DuckDB') {
-    await (await import('../formats/duckdb/reader.ts')).readingDatabase()
-    return {result: [], transfer: []}
-  }
+serveTasks(async (task: Task) => {
   const blocks = await parsePiece(task)
   ownBytesOf(task.piece).forEach(discard)
   const arrays = blocks.flatMap(({cells, values, carried, passages}) => [

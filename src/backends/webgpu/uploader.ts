@@ -10,7 +10,7 @@ import {type Gpu, USAGE} from './gpu.ts'
 
 const RING_LENGTH = 4
 /** Several reads must be under way to keep up with the bus. A trip holds a whole block. */
-const FILE_RING_LENGTH = 12
+const FILE_RING_LENGTH = 8
 const FILE_TRIP_BYTES = 5 << 20
 
 /** Mapped buffers, lent in turn. They are made as they are first needed. */
@@ -54,6 +54,7 @@ interface Trip {
   rowCount: number
   width: number
   bytes: number
+  isHalf?: boolean
   lengthsAt?: number
   offsetsAt?: number
 }
@@ -63,6 +64,7 @@ export class Uploader {
   private readonly gpu: Gpu
   private readonly landing: GPUBuffer
   private readonly parameters: GPUBuffer
+  private readonly pipeline: Promise<GPUComputePipeline>
   private readonly cellRing: StagingRing
   private readonly fileRing: StagingRing
 
@@ -72,7 +74,7 @@ export class Uploader {
     this.parameters = gpu.createBuffer('tile-rows parameters', 32)
     this.cellRing = new StagingRing(gpu, RING_LENGTH, stagingBytes)
     this.fileRing = new StagingRing(gpu, FILE_RING_LENGTH, Math.min(stagingBytes, FILE_TRIP_BYTES))
-    void this.pipeline()
+    this.pipeline = gpu.specialized('tile-rows', {}, grid, divide, tileRows)
   }
 
   /**
@@ -92,13 +94,8 @@ export class Uploader {
     return trips
   }
 
-  private pipeline({isHalf = false, lengths, offsets}: Partial<RowsInFile> = {}): Promise<GPUComputePipeline> {
-    const constants = {IS_HALF: isHalf, DIVIDES: !!lengths, SUBTRACTS: !!offsets}
-    return this.gpu.specialized('tile-rows', constants, grid, lengths ? divide : '', tileRows)
-  }
-
   private async sendCells(rows: GPUBuffer, width: number, arrivals: ArrivingRows[]): Promise<void> {
-    const pipeline = await this.pipeline()
+    const pipeline = await this.pipeline
     const last = arrivals[arrivals.length - 1]
     const end = last.start + last.rowCount
     const rowsPerTrip = Math.floor(this.cellRing.bytes / (4 * width))
@@ -128,7 +125,6 @@ export class Uploader {
     inFile: RowsInFile,
   ): Promise<Promise<void>[]> {
     const {isHalf, lengths, offsets} = inFile
-    const pipeline = this.pipeline(inFile)
     const rowBytes = width * (isHalf ? 2 : 4)
     const rowsPerTrip = Math.floor((this.fileRing.bytes - 8 - 4 * width) / (rowBytes + (lengths ? 8 : 0)))
     const trips: Promise<void>[] = []
@@ -144,13 +140,14 @@ export class Uploader {
         await fetchItems(inFile, new Uint8Array(target, 0, rowCount * rowBytes), row * rowBytes).finally(() =>
           staging.unmap(),
         )
-        await this.tile(await pipeline, staging, rows, {
+        await this.tile(await this.pipeline, staging, rows, {
           first: span.start + row,
           rowCount,
           width,
           bytes,
-          lengthsAt,
-          offsetsAt,
+          isHalf,
+          lengthsAt: lengths && lengthsAt,
+          offsetsAt: offsets && offsetsAt,
         })
       })
       trips.push(done)
@@ -160,9 +157,9 @@ export class Uploader {
 
   /** Trips share the landing buffer and the parameters, so this submits before it returns. */
   private async tile(pipeline: GPUComputePipeline, staging: GPUBuffer, rows: GPUBuffer, trip: Trip): Promise<void> {
-    const {first, rowCount, width, bytes, lengthsAt = 0, offsetsAt = 0} = trip
+    const {first, rowCount, width, bytes, isHalf = false, lengthsAt = 0, offsetsAt = 0} = trip
     const kernel = this.gpu.bind(pipeline, [this.parameters, this.landing, rows])
-    this.gpu.write(this.parameters, Uint32Array.of(first, rowCount, width, lengthsAt, offsetsAt))
+    this.gpu.write(this.parameters, Uint32Array.of(first, rowCount, width, Number(isHalf), lengthsAt, offsetsAt))
     const invocationCount = Math.ceil(rowCount / 32) * 32 * Math.ceil(width / 4)
     const commands = new Commands(this.gpu).copy({buffer: staging, bytes}, this.landing)
     await commands.dispatch(kernel, Math.ceil(invocationCount / 256)).finish()

@@ -127,7 +127,6 @@ function withEarlier(keys: string[], earlier: readonly string[] = []): string[] 
 export async function openJsonLines(source: ByteSource, context: FileContext): Promise<TableFile> {
   const {path, seekable, stored, compression} = source
   const {format} = context
-  context.expectDuckDb?.()
   const [{bytes, isAll}, database] = await Promise.all([firstLines(source), readingDatabase()])
   const dataStart = bytes.toString('hex', 0, 3) === 'efbbbf' ? 3 : 0
   const lines = await database.rows<{keys: string[] | null; cells: string[]}>(

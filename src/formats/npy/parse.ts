@@ -6,8 +6,9 @@ import type {ParsedBlock} from '../block-builder.ts'
 import {blockOf, floatText, type TypedJob, type TypedRows} from '../columnar.ts'
 import {MissingCells} from '../missing.ts'
 import {type Numbers, type Texts, textsOf} from '../typed-columns.ts'
+import {whileOpen} from '../while-open.ts'
 import {type ArrayData, type ArrayLayout, fetchBytes, itemBytesOf, readItemRows} from './items.ts'
-import {type Ranges, sweepRows, whileOpen} from './plain-rows.ts'
+import {type Ranges, sweepRows} from './plain-rows.ts'
 
 export interface ArrayPiece {
   format: 'array'

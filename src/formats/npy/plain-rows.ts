@@ -5,6 +5,7 @@ import {promisify} from 'node:util'
 import type {RowsInFile} from '../../core/table.ts'
 import {PAGE_BYTES, wasmModule} from '../../core/wasm.ts'
 import {type DiskFile, readFailure, readInto} from '../disk.ts'
+import {whileOpen} from '../while-open.ts'
 
 interface Sweeps {
   widenHalves(halves: number, cells: number, count: number): void
@@ -93,20 +94,6 @@ export function sweepRows(rows: PlainRows, sweep: RowSweep): Ranges | undefined 
     sweep.cells?.set(floatsAt(cells, count * width), first * width)
   }
   return {lows: floatsAt(lows).slice(), highs: floatsAt(highs).slice()}
-}
-
-/** Opening a file for each batch would take as long as reading it. */
-export function whileOpen<Result>(file: DiskFile, use: (opened: DiskFile) => Result): Result {
-  if (typeof file.handle === 'number') return use(file)
-  let descriptor: number | undefined
-  try {
-    descriptor = openSync(file.handle, 'r')
-    return use({...file, handle: descriptor})
-  } catch (cause) {
-    throw readFailure(file.path, cause)
-  } finally {
-    if (descriptor !== undefined) closeSync(descriptor)
-  }
 }
 
 /** The items as they are, from `offset` bytes into the rows. Node's own threads do the copying. */

@@ -11,8 +11,8 @@ import {headRowCount, MAX_COLUMN_COUNT} from '../limits.ts'
 import {MissingCells} from '../missing.ts'
 import type {FileContext, TableFile} from '../table-file.ts'
 import {listAt, type TypedColumn, textAt} from '../typed-columns.ts'
-import {type Footer, readFooter} from './footer.ts'
-import {decodedBytesOf, parquetPieces} from './pieces.ts'
+import {type Footer, readFooter, readIndexNames} from './footer.ts'
+import {parquetPieces} from './pieces.ts'
 import {parquetFailure, rowsQuery} from './scan.ts'
 
 /** With this many columns that cannot be read, the file is given up. */
@@ -37,7 +37,8 @@ function headCellAt(column: TypedColumn, row: number, missing: MissingCells): He
 
 /** A column that cannot be read draws a warning here, and fails only the job that uses it. */
 async function readHead(file: DiskFile, footer: Footer, context: FileContext): Promise<HeadRow[]> {
-  const {names, columns, groups} = footer
+  const {columns, groups} = footer
+  const names = columns.map(({name}) => name)
   const missing = new MissingCells(typedMissingTexts(context.format.na))
   const total = groups.reduce((sum, {rowCount}) => sum + rowCount, 0)
   const rowCount = Math.min(total, headRowCount(names.length), context.earlier?.lackingHeadRowCount ?? Infinity)
@@ -76,16 +77,19 @@ async function readHead(file: DiskFile, footer: Footer, context: FileContext): P
 
 export async function openParquet(file: DiskFile, context: FileContext): Promise<TableFile> {
   const {path} = file
-  context.expectDuckDb?.()
   const database = await readingDatabase()
-  const footer = await readFooter(database, file).catch((cause) => Promise.reject(parquetFailure(file, cause)))
-  const {names, columns, indexNames, groups} = footer
+  const refuse = (cause: unknown): Promise<never> => Promise.reject(parquetFailure(file, cause))
+  const footer = await readFooter(database, file).catch(refuse)
+  // Only the first file has a say in this.
+  const indexNames = context.earlier?.names ? [] : await readIndexNames(database, file).catch(refuse)
+  const {columns, groups} = footer
+  const names = columns.map(({name}) => name)
   if (names.length > MAX_COLUMN_COUNT) {
     throw fileError(path, 'limit', `has more than the limit of ${countOf(MAX_COLUMN_COUNT, 'column')}.`, 'Save fewer.')
   }
   return {
     path,
-    format: {format: 'parquet', compression: groups[0]?.compression},
+    format: {format: 'parquet', compression: groups[0]?.chunks[0].codec.toLowerCase()},
     names,
     columnCount: names.length,
     declared: columns.map(({type}, at) => ({
@@ -95,7 +99,7 @@ export async function openParquet(file: DiskFile, context: FileContext): Promise
     })),
     head: await readHead(file, footer, context),
     estimatedRowCount: groups.reduce((sum, {rowCount}) => sum + rowCount, 0),
-    sizeBytes: groups.reduce((sum, group) => sum + decodedBytesOf(group), 0),
+    sizeBytes: groups.reduce((sum, group) => sum + group.sizeBytes, 0),
     pieces: (cut) => parquetPieces(file, footer, cut),
     lineAt: (row) => row + 1,
   }

@@ -1,40 +1,53 @@
 // Cuts a Parquet file into pieces that threads decode side by side.
 import type {DiskFile} from '../disk.ts'
 import {readingDatabase} from '../duckdb/reader.ts'
-import {selectionFor} from '../duckdb/selection.ts'
+import {asList, asNumber, selectionFor} from '../duckdb/selection.ts'
 import type {Batch} from '../duckdb/vectors.ts'
+import {MAX_COLUMN_COUNT} from '../limits.ts'
 import {blockBytesOf, type Cut} from '../table-file.ts'
-import type {Footer, RowGroup} from './footer.ts'
-import type {ParquetPiece} from './parse.ts'
+import type {Footer, ParquetColumn, RowGroup} from './footer.ts'
+import {CODECS, type ColumnChunk, hasSmallPages} from './pages.ts'
+import type {PagedColumn, ParquetPiece} from './parse.ts'
 import {parquetFailure, rowsQuery} from './scan.ts'
 
-/** Each piece decodes its columns' dictionaries again, so pieces are as large as memory and the number of threads allow. */
-const PIECE_BYTES = 32 << 20
+/** Of the columns that are read. Each piece decodes their dictionaries again, and the pages at its ends. */
+const PIECE_BYTES = 16 << 20
 const STREAMED_PIECE_BYTES = 8 << 20
-const LEAST_PIECE_COUNT = 16
 /** To reach a row of a nested column, DuckDB decodes all the rows before it in its group. */
 const MOST_NESTED_PIECE_COUNT = 8
 
-/** A cell takes at least a float's bytes, however well it packs. */
-export const decodedBytesOf = ({sizeBytes, valueCount}: RowGroup): number => Math.max(sizeBytes, 4 * valueCount)
-
+/** Row groups, joined where they are too small for a block. */
 interface Span {
   start: number
   rowCount: number
   sizeBytes: number
+  groups: RowGroup[]
 }
 
-/** Row groups, with those that are too small for a block joined. */
 function spansOf(groups: readonly RowGroup[], blockBytes: number): Span[] {
   const spans: Span[] = []
   for (const group of groups) {
-    const [last, sizeBytes] = [spans.at(-1), decodedBytesOf(group)]
+    const [last, {firstRow, rowCount, sizeBytes}] = [spans.at(-1), group]
     if (last && last.sizeBytes + sizeBytes <= blockBytes) {
-      last.rowCount += group.rowCount
+      last.rowCount += rowCount
       last.sizeBytes += sizeBytes
-    } else spans.push({start: last ? last.start + last.rowCount : 0, rowCount: group.rowCount, sizeBytes})
+      last.groups.push(group)
+    } else spans.push({start: firstRow, rowCount, sizeBytes, groups: [group]})
   }
   return spans
+}
+
+/** Undefined where DuckDB must decode the column. */
+function pagedColumn(file: DiskFile, {groups}: Span, {leaf}: ParquetColumn, index: number): PagedColumn | undefined {
+  if (!leaf) return undefined
+  const chunks = groups.map((group) => group.chunks[leaf.index])
+  const width = leaf.isList ? Math.floor(chunks[0].valueCount / chunks[0].rowCount) : 1
+  const isUsual = (chunk: ColumnChunk): boolean =>
+    CODECS.includes(chunk.codec) &&
+    chunk.valueCount === width * chunk.rowCount &&
+    chunk.start >= 0 &&
+    (!leaf.isList || hasSmallPages(file, chunk))
+  return width >= 1 && width <= MAX_COLUMN_COUNT && chunks.every(isUsual) ? {index, leaf, width, chunks} : undefined
 }
 
 const evenBounds = (start: number, length: number, count: number): number[] =>
@@ -78,16 +91,22 @@ export async function* parquetPieces(
     used.add(position)
     return columns[position]
   })
-  const isNested = [...used].some((position) => /^(STRUCT|MAP|VARIANT)|\]$/.test(columns[position].type))
+  const usedColumns = [...used].map((position) => columns[position])
+  const nested = usedColumns.filter(({type}) => /^(STRUCT|MAP|VARIANT)|\]$/.test(type))
+  const byNumbersSql = new Map(usedColumns.map((column) => [(asNumber(column) ?? asList(column))?.sql, column]))
+  const carried = new Set(cut.job.plan.carry?.map((column) => columns[cut.job.positions[column]]))
   const blockBytes = blockBytesOf(cut)
-  const usedShare = isNested ? 1 : Math.max(1, used.size) / columnCount
+  const usedShare = nested.length > 0 ? 1 : Math.max(1, used.size) / columnCount
   const isStreamed = Number.isFinite(cut.maxBlockBytes) || selection.carried !== undefined
-  const mostBytes = (isStreamed ? STREAMED_PIECE_BYTES : PIECE_BYTES) / usedShare
-  const pieceBytes = Math.min(mostBytes, Math.max(STREAMED_PIECE_BYTES, cut.totalBytes / LEAST_PIECE_COUNT))
+  const pieceBytes = (isStreamed ? STREAMED_PIECE_BYTES : PIECE_BYTES) / usedShare
   for (const span of spansOf(groups, blockBytes)) {
     const blockCount = Math.min(span.rowCount, Math.ceil(span.sizeBytes / blockBytes))
     const bounds = evenBounds(span.start, span.rowCount, blockCount)
     const pieceCount = Math.min(blockCount, Math.max(1, Math.round(span.sizeBytes / pieceBytes)))
+    const paged = selection.expressions.flatMap(({sql}, index) => {
+      const column = byNumbersSql.get(sql)
+      return (column && pagedColumn(file, span, column, index)) ?? []
+    })
     const firstBlocks = evenBounds(0, blockCount, pieceCount)
     const pieces = firstBlocks.slice(1).map(
       (end, index): ParquetPiece => ({
@@ -97,9 +116,13 @@ export async function* parquetPieces(
         columnCount,
         selection,
         bounds: bounds.slice(firstBlocks[index], end + 1),
+        paged,
+        spanStart: span.start,
         sizeBytes: (usedShare * span.sizeBytes) / pieceCount,
       }),
     )
+    const isNested =
+      nested.length > (nested.some((column) => carried.has(column)) ? 0 : paged.filter(({leaf}) => leaf.isList).length)
     yield* isNested && pieceCount > MOST_NESTED_PIECE_COUNT ? decodedInTurn(pieces, span) : pieces
   }
 }
