@@ -94,6 +94,12 @@ export async function solve<Answer extends {best: unknown; fitness: number}>(
     await save()
     run.note('checkpoint-kept', `The time is up. The same command goes on from ${options.checkpoint}.`)
   }
+  // Only a search that keeps its individuals here can still save them.
+  if (stopReason === 'interrupted' && options.checkpoint !== undefined) {
+    await save().catch((error: unknown) => {
+      if (error !== run.signal.reason) throw error
+    })
+  }
   await placement.release()
 
   const standing = search.standing()

@@ -127,11 +127,13 @@ describe('edge assembly', () => {
     expect(long.history.mean[alone.generations + 1]).toBeGreaterThan(long.history.mean[alone.generations])
   })
 
-  it('gives the best so far when it is aborted', async () => {
+  it('gives the best so far when it is aborted, and saves that generation', async () => {
     const stop = new AbortController()
+    const options = {population: 20, checkpoint: scratch.path('aborted')}
     const onProgress = ({done}) => done === 3 && stop.abort()
-    const result = await tour(randomCities(300), {population: 20, signal: stop.signal, onProgress})
+    const result = await tour(randomCities(300), {...options, signal: stop.signal, onProgress})
     expect(result).toMatchObject({stopReason: 'interrupted', generations: 3})
+    expect((await tour(randomCities(300), {...options, timeLimitMs: 0})).generations).toBe(4)
   })
 
   it('goes on from a checkpoint after every generation, to the same result', async () => {

@@ -74,6 +74,7 @@ describe('tours', () => {
 
   it.each([
     ',A,B,C,D\nA,0,2,9,4\nB,2,0,3,8\nC,9,3,0,5\nD,4,8,5,0\n',
+    'city,D,C,B,A,remark\nA,4,9,2,NA,start\nB,8,3,NA,2,\nC,5,NA,3,9,\nD,NA,5,8,4,',
     'A,B,C,D\n0,2,9,4\n2,0,3,8\n9,3,0,5\n4,8,5,0',
     'A,0,2,9,4\nB,2,0,3,8\nC,9,3,0,5\nD,4,8,5,0',
     'from;A;B;C;D\nA;-;;;\nB;2,0;-;;\nC;9;3;-;\nD;4;8;5;-',
@@ -119,6 +120,7 @@ describe('tours', () => {
       ':4: in this matrix of distances, the distance between "C" and "A" is 8 one way',
     ],
     ['A,B,C\n0,-2,9\n2,0,3\n9,3,0', {}, ':2: in this matrix of distances, the distance between "B" and "A" is "-2"'],
+    [',A,B,C,D\nA,0,2,9,4\nB,2,0,3,8\nC,9,3,0,5', {}, 'has a column "D", and no such row'],
     ['', {}, 'no rows'],
   ])('refuse %j', async (text, options, message) => {
     await expect(tour(text, options)).rejects.toMatchObject({exitCode: 2, message: expect.stringContaining(message)})

@@ -30,7 +30,7 @@ function chooseColumns(table: TextTable, {metric, columns}: CityOptions, run: Ru
     throw new UserError(`${table.path}: cannot tell which columns are the coordinates.`, {
       code: 'missing-column',
       file: table.path,
-      cure: `Choose among ${quotedNames(table.names)} with --columns.`,
+      cure: `Choose among ${quotedNames(table.names)} with --columns. A matrix of distances must be square, with zeros on its diagonal.`,
     })
   }
   if (table.names.length > 2) {
