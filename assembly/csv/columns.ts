@@ -144,5 +144,5 @@ export function readColumn(slot: u32, address: u32, ends: u32, out: u32, count: 
       store<f64>(tinyEntry(tinyKey(start, end)), value, TINY_CELLS + 8)
     } else misfitCount++
   }
-  if (way < LONG && misfitCount > 1 + (count >> (way == SHORT_WITH_EXPONENTS ? 1 : 4))) store<u32>(address, way + 1, 4)
+  if (way < LONG && misfitCount > 1 + (count >> (way == SHORT_WITH_EXPONENTS ? 1 : 5))) store<u32>(address, way + 1, 4)
 }

@@ -58,7 +58,14 @@ export function narrowRows(values: u32, rowCount: u32, width: u32, rules: u32, o
       let isLost = v128.load(rule, 96)
       let overflows = v128.load(rule, 112)
       let cell = out + row * width * 4 + pair * 8
-      for (let at = values + (row * pairCount + pair) * 16; at < end; at += pairCount * 16, cell += width * 4) {
+      let at = values + (row * pairCount + pair) * 16
+      // With no offset and no scale, a loss that is known already leaves nothing to look for.
+      if (i64x2.all_true(v128.and(isLost, v128.and(f64x2.eq(offset, f64x2.splat(0)), f64x2.eq(scale, inverse))))) {
+        for (; at < end; at += pairCount * 16, cell += width * 4) {
+          v128.store64_lane(cell, f32x4.demote_f64x2_zero(v128.load(at)), 0)
+        }
+      }
+      for (; at < end; at += pairCount * 16, cell += width * 4) {
         const wide = v128.load(at)
         const narrow = f32x4.demote_f64x2_zero(f64x2.mul(f64x2.sub(wide, offset), scale))
         v128.store64_lane(cell, narrow, 0)

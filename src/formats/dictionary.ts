@@ -1,4 +1,4 @@
-import type {PackedTexts, TextField} from '../core/table.ts'
+import type {Block, Field, PackedTexts, TextField} from '../core/table.ts'
 
 /** One block's codes for one slot: the known or seen texts, then the others as they first appear. */
 export class Dictionary {
@@ -42,6 +42,7 @@ export class Dictionary {
 }
 
 const MOST_SEEN_TEXT_COUNT = 256
+const MOST_SEEN_TEXT_LENGTH = 100
 
 /** Adds a block's new texts to those that later blocks start with. A slot with very many texts keeps its first. */
 export function addSeenTexts(seenTexts: (string[] | undefined)[], dictionaries: readonly (string[] | null)[]): void {
@@ -77,26 +78,45 @@ export class Passages {
   }
 }
 
-/** Learns texts from blocks as soon as they are parsed, since hundreds may wait for a device to open. */
-export class SeenTexts {
-  /** For `ParseJob.seenTexts`. */
-  readonly bySlot: (string[] | undefined)[] = []
-  /** Where the last block ended, if that one surely started where it should have. */
-  private sureEnd: Promise<number | undefined> = Promise.resolve(undefined)
-
-  /** Call it in the input's order. */
-  follow(parsed: Promise<readonly SeenBlock[]>, isStartKnown: boolean): void {
-    const learn = ([end, blocks]: [number | undefined, readonly SeenBlock[]]): number | undefined => {
-      if (!isStartKnown && blocks[0]?.start !== end) return undefined
-      for (const {dictionaries} of blocks) addSeenTexts(this.bySlot, dictionaries)
-      return blocks.at(-1)?.end
-    }
-    this.sureEnd = Promise.all([this.sureEnd, parsed]).then(learn, () => undefined)
+/**
+ * Adds a block's texts to those seen, and renumbers it in place if it was parsed before they were known. A worker would
+ * have to copy it first. A slot with very many texts, or with known ones, keeps its codes.
+ */
+export function shareCodes(
+  block: Pick<Block, 'cells' | 'dictionaries' | 'summaries'>,
+  fields: readonly Field[],
+  seenTexts: (string[] | undefined)[],
+): void {
+  const {cells, dictionaries, summaries} = block
+  for (const [slot, texts] of dictionaries.entries()) {
+    const field = fields[slot]
+    const before = seenTexts[slot] ?? []
+    if (!texts || field.kind !== 'text' || field.known || field.closed || texts.length > MOST_SEEN_TEXT_COUNT) continue
+    if (texts.every((text, code) => text === before[code])) continue
+    const seen = [...new Set([...before, ...texts])]
+    if (seen.length > MOST_SEEN_TEXT_COUNT || seen.some(({length}) => length > MOST_SEEN_TEXT_LENGTH)) continue
+    seenTexts[slot] = seen
+    const codes = texts.map((text) => seen.indexOf(text))
+    if (codes.every((code, own) => code === own)) continue
+    dictionaries[slot] = [...seen]
+    Object.assign(summaries[slot], renumber(cells, slot, dictionaries.length, codes))
   }
 }
 
-interface SeenBlock {
-  start: number
-  end: number
-  dictionaries: readonly (string[] | null)[]
+/** Returns the range of the new codes. */
+function renumber(
+  cells: Float32Array,
+  slot: number,
+  width: number,
+  codes: readonly number[],
+): {min: number; max: number} {
+  let [min, max] = [Infinity, -Infinity]
+  for (let at = slot; at < cells.length; at += width) {
+    if (Number.isNaN(cells[at])) continue
+    const code = codes[cells[at]]
+    cells[at] = code
+    if (code < min) min = code
+    if (code > max) max = code
+  }
+  return {min, max}
 }

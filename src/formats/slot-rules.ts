@@ -118,6 +118,9 @@ export class SlotRules {
     doubles[at + Rule.offset] = offset
     doubles[at + Rule.scale] = scale
     doubles[at + Rule.inverse] = 1 / scale
+    // No other narrowing would do better, so the scanner may take the loss as known.
+    if (offset === 0 && scale === 1 && !isScaleOpen)
+      words.fill(0xffffffff, 2 * (at + Rule.isLossy), 2 * (at + Rule.isLossy) + 2)
     if (field?.missing === 'keep') words.fill(0xffffffff, 2 * (at + Rule.allowsNaN), 2 * (at + Rule.allowsNaN) + 2)
   }
 }

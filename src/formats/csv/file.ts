@@ -26,7 +26,12 @@ const USUAL_COMPRESSION_RATIO = 5
 const QUOTE_NAMES: Record<string, string> = {'': 'none', '\\"': 'backslash'}
 
 function* piecesOfFile(file: DiskFile, dataStart: number, dialect: Dialect, cut: Cut): Generator<CsvPiece> {
-  const blockBytes = blockBytesOf(cut)
+  // The thread that uploads pays for each block, so thousands of them are better made twice as large.
+  const {totalBytes, maxBlockBytes = Infinity} = cut
+  const blockBytes =
+    totalBytes > 2 ** 32
+      ? 2 * blockBytesOf({...cut, totalBytes: totalBytes / 2, maxBlockBytes: maxBlockBytes / 2})
+      : blockBytesOf(cut)
   for (let start = dataStart; start < file.sizeBytes; start += blockBytes) {
     const limit = Math.min(start + blockBytes, file.sizeBytes)
     yield {format: 'csv', blockCount: 1, dialect, text: file, start, limit, isStartKnown: start === dataStart}

@@ -9,13 +9,14 @@ import {failureOf, readTable} from '../support.ts'
 const scratch = scratchFolder()
 const fixture = (name: string) => repositoryPath(`test/fixtures/faults/${name}`)
 const ON_CPU = {backend: 'cpu', threads: 1} as const
+const rising = (left: number, right: number) => left - right
 const codesOf = (notices: {code: string}[]) => notices.map(({code}) => code)
 
 /** Each cluster as its size and its centroid to four decimals, which f32 keeps at these sizes. */
 async function clustersOf(path: string, options = {}) {
   const {report} = await kmeans(path, {k: 2, ...ON_CPU, ...options})
   const clusters = report.centroids.map(
-    (centroid, at) => `${report.sizes[at]} at ${centroid.map((x) => +x.toFixed(4))}`,
+    (centroid, at) => `${report.sizes[at]} at ${centroid.map((x) => +x.toFixed(4)).join()}`,
   )
   return {...report, clusters: clusters.sort().join('; ')}
 }
@@ -85,7 +86,7 @@ describe('naive Bayes', () => {
   })
 
   it('types a column that is empty in the first rows by its later cells', async () => {
-    const coupons = [...Array(1030).fill(''), ...'uvuvuvuvuv']
+    const coupons = [...Array(1030).fill(''), ...'uvuvuvuvuv'.split('')]
     const lines = coupons.map((coupon, row) => `${row % 7},${coupon},${row < 1035 ? '' : row},${'ab'[row % 2]}\n`)
     const {model} = await trainBayes(scratch.write('late.csv', `x,coupon,paid,label\n${lines.join('')}`), ON_CPU)
     expect(model.features.map(({kind}) => kind)).toEqual(['gaussian', 'categorical', 'gaussian'])
@@ -123,8 +124,8 @@ describe('narrowing', () => {
   ])('keeps the seconds of timestamps with a zero %s', async (_, rows) => {
     expect(await scoreOf(rows, {bins: 16})).toEqual({accuracy: 1, warnings: []})
     const {sizes, centroids, warnings} = await clustersOf(scratch.path('narrow.csv'), {k: 4})
-    expect(sizes.toSorted()).toEqual([1, 1000, 1000, 1000])
-    expect(centroids.flat().map(Math.round).sort()).toEqual([0, 1_700_000_002, 1_700_000_022, 1_700_000_042])
+    expect(sizes.toSorted(rising)).toEqual([1, 1000, 1000, 1000])
+    expect(centroids.flat().map(Math.round).sort(rising)).toEqual([0, 1_700_000_002, 1_700_000_022, 1_700_000_042])
     expect(codesOf(warnings)).not.toContain('digits-lost')
   })
 
@@ -152,7 +153,7 @@ describe('narrowing', () => {
     expect((await scoreOf(rowsAt('e-60'))).accuracy).toBe(1)
     // The scale that they ask for cannot hold a later 1, and the reads end all the same.
     const {report} = await kmeans(scratch.write('both.csv', `t,y\n${rowsAt('e-60', '1,c\n')}`), {k: 2, ...ON_CPU})
-    expect(report.centroids.flat().sort()).toEqual([0, 1])
+    expect(report.centroids.flat().sort(rising)).toEqual([0, 1])
   })
 })
 
