@@ -11,14 +11,15 @@ function twoTotals(address: usize): v128 {
   return f64x2.add(f64x2.mul(f64x2.add(f64x2.mul(high, word), middle), word), low)
 }
 
-/** Adds `count` totals, or with `negates` takes them away. */
-export function addTotals(target: usize, source: usize, count: usize, negates: bool): void {
+/** Adds `count` totals of two or three words, or with `negates` takes them away. */
+export function addTotals(target: usize, source: usize, count: usize, wordCount: usize, negates: bool): void {
   const flip: u64 = negates ? u64.MAX_VALUE : 0
-  for (const end = source + count * 12; source < end; source += 12, target += 12) {
+  for (const end = source + count * wordCount * 4; source < end; source += wordCount * 4, target += 12) {
     // a − b is the complement of (the complement of a) + b.
     const added = load<u64>(source)
+    const addedHigh = wordCount == 3 ? load<u32>(source, 8) : u32(i64(added) >> 63)
     const low = (load<u64>(target) ^ flip) + added
-    const high = (load<u32>(target, 8) ^ u32(flip)) + load<u32>(source, 8) + u32(low < added)
+    const high = (load<u32>(target, 8) ^ u32(flip)) + addedHigh + u32(low < added)
     store<u64>(target, low ^ flip)
     store<u32>(target, high ^ u32(flip), 8)
   }

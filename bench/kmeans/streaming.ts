@@ -15,7 +15,7 @@ async function uploadRate(gpu: Gpu, {values, columnCount}: data.Rows): Promise<n
   const buffer = gpu.createBuffer('uploaded rows', cells.byteLength + 2 ** 16)
   const uploader = new Uploader(gpu, 2 ** 24)
   const ms = await medianMs(5, async () => {
-    await uploader.upload(buffer, columnCount, [{cells, start: 0, rowCount}])
+    await Promise.all(await uploader.upload(buffer, columnCount, [{cells, start: 0, rowCount}]))
     await gpu.device.queue.onSubmittedWorkDone()
   })
   buffer.destroy()

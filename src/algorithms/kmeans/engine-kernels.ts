@@ -2,7 +2,7 @@
 
 import {type Chunk, type Kernel, passKernel} from '../../core/backend.ts'
 import {broadcast} from '../../core/broadcast.ts'
-import {roundToEven} from '../../primitives/fixed-point.ts'
+import {roundToEven, type Totals} from '../../primitives/fixed-point.ts'
 import type {Anchors} from '../../primitives/nearest/passes.ts'
 import type {Awaitable, RowSpan, Search} from '../../primitives/nearest/search.ts'
 import type {Space} from '../../primitives/nearest/space.ts'
@@ -26,6 +26,8 @@ import {
   locatePass,
   potentialsPass,
   type RankedRow,
+  type SpreadParameters,
+  spreadsPass,
   type StepParameters,
   stepPass,
   type TopRows,
@@ -38,6 +40,8 @@ export interface KMeansEngine {
   step(centroids: Anchors, fit: string, restarts: boolean): Awaitable<Changes>
   /** From the search's costs: [block][1 + trial], as in `BlockPotentials`. */
   potentials(trials: Float32Array, scale: number): Awaitable<number[][]>
+  /** From the search's assignments. */
+  spreads(parameters: SpreadParameters): Awaitable<Totals>
   /** f32[row][feature], in stored units. */
   gather(rows: Uint32Array): Awaitable<Float32Array>
   choose(parameters: ChoiceParameters): Awaitable<number[]>
@@ -199,6 +203,11 @@ export const kmeansKernels = <AnyChunk extends StepChunk>(
   passKernel(farthestPass, (chunk, parameters) => farthest(chunk, engineOf(chunk, parameters.space), parameters)),
   passKernel(drawPass, (chunk, parameters) => draw(chunk, engineOf(chunk, parameters.space), parameters)),
   passKernel(distancesPass, (chunk, {space, centroids}) => binDistances(chunk, engineOf(chunk, space), centroids)),
+  passKernel(spreadsPass, async (chunk, parameters) => {
+    const engine = engineOf(chunk, parameters.space)
+    await engine.search.assign(parameters.centroids)
+    return engine.spreads(parameters)
+  }),
   passKernel(choosePass, (chunk, parameters) =>
     chunk.blocks.some(({id}) => id === parameters.blockId) ? engineOf(chunk, parameters.space).choose(parameters) : [],
   ),

@@ -1,6 +1,7 @@
 // What k-means asks of workers. reference.ts says in plain code what each step computes.
 
 import type {Pass} from '../../core/pass.ts'
+import {addTotals, type Totals} from '../../primitives/fixed-point.ts'
 import type {Anchors} from '../../primitives/nearest/passes.ts'
 import type {Space} from '../../primitives/nearest/space.ts'
 import {addChanges, type Changes} from './changes.ts'
@@ -166,3 +167,14 @@ function addBins(left: DistanceBins, right: DistanceBins): DistanceBins {
 }
 
 export const distancesPass: Pass<CentroidParameters, DistanceBins> = {name: 'kmeans.distances', combine: addBins}
+
+export interface SpreadParameters extends CentroidParameters {
+  /** As points. They differ from the centroids until a fit has converged. */
+  means: Float32Array
+  /** Powers of two that turn a distance and its square into integers below 2^47. */
+  distanceScale: number
+  squareScale: number
+}
+
+/** For each cluster, its rows' summed distance from their mean. Last, the summed squares of all. */
+export const spreadsPass: Pass<SpreadParameters, Totals> = {name: 'kmeans.spreads', combine: addTotals}

@@ -1,6 +1,6 @@
 import type {Dataset} from '../../core/fleet.ts'
 import {sumOf} from '../../core/numbers.ts'
-import {createTotals} from '../../primitives/fixed-point.ts'
+import {createTotals, TOTAL_WORDS} from '../../primitives/fixed-point.ts'
 import type {Geometry} from './geometry.ts'
 import {farthestPass, totalsPerCluster} from './kernels.ts'
 import {Clusters} from './means.ts'
@@ -36,7 +36,7 @@ async function refill(dataset: Dataset, {space}: Geometry, clusters: Clusters): 
     const totals = createTotals(2 * totalsPerCluster(space))
     addToCluster(space, totals, {...row, cluster: 0}, -1)
     addToCluster(space, totals, {...row, cluster: 1}, 1)
-    clusters.addUntilNextStep({clusters: Uint32Array.of(row.cluster, empties[index]), totals})
+    clusters.addUntilNextStep({clusters: Uint32Array.of(row.cluster, empties[index]), totals, wordCount: TOTAL_WORDS})
   }
 }
 

@@ -88,7 +88,7 @@ export class Clusters {
     for (const changes of this.passing.splice(0)) this.add(changes, true)
     this.add(kept)
     // The next step may reuse a partial's memory.
-    this.addUntilNextStep({clusters: streamed.clusters, totals: streamed.totals.slice()})
+    this.addUntilNextStep({...streamed, totals: streamed.totals.slice()})
     this.counted = {handle: centroids.handle, keptRowCount}
     return partial.runOffCount
   }
@@ -121,12 +121,14 @@ export class Clusters {
     return Array.from({length: this.k}, (_, cluster) => totalAsNumber(this.totals, cluster * stride + at))
   }
 
-  private add({clusters, totals}: Changes, negates = false): void {
+  private add({clusters, totals, wordCount}: Changes, negates = false): void {
     const {line} = this
+    const count = line.length / TOTAL_WORDS
+    const length = count * wordCount
     for (let place = 0; place < clusters.length; place++) {
-      line.set(totals.subarray(place * line.length, (place + 1) * line.length))
+      line.set(totals.subarray(place * length, (place + 1) * length))
       const target = this.totals.byteOffset + clusters[place] * line.byteLength
-      this.means.addTotals(target, line.byteOffset, line.length / TOTAL_WORDS, negates)
+      this.means.addTotals(target, line.byteOffset, count, wordCount, negates)
       this.changed[clusters[place]] = 1
     }
   }

@@ -1,15 +1,34 @@
 // A few thousand of the rows, for what would cost too much on all of them: the silhouette and the picture.
 import type {Dataset} from '../../core/fleet.ts'
 import {type Space, toPoints} from '../../primitives/nearest/space.ts'
-import {nearestTo} from '../../primitives/sweep/built-in.ts'
 import {sampleRows} from '../../primitives/sweep/sample.ts'
 
 const SAMPLE_SIZE = 3000
 
-function sumAt(values: Float32Array, places: Uint32Array): number {
-  let sum = 0
-  for (let at = 0; at < places.length; at++) sum += values[places[at]]
-  return sum
+/** The position of the nearest among f32[centroid][feature]. Ties go to the lower. */
+function nearestOf(point: Float32Array, centroids: Float32Array): number {
+  let [nearest, least] = [0, Infinity]
+  for (let start = 0; start < centroids.length; start += point.length) {
+    let squares = 0
+    for (let at = 0; at < point.length && squares < least; at++) {
+      const difference = point[at] - centroids[start + at]
+      squares += difference * difference
+    }
+    if (squares >= least) continue
+    nearest = start / point.length
+    least = squares
+  }
+  return nearest
+}
+
+/** Each sample row's summed distance from these. Whole lines are added, which is several times faster than picking from them. */
+function sumLines(distances: Float32Array, rows: number[], count: number): Float64Array {
+  const sums = new Float64Array(count)
+  for (const row of rows) {
+    const start = row * count
+    for (let other = 0; other < count; other++) sums[other] += distances[start + other]
+  }
+  return sums
 }
 
 export class Sample {
@@ -31,7 +50,7 @@ export class Sample {
 
   /** `centroids` are points: f32[cluster][feature]. */
   assign(centroids: Float32Array): number[] {
-    return this.points.map((point) => nearestTo(point, centroids))
+    return this.points.map((point) => nearestOf(point, centroids))
   }
 
   /** How much nearer a row lies to its own cluster than to the next, from −1 to 1, on average. Null with one cluster. */
@@ -42,19 +61,19 @@ export class Sample {
       if (!members.get(cluster)?.push(row)) members.set(cluster, [row])
     }
     if (members.size < 2 || members.size === count) return null
-    const groups = [...members.values()].map((rows) => Uint32Array.from(rows))
 
     this.distances ??= this.measure()
-    let total = 0
-    for (const own of groups.filter(({length}) => length > 1)) {
-      for (const row of own) {
-        const distances = this.distances.subarray(row * count, (row + 1) * count)
-        const within = sumAt(distances, own) / (own.length - 1)
-        let next = Infinity
-        for (const other of groups) if (other !== own) next = Math.min(next, sumAt(distances, other) / other.length)
-        total += (next - within) / Math.max(next, within) || 0
+    const [within, next] = [new Float64Array(count), new Float64Array(count).fill(Infinity)]
+    for (const rows of members.values()) {
+      const sums = sumLines(this.distances, rows, count)
+      for (const row of rows) {
+        within[row] = sums[row] / (rows.length - 1)
+        sums[row] = Infinity
       }
+      for (let row = 0; row < count; row++) next[row] = Math.min(next[row], sums[row] / rows.length)
     }
+    // A row that is alone in its cluster counts as 0.
+    const total = within.reduce((sum, own, row) => sum + ((next[row] - own) / Math.max(next[row], own) || 0), 0)
     return total / count
   }
 

@@ -2,10 +2,10 @@
 // weights do not count, and a cluster's centre is the mean of its rows.
 import type {Dataset} from '../../core/fleet.ts'
 import {sumOf} from '../../core/numbers.ts'
-import {createSpace, toPoints} from '../../primitives/nearest/space.ts'
-import {planSweep, readSweep} from '../../primitives/sweep/plan-sweep.ts'
-import {BUILT_IN_SWEEP} from '../../primitives/sweep/sweep.ts'
+import {exponentAbove, totalAsNumber, VALUE_BITS} from '../../primitives/fixed-point.ts'
+import {createSpace, powerOfTwo} from '../../primitives/nearest/space.ts'
 import type {Geometry} from './geometry.ts'
+import {spreadsPass} from './kernels.ts'
 import type {Solution} from './lloyd.ts'
 import {Clusters} from './means.ts'
 
@@ -33,36 +33,25 @@ export async function separationScores(
   const space =
     weightSlot < 0 ? geometry.space : createSpace({slots, factors, sumScales, weightSlot: -1, weightFactor: 1})
   const moving = new Clusters(space, 'euclidean', stored)
-  const centroids = moving.points.value
+  const centroids = moving.points
   await moving.assign(dataset)
   moving.moveToMeans()
   const means = moving.stored
 
-  const {maxDistance} = geometry
-  // With room to spare, neighbouring k share one compiled shader.
-  const room = Math.ceil(sizes.length / 32) * 32
-  const padded = (points: Float32Array): Float32Array => {
-    const all = new Float32Array(room * slots.length)
-    all.set(points)
-    return all
-  }
-  const pass = {
-    model: {centroids: padded(centroids), means: padded(toPoints(space, means)), shape: [sizes.length]},
-    sums: {distances: {bound: Math.sqrt(maxDistance), length: room}, squares: {bound: maxDistance}},
-  }
-  const columns = Array.from(slots, (slot) => ({slot, offset: 0, scale: 1}))
-  const sweep = {
-    ...planSweep(pass, columns),
-    transform: Float32Array.from([...factors].flatMap((factor) => [0, factor])),
-  }
-  const {distances, squares} = readSweep(
-    sweep,
-    await dataset.pass(BUILT_IN_SWEEP, {...sweep, kernel: 'clusterSpreads'}),
-  )
+  const scaleFor = (bound: number): number => powerOfTwo(VALUE_BITS - 1 - exponentAbove(bound))
+  const [distanceScale, squareScale] = [Math.sqrt(geometry.maxDistance), geometry.maxDistance].map(scaleFor)
+  const totals = await dataset.pass(spreadsPass, {
+    space,
+    centroids,
+    means: moving.points.value,
+    distanceScale,
+    squareScale,
+  })
+  const squares = totalAsNumber(totals, sizes.length) / squareScale
 
   const clusters = filled.map((cluster) => ({
     size: sizes[cluster],
-    radius: distances[cluster] / sizes[cluster],
+    radius: totalAsNumber(totals, cluster) / distanceScale / sizes[cluster],
     mean: Array.from(factors, (factor, feature) => means[cluster * factors.length + feature] * factor),
   }))
   const middle = Array.from(
@@ -78,8 +67,7 @@ export async function separationScores(
   )
   return {
     // With no variance within the clusters the ratio has no value.
-    calinskiHarabasz:
-      squares[0] > 0 ? (between * (rowCount - filled.length)) / (squares[0] * (filled.length - 1)) : null,
+    calinskiHarabasz: squares > 0 ? (between * (rowCount - filled.length)) / (squares * (filled.length - 1)) : null,
     daviesBouldin: sumOf(overlaps) / filled.length,
   }
 }

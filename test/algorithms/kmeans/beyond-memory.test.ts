@@ -1,5 +1,6 @@
 import {mkdirSync, readdirSync, readFileSync} from 'node:fs'
 import {describe, expect, it} from 'vitest'
+import {applyChanges} from '../../../src/algorithms/kmeans/changes.ts'
 import {type KMeansPartial, stepPass} from '../../../src/algorithms/kmeans/kernels.ts'
 import {broadcast} from '../../../src/core/broadcast.ts'
 import {kmeans} from '../../../src/index.ts'
@@ -8,7 +9,7 @@ import {type Nearest, nearestMap} from '../../../src/primitives/nearest/passes.t
 import {gpumine, scratchFolder} from '../../support/cli.ts'
 import {needsBackend, needsSharedData} from '../../support/needs.ts'
 import {openBackend} from '../../support/workers.ts'
-import {applyChanges, hasGpu, KDD_COLUMNS, KDD_PATH, runsLongTests, spaceOf, upTo} from './support.ts'
+import {hasGpu, KDD_COLUMNS, KDD_PATH, runsLongTests, spaceOf, upTo} from './support.ts'
 
 const scratch = scratchFolder()
 
@@ -62,7 +63,8 @@ describe.each(['cpu', 'webgpu'] as const)('very many rows on %s', (backend) => {
     }
     const parameters = {space: spaceOf(upTo(width)), centroids: broadcast(new Float32Array(2 * width).fill(1, width))}
     const {kept} = (await shard.pass(stepPass.name, parameters)) as KMeansPartial
-    const totals = applyChanges(createTotals(2 * (width + 1)), 2, kept)
+    const totals = createTotals(2 * (width + 1))
+    applyChanges(totals, kept, (cluster) => cluster)
     const {indices: clusters} = (await shard.map(
       nearestMap.name,
       {...parameters, anchors: parameters.centroids},

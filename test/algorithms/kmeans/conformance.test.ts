@@ -1,4 +1,5 @@
 import {expect, it} from 'vitest'
+import {applyChanges} from '../../../src/algorithms/kmeans/changes.ts'
 import {
   choosePass,
   drawPass,
@@ -11,14 +12,14 @@ import {
 import {joinPoints} from '../../../src/algorithms/kmeans/potential.ts'
 import {sumClusters} from '../../../src/algorithms/kmeans/reference.ts'
 import {broadcast} from '../../../src/core/broadcast.ts'
-import {createTotals, roundToEven} from '../../../src/primitives/fixed-point.ts'
+import {createTotals, exactTotal, roundToEven} from '../../../src/primitives/fixed-point.ts'
 import {momentsPass} from '../../../src/primitives/moments/moments.ts'
 import {sumMoments} from '../../../src/primitives/moments/reference.ts'
 import {nearestMap} from '../../../src/primitives/nearest/passes.ts'
 import {costOf, nearestAnchor, valuesOf} from '../../../src/primitives/nearest/reference.ts'
 import {toPoints} from '../../../src/primitives/nearest/space.ts'
 import {describeBackends, rowsFrom, seeded} from '../../support/backends.ts'
-import {applyChanges, joined, spaceOf, storedRows, upTo, withKernel} from './support.ts'
+import {joined, spaceOf, storedRows, upTo, withKernel} from './support.ts'
 
 // Cells on a coarse grid make every distance exact, fused or not, and give many ties.
 function gridRows(rowCount: number, width: number, seed: number) {
@@ -62,7 +63,8 @@ describeBackends('k-means kernels', (withRows, backend) => {
         })
         expect(continuedRowCount).toBe(iteration % 2 ? rows.rowCount : 0)
         if (continuedRowCount === 0) totals.fill(0)
-        expect(applyChanges(totals, shape.k, kept).join()).toBe(sumClusters(space, stored, clusters, shape.k).join())
+        applyChanges(totals, kept, (cluster) => cluster)
+        expect(totals.join()).toBe(sumClusters(space, stored, clusters, shape.k).join())
         const blocks = await map(nearestMap, {space, anchors: centroids, withDistances: true})
         expect(joined(blocks.map((block) => block.indices))).toEqual(clusters)
         expect(joined(blocks.map((block) => block.distances ?? []))).toEqual(nearest.map(({distance}) => distance))
@@ -89,6 +91,21 @@ describeBackends('k-means kernels', (withRows, backend) => {
       for (const shape of SHAPES.filter(({weightSlot}) => weightSlot !== undefined)) await checkSteps(shape)
     }),
   )
+
+  it.runIf(backend === 'webgpu')('packs changes in two words each, unless any needs three', async () => {
+    const [space, k] = [spaceOf([0], {reach: 2 ** -10, factor: 1}), 22_000]
+    const centroids = broadcast(new Float32Array(k).fill(9, 1))
+    for (const [rowCount, wordCount] of [
+      [100, 2],
+      [300, 3],
+    ]) {
+      const rows = rowsFrom(rowCount, [null], () => -1)
+      const {kept} = await withRows(rows, {}, ({pass}) => pass(stepPass, {space, centroids}))
+      const totals = createTotals(2)
+      applyChanges(totals, kept, (cluster) => cluster)
+      expect([kept.wordCount, exactTotal(totals, 0)]).toEqual([wordCount, BigInt(-rowCount) << 56n])
+    }
+  })
 
   it('keeps 48 bits of values with either sign', async () => {
     const random = seeded(2)

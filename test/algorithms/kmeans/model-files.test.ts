@@ -73,7 +73,7 @@ it('reads version 1 of .safetensors', async () => {
   expect(
     upTo(3)
       .map((cluster) => clusters.filter((found) => found === cluster).length)
-      .sort(),
+      .sort((left, right) => left - right),
   ).toEqual([38, 50, 62])
 })
 

@@ -1,6 +1,4 @@
 import {existsSync} from 'node:fs'
-import type {Changes} from '../../../src/algorithms/kmeans/changes.ts'
-import {addTotals} from '../../../src/primitives/fixed-point.ts'
 import {createSpace} from '../../../src/primitives/nearest/space.ts'
 import type {Rows} from '../../support/backends.ts'
 import {sharedPath} from '../../support/needs.ts'
@@ -34,15 +32,3 @@ export const runsLongTests = hasGpu || Boolean(process.env.GPUMINE_TEST_LONG)
 export const column = (values: number[]) => ({values: Float64Array.from(values), columnCount: 1})
 
 export const KDD_PATH = sharedPath('data/kdd99/kddcup.data_10_percent.gz')
-
-/** Adds a step's changes to the totals of all the clusters. */
-export function applyChanges(totals: Uint32Array, k: number, {clusters, totals: changes}: Changes) {
-  const stride = totals.length / k
-  for (const [place, cluster] of clusters.entries()) {
-    addTotals(
-      totals.subarray(cluster * stride, (cluster + 1) * stride),
-      changes.subarray(place * stride, (place + 1) * stride),
-    )
-  }
-  return totals
-}

@@ -1,11 +1,11 @@
-import {TOTAL_BYTES, TOTAL_WORDS} from '../../../primitives/fixed-point.ts'
+import {addToTotal, createTotals, TOTAL_BYTES, TOTAL_WORDS, type Totals} from '../../../primitives/fixed-point.ts'
 import {BATCH_ROWS, inBatches} from '../../../primitives/nearest/cpu/points.ts'
 import type {CpuSearch} from '../../../primitives/nearest/cpu/search.ts'
 import type {Anchors} from '../../../primitives/nearest/passes.ts'
 import {slotsOf} from '../../../primitives/nearest/space.ts'
 import {type Changes, takeChanges} from '../changes.ts'
 import type {KMeansEngine} from '../engine-kernels.ts'
-import {type ChoiceParameters, totalsPerCluster} from '../kernels.ts'
+import {type ChoiceParameters, type SpreadParameters, totalsPerCluster} from '../kernels.ts'
 import {chooseCandidates, sumPotentials} from './choose.ts'
 
 export class CpuEngine implements KMeansEngine {
@@ -48,6 +48,28 @@ export class CpuEngine implements KMeansEngine {
     const sums = chunk.allocate(16 * (1 + trialCount))
     const room = {trials: points.writePoints(trials), trialCount, costs: this.search.byRow('costs'), sums}
     return chunk.blocks.map((block) => sumPotentials(points, block, room, scale))
+  }
+
+  spreads({means, distanceScale, squareScale}: SpreadParameters): Totals {
+    const {chunk, points} = this.search
+    const k = means.length / points.featureCount
+    const [address, assignments, costs] = [
+      points.writePoints(means),
+      this.search.byRow('assignments'),
+      chunk.allocate(4 * chunk.rowCount),
+    ]
+    const sweeps = points.sweeps()
+    inBatches(0, chunk.rowCount, (from, to) => sweeps.measure(from, to, address, assignments, costs, false, false))
+    const [clusters, squares] = [
+      chunk.view(Uint32Array, assignments, chunk.rowCount),
+      chunk.view(Float32Array, costs, chunk.rowCount),
+    ]
+    const totals = createTotals(k + 1)
+    for (let row = 0; row < chunk.rowCount; row++) {
+      addToTotal(totals, clusters[row], Math.round(Math.sqrt(squares[row]) * distanceScale))
+      addToTotal(totals, k, Math.round(squares[row] * squareScale))
+    }
+    return totals
   }
 
   gather(rows: Uint32Array): Float32Array {

@@ -1,21 +1,23 @@
 import potentialsSource from '../../../../shaders/kmeans/potentials.wgsl'
+import spreadsSource from '../../../../shaders/kmeans/spreads.wgsl'
 import localTotals from '../../../../shaders/shared/local-totals.wgsl'
 import totalsSource from '../../../../shaders/shared/totals.wgsl'
 import type {GpuChunk} from '../../../backends/webgpu/chunk.ts'
-import {TOTAL_BYTES, totalAsNumber} from '../../../primitives/fixed-point.ts'
+import {TOTAL_BYTES, totalAsNumber, type Totals} from '../../../primitives/fixed-point.ts'
 import {gatherPipeline, gatherRows} from '../../../primitives/gather.ts'
 import type {Anchors} from '../../../primitives/nearest/passes.ts'
 import {isPrefix, slotsOf} from '../../../primitives/nearest/space.ts'
 import {chooseFilter} from '../../../primitives/nearest/webgpu/choice.ts'
-import type {Shader} from '../../../primitives/nearest/webgpu/points.ts'
+import {ANCHORS_SOURCE, type Shader} from '../../../primitives/nearest/webgpu/points.ts'
 import {type GpuSearch, gpuSearchOf} from '../../../primitives/nearest/webgpu/search.ts'
 import type {Changes} from '../changes.ts'
 import {type KMeansEngine, kmeansKernels} from '../engine-kernels.ts'
-import {type ChoiceParameters, MAX_TRIAL_COUNT} from '../kernels.ts'
+import {type ChoiceParameters, MAX_TRIAL_COUNT, type SpreadParameters} from '../kernels.ts'
 import {chooseCandidates, choosingPipelines} from './choose.ts'
 import {PendingChanges, takingPipeline} from './pending.ts'
 import {ClusterSums, summingShaders} from './sums.ts'
 
+const SPREADS: Shader = {label: 'spreads', sources: [ANCHORS_SOURCE, totalsSource, localTotals, spreadsSource]}
 const POTENTIALS: Shader = {
   label: 'potentials',
   sources: [totalsSource, localTotals, potentialsSource],
@@ -24,6 +26,7 @@ const POTENTIALS: Shader = {
 
 /** The rows of one workgroup. */
 const POTENTIAL_ROWS = 2048
+const SPREAD_ROWS = 2048
 
 export class GpuEngine implements KMeansEngine {
   readonly search: GpuSearch
@@ -80,6 +83,27 @@ export class GpuEngine implements KMeansEngine {
     return chunk.blocks.map((_, block) =>
       Array.from({length}, (_, column) => totalAsNumber(words, block * stride + column)),
     )
+  }
+
+  async spreads({means, distanceScale, squareScale}: SpreadParameters): Promise<Totals> {
+    const {points} = this.search
+    const {chunk} = points
+    const k = means.length / points.featureCount
+    const plan = Float32Array.of(0, distanceScale, squareScale)
+    new Uint32Array(plan.buffer)[0] = k
+    const bytes = TOTAL_BYTES * (k + 1)
+    const buffer = chunk.buffer('spreads', bytes)
+    const inputs = [
+      chunk.buffer('means', points.padded(means)),
+      chunk.buffer('spread plan', plan),
+      points.byRow('assignments'),
+    ]
+    const kernel = await points.bind(SPREADS, [...inputs, buffer])
+    const [totals] = await chunk
+      .commands()
+      .dispatch(kernel, Math.ceil(chunk.rowCount / SPREAD_ROWS))
+      .finish({buffer, bytes})
+    return new Uint32Array(totals)
   }
 
   async gather(rows: Uint32Array): Promise<Float32Array> {

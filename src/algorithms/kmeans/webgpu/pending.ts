@@ -4,7 +4,7 @@ import {Commands} from '../../../backends/webgpu/commands.ts'
 import {type Gpu, USAGE} from '../../../backends/webgpu/gpu.ts'
 import {paced} from '../../../backends/webgpu/pacing.ts'
 import {SerialQueue} from '../../../core/serial-queue.ts'
-import {TOTAL_BYTES} from '../../../primitives/fixed-point.ts'
+import {TOTAL_BYTES, TOTAL_WORDS} from '../../../primitives/fixed-point.ts'
 import type {GpuPoints} from '../../../primitives/nearest/webgpu/points.ts'
 import {sharedOnDevice} from '../../../primitives/nearest/webgpu/shared.ts'
 import {type Changes, noChanges, takeChanges} from '../changes.ts'
@@ -26,14 +26,14 @@ export class PendingChanges {
   private readonly k: number
   private readonly clusterBytes: number
   private readonly packing?: {
-    shape: GPUBuffer
+    plans: GPUBuffer[]
     listed: GPUBuffer
     packed: GPUBuffer
     pipeline: Promise<GPUComputePipeline>
   }
   private readonly takes = new SerialQueue()
   private workingCount = 0
-  private lastCount = 0
+  private lastBytes = 0
   /** Fresh memory for a large model would cost more than reading it. */
   private memory?: {words: Uint32Array<ArrayBuffer>; step: string}
 
@@ -55,12 +55,13 @@ export class PendingChanges {
     this.buffer = buffer('cluster sums', k * clusterBytes)
     if (k * clusterBytes < MIN_PACKED_BYTES) return
     this.packing = {
-      shape: buffer('shape of sums', 8),
-      listed: buffer('changed clusters', 4 * (1 + k)),
+      plans: [buffer('listing plan', 12), buffer('packing plan', 12)],
+      listed: buffer('changed clusters', 4 * (2 + k)),
       packed: buffer('changed sums', k * clusterBytes),
       pipeline: takingPipeline(gpu),
     }
-    gpu.write(this.packing.shape, Uint32Array.of(k, clusterBytes / 4))
+    for (const [packs, plan] of this.packing.plans.entries())
+      gpu.write(plan, Uint32Array.of(k, clusterBytes / TOTAL_BYTES, packs))
   }
 
   /** Runs work that submits changes. Of the chunks that work side by side, the last to end takes the changes of all. */
@@ -78,20 +79,19 @@ export class PendingChanges {
       const [[bytes]] = await Promise.all([reading, new Commands(gpu).clear(buffer).finish()])
       return takeChanges(new Uint32Array(bytes), k)
     }
-    const {shape, listed, packed} = packing
-    const kernel = gpu.bind(await packing.pipeline, [shape, buffer, listed, packed])
-    // As many sums as last time are read beside the list, which as a rule spares a round trip.
-    const listing = new Commands(gpu)
-      .clear(listed)
-      .dispatch(kernel, k)
-      .finish({buffer: listed, bytes: 4 * (1 + k)})
-    const totals = this.memoryFor(step)
-    const guessedBytes = this.lastCount * clusterBytes
+    const {plans, listed, packed} = packing
+    const pipeline = await packing.pipeline
+    const commands = new Commands(gpu).clear(listed)
+    for (const plan of plans) commands.dispatch(gpu.bind(pipeline, [plan, buffer, listed, packed]), k)
+    const listing = commands.finish({buffer: listed, bytes: 4 * (2 + k)})
+    // As many bytes as last time are read beside the list, which as a rule spares a round trip.
+    const [totals, guessedBytes] = [this.memoryFor(step), this.lastBytes]
     const [[list]] = await Promise.all([listing, this.read(packed, totals, 0, guessedBytes)])
-    const clusters = new Uint32Array(list, 4, new Uint32Array(list)[0])
-    await this.read(packed, totals, guessedBytes, clusters.length * clusterBytes)
-    this.lastCount = clusters.length
-    return {clusters, totals: totals.subarray(0, (clusters.length * clusterBytes) / 4)}
+    const [count, isWide] = new Uint32Array(list)
+    const wordCount = isWide ? TOTAL_WORDS : 2
+    this.lastBytes = (count * clusterBytes * wordCount) / TOTAL_WORDS
+    await this.read(packed, totals, guessedBytes, this.lastBytes)
+    return {clusters: new Uint32Array(list, 8, count), totals: totals.subarray(0, this.lastBytes / 4), wordCount}
   }
 
   private async read(packed: GPUBuffer, totals: Uint32Array, start: number, end: number): Promise<void> {

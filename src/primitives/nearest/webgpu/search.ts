@@ -63,7 +63,10 @@ export class GpuSearch extends Search {
     const filter = this.benchedCount-- > 0 ? undefined : chooseFilter(points, k, this.follower)
     if (filter) points.chunk.gpu.write(counters, new Uint8Array(COUNTER_BYTES))
     const filtered = await filter?.assign(assignment)
-    if (!filter || !filtered) return void (await (await assignDirectly(points, assignment)).finish())
+    if (!filter || !filtered) {
+      await (await assignDirectly(points, assignment)).finish()
+      return
+    }
     this.counting = filtered.finish({buffer: counters, bytes: COUNTER_BYTES}).then(([bytes]) => {
       const [runOffCount, low, high] = new Uint32Array(bytes)
       const limit = filter.maxRunOffDistancesPerRow * points.chunk.rowCount
