@@ -17,6 +17,8 @@ import {Reading} from './reading.ts'
 import {distinctNames} from './schema.ts'
 import {describeEmptyColumns} from './schema-empty.ts'
 
+const FOOTERS_AT_ONCE = 16
+
 /** Gathers an input's files, and owns what must be closed. */
 class Opening {
   readonly parsers: Parsers
@@ -72,8 +74,16 @@ class Opening {
       sources.reduce((sum, {stored}) => sum + (stored?.sizeBytes ?? 0), 0)
     this.parsers.expect(sizeOf(this.bytes.filter(({seekable}) => seekable)))
     this.parsers.expect(16 * sizeOf(this.bytes.filter(({compression}) => compression)), STREAM_THREAD_COUNT)
-    for (const [index, source] of this.bytes.entries())
-      this.add(source.path, await openTableFile(source, this.context), files[index].pathCells)
+    for (let next = 0; next < files.length; ) {
+      // Once the head is whole, a Parquet file needs nothing of those before it, and DuckDB reads footers side by side.
+      const isIndependent =
+        this.headRowCount === HEAD_ROW_COUNT && this.formats.every(({format}) => format === 'parquet')
+      const sources = this.bytes.slice(next, next + (isIndependent ? FOOTERS_AT_ONCE : 1))
+      for (const opening of await Promise.allSettled(sources.map((source) => openTableFile(source, this.context)))) {
+        if (opening.status === 'rejected') throw opening.reason
+        this.add(files[next].path, opening.value, files[next++].pathCells)
+      }
+    }
   }
 
   private add(path: string, file: TableFile | undefined, cellsByKey = new Map<string, string>()): void {

@@ -29,7 +29,7 @@ describe('JSON Lines', () => {
   it('gives the same rows at every cut, from a file, gzip and a stream', async () => {
     const rows = Array.from({length: 9}, (_, row) => [row / 4, `line\n${'é'.repeat(row * row)}`])
     const text = rows.map(([x, note]) => `${JSON.stringify({x, note})}\n`).join('')
-    const inputs = [lines(text), scratch.write('table.gz', gzipSync(text)), Readable.from([...text])]
+    const inputs = [lines(text), scratch.write('table.gz', gzipSync(text)), Readable.from(Array.from(text))]
     for (const input of inputs) expect((await readTable(input, {}, {maxBlockBytes: 61})).rows).toEqual(rows)
   })
 

@@ -21,7 +21,7 @@ describe('CSV, Parquet and JSON Lines', () => {
   const train = (input, options = {}) => trainBayes(input, {backend: 'cpu', threads: 1, label: 'flag', ...options})
   const copies = ({notes}) => notes.filter(({code, message}) => code === 'deployed' && message.includes('DuckDB'))
   const hasDuckDb = ({home}) =>
-    readdirSync(join(home, '.cache'), {recursive: true}).some((name) => /duckdb\.node$/.test(name))
+    readdirSync(join(home, '.cache'), {recursive: true}).some((name) => name.endsWith('duckdb.node'))
   let model
 
   beforeAll(async () => {

@@ -55,7 +55,7 @@ describe('Parquet', () => {
     ]
     const path = await writeQuery(
       scratch.path('types.parquet'),
-      `SELECT ${cells.map(([sql], at) => `${sql} AS c${at}`)}`,
+      `SELECT ${cells.map(([sql], at) => `${sql} AS c${at}`).join()}`,
     )
     expect((await asCsv(path))[1]).toBe(cells.map(([, text]) => text).join())
   })
@@ -91,7 +91,7 @@ describe('Parquet', () => {
         })
       ).centroids
         .map(([, flag]) => flag)
-        .sort(),
+        .sort((left, right) => left - right),
     ).toEqual([0, 1])
   })
 

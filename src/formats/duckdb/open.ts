@@ -24,6 +24,12 @@ export interface Query {
   blob?: Uint8Array
 }
 
+interface Prepared {
+  sql: string
+  statement: PreparedStatement
+  release(this: void): void
+}
+
 /** DuckDB's defaults would download extensions, take the whole machine, and keep the files that they read in memory. */
 const configOf = ({threads = 1, memoryBytes = totalmem() / 4}: DatabaseOptions): Record<string, string> => ({
   autoinstall_known_extensions: 'false',
@@ -51,6 +57,8 @@ export class Database {
   private readonly duckdb: DuckDb
   private readonly handle: Handle
   private readonly signal?: AbortSignal
+  /** A query of a blob comes again with the next, and planning it can take as long as running it. */
+  private spare?: Prepared
 
   constructor(duckdb: DuckDb, handle: Handle, signal?: AbortSignal) {
     this.duckdb = duckdb
@@ -59,10 +67,9 @@ export class Database {
   }
 
   /** Runs statements for their effect. */
-  run(sql: string): Promise<void> {
-    return this.connected(async (connection) =>
-      this.duckdb.destroy_result_sync(await this.duckdb.query(connection, sql)),
-    )
+  async run(sql: string): Promise<void> {
+    const {connection, release} = await this.connect()
+    this.duckdb.destroy_result_sync(await this.duckdb.query(connection, sql).finally(release))
   }
 
   /** A small result, as JSON gives it: an object for each row. */
@@ -79,17 +86,16 @@ export class Database {
    * Runs a query on the calling thread, and lends its whole result to `use`. The bindings' own way would run it on
    * Node's pool, whose four threads all parsing threads share.
    */
-  withBatches<Result>(query: Query, use: (batches: Batch[]) => Result): Promise<Result> {
+  async withBatches<Result>(query: Query, use: (batches: Batch[]) => Result): Promise<Result> {
     const {duckdb} = this
-    return this.connected(async (connection) => {
-      const statement = await this.prepare(connection, query)
-      const pending = duckdb.pending_prepared(statement)
+    const prepared = await this.prepare(query)
+    try {
+      const pending = duckdb.pending_prepared(prepared.statement)
       while (!duckdb.pending_execution_is_finished(duckdb.pending_execute_task(pending)));
       const failure = duckdb.pending_error(pending)
       const result = await duckdb
         .execute_pending(pending)
         .catch((error) => Promise.reject(failure ? new Error(failure) : error))
-        .finally(() => duckdb.destroy_prepare_sync(statement))
       const chunks = Array.from({length: duckdb.result_chunk_count(result)}, (_, at) =>
         duckdb.result_get_chunk(result, at),
       )
@@ -99,15 +105,20 @@ export class Database {
         for (const chunk of chunks) duckdb.data_chunk_reset(chunk)
         duckdb.destroy_result_sync(result)
       }
-    })
+    } finally {
+      if (query.blob) {
+        this.spare?.release()
+        this.spare = prepared
+      } else prepared.release()
+    }
   }
 
   /** For a result of any size. Each batch lasts until the next is asked for. */
   async *stream(query: Query): AsyncGenerator<Batch> {
     const {duckdb} = this
-    const {connection, release} = await this.connect()
+    const {statement, release} = await this.prepare(query)
     try {
-      const result = await duckdb.execute_prepared_streaming(await this.prepare(connection, query))
+      const result = await duckdb.execute_prepared_streaming(statement)
       for (let chunk = await duckdb.fetch_chunk(result); chunk; chunk = await duckdb.fetch_chunk(result)) {
         if (duckdb.data_chunk_get_size(chunk) === 0) break
         yield batchOf(duckdb, chunk, query.types)
@@ -123,10 +134,25 @@ export class Database {
     this.duckdb.close_sync(this.handle)
   }
 
-  private async prepare(connection: Connection, {sql, blob}: Query): Promise<PreparedStatement> {
-    const statement = await this.duckdb.prepare(connection, sql)
-    if (blob) this.duckdb.bind_blob(statement, 1, blob)
-    return statement
+  private async prepare({sql, blob}: Query): Promise<Prepared> {
+    const spare = this.spare?.sql === sql ? this.spare : undefined
+    if (spare) this.spare = undefined
+    const prepared = spare ?? (await this.plan(sql))
+    if (blob) this.duckdb.bind_blob(prepared.statement, 1, blob)
+    return prepared
+  }
+
+  private async plan(sql: string): Promise<Prepared> {
+    const {connection, release} = await this.connect()
+    const statement = await this.duckdb.prepare(connection, sql).catch((error) => {
+      release()
+      throw error
+    })
+    const releaseBoth = (): void => {
+      this.duckdb.destroy_prepare_sync(statement)
+      release()
+    }
+    return {sql, statement, release: releaseBoth}
   }
 
   /** `release` throws the signal's reason, in place of DuckDB's word for an interruption. */
@@ -142,11 +168,6 @@ export class Database {
       signal?.throwIfAborted()
     }
     return {connection, release}
-  }
-
-  private async connected<Result>(use: (connection: Connection) => Promise<Result>): Promise<Result> {
-    const {connection, release} = await this.connect()
-    return use(connection).finally(release)
   }
 }
 

@@ -4,7 +4,7 @@ import {closeSync, openSync, read} from 'node:fs'
 import {promisify} from 'node:util'
 import type {RowsInFile} from '../../core/table.ts'
 import {PAGE_BYTES, wasmModule} from '../../core/wasm.ts'
-import {type DiskFile, readFailure, readInto} from '../disk.ts'
+import {readFailure, readInto} from '../disk.ts'
 import {whileOpen} from '../while-open.ts'
 
 interface Sweeps {
