@@ -4,7 +4,7 @@ import type {Run} from '../core/run.ts'
 import type {FormatOptions, LoadPlan, Schema} from '../core/table.ts'
 import type {ParsedBlock, ParseJob} from '../formats/block-builder.ts'
 import type {Place as VectorPlace, TypedJob} from '../formats/columnar.ts'
-import {addSeenTexts} from '../formats/dictionary.ts'
+import {shareCodes} from '../formats/dictionary.ts'
 import {BrokenStream, errorAt, type Fault} from '../formats/faults.ts'
 import {needsDuckDb, ownBytesOf, type Task} from '../formats/pieces.ts'
 import {NarrowingError, type ReadOptions, type SourceBlock} from '../formats/source.ts'
@@ -268,7 +268,7 @@ export class Reading implements AsyncIterable<SourceBlock> {
       this.toldCodes.add(remark.code)
       tell(remark, file.path, place.line ?? (await file.lineAt(start)), this.run)
     }
-    if (!this.options.exact) addSeenTexts(this.seenTexts, rows.dictionaries)
+    if (!this.options.exact) shareCodes(rows, this.plan.fields, this.seenTexts)
     this.skipped.count += skippedCount
     if (firstSkipped) this.skipped.first ??= (await errorOf(firstSkipped)).message
     const trace = {id, fileIndex, start, end, skippedCount, firstSkipped: firstSkipped && this.skipped.first}
