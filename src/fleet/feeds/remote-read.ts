@@ -3,7 +3,7 @@ import type {Run} from '../../core/run.ts'
 import {NarrowingError} from '../../formats/source.ts'
 import type {Notices, ReadBlock, ReadRequest, ReadStep} from '../../protocol/calls.ts'
 import type {Member} from '../member.ts'
-import {abortable, awaitedLater} from '../waiting.ts'
+import {abortable, awaitedLater} from '../../core/waiting.ts'
 
 /** Blocks asked for ahead of need, so that a worker never waits for the network. */
 const STEPS_AHEAD = 4
