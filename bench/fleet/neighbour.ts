@@ -17,9 +17,12 @@ interface Outcome {
   wallMs: number
 }
 
+const run = (...args: (string | number)[]): Promise<{stdout: string}> =>
+  promisify(execFile)(process.execPath, [COMMAND, ...args.map(String)])
+
 async function gpumine(...args: (string | number)[]): Promise<Outcome> {
   const startedMs = performance.now()
-  const {stdout, code = 0} = await promisify(execFile)(process.execPath, [COMMAND, ...args.map(String), '--json']).then(
+  const {stdout, code = 0} = await run(...args, '--json').then(
     ({stdout}) => ({stdout, code: 0}),
     (error: {stdout: string; code: number}) => error,
   )
@@ -30,8 +33,8 @@ export async function besideNeighbour({quick}: BenchOptions): Promise<void> {
   if (reachableCards().length !== 1) return console.log('\nThe neighbour needs a machine with one NVIDIA card.')
   await withScratchFolder(async (folder) => {
     const [text, file, small] = ['rows.csv', 'rows.npy', 'small.csv'].map((name) => join(folder, name))
-    await gpumine('generate', 'blobs', '--features', 32, '-k', 23, '--rows', quick ? '50K' : '500K', '--output', text)
-    await gpumine('convert', text, '--output', file)
+    await run('generate', 'blobs', '--features', 32, '-k', 23, '--rows', quick ? '50K' : '500K', '--output', text)
+    await run('convert', text, '--output', file)
     writeFileSync(small, 'x\n0\n1\n10\n11\n')
     const copies = Array.from({length: 28}, (_, index) => join(folder, `copy-${index}.npy`))
     for (const copy of copies) linkSync(file, copy)

@@ -8,7 +8,15 @@ const MAX_BEAT_INTERVAL_MS = 3000
 export interface Streams {
   input: Readable
   output: Writable
+  /** For a stream that another thread holds: from now on that thread cuts the frames, and `input` only ends. */
+  divertFrames?(listener: (news: FrameNews) => void): void
 }
+
+/** A frame, the bytes of part of one, or why the stream is malformed. */
+export type FrameNews = {frame: Frame} | {isAlive: true} | {fault: string}
+
+export const faultOf = (error: unknown): string =>
+  error instanceof FrameError ? error.message : `it sent a malformed frame (${messageOf(error)})`
 
 export interface PeerEnd {
   /** `closed`: the stream ended or broke. `silent`: the heartbeat lapsed. `malformed`: see `detail`. */
@@ -31,20 +39,27 @@ export class Peer {
   private silentBeatCount = 0
   private isOver = false
 
-  constructor({input, output}: Streams, listener: PeerListener) {
+  constructor(streams: Streams, listener: PeerListener) {
+    const {input, output} = streams
     this.output = output
     this.listener = listener
     const reader = new FrameReader((frame) => listener.onFrame(frame))
-    input.on('data', (chunk: Buffer) => {
+    const take = (read: () => void): void => {
       // Any byte is a sign of life, since a heartbeat can wait long behind a large frame.
       this.noteLife()
       try {
-        if (!this.isOver) reader.push(chunk)
+        if (!this.isOver) read()
       } catch (error) {
-        const detail = error instanceof FrameError ? error.message : `it sent a malformed frame (${messageOf(error)})`
-        this.end({cause: 'malformed', detail})
+        this.end({cause: 'malformed', detail: faultOf(error)})
       }
-    })
+    }
+    input.on('data', (chunk: Buffer) => take(() => reader.push(chunk)))
+    streams.divertFrames?.((news) =>
+      take(() => {
+        if ('fault' in news) throw new FrameError(news.fault)
+        if ('frame' in news) listener.onFrame(news.frame)
+      }),
+    )
     const close = (): void => this.end({cause: 'closed'})
     input.on('end', close).on('close', close).on('error', close).resume()
     output.on('error', close)

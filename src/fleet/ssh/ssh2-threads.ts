@@ -63,6 +63,12 @@ export class Ssh2Threads {
       output: stream,
       ended: ended.then((how) => settlesWithin(drained, 100).then(() => how)),
       log,
+      divertFrames(listener): void {
+        news.port1.on('message', (item: ShellNews) => {
+          if ('frame' in item || 'isAlive' in item || 'fault' in item) listener(item)
+        })
+        news.port1.postMessage(null)
+      },
       destroy,
     }
   }

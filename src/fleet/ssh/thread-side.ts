@@ -1,4 +1,7 @@
 // The thread's side of ssh2-threads.ts.
+import {FrameReader} from '../../protocol/frames.ts'
+import {faultOf, type FrameNews} from '../../protocol/peer.ts'
+import type {Readable} from 'node:stream'
 import type {MessagePort} from 'node:worker_threads'
 import {type PackedError, packError} from '../../core/errors.ts'
 import type {Notice} from '../../core/run.ts'
@@ -10,20 +13,42 @@ import {Ssh2Logins} from './ssh2.ts'
 
 export type ThreadSettings = Pick<LoginSettings, 'connectMs' | 'acceptsNewKeys'>
 
-/** Asks for a shell. The login is given up, or the connection ended, when `news` is closed. */
+/** Asks for a shell. Any message on `news` says that frames begin, and closing it ends the login or the connection. */
 export interface ShellOrder {
   endpoint: Endpoint
   bytes: MessagePort
   news: MessagePort
 }
 
-export type ShellNews = {isOpen: true} | {error: PackedError} | {printed: string} | {ended: string}
+export type ShellNews = {isOpen: true} | {error: PackedError} | {printed: string} | {ended: string} | FrameNews
 
 export type ToThread = ShellOrder | {keyFile: string; unlocked: Unlocked}
 export type FromThread = {warning: Notice} | {keyFile: string}
 
 /** As `LoginSettings.unlock` answers. */
 type Unlocked = Awaited<ReturnType<LoginSettings['unlock']>>
+
+const LIFE_INTERVAL_MS = 20
+
+/** Whole frames move to the combiner's thread with no further copy. */
+function passFrames(input: Readable, news: MessagePort): void {
+  let toldMs = 0
+  const tell = (item: FrameNews, transfer?: ArrayBuffer[]): void => {
+    toldMs = performance.now()
+    news.postMessage(item, transfer)
+  }
+  const reader = new FrameReader((frame) => tell({frame}, frame.parts))
+  const read = (chunk: Buffer): void => {
+    try {
+      reader.push(chunk)
+      if (performance.now() - toldMs > LIFE_INTERVAL_MS) tell({isAlive: true})
+    } catch (error) {
+      input.off('data', read)
+      tell({fault: faultOf(error)})
+    }
+  }
+  input.on('data', read).resume()
+}
 
 async function serveShell(logins: Ssh2Logins, {endpoint, bytes, news}: ShellOrder): Promise<void> {
   const tell = (item: ShellNews): void => news.postMessage(item)
@@ -33,9 +58,12 @@ async function serveShell(logins: Ssh2Logins, {endpoint, bytes, news}: ShellOrde
     const shell = await logins.openShell(endpoint, dropping.signal, (printed) => tell({printed}))
     if (dropping.signal.aborted) return shell.destroy()
     dropping.signal.addEventListener('abort', () => shell.destroy())
-    shell.input.pipe(new PortStream(bytes).on('error', () => {})).pipe(shell.output)
+    const stream = new PortStream(bytes).on('error', () => {})
+    shell.input.pipe(stream, {end: false}).pipe(shell.output)
+    news.on('message', () => passFrames(shell.input.unpipe(), news))
     tell({isOpen: true})
     tell({ended: await shell.ended})
+    stream.end()
   } catch (error) {
     tell({error: packError(error)})
   }
