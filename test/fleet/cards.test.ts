@@ -57,10 +57,17 @@ describe('a host with three cards', () => {
 
   it('changes no byte when one card is lost in mid-run', async () => {
     const expected = await onOneCard()
-    const report = await cards().gpumine([...KMEANS, '--gpus', 3], cards().losingOnce(/worker/, 28))
+    const report = await cards().gpumine([...KMEANS, '--gpus', 3], cards().once(/worker/, 'FAKE_LOSE_AFTER', 28))
     expect(answerOf(report)).toEqual(expected)
     expect(report).toMatchObject({opened: [0, 1, 2], lostHosts: [expect.stringMatching(/^local \(card \d\)$/)]})
     expect(report.timings.recoverMs).toBeGreaterThan(0)
+  })
+
+  it('goes on with the other cards where one is full', async () => {
+    const expected = await onOneCard()
+    const report = await cards().gpumine([...KMEANS, '--gpus', 2], cards().once(/worker/, 'FAKE_REFUSE_DEVICE', 1))
+    expect(answerOf(report)).toEqual(expected)
+    expect(report).toMatchObject({reproducible: true, workers: [{backend: 'webgpu'}], lostHosts: {length: 1}})
   })
 
   it('opens only the card that CUDA_VISIBLE_DEVICES names, or none', async () => {
@@ -129,7 +136,7 @@ describe('a host with three cards', () => {
     it("shares the host's own files among the cards that the hosts file lists, also when one is lost", async () => {
       host ??= await addHost()
       const expected = await onOneCard()
-      const entry = {host: host.name, gpus: [uuidOf(2), 0], env: cards().losingOnce(/worker\.js/, 28)}
+      const entry = {host: host.name, gpus: [uuidOf(2), 0], env: cards().once(/worker\.js/, 'FAKE_LOSE_AFTER', 28)}
       const report = await cards().gpumine([...KMEANS, '--hosts', ssh().hostsFile([entry]), '--data', 'hosts'])
       expect(answerOf(report), report.stderr).toEqual(expected)
       expect([...new Set(report.opened)]).toEqual([0, 2])

@@ -15,7 +15,7 @@ import {gpumine, gpumineJson, repositoryPath} from '../support/cli.ts'
 import {needs, needsBackend} from '../support/needs.ts'
 import {useSshHosts} from '../support/ssh-hosts.ts'
 import {findProgram} from '../support/sshd.ts'
-import {smallJob} from './small-job.ts'
+import {smallJobHere} from './small-job.ts'
 
 const CACHE_NAME = `gpumine-${process.getuid?.()}`
 const cacheOf = ({home}) => join(home, '.cache', CACHE_NAME)
@@ -24,7 +24,7 @@ const copies = ({notes}) => notes.filter(({code}) => code === 'deployed').map(({
 
 describe('deployment', () => {
   const ssh = useSshHosts(0)
-  const run = (...hosts) => smallJob(['--hosts', ssh().hostsFile(hosts)])
+  const run = (...hosts) => smallJobHere({hosts: ssh().hostsFile(hosts)})
   const examine = async (hosts, ...flags) => {
     const {status, stdout} = await gpumine(['doctor', '--hosts', ssh().hostsFile(hosts), '--json', ...flags])
     return {status, ...JSON.parse(stdout)}

@@ -1,3 +1,7 @@
+import {Run} from '../../src/core/run.ts'
+import {Member} from '../../src/fleet/member.ts'
+import {fleetOf} from '../../src/fleet/open.ts'
+import {workerService} from '../support/workers.ts'
 import {readFileSync} from 'node:fs'
 import {describe, expect, it, onTestFinished, vi} from 'vitest'
 import {BACKEND_NAMES} from '../../src/core/backend.ts'
@@ -6,7 +10,7 @@ import {needsBackend} from '../support/needs.ts'
 import {startRelay} from '../support/relay.ts'
 import {useSlurm} from '../support/slurm.ts'
 import {useSshHosts} from '../support/ssh-hosts.ts'
-import {bayes, genetic, HEADER, kmeans, predictions, tableLines} from './jobs.ts'
+import {bayes, genetic, HEADER, kmeans, kmeansOn, predictions, tableLines} from './jobs.ts'
 
 const scratch = scratchFolder()
 const lines = tableLines(6007)
@@ -150,7 +154,13 @@ describe('the same bytes on any fleet', () => {
   })
 
   it('k-means with 64 workers', async () => {
-    const {bytes, report} = await kmeans(whole, {backend: 'cpu', workers: 64, hostTimeoutMs: 120_000})
+    // As processes they take long to start, and show nothing that five do not.
+    const members = Array.from({length: 64}, (_, index) => new Member({host: `w${index}`}, workerService()))
+    const fleet = fleetOf({backend: 'cpu', threads: 1}, async () => ({members}), members.length)
+    onTestFinished(() => fleet.close())
+    const {bytes, report} = process.env.GPUMINE_TEST_LONG
+      ? await kmeans(whole, {backend: 'cpu', workers: 64, hostTimeoutMs: 120_000})
+      : await kmeansOn(fleet, new Run(), whole)
     expect(report.workers.filter(({rows}) => rows > 0)).toHaveLength(64)
     expect(bytes).toBe((await kmeans(whole, {backend: 'cpu'})).bytes)
   })

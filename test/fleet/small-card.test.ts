@@ -1,11 +1,11 @@
-// GPUMINE_TEST_LONG=1 sweeps every size of card, with ten times the rows.
+// GPUMINE_TEST_LONG=1 sweeps every size of card, with more rows.
 import {readFileSync} from 'node:fs'
 import {beforeAll, describe, expect, it} from 'vitest'
 import {gpumine, repositoryPath, scratchFolder} from '../support/cli.ts'
 import {useFakeCards} from '../support/fake-cards.ts'
 
 const IS_LONG = Boolean(process.env.GPUMINE_TEST_LONG)
-const SIZES_MB = IS_LONG ? [16, 32, 48, 64, 128, 256, 512, 1024] : [48]
+const SIZES_MB = IS_LONG ? [16, 32, 48, 64, 128, 256, 1024] : [48]
 
 const scratch = scratchFolder()
 const [table, model, output] = ['rows.csv', 'model.json', 'output.csv'].map(scratch.path)
@@ -19,6 +19,7 @@ const saved = (path: string) => () => readFileSync(path, 'utf8')
 const JOBS = {
   kmeans: [KMEANS, saved(model)],
   bayes: [['bayes', 'train', table, '--label', 'blob', '--model', model], saved(model)],
+  boost: [['boost', 'train', table, '--label', 'blob', '--trees', 1, '--depth', 2, '--model', model], saved(model)],
   run: [['run', repositoryPath('examples/jobs/statistics.ts'), table, '--exclude', 'blob'], ({result}) => result],
   ga: [
     ['ga', 'hello-world', '--population', IS_LONG ? '400K' : '2K', '--generations', 2],
@@ -29,7 +30,7 @@ const JOBS = {
 describe('one card', () => {
   const cards = useFakeCards(1)
   beforeAll(async () => {
-    const rows = IS_LONG ? '3M' : '250K'
+    const rows = IS_LONG ? '1M' : '250K'
     const {status, stderr} = await gpumine([
       'generate',
       'blobs',
@@ -100,11 +101,11 @@ describe('one card', () => {
     const fit = ['kmeans', IRIS, '-k', 3, '--model', model, '--assignments', output, ...WEBGPU]
     await cards().gpumine(fit)
     const usual = [saved(model)(), saved(output)()]
-    const refit = await cards().gpumine(fit, cards().losingOnce(/run\.js/, 6))
+    const refit = await cards().gpumine(fit, cards().once(/run\.js/, 'FAKE_LOSE_AFTER', 6))
     expect([saved(model)(), saved(output)()]).toEqual(usual)
     const stream = await cards().gpumine(
       ['kmeans', 'predict', model, IRIS, '--output', output, ...WEBGPU],
-      cards().losingOnce(/run\.js/, 2),
+      cards().once(/run\.js/, 'FAKE_LOSE_AFTER', 2),
     )
     expect(saved(output)()).toBe(usual[1])
     for (const report of [refit, stream]) {

@@ -1,3 +1,4 @@
+import {evolveText} from '../../src/algorithms/genetic/problems/text.ts'
 import {gpumine} from '../support/cli.ts'
 
 export const SMALL_JOB = ['ga', 'hello-world', '--population', '512', '--backend', 'cpu']
@@ -26,4 +27,12 @@ export async function smallJob(flags: (string | number)[], options = {}) {
   const {status, stdout, stderr} = await gpumine([...SMALL_JOB, ...flags, '--json'], options)
   if (!stdout) throw new Error(`Status ${status} and no report: ${stderr}`)
   return {status, stderr, ...JSON.parse(stdout)}
+}
+
+/** The same with the combiner in this process, which costs half as much. */
+export function smallJobHere(options: object) {
+  return evolveText({target: 'HELLO WORLD', population: 512, backend: 'cpu', ...options}).then(
+    (report) => ({status: 0, ...report}),
+    ({exitCode, code, message, cure, host}) => ({status: exitCode, error: {code, message, cure, host}}),
+  )
 }

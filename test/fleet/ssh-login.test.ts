@@ -4,14 +4,14 @@ import {appendFileSync, existsSync, readdirSync, readFileSync, rmSync, writeFile
 import {connect, createServer} from 'node:net'
 import {userInfo} from 'node:os'
 import {join} from 'node:path'
-import {beforeAll, describe, expect, it, onTestFinished} from 'vitest'
+import {beforeAll, describe, expect, it, onTestFinished, vi} from 'vitest'
 import {quoteWord} from '../../src/core/shell-words.ts'
 import {gpumine, repositoryPath} from '../support/cli.ts'
 import {needs} from '../support/needs.ts'
 import {until} from '../support/processes.ts'
 import {useSshHosts} from '../support/ssh-hosts.ts'
 import {findProgram, freePort, makeKey} from '../support/sshd.ts'
-import {SMALL_JOB, smallJob} from './small-job.ts'
+import {SMALL_JOB, smallJob, smallJobHere} from './small-job.ts'
 
 describe.each(['ssh2', 'openssh'])('logging in over %s', (transport) => {
   const ssh = useSshHosts(2)
@@ -24,8 +24,8 @@ describe.each(['ssh2', 'openssh'])('logging in over %s', (transport) => {
   }
   const configWith = (...lines: string[]) => write(ssh().clientConfig(lines))
   const hostsFile = (hosts: unknown[], defaults = {}) => ssh().hostsFile(hosts, {transport, ...defaults})
-  const run = (hosts: unknown[], defaults = {}, flags = [], env = {}) =>
-    smallJob(['--hosts', hostsFile(hosts, defaults), ...flags], {env})
+  const run = (hosts: unknown[], defaults = {}, options = {}) =>
+    smallJobHere({hosts: hostsFile(hosts, defaults), ...options})
   const fingerprintOf = ({publicKey}) =>
     execFileSync('ssh-keygen', ['-lf', write(publicKey)], {encoding: 'utf8'}).split(' ')[1]
   const knownLine = ({port, publicKey}) => `[127.0.0.1]:${port} ${publicKey}\n`
@@ -36,25 +36,25 @@ describe.each(['ssh2', 'openssh'])('logging in over %s', (transport) => {
   }
 
   it.each([
-    ['unknown', () => '', '--accept-new-host-keys', []],
+    ['unknown', () => '', '--accept-new-host-keys', {}],
     [
       'changed',
       (host) => knownLine({...host, publicKey: makeKey(newPath())}),
       'ssh-keygen -f',
-      ['--accept-new-host-keys'],
+      {acceptNewHostKeys: true},
     ],
     [
       'changed',
       (host) => knownLine({...host, publicKey: makeKey(newPath(), 'ecdsa')}),
       'ssh-keygen -f',
-      ['--accept-new-host-keys'],
+      {acceptNewHostKeys: true},
     ],
-    ['revoked', (host) => `${knownLine(host)}@revoked * ${host.publicKey}\n`, 'new key', ['--accept-new-host-keys']],
-  ])('refuses a host key that is %s before it logs in', async (verdict, knownHosts, cure, flags) => {
+    ['revoked', (host) => `${knownLine(host)}@revoked * ${host.publicKey}\n`, 'new key', {acceptNewHostKeys: true}],
+  ])('refuses a host key that is %s before it logs in', async (verdict, knownHosts, cure, options) => {
     const host = await ssh().add()
     const content = knownHosts(host)
     const knownHostsFile = write(content)
-    const {status, error} = await run([host.name], {knownHostsFile}, flags)
+    const {status, error} = await run([host.name], {knownHostsFile}, options)
     expect({status, ...error}).toMatchObject({status: 1, code: `host-key-${verdict}`, host: host.name})
     expect(error.message).toContain(fingerprintOf(host))
     expect(error.cure).toContain(cure)
@@ -74,7 +74,7 @@ describe.each(['ssh2', 'openssh'])('logging in over %s', (transport) => {
     const [host] = ssh().hosts
     const knownHostsFile = join(ssh().folder, `known "hosts" $(id) %h`)
     const defaults = {knownHostsFile, sshConfigFile: configWith('HashKnownHosts yes')}
-    const first = await run([host.name], defaults, ['--accept-new-host-keys'])
+    const first = await run([host.name], defaults, {acceptNewHostKeys: true})
     expect(first.warnings.map(({code}) => code)).toEqual(['host-key-added'])
     const found = execFileSync('ssh-keygen', ['-F', `[127.0.0.1]:${host.port}`, '-f', knownHostsFile], {
       encoding: 'utf8',
@@ -124,9 +124,11 @@ describe.each(['ssh2', 'openssh'])('logging in over %s', (transport) => {
     await until('the agent', () => existsSync(SSH_AUTH_SOCK))
     const add = (...files: string[]) =>
       execFileSync('ssh-add', ['-q', ...files], {env: {PATH: process.env.PATH, SSH_AUTH_SOCK}})
+    vi.stubEnv('SSH_AUTH_SOCK', SSH_AUTH_SOCK)
+    onTestFinished(() => void vi.unstubAllEnvs())
     const key = authorizedKey()
     const runWith = (...lines: string[]) =>
-      run(['host1'], {sshConfigFile: configWith('IdentityAgent SSH_AUTH_SOCK', ...lines)}, [], {SSH_AUTH_SOCK})
+      run(['host1'], {sshConfigFile: configWith('IdentityAgent SSH_AUTH_SOCK', ...lines)})
     expect((await runWith(`IdentityFile ${newPath()}`)).error.code).toBe('login-refused')
     add(key)
     expect((await runWith(`IdentityFile ${newPath()}`)).status).toBe(0)
@@ -173,15 +175,19 @@ describe.each(['ssh2', 'openssh'])('logging in over %s', (transport) => {
     const running = run(Array(3).fill(host.name))
     await until('a dropped connection', () => host.log().includes('drop connection'))
     blocker.destroy()
-    expect((await running).workers.map(({host}) => host)).toEqual([host.name, `${host.name}#2`, `${host.name}#3`])
+    const {workers, error} = await running
+    expect(
+      workers?.map(({host}) => host),
+      error?.message,
+    ).toEqual([host.name, `${host.name}#2`, `${host.name}#3`])
   })
 
   it('fails with status 75 for a host out of reach, unless told to go on without it', async () => {
     const absent = `127.0.0.1:${await freePort()}`
     const {status, error} = await run(['host1', absent])
     expect({status, ...error}).toMatchObject({status: 75, code: 'host-unreachable', host: absent})
-    expect(await run(['host1', absent], {}, ['--skip-unreachable'])).toMatchObject({status: 0, lostHosts: [absent]})
-    expect((await run([absent], {}, ['--skip-unreachable'])).status).toBe(75)
+    expect(await run(['host1', absent], {}, {skipUnreachable: true})).toMatchObject({status: 0, lostHosts: [absent]})
+    expect((await run([absent], {}, {skipUnreachable: true})).status).toBe(75)
     await until('the end of the workers', () => ssh().hosts[0].processes().length === 0)
   })
 })

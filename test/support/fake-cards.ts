@@ -60,15 +60,15 @@ class FakeCards {
     return {...result, ...JSON.parse(result.stdout)}
   }
 
-  /** Variables under which only the first process whose command line matches loses its device, at that submit. */
-  losingOnce(pattern: RegExp, submit: number) {
+  /** Variables under which the first process whose script matches, and no other, has this one of the tool's faults. */
+  once(pattern: RegExp, fault: string, value: number) {
     const folder = mkdtempSync(join(this.folder, 'loss-'))
     const script = `
-      delete process.env.FAKE_LOSE_AFTER
+      delete process.env.${fault}
       try {
         if (${pattern}.test(process.argv[1]) && require('node:worker_threads').isMainThread) {
           require('node:fs').mkdirSync(${JSON.stringify(join(folder, 'taken'))})
-          process.env.FAKE_LOSE_AFTER = ${submit}
+          process.env.${fault} = ${value}
         }
       } catch {}`
     writeFileSync(join(folder, 'once.cjs'), script)
