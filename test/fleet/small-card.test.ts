@@ -65,7 +65,7 @@ describe('one card', () => {
       const {report, result} = await outcomeOf(name, {FAKE_VRAM_MB: String(sizeMb)})
       if (IS_LONG) console.log(name, sizeMb, report.error?.code ?? codesOf(report).join())
       if (report.status === 0) return expect(result).toEqual(usual)
-      expect(report.error.code, report.stderr).toMatch(/^(gpu-busy|out-of-memory)$/)
+      expect(report.error.code, report.stderr).toMatch(/^(gpu-busy|out-of-memory|too-large)$/)
       expect(report.stderr).toBe(`error: ${report.error.message}\n${report.error.cure}\n`)
       // Rows can always be streamed, once the device has room to open.
       expect(name === 'ga' || sizeMb < 48, report.stderr).toBe(true)

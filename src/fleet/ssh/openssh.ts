@@ -124,8 +124,10 @@ export function loginWithOpenSsh(
     if (denial) throw loginRefusal(endpoint, denial.trim().replace(/\.$/, ''))
     const detail = outcome.lastLines().replace(/\.$/, '') || 'ssh ended without a word'
     if (/Unable to negotiate/.test(said)) throw noCommonAlgorithm(endpoint, detail)
+    // ssh may end without a word where the server hangs up at once.
     const wasTurnedAway =
-      /exchange_identification: .*(closed|reset)/i.test(said) && !/refused|open failed|timed out/.test(said)
+      said === '' ||
+      (/exchange_identification: .*(closed|reset)/i.test(said) && !/refused|open failed|timed out/.test(said))
     throw wasTurnedAway ? new TurnedAwayError(detail) : outOfReach(endpoint, detail)
   })
 }
