@@ -77,6 +77,12 @@ function spread(value: u32): u64 {
 
 /** Writes up to 7 bytes past the end that it returns. */
 export function writeInteger(out: u32, value: u32): u32 {
+  if (value < 100) {
+    const tens = value / 10
+    const isShort = u32(tens == 0)
+    store<u16>(out, (0x3030 | tens | ((value - tens * 10) << 8)) >> (isShort * 8))
+    return out + 2 - isShort
+  }
   if (value >= 100000000) {
     out = writeInteger(out, value / 100000000)
     store<u64>(out, spread(value % 100000000) | ZEROS)

@@ -126,6 +126,8 @@ export interface Cost {
 export interface LoadOptions {
   /** Costs about a nanosecond a cell. */
   fingerprint?: boolean
+  /** What `map` will be asked to carry. That read then starts now, on the same threads, and waits a few blocks in. */
+  carry?: Carry
 }
 
 /** An input whose head has been read, wherever it lies. */

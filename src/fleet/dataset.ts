@@ -28,6 +28,15 @@ const inputChanged = (): GpumineError =>
     cure: 'Run again once nothing writes to it.',
   })
 
+/** The second read, begun beside the first. `map` takes its cells away. */
+export interface EarlyRead {
+  carry: Carry
+  cells?: CarriedRecords
+}
+
+export const readCarried = (feed: Feed, carry: Carry): CarriedRecords | undefined =>
+  carry.carry && new CarriedRecords(feed.carried({fields: [], ...carry}))
+
 /** A table's rows on the workers. It keeps no row itself: a lost worker's blocks are read again. */
 export class LoadedRows {
   private readonly feed: Feed
@@ -41,6 +50,7 @@ export class LoadedRows {
   private opening?: Promise<Ownership>
   private ownership?: Ownership
   private repair?: Promise<void>
+  private earlyRead?: EarlyRead
 
   constructor(feed: Feed, roster: Roster, run: Run, attempt: LoadAttempt) {
     this.feed = feed
@@ -50,7 +60,8 @@ export class LoadedRows {
     this.shardId = roster.newId()
   }
 
-  async load(): Promise<Dataset> {
+  async load(earlyRead?: EarlyRead): Promise<Dataset> {
+    this.earlyRead = earlyRead
     const {plan, fingerprint} = this.attempt
     // The feed starts its threads before this reaches the backend, since the first step of `openShards` is to wait.
     const opening = awaitedLater(this.openShards())
@@ -171,7 +182,9 @@ export class LoadedRows {
         ownerOf(ownership, blockId).call('map', {shardId, blockId, name, parameters})
       return {rowCount, dropped, output: (await this.despiteLosses(ask)) as Output}
     }
-    const cells = carry.carry && new CarriedRecords(this.feed.carried({fields: [], ...carry}))
+    const early = this.earlyRead?.carry === carry ? this.earlyRead : undefined
+    const cells = early?.cells ?? readCarried(this.feed, carry)
+    if (early) early.cells = undefined
     try {
       for await (const block of pipelined(records, 6 + 2 * this.holders.length, run.signal, mapBlock)) {
         const recordCount = block.rowCount + block.dropped.length

@@ -5,7 +5,7 @@ import type {Run} from '../core/run.ts'
 import type {FormatOptions, Input, LoadPlan, Schema} from '../core/table.ts'
 import {NarrowingError} from '../formats/source.ts'
 import {openSource} from '../table/open.ts'
-import {type LoadAttempt, LoadedRows} from './dataset.ts'
+import {type EarlyRead, type LoadAttempt, LoadedRows, readCarried} from './dataset.ts'
 import {ExtentTally} from './extent.ts'
 import {type Feed, MisreadError} from './feeds/feed.ts'
 import {openHostsFeed} from './feeds/hosts.ts'
@@ -60,6 +60,7 @@ export class FleetTable implements Table {
   private readonly feed: Feed
   private readonly roster: Roster
   private readonly run: Run
+  private earlyRead?: EarlyRead
   private closing?: Promise<void>
 
   constructor(feed: Feed, roster: Roster, run: Run) {
@@ -69,7 +70,7 @@ export class FleetTable implements Table {
     this.run = run
   }
 
-  async load(plan: LoadPlan, cost: Cost, {fingerprint = false}: LoadOptions = {}): Promise<Dataset> {
+  async load(plan: LoadPlan, cost: Cost, {fingerprint = false, carry}: LoadOptions = {}): Promise<Dataset> {
     let attempt: LoadAttempt = {
       plan,
       operationCount: this.operationCount({
@@ -80,10 +81,13 @@ export class FleetTable implements Table {
       verifiesCuts: false,
     }
     await this.roster.members(this.run)
+    // A pipe that is still open cannot have two readers. A job that loads twice keeps the one early read.
+    if (carry && Number.isFinite(this.schema.estimatedRowCount))
+      this.earlyRead ??= {carry, cells: readCarried(this.feed, carry)}
     for (;;) {
       const rows = new LoadedRows(this.feed, this.roster, this.run, attempt)
       try {
-        return await rows.load()
+        return await rows.load(this.earlyRead)
       } catch (error) {
         const releasing = rows.release()
         if (error instanceof NarrowingError) attempt = {...attempt, plan: error.plan}
