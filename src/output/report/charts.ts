@@ -130,7 +130,7 @@ export function lineChart({title, xLabel, firstX, series, isLogarithmic, markedX
     color: {type: 'identity'},
     marks: [
       Plot.ruleX(markedX === undefined ? [] : [markedX], {stroke: colorOf(2), strokeDasharray: '4 3'}),
-      Plot.line(points, {x: 'x', y: 'y', stroke: 'color', strokeWidth: 2}),
+      Plot.line(points, {x: 'x', y: 'y', z: 'color', stroke: 'color', strokeWidth: 2}),
       Plot.dot(length <= 60 ? points : [], {x: 'x', y: 'y', fill: 'color', r: 3}),
     ],
   })
