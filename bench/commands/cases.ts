@@ -67,7 +67,7 @@ function checkPredictions(ours: string, theirs: string): void {
 }
 
 function predicting(inputs: Inputs, proba: boolean): Case {
-  const [path, model] = [inputs.kdd('2g'), inputs.kddModel()]
+  const [path, model] = [inputs.kdd('2g'), inputs.kddModel('2g')]
   return {
     args: ['bayes', 'predict', model, path, ...(proba ? ['--proba'] : [])],
     output: ['--output', 'csv'],

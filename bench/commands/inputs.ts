@@ -28,9 +28,9 @@ export class Inputs {
     return this.made(`kdd-${size}.csv`, (path) => writeKdd(path, sizeBytes))
   }
 
-  kddModel(): string {
-    const training = ['bayes', 'train', this.kdd('2g'), '--categorical', KDD_FLAG_COLUMNS]
-    return this.made('kdd-2g-model.json', (path) => timeGpumine(...training, '--model', path))
+  kddModel(size: '250m' | '2g'): string {
+    const training = ['bayes', 'train', this.kdd(size), '--categorical', KDD_FLAG_COLUMNS]
+    return this.made(`kdd-${size}-model.json`, (path) => timeGpumine(...training, '--model', path))
   }
 
   /** A model of 1,000 classes, and rows of its one column. */

@@ -1,6 +1,7 @@
 // Whole processes with default flags, from a file to the written answer.
 import {rmSync, statSync} from 'node:fs'
 import {join} from 'node:path'
+import {messageOf} from '../../src/core/errors.ts'
 import {KDD_FLAG_COLUMNS, timePeer} from '../files/process.ts'
 import {type BenchOptions, check, figure, table, withScratchFolder} from '../harness.ts'
 import {isAbsent, versus} from '../peer.ts'
@@ -8,13 +9,13 @@ import {type Answer, CASES, type Case, K, type Report, type Script} from './case
 import {AbsentInput, Inputs} from './inputs.ts'
 import {checkRowCount, measure, rowCountOf, runCountOf, stagesOf} from './measure.ts'
 
-/** Undefined, with a row that says why, where an input cannot be made. */
-function prepared<Value>(name: string, make: () => Value, print: (cells: string[]) => void): Value | undefined {
+/** Undefined, with a row that says why, where an input cannot be made or an answer is wrong. The other rows go on. */
+function attempted<Value>(name: string, work: () => Value, print: (cells: string[]) => void): Value | undefined {
   try {
-    return make()
+    return work()
   } catch (error) {
-    if (!(error instanceof AbsentInput)) throw error
-    print([name, error.message])
+    if (!(error instanceof AbsentInput)) process.exitCode = 1
+    print([name, messageOf(error).replaceAll('\n', ' ')])
   }
 }
 
@@ -65,8 +66,7 @@ export function wholeCommands(options: BenchOptions): Promise<void> {
     const names = ['Command', 'Backend', 'Seconds', 'Peak MB', 'Stages, s', 'Script', 'Seconds', 'Peak MB']
     const print = table('Whole commands', names)
     for (const [name, caseOf] of Object.entries(CASES).filter(([name]) => options.wants(name))) {
-      const made = prepared(name, () => caseOf(inputs), print)
-      if (made) rowsOf(name, made, folder, options).forEach(print)
+      attempted(name, () => rowsOf(name, caseOf(inputs), folder, options).forEach(print), print)
     }
   })
 }
@@ -97,7 +97,7 @@ export function outputFlags({quick, wants}: BenchOptions): Promise<void> {
     const inputs = new Inputs(folder, quick)
     const starts = {
       kmeans: () => ['kmeans', inputs.blobs('250m'), '-k', String(K)],
-      'bayes predict': () => ['bayes', 'predict', inputs.kddModel(), inputs.kdd('250m')],
+      'bayes predict': () => ['bayes', 'predict', inputs.kddModel('250m'), inputs.kdd('250m')],
       convert: () => ['convert', inputs.blobs('250m')],
       ga: () => ['ga', 'hello-world'],
     }
@@ -111,7 +111,7 @@ export function outputFlags({quick, wants}: BenchOptions): Promise<void> {
     for (const command of Object.keys(starts) as (keyof typeof starts)[]) {
       let first: {ms: number; rows: number} | undefined
       for (const flags of OUTPUT_FLAGS[command].filter((line) => wants(`${command} ${line}`))) {
-        const start = prepared(command, starts[command], print)
+        const start = attempted(command, starts[command], print)
         if (!start) break
         const words = flags.split(' ').map((word) => (word.startsWith('OUT') ? join(folder, word) : word))
         const {ms, peakBytes, answer} = measure<Report>(runCountOf(quick), [...start, ...words], words[1])
@@ -145,7 +145,7 @@ export function backendChoice({quick, wants}: BenchOptions): Promise<void> {
       jobs[`bayes predict ${size}`] = () => [
         'bayes',
         'predict',
-        inputs.kddModel(),
+        inputs.kddModel(size),
         inputs.kdd(size),
         '--output',
         output,
@@ -153,7 +153,7 @@ export function backendChoice({quick, wants}: BenchOptions): Promise<void> {
     }
     const print = table('Whole commands by backend, seconds', ['Command', 'cpu', 'webgpu', 'auto takes'])
     for (const [name, argsOf] of Object.entries(jobs).filter(([name]) => wants(name))) {
-      const args = prepared(name, argsOf, print)
+      const args = attempted(name, argsOf, print)
       if (!args) continue
       const [cpu, webgpu, auto] = ['cpu', 'webgpu', 'auto'].map((backend) =>
         measure<Report>(runCountOf(quick), [...args, '--backend', backend], output),
