@@ -29,6 +29,7 @@ export function addTotals(target: usize, source: usize, count: usize, wordCount:
  * Moves each centroid (f64, in stored units) and its point (f32) to its cluster's mean, or with `isSpherical` to that
  * direction. Returns the points' summed squared shift. A cluster with no weight stays, as does one whose byte
  * in `changed` is 0.
+ * With `sumsByCluster` the shift is added up as a device does it.
  * `features` holds four f64 for each pair: the values of one unit of their sums, then their factors. Padding is 0.
  */
 export function moveToMeans(
@@ -37,6 +38,7 @@ export function moveToMeans(
   totalStride: usize,
   weightQuantum: f64,
   isSpherical: bool,
+  sumsByCluster: bool,
   features: usize,
   totals: usize,
   centroids: usize,
@@ -44,6 +46,7 @@ export function moveToMeans(
   changed: usize,
 ): f64 {
   let shifts = f64x2.splat(0)
+  let shift: f64 = 0
   for (let cluster: usize = 0; cluster < k; cluster++) {
     const sums = totals + cluster * totalStride * 12
     let divisor = f64x2.extract_lane(twoTotals(sums + (totalStride - 1) * 12), 0) * weightQuantum
@@ -73,6 +76,9 @@ export function moveToMeans(
         v128.store32_lane(points + at * 4, moved, 0)
       }
     }
+    if (!sumsByCluster) continue
+    shift += f64x2.extract_lane(shifts, 0) + f64x2.extract_lane(shifts, 1)
+    shifts = f64x2.splat(0)
   }
-  return f64x2.extract_lane(shifts, 0) + f64x2.extract_lane(shifts, 1)
+  return shift + (f64x2.extract_lane(shifts, 0) + f64x2.extract_lane(shifts, 1))
 }

@@ -52,11 +52,13 @@ export async function timeIterations(
   let runOffCount = 0
   const stopping = {maxIterations: count + 1, tolerance: 0}
   const startedMs = performance.now()
-  await descend(dataset, fresh(geometry), {centroids, shifts: []}, stopping, (descent, count) => {
+  await descend(dataset, fresh(geometry), {centroids, shifts: []}, stopping, async (iteration) => {
     const elapsedMs = performance.now() - startedMs
-    centroids = descent.centroids
-    runOffCount += count
-    if (ends.push(elapsedMs) === count || (elapsedMs > budgetMs && ends.length >= 3)) enough.abort()
+    runOffCount += iteration.runOffCount
+    if (ends.push(elapsedMs) === count || (elapsedMs > budgetMs && ends.length >= 3)) {
+      centroids = (await iteration.descent()).centroids
+      enough.abort()
+    }
     enough.signal.throwIfAborted()
   }).catch((error) => {
     if (error !== enough.signal.reason) throw error

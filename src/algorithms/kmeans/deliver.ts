@@ -48,8 +48,8 @@ export interface Delivered<Own> extends Assignments {
 async function describe({prepared, solution}: Fitted<unknown>): Promise<{model: KMeansModel; anchors: Anchors}> {
   const {dataset, geometry, reading} = prepared
   const {space} = geometry
-  const model = modelOf(geometry, solution, reading)
   const anchors = broadcast(toPoints(space, solution.centroids))
+  const model = modelOf(geometry, solution, anchors.value, reading)
   return {model: {...model, outlierLines: await measureLines(dataset, model, {space, centroids: anchors})}, anchors}
 }
 

@@ -7,31 +7,29 @@ import type {Anchors} from '../../primitives/nearest/passes.ts'
 import type {Awaitable, RowSpan, Search} from '../../primitives/nearest/search.ts'
 import type {Space} from '../../primitives/nearest/space.ts'
 import {type Changes, noChanges} from './changes.ts'
+import {binDistances, drawKeys, greatestKeys} from './costs.ts'
 import {
-  BIN_SHIFT,
-  byKey,
-  type CentroidParameters,
   type ChoiceParameters,
   choosePass,
   type CostParameters,
   type CostTarget,
-  type DistanceBins,
   distancesPass,
   type DrawParameters,
   drawPass,
+  type FarParameters,
   type FarRows,
   farthestPass,
   type KMeansPartial,
   type LocatedRows,
   locatePass,
   potentialsPass,
-  type RankedRow,
   type SpreadParameters,
   spreadsPass,
   type StepParameters,
   stepPass,
   type TopRows,
 } from './kernels.ts'
+import {devicePass} from './resident.ts'
 
 /** What k-means adds to the search of one chunk. */
 export interface KMeansEngine {
@@ -45,6 +43,7 @@ export interface KMeansEngine {
   /** f32[row][feature], in stored units. */
   gather(rows: Uint32Array): Awaitable<Float32Array>
   choose(parameters: ChoiceParameters): Awaitable<number[]>
+  residentAnchors?(start: Anchors): Anchors | undefined
   /** Hears that seeding in rounds of so many rows has begun. */
   expectRounds?(count: number): void
 }
@@ -90,34 +89,33 @@ async function locate(
   return [{targets: found.flatMap(({own}) => own), values}]
 }
 
-/** The rows with the greatest positive keys, each with its place in the chunk. */
 async function topRows(
   chunk: Chunk,
   engine: KMeansEngine,
-  keys: ArrayLike<number>,
+  keys: Float32Array,
   count: number,
 ): Promise<TopRows<{place: number}>> {
-  // In the input's order, so that a later row needs a greater key to get in.
-  let top: (RankedRow & {place: number})[] = []
-  let floor = 0
-  for (const {id: blockId, start, rowCount} of chunk.blocks.toSorted((left, right) => left.id - right.id)) {
-    for (let place = start; place < start + rowCount; place++) {
-      if (keys[place] <= floor || top.push({key: keys[place], blockId, row: place - start, place}) < 2 * count) continue
-      top = top.sort(byKey).slice(0, count)
-      floor = top[count - 1].key
-    }
-  }
-  top = top.sort(byKey).slice(0, count)
+  const top = greatestKeys(chunk.blocks, keys, count)
   const values = await engine.gather(Uint32Array.from(top, ({place}) => place))
   const width = engine.search.space.slots.length
-  return {count, rows: top.map((row, at) => ({...row, values: values.subarray(at * width, (at + 1) * width)}))}
+  const rows = top.map(({key, blockId, row, place}, at) => ({
+    key,
+    blockId,
+    row,
+    place,
+    values: values.subarray(at * width, (at + 1) * width),
+  }))
+  return {count, rows}
 }
 
 async function farthest(
   chunk: Chunk,
   engine: KMeansEngine,
-  {space, centroids, count}: CentroidParameters & {count: number},
+  {space, centroids: given, count, areResident}: FarParameters,
 ): Promise<FarRows> {
+  const centroids = areResident ? engine.residentAnchors?.(given) : given
+  // The fit hears of its loss in its next pass.
+  if (!centroids) return {count, rows: []}
   const {search} = engine
   const all = {start: 0, rowCount: chunk.rowCount}
   const [weights] = space.weightSlot < 0 ? [] : await costsOf(search, broadcast(new Float32Array()), true, [all])
@@ -138,36 +136,10 @@ async function draw(
   const [keys] = await costsOf(engine.search, centroids, true, [{start: 0, rowCount: chunk.rowCount}])
   const blocks = new Map(chunk.blocks.map((block) => [block.id, block]))
   for (let at = 0; at < firstRows.length; at += 2) {
-    const {start = 0, rowCount = 0} = blocks.get(firstRows[at]) ?? {}
-    const first = firstRows[at + 1] | 0
-    for (let row = 0; row < rowCount; row++) {
-      let bits = Math.imul((first + row) ^ salt, 0x9e3779b1)
-      bits = Math.imul(bits ^ (bits >>> 16), 0x85ebca6b) + salt
-      bits = Math.imul(bits ^ (bits >>> 13), 0xc2b2ae35)
-      keys[start + row] *= 2 ** 32 / (((bits ^ (bits >>> 16)) >>> 0) + 1)
-    }
+    const block = blocks.get(firstRows[at])
+    if (block) drawKeys(keys.subarray(block.start, block.start + block.rowCount), firstRows[at + 1], salt)
   }
   return topRows(chunk, engine, keys, count)
-}
-
-async function binDistances(chunk: Chunk, {search}: KMeansEngine, centroids: Anchors): Promise<DistanceBins> {
-  const [distances] = await costsOf(search, centroids, false, [{start: 0, rowCount: chunk.rowCount}])
-  const bits = new Int32Array(distances.buffer, distances.byteOffset, distances.length)
-  let [least, most] = [0x7fffffff, 0]
-  for (let row = 0; row < bits.length; row++) {
-    if (bits[row] < least && bits[row] > 0) least = bits[row]
-    if (bits[row] > most) most = bits[row]
-  }
-  const firstBin = least >> BIN_SHIFT
-  const length = most > 0 ? (most >> BIN_SHIFT) - firstBin + 1 : 0
-  const [counts, greatest] = [new Float64Array(length), new Uint32Array(length)]
-  for (let row = 0; row < bits.length; row++) {
-    if (bits[row] <= 0) continue
-    const bin = (bits[row] >> BIN_SHIFT) - firstBin
-    counts[bin]++
-    if (bits[row] > greatest[bin]) greatest[bin] = bits[row]
-  }
-  return {firstBin, counts, greatest}
 }
 
 type StepChunk = Chunk & {isStreamed: boolean}
@@ -192,6 +164,7 @@ async function step(
 export const kmeansKernels = <AnyChunk extends StepChunk>(
   engineOf: (chunk: AnyChunk, space: Space) => KMeansEngine,
 ): Kernel<AnyChunk>[] => [
+  passKernel(devicePass, () => ''),
   passKernel(stepPass, (chunk, parameters) => step(chunk, engineOf(chunk, parameters.space), parameters)),
   passKernel(potentialsPass, async (chunk, {space, centroids, scale, trials}) => {
     const engine = engineOf(chunk, space)
@@ -202,7 +175,12 @@ export const kmeansKernels = <AnyChunk extends StepChunk>(
   passKernel(locatePass, (chunk, parameters) => locate(chunk, engineOf(chunk, parameters.space), parameters)),
   passKernel(farthestPass, (chunk, parameters) => farthest(chunk, engineOf(chunk, parameters.space), parameters)),
   passKernel(drawPass, (chunk, parameters) => draw(chunk, engineOf(chunk, parameters.space), parameters)),
-  passKernel(distancesPass, (chunk, {space, centroids}) => binDistances(chunk, engineOf(chunk, space), centroids)),
+  passKernel(distancesPass, async (chunk, {space, centroids}) => {
+    const [distances] = await costsOf(engineOf(chunk, space).search, centroids, false, [
+      {start: 0, rowCount: chunk.rowCount},
+    ])
+    return binDistances(distances)
+  }),
   passKernel(spreadsPass, async (chunk, parameters) => {
     const engine = engineOf(chunk, parameters.space)
     await engine.search.assign(parameters.centroids)

@@ -2,7 +2,7 @@
 import type {Dataset} from '../../core/fleet.ts'
 import type {Run} from '../../core/run.ts'
 import {type Geometry, toStored} from './geometry.ts'
-import {descend, type Descent, type Solution, type Stopping} from './lloyd.ts'
+import {descend, type Descent, type Iteration, type Solution, type Stopping} from './lloyd.ts'
 import {normalize} from './means.ts'
 import {Seeding} from './seeding.ts'
 
@@ -55,9 +55,9 @@ export async function fitKMeans(
   for (; restart < restarts; restart++, resumed = undefined) {
     const start = resumed ?? (await startOf(dataset, geometry, settings, restart, run))
     const detail = restarts > 1 ? `start ${restart + 1} of ${restarts}` : undefined
-    const afterIteration = async (descent: Descent): Promise<void> => {
-      run.progress({stage: 'iterating', done: descent.shifts.length, total: maxIterations, unit: 'iterations', detail})
-      if (checkpoint?.isDue) await checkpoint.save({restart, descent, best})
+    const afterIteration = async ({count, descent}: Iteration): Promise<void> => {
+      run.progress({stage: 'iterating', done: count, total: maxIterations, unit: 'iterations', detail})
+      if (checkpoint?.isDue) await checkpoint.save({restart, descent: await descent(), best})
     }
     const solution = await run.stage('iterate', () => descend(dataset, geometry, start, settings, afterIteration))
     if (!best || solution.inertia < best.inertia) best = solution

@@ -105,8 +105,14 @@ const keepTop = <Row>({count, rows}: TopRows<Row>, right: TopRows<Row>): TopRows
 
 export type FarRows = TopRows<{cluster: number; weight: number}>
 
+export interface FarParameters extends CentroidParameters {
+  count: number
+  /** The centroids are those at which a fit began, and stand for the ones that the device now has. */
+  areResident?: boolean
+}
+
 /** The `count` rows that are farthest from their centroids, among those with any distance and any weight. */
-export const farthestPass: Pass<CentroidParameters & {count: number}, FarRows> = {
+export const farthestPass: Pass<FarParameters, FarRows> = {
   name: 'kmeans.farthest',
   combine: keepTop,
 }

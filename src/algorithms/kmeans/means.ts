@@ -5,6 +5,7 @@ import {TOTAL_BYTES, TOTAL_WORDS, totalAsNumber, type Totals} from '../../primit
 import type {Anchors} from '../../primitives/nearest/passes.ts'
 import {type Space, toPoints, UNIT_SCALE} from '../../primitives/nearest/space.ts'
 import type {Changes} from './changes.ts'
+import {type Clusters, isLargeModel, type Refill} from './clusters.ts'
 import {stepPass, totalsPerCluster} from './kernels.ts'
 import type {Metric} from './types.ts'
 
@@ -21,11 +22,11 @@ export function normalize(centroids: Float64Array, featureCount: number): Float6
 /** The functions of assembly/means.ts. */
 type Means = Record<'addTotals' | 'moveToMeans', (...values: (number | boolean)[]) => number>
 
-/** Centroids with their clusters' exact totals. Only the clusters that changed cost any work. */
-export class Clusters {
-  readonly k: number
-  /** f64[cluster][feature], in stored units. They move in place. */
-  readonly stored: Float64Array
+/** Clusters on the combiner. Only those that changed cost any work. */
+export class CombinedClusters implements Clusters {
+  private readonly dataset: Dataset
+  private readonly k: number
+  private readonly stored: Float64Array
   points: Anchors
   private readonly space: Space
   private readonly means: Means
@@ -39,7 +40,7 @@ export class Clusters {
   private counted?: {handle: string; keptRowCount: number}
   private passing: Changes[] = []
 
-  constructor(space: Space, metric: Metric, start: Float64Array | Float32Array) {
+  constructor(dataset: Dataset, space: Space, metric: Metric, start: Float64Array) {
     const featureCount = space.slots.length
     const [k, stride] = [start.length / featureCount, totalsPerCluster(space)]
     const pairCount = Math.ceil(featureCount / 2)
@@ -57,6 +58,7 @@ export class Clusters {
       features[at] = 1 / space.sumScales[feature]
       features[at + 2] = factor
     }
+    this.dataset = dataset
     this.k = k
     this.space = space
     this.points = broadcast(toPoints(space, start))
@@ -68,12 +70,43 @@ export class Clusters {
     const addresses = [features, this.totals, this.stored, this.movedPoints, this.changed].map(
       ({byteOffset}) => byteOffset,
     )
-    this.move = () => this.means.moveToMeans(k, featureCount, stride, weightQuantum, metric === 'cosine', ...addresses)
+    this.move = () =>
+      this.means.moveToMeans(
+        k,
+        featureCount,
+        stride,
+        weightQuantum,
+        metric === 'cosine',
+        isLargeModel(k, featureCount),
+        ...addresses,
+      )
   }
 
-  /** Gives each row to its nearest centroid, and brings the totals up to date. Returns how many rows needed a run-off. */
-  async assign(dataset: Dataset): Promise<number> {
-    const {space, points: centroids, counted} = this
+  async step(refill?: Refill): ReturnType<Clusters['step']> {
+    const runOffCount = await this.assign()
+    const {weightSlot, slots} = this.space
+    const weights =
+      weightSlot < 0 ? this.column(slots.length) : this.column(slots.length + 1).map((weight) => weight / UNIT_SCALE)
+    for (const changes of (weights.includes(0) && (await refill?.(weights, this.points, false))) || [])
+      this.addUntilNextStep(changes)
+    const shift = this.move()
+    this.changed.fill(0)
+    this.points = broadcast(this.movedPoints.slice(), this.points)
+    return {shift, weights, runOffCount}
+  }
+
+  async centroids(): Promise<Float64Array> {
+    return this.stored
+  }
+
+  async finish(): ReturnType<Clusters['finish']> {
+    await this.assign()
+    return {centroids: this.stored.slice(), points: this.points, sizes: this.column(this.space.slots.length)}
+  }
+
+  /** Brings the totals up to date. Returns how many rows needed a run-off. */
+  private async assign(): Promise<number> {
+    const {dataset, space, points: centroids, counted} = this
     this.counted = undefined
     const partial = await dataset.pass(stepPass, {space, centroids, since: counted?.handle})
     const {kept, keptRowCount, continuedRowCount, streamed} = partial
@@ -83,7 +116,7 @@ export class Clusters {
       this.passing = []
     } else if (continuedRowCount !== counted?.keptRowCount) {
       // Some rows have lost their state with their host, and their share of the totals is not known.
-      return this.assign(dataset)
+      return this.assign()
     }
     for (const changes of this.passing.splice(0)) this.add(changes, true)
     this.add(kept)
@@ -93,27 +126,9 @@ export class Clusters {
     return partial.runOffCount
   }
 
-  addUntilNextStep(changes: Changes): void {
+  private addUntilNextStep(changes: Changes): void {
     this.add(changes)
     this.passing.push(changes)
-  }
-
-  /** Returns the points' summed squared shift. A cluster with no weight stays. */
-  moveToMeans(): number {
-    const shift = this.move()
-    this.changed.fill(0)
-    this.points = broadcast(this.movedPoints.slice(), this.points)
-    return shift
-  }
-
-  sizes(): number[] {
-    return this.column(this.space.slots.length)
-  }
-
-  /** In a kernel's units. Without weights, these are the sizes. */
-  weights(): number[] {
-    const {weightSlot, slots} = this.space
-    return weightSlot < 0 ? this.sizes() : this.column(slots.length + 1).map((weight) => weight / UNIT_SCALE)
   }
 
   private column(at: number): number[] {

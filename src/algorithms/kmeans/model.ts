@@ -1,4 +1,3 @@
-import {toPoints} from '../../primitives/nearest/space.ts'
 import {type Geometry, toFileUnits} from './geometry.ts'
 import type {Solution} from './lloyd.ts'
 import {nested} from './matrices.ts'
@@ -7,7 +6,12 @@ import {type KMeansModel, MODEL_FORMAT, MODEL_VERSION} from './types.ts'
 /** How the rows were read, as far as prediction must repeat it. */
 export type Reading = Pick<KMeansModel, 'inputColumns' | 'missing' | 'na' | 'fills'>
 
-export function modelOf(geometry: Geometry, {centroids, sizes, inertia}: Solution, reading: Reading): KMeansModel {
+export function modelOf(
+  geometry: Geometry,
+  {centroids, sizes, inertia}: Solution,
+  points: Float32Array,
+  reading: Reading,
+): KMeansModel {
   const {features, space, narrowing, unit} = geometry
   return {
     format: MODEL_FORMAT,
@@ -23,7 +27,7 @@ export function modelOf(geometry: Geometry, {centroids, sizes, inertia}: Solutio
     factors: [...space.factors],
     unit,
     centroids: toFileUnits(geometry, centroids),
-    points: nested(toPoints(space, centroids), narrowing.length),
+    points: nested(points, narrowing.length),
     sizes,
     inertia,
   }

@@ -7,7 +7,7 @@ import {createSpace, powerOfTwo} from '../../primitives/nearest/space.ts'
 import type {Geometry} from './geometry.ts'
 import {spreadsPass} from './kernels.ts'
 import type {Solution} from './lloyd.ts'
-import {Clusters} from './means.ts'
+import {CombinedClusters} from './means.ts'
 
 /** Null where fewer than two clusters have rows, or no cluster has two. */
 export interface SeparationScores {
@@ -32,11 +32,10 @@ export async function separationScores(
   const {slots, factors, sumScales, weightSlot} = geometry.space
   const space =
     weightSlot < 0 ? geometry.space : createSpace({slots, factors, sumScales, weightSlot: -1, weightFactor: 1})
-  const moving = new Clusters(space, 'euclidean', stored)
+  const moving = new CombinedClusters(dataset, space, 'euclidean', stored)
   const centroids = moving.points
-  await moving.assign(dataset)
-  moving.moveToMeans()
-  const means = moving.stored
+  await moving.step()
+  const means = await moving.centroids()
 
   const scaleFor = (bound: number): number => powerOfTwo(VALUE_BITS - 1 - exponentAbove(bound))
   const [distanceScale, squareScale] = [Math.sqrt(geometry.maxDistance), geometry.maxDistance].map(scaleFor)

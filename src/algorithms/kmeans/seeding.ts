@@ -7,8 +7,8 @@ import type {Anchors} from '../../primitives/nearest/passes.ts'
 import {toPoints} from '../../primitives/nearest/space.ts'
 import type {Geometry} from './geometry.ts'
 import {choosePass, drawPass} from './kernels.ts'
-import {Clusters} from './means.ts'
 import {firstAbove, joinPoints, Potentials} from './potential.ts'
+import {withClusters} from './resident.ts'
 
 /** Greedy k-means++ sweeps the rows twice for each centroid. Above this k, candidates are drawn in a few rounds. */
 const MAX_SEQUENTIAL_K = 64
@@ -127,10 +127,16 @@ export class Seeding {
     if (candidates.length <= k) return endToEnd(candidates, k)
     const {dataset, geometry, featureCount, keys} = this
     const {space} = geometry
-    const clusters = new Clusters(space, geometry.features.metric, endToEnd(candidates, candidates.length))
-    await clusters.assign(dataset)
-    clusters.moveToMeans()
-    const [means, points, weights] = [clusters.stored, clusters.points.value, clusters.weights()]
+    const {means, weights} = await withClusters(
+      dataset,
+      geometry,
+      endToEnd(candidates, candidates.length),
+      async (clusters) => ({
+        weights: (await clusters.step()).weights,
+        means: await clusters.centroids(),
+      }),
+    )
+    const points = toPoints(space, means)
 
     let totalWeight = 0
     const ends = weights.map((weight) => (totalWeight += weight))

@@ -3,7 +3,10 @@ import type {Pass, RowMap} from '../../core/pass.ts'
 import type {Space} from './space.ts'
 
 /** f32[anchor][feature]. A search is cheapest where they follow those of the last one with few or small changes. */
-export type Anchors = Broadcast<Float32Array>
+export interface Anchors extends Broadcast<Float32Array> {
+  /** A shader has moved them since, so `value` tells only their number and roughly where they lie. */
+  readonly isOnDevice?: true
+}
 
 export interface SearchParameters {
   space: Space

@@ -7,6 +7,7 @@ export type RowSpan = Pick<BlockSpan, 'start' | 'rowCount'>
 
 export function startsWith(anchors: Anchors, start: Anchors): boolean {
   if (anchors.handle === start.handle) return true
+  if (anchors.isOnDevice || start.isOnDevice) return false
   const bytesOf = ({buffer, byteOffset}: Float32Array): Uint8Array =>
     new Uint8Array(buffer, byteOffset, start.value.byteLength)
   return (
@@ -49,6 +50,11 @@ export abstract class Search {
     const before = this.assigned
     this.assigned = undefined
     if (anchors.value.length !== before?.value.length || !startsWith(anchors, before)) await this.find(anchors, before)
+    this.assigned = anchors
+  }
+
+  /** For anchors that are known to equal those of the last search. */
+  adopt(anchors: Anchors): void {
     this.assigned = anchors
   }
 

@@ -45,7 +45,8 @@ export function toPoints({factors}: Space, stored: Float64Array | Float32Array):
   for (let start = 0; start < stored.length; start += factors.length) {
     for (let feature = 0; feature < factors.length; feature++) {
       const point = Math.fround(stored[start + feature]) * factors[feature]
-      points[start + feature] = Math.abs(point) < MAX_COORDINATE ? point : Math.sign(point) * MAX_COORDINATE || 0
+      points[start + feature] = point
+      if (!(Math.abs(point) < MAX_COORDINATE)) points[start + feature] = Math.sign(point) * MAX_COORDINATE || 0
     }
   }
   return points

@@ -1,7 +1,7 @@
 import {expect, it} from 'vitest'
 import {addChanges} from '../../../src/algorithms/kmeans/changes.ts'
 import {stepPass} from '../../../src/algorithms/kmeans/kernels.ts'
-import {Clusters} from '../../../src/algorithms/kmeans/means.ts'
+import {CombinedClusters} from '../../../src/algorithms/kmeans/means.ts'
 import {exactTotal} from '../../../src/primitives/fixed-point.ts'
 import {spaceOf} from './support.ts'
 
@@ -47,11 +47,9 @@ it('keeps the totals right while rows are streamed, and when a lost host takes i
   const dataset = {
     pass: async (pass, {since}) => pass === stepPass && asked.push(since !== undefined) && answers.shift(),
   }
-  const clusters = new Clusters(spaceOf([0]), 'euclidean', Float64Array.of(0))
+  const clusters = new CombinedClusters(dataset as never, spaceOf([0]), 'euclidean', Float64Array.of(0))
   for (let step = 0; step < 3; step++) {
-    await clusters.assign(dataset as never)
-    clusters.moveToMeans()
-    expect([clusters.sizes(), clusters.stored[0]]).toEqual([[10], -1])
+    expect([(await clusters.step()).weights, (await clusters.centroids())[0]]).toEqual([[10], -1])
   }
   expect(asked).toEqual([false, true, true, false])
 })

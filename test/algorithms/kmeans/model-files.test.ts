@@ -1,6 +1,6 @@
 import {readFileSync} from 'node:fs'
 import {describe, expect, it} from 'vitest'
-import {shortDecimal} from '../../../src/algorithms/kmeans/centroids-table.ts'
+import {shortenDecimals} from '../../../src/algorithms/kmeans/centroids-table.ts'
 import {loadKMeansModel} from '../../../src/algorithms/kmeans/model-file.ts'
 import {shortestDecimal} from '../../../src/core/numbers.ts'
 import {convertTable, kmeans, predictKMeans} from '../../../src/index.ts'
@@ -136,5 +136,7 @@ it('rounds centroids by arithmetic as it would by printing', () => {
   const sizeOf = (value: number, at: number) => Math.abs(value) * [1, 1, 0.3, 1e-4, 0][at % 5]
   const printed = (value: number, at: number) =>
     shortestDecimal(value, (short) => Math.abs(short - value) <= Math.min(0.5, sizeOf(value, at) * 2 ** -24))
-  expect(values.filter((value, at) => shortDecimal(value, sizeOf(value, at)) !== printed(value, at))).toEqual([])
+  const short = Float64Array.from(values)
+  shortenDecimals(short, Float64Array.from(values, sizeOf))
+  expect(values.filter((value, at) => short[at] !== printed(value, at))).toEqual([])
 })

@@ -3,6 +3,7 @@ import spreadsSource from '../../../../shaders/kmeans/spreads.wgsl'
 import localTotals from '../../../../shaders/shared/local-totals.wgsl'
 import totalsSource from '../../../../shaders/shared/totals.wgsl'
 import type {GpuChunk} from '../../../backends/webgpu/chunk.ts'
+import {type Kernel, passKernel} from '../../../core/backend.ts'
 import {TOTAL_BYTES, totalAsNumber, type Totals} from '../../../primitives/fixed-point.ts'
 import {gatherPipeline, gatherRows} from '../../../primitives/gather.ts'
 import type {Anchors} from '../../../primitives/nearest/passes.ts'
@@ -13,8 +14,10 @@ import {type GpuSearch, gpuSearchOf} from '../../../primitives/nearest/webgpu/se
 import type {Changes} from '../changes.ts'
 import {type KMeansEngine, kmeansKernels} from '../engine-kernels.ts'
 import {type ChoiceParameters, MAX_TRIAL_COUNT, type SpreadParameters} from '../kernels.ts'
+import {devicePass, residentPass} from '../resident.ts'
 import {chooseCandidates, choosingPipelines} from './choose.ts'
 import {PendingChanges, takingPipeline} from './pending.ts'
+import {deviceName, MOVE_CENTROIDS, residentAnchors, runResident} from './resident.ts'
 import {ClusterSums, summingShaders} from './sums.ts'
 
 const SPREADS: Shader = {label: 'spreads', sources: [ANCHORS_SOURCE, totalsSource, localTotals, spreadsSource]}
@@ -41,7 +44,11 @@ export class GpuEngine implements KMeansEngine {
     const {points} = search
     const k = centroids.value.length / points.featureCount
     const pending = PendingChanges.of(points, k, fit)
-    const sums = points.chunk.cached('kmeans.sums', fit, () => new ClusterSums(points, k, pending.buffer))
+    const sums = points.chunk.cached(
+      'kmeans.sums',
+      `${fit} ${points.id}`,
+      () => new ClusterSums(points, k, pending.buffer),
+    )
     return pending.after(centroids.handle, async () => {
       sums.begin(restarts)
       await search.assignWith(centroids, sums)
@@ -119,10 +126,14 @@ export class GpuEngine implements KMeansEngine {
     const {gpu} = points.chunk
     if (gpu.isSoftware) return
     void gatherPipeline(points.chunk)
-    const shaders = [...(chooseFilter(points, count)?.shaders ?? []), ...summingShaders(points, count)]
+    const shaders = [...(chooseFilter(points, count)?.shaders ?? []), ...summingShaders(points, count), MOVE_CENTROIDS]
     for (const shader of shaders) void points.compile(shader)
     void takingPipeline(gpu)
     void choosingPipelines(gpu)
+  }
+
+  residentAnchors(start: Anchors): Anchors | undefined {
+    return residentAnchors(this.search, start)
   }
 
   choose(parameters: ChoiceParameters): Promise<number[]> {
@@ -130,4 +141,8 @@ export class GpuEngine implements KMeansEngine {
   }
 }
 
-export const kernels = kmeansKernels((chunk: GpuChunk, space) => new GpuEngine(gpuSearchOf(chunk, space)))
+export const kernels: Kernel<GpuChunk>[] = [
+  ...kmeansKernels((chunk: GpuChunk, space) => new GpuEngine(gpuSearchOf(chunk, space))),
+  passKernel(devicePass, deviceName),
+  passKernel(residentPass, (chunk, parameters) => runResident(gpuSearchOf(chunk, parameters.space), parameters)),
+]

@@ -1,20 +1,17 @@
 import source from '../../../../shaders/kmeans/take-changes.wgsl'
 import grid from '../../../../shaders/shared/grid.wgsl'
 import {Commands} from '../../../backends/webgpu/commands.ts'
-import {type Gpu, USAGE} from '../../../backends/webgpu/gpu.ts'
-import {paced} from '../../../backends/webgpu/pacing.ts'
+import type {Gpu} from '../../../backends/webgpu/gpu.ts'
 import {SerialQueue} from '../../../core/serial-queue.ts'
 import {TOTAL_BYTES, TOTAL_WORDS} from '../../../primitives/fixed-point.ts'
 import type {GpuPoints} from '../../../primitives/nearest/webgpu/points.ts'
 import {sharedOnDevice} from '../../../primitives/nearest/webgpu/shared.ts'
 import {type Changes, noChanges, takeChanges} from '../changes.ts'
 import {totalsPerCluster} from '../kernels.ts'
+import {readInPieces} from './pieces.ts'
 
 /** Smaller totals are read whole, which spares a round trip. */
 const MIN_PACKED_BYTES = 2 ** 19
-/** Several reads of this size overlap, and pin little host memory. */
-const PIECE_BYTES = 2 ** 23
-const PIECES_AT_ONCE = 3
 
 export const takingPipeline = (gpu: Gpu): Promise<GPUComputePipeline> =>
   gpu.specialized('take-changes', {}, grid, source)
@@ -86,30 +83,12 @@ export class PendingChanges {
     const listing = commands.finish({buffer: listed, bytes: 4 * (2 + k)})
     // As many bytes as last time are read beside the list, which as a rule spares a round trip.
     const [totals, guessedBytes] = [this.memoryFor(step), this.lastBytes]
-    const [[list]] = await Promise.all([listing, this.read(packed, totals, 0, guessedBytes)])
+    const [[list]] = await Promise.all([listing, readInPieces(gpu, packed, totals, 0, guessedBytes)])
     const [count, isWide] = new Uint32Array(list)
     const wordCount = isWide ? TOTAL_WORDS : 2
     this.lastBytes = (count * clusterBytes * wordCount) / TOTAL_WORDS
-    await this.read(packed, totals, guessedBytes, this.lastBytes)
+    await readInPieces(gpu, packed, totals, guessedBytes, this.lastBytes)
     return {clusters: new Uint32Array(list, 8, count), totals: totals.subarray(0, this.lastBytes / 4), wordCount}
-  }
-
-  private async read(packed: GPUBuffer, totals: Uint32Array, start: number, end: number): Promise<void> {
-    const {gpu} = this
-    let next = start
-    const readPieces = async (): Promise<void> => {
-      while (next < end) {
-        const [offset, bytes] = [next, Math.min(PIECE_BYTES, end - next)]
-        next += bytes
-        await gpu.withReadback(bytes, async (readback) => {
-          const copying = new Commands(gpu).copy({buffer: packed, offset, bytes}, readback).finish()
-          await paced(Promise.all([copying, gpu.map(readback, USAGE.mapRead, bytes)]))
-          totals.set(new Uint32Array(readback.getMappedRange(0, bytes)), offset / 4)
-          readback.unmap()
-        })
-      }
-    }
-    await Promise.all(Array.from({length: PIECES_AT_ONCE}, readPieces))
   }
 
   /** What an earlier take of the same step returned may not have been combined yet. */

@@ -31,8 +31,12 @@ function spaceBytes({slots, factors, sumScales, weightFactor}: Space, rowCount: 
   return words
 }
 
+let madeCount = 0
+
 /** A chunk's rows as the shaders of shaders/nearest/ see them. */
 export class GpuPoints {
+  /** For the keys of caches that use this one's buffer. */
+  readonly id = madeCount++
   readonly chunk: GpuChunk
   readonly space: Space
   readonly featureCount: number

@@ -94,15 +94,21 @@ export class GpuSearch extends Search {
       .finish()
   }
 
-  /** The device's one copy of the anchors. Only those that changed are written. */
-  private upload(anchors: Anchors): GPUBuffer {
+  /** The device's one copy of a series of anchors, as vec4f[anchor][quad]. Whoever writes to it says what it then holds. */
+  deviceCopy({$series, value}: Anchors): {buffer: GPUBuffer; held?: Anchors} {
+    const {chunk, featureCount, quadCount} = this.points
+    const k = value.length / featureCount
+    return sharedOnDevice(chunk, 'nearest.anchors', `${$series} ${k} ${featureCount}`, (buffer) => ({
+      buffer: buffer('anchors', 16 * quadCount * (k + MAX_DIRECT_TILE)),
+    }))
+  }
+
+  /** Only the anchors that changed are written. */
+  upload(anchors: Anchors): GPUBuffer {
     const {points} = this
     const {chunk, featureCount, quadCount} = points
     const k = anchors.value.length / featureCount
-    const copy = sharedOnDevice(chunk, 'nearest.anchors', `${anchors.$series} ${k} ${featureCount}`, (buffer) => ({
-      buffer: buffer('anchors', 16 * quadCount * (k + MAX_DIRECT_TILE)),
-      held: undefined as Anchors | undefined,
-    }))
+    const copy = this.deviceCopy(anchors)
     if (copy.held?.handle === anchors.handle) return copy.buffer
     const drifts = copy.held && driftsOf(anchors, copy.held, featureCount)
     const gap = MIN_GAP_BYTES / 16 / quadCount

@@ -1,0 +1,74 @@
+// What a worker makes of its rows' costs. These loops see every row, so they stay out of async functions, which run slower.
+import type {BlockSpan} from '../../core/backend.ts'
+import {BIN_SHIFT, byKey, type DistanceBins, type RankedRow} from './kernels.ts'
+
+/** The rows with the greatest positive keys, each with its place in the chunk. */
+export function greatestKeys(
+  blocks: readonly BlockSpan[],
+  keys: Float32Array,
+  count: number,
+): (RankedRow & {place: number})[] {
+  // In the input's order, so that a later row needs a greater key to get in.
+  const ordered = blocks.toSorted((left, right) => left.id - right.id)
+  const places = new Uint32Array(2 * count)
+  let [length, floor] = [0, 0]
+  const keepBest = (): void => {
+    const sorted = Float32Array.from(places.subarray(0, length), (place) => keys[place]).sort()
+    floor = sorted[length - count]
+    let tieCount = sorted.lastIndexOf(floor) + 1 - (length - count)
+    places.set(
+      places.subarray(0, length).filter((place) => keys[place] > floor || (keys[place] === floor && tieCount-- > 0)),
+    )
+    length = count
+  }
+  for (const {start, rowCount} of ordered) {
+    for (let place = nextAbove(keys, start, start + rowCount, floor); place < start + rowCount; ) {
+      places[length++] = place
+      if (length === places.length) keepBest()
+      place = nextAbove(keys, place + 1, start + rowCount, floor)
+    }
+  }
+  if (length > count) keepBest()
+  let block = 0
+  const rows = Array.from(places.subarray(0, length), (place) => {
+    while (place < ordered[block].start || place >= ordered[block].start + ordered[block].rowCount) block++
+    return {key: keys[place], blockId: ordered[block].id, row: place - ordered[block].start, place}
+  })
+  return rows.sort(byKey)
+}
+
+function nextAbove(keys: Float32Array, start: number, end: number, floor: number): number {
+  let place = start
+  while (place < end && keys[place] <= floor) place++
+  return place
+}
+
+/** Divides each cost by a uniform number, as `drawPass` says. */
+export function drawKeys(keys: Float32Array, firstRow: number, salt: number): void {
+  const [first, mask] = [firstRow | 0, salt | 0]
+  for (let row = 0; row < keys.length; row++) {
+    let bits = Math.imul((first + row) ^ mask, 0x9e3779b1)
+    bits = (Math.imul(bits ^ (bits >>> 16), 0x85ebca6b) + mask) | 0
+    bits = Math.imul(bits ^ (bits >>> 13), 0xc2b2ae35)
+    keys[row] *= 2 ** 32 / (((bits ^ (bits >>> 16)) >>> 0) + 1)
+  }
+}
+
+export function binDistances(distances: Float32Array): DistanceBins {
+  const bits = new Int32Array(distances.buffer, distances.byteOffset, distances.length)
+  let [least, most] = [0x7fffffff, 0]
+  for (let row = 0; row < bits.length; row++) {
+    if (bits[row] < least && bits[row] > 0) least = bits[row]
+    if (bits[row] > most) most = bits[row]
+  }
+  const firstBin = least >> BIN_SHIFT
+  const length = most > 0 ? (most >> BIN_SHIFT) - firstBin + 1 : 0
+  const [counts, greatest] = [new Float64Array(length), new Uint32Array(length)]
+  for (let row = 0; row < bits.length; row++) {
+    if (bits[row] <= 0) continue
+    const bin = (bits[row] >> BIN_SHIFT) - firstBin
+    counts[bin]++
+    if (bits[row] > greatest[bin]) greatest[bin] = bits[row]
+  }
+  return {firstBin, counts, greatest}
+}
