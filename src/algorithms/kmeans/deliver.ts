@@ -72,7 +72,7 @@ export async function deliver<Own>(
         table: {schema},
       } = job
       const carry = rows?.carry(schema, carriedColumns(options, schema))
-      const fitted = await fit(job)
+      const fitted = await fit({...job, carry})
       const described = await run.stage('model', () => describe(fitted))
       if (target && write) await run.stage('save', () => saveModel(described.model, target, write, run))
       return {fitted, carry, ...described}

@@ -1,6 +1,6 @@
 // All that comes before a fit, the same for a file and for a table that the library has loaded.
 import {UserError} from '../../core/errors.ts'
-import type {Dataset, Fleet, Table} from '../../core/fleet.ts'
+import type {Carry, Dataset, Fleet, Table} from '../../core/fleet.ts'
 import type {Run} from '../../core/run.ts'
 import type {FormatOptions, Input} from '../../core/table.ts'
 import {countOf} from '../../core/terminal-text.ts'
@@ -19,6 +19,8 @@ export interface Job {
   fleet: Fleet
   run: Run
   table: Pick<Table, 'schema' | 'load'>
+  /** The cells that the assignments will copy through. */
+  carry?: Carry
   selection: Selection
   /** Rows that already lie on the workers as `selection` describes them. */
   loaded?: Dataset
@@ -63,13 +65,13 @@ export async function openJob(
 
 /** `options.k` is the largest of `fitCount` fits. */
 export async function prepare(job: Job, options: FitOptions & CheckpointOptions, fitCount = 1): Promise<Prepared> {
-  const {run, table, selection, loaded} = job
+  const {run, table, selection, loaded, carry} = job
   const {features} = selection
   const settings = await run.stage('open', () => fitSettings(options, features.names, run))
   const cost = fitCost({...settings, restarts: settings.restarts * fitCount}, features.names.length)
   const {dataset, reading} = loaded
     ? {dataset: loaded, reading: readingOf(table.schema, selection)}
-    : await loadRows(table, selection, cost, {fingerprint: options.checkpoint !== undefined}, run)
+    : await loadRows(table, selection, cost, {fingerprint: options.checkpoint !== undefined, carry}, run)
   if (features.weightSlot !== undefined && extentOf(dataset, features.weightSlot) === 0) {
     throw new UserError('Every weight is 0.', {cure: 'Give --weights a column with a positive value, or leave it out.'})
   }

@@ -1,5 +1,5 @@
-import {type BlockSpan, type Kernel, mapKernel, passKernel} from '../../core/backend.ts'
-import {type Anchors, nearestMap, searchPass} from './passes.ts'
+import {type BlockSpan, type Chunk, type Kernel, mapKernel, passKernel} from '../../core/backend.ts'
+import {type Anchors, type Nearest, nearestMap, searchPass} from './passes.ts'
 import type {Space} from './space.ts'
 
 export type Awaitable<Value> = Value | Promise<Value>
@@ -25,10 +25,13 @@ export interface Measuring {
   keepsLower: boolean
 }
 
+const WINDOW_ROW_COUNT = 2 ** 18
+
 /** One chunk's rows in one space. Between calls it keeps each row's nearest anchor, and its cost. */
 export abstract class Search {
   readonly space: Space
   private assigned?: Anchors
+  private window?: RowSpan & Nearest & {anchors: Anchors}
   private measured?: {anchors: Anchors; isWeighted: boolean}
 
   constructor(space: Space) {
@@ -71,19 +74,34 @@ export abstract class Search {
     }
     this.measured = {anchors, isWeighted}
   }
+
+  /** One block's answers. A read from a device takes as long for many blocks as for one, so their neighbours' are kept. */
+  async nearest(anchors: Anchors, withDistances: boolean, block: RowSpan, chunkRowCount: number): Promise<Nearest> {
+    const end = block.start + block.rowCount
+    let {window} = this
+    const isCurrent = window?.anchors.handle === anchors.handle && withDistances === (window.distances !== undefined)
+    if (!window || !isCurrent || block.start < window.start || end > window.start + window.rowCount) {
+      const {start} = block
+      const span = {start, rowCount: Math.min(chunkRowCount - start, Math.max(block.rowCount, WINDOW_ROW_COUNT))}
+      if (withDistances) await this.measure(anchors, false)
+      const [distances] = withDistances ? await this.costs([span]) : []
+      await this.assign(anchors)
+      window = this.window = {...span, anchors, indices: await this.assignments(span), distances}
+    }
+    const [from, to] = [block.start - window.start, end - window.start]
+    return {indices: window.indices.slice(from, to), distances: window.distances?.slice(from, to)}
+  }
 }
 
-export const searchKernels = <AnyChunk>(searchOf: (chunk: AnyChunk, space: Space) => Search): Kernel<AnyChunk>[] => [
+export const searchKernels = <AnyChunk extends Chunk>(
+  searchOf: (chunk: AnyChunk, space: Space) => Search,
+): Kernel<AnyChunk>[] => [
   passKernel(searchPass, async (chunk, {space, anchors}) => {
     const search = searchOf(chunk, space)
     await search.assign(anchors)
     return search.runOffCount()
   }),
-  mapKernel(nearestMap, async (chunk, {space, anchors, withDistances}, block) => {
-    const search = searchOf(chunk, space)
-    if (withDistances) await search.measure(anchors, false)
-    const [distances] = withDistances ? await search.costs([block]) : []
-    await search.assign(anchors)
-    return {indices: await search.assignments(block), distances}
-  }),
+  mapKernel(nearestMap, (chunk, {space, anchors, withDistances = false}, block) =>
+    searchOf(chunk, space).nearest(anchors, withDistances, block, chunk.rowCount),
+  ),
 ]
