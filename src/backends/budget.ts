@@ -1,4 +1,4 @@
-import {memoryShare} from './memory-limit.ts'
+import {memoryShare} from '../core/memory-limit.ts'
 
 /** Counts the bytes of one kind of memory that rows may fill. */
 export class Budget {

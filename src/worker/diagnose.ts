@@ -1,7 +1,7 @@
 import {availableParallelism} from 'node:os'
 import {cardAllowance} from '../backends/cards/allowance.ts'
 import {withMemory} from '../backends/cards/list.ts'
-import {memoryShare} from '../backends/memory-limit.ts'
+import {memoryShare} from '../core/memory-limit.ts'
 import {type CardProbe, probeBackends} from '../backends/probe.ts'
 import type {Diagnosis} from '../protocol/calls.ts'
 

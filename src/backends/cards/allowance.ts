@@ -2,7 +2,7 @@
 import type {CardName} from '../../core/backend.ts'
 import {UserError} from '../../core/errors.ts'
 import {countOf} from '../../core/terminal-text.ts'
-import {placeOnNode} from '../slurm-task.ts'
+import {placeOnNode} from '../../core/slurm-task.ts'
 import {byUse, type Card, reachableCards, renderNodeCount} from './list.ts'
 
 export interface Allowance {
