@@ -46,6 +46,11 @@ function square(at: u32): f64 {
   return value * value
 }
 
+// @inline
+function dividedPair(at: u32, divisor: v128): v128 {
+  return f32x4.demote_f64x2_zero(f64x2.div(f64x2.promote_low_f32x4(v128.load64_zero(at)), divisor))
+}
+
 /** In f64. A row of zeros stays. */
 export function divideRows(cells: u32, rowCount: u32, width: u32, lengths: u32): void {
   for (let row: u32 = 0; row < rowCount; row++, cells += 4 * width) {
@@ -53,10 +58,7 @@ export function divideRows(cells: u32, rowCount: u32, width: u32, lengths: u32):
     if (length == 0) continue
     const divisor = f64x2.splat(length)
     let at = cells
-    for (const end = cells + 4 * (width & ~1); at < end; at += 8) {
-      const pair = f64x2.div(f64x2.promote_low_f32x4(v128.load64_zero(at)), divisor)
-      v128.store64_lane(at, f32x4.demote_f64x2_zero(pair), 0)
-    }
+    for (const end = cells + 4 * (width & ~1); at < end; at += 8) v128.store64_lane(at, dividedPair(at, divisor), 0)
     if (width & 1) store<f32>(at, <f32>(<f64>load<f32>(at) / length))
   }
 }
@@ -81,4 +83,32 @@ export function extendRanges(cells: u32, rowCount: u32, width: u32, lows: u32, h
     }
   }
   return !v128.any_true(strays)
+}
+
+/**
+ * As `divideRows` and then `extendRanges`, but it writes no cell, and divides only those that may set a record. A product
+ * with the f32 reciprocal is within 2^-22 of the quotient's size, or within the least normal number of it.
+ */
+export function extendDividedRanges(cells: u32, rowCount: u32, width: u32, lengths: u32, lows: u32, highs: u32): bool {
+  const relative = f32x4.splat(1.0 / 2097152)
+  const least = f32x4.splat(f32.MIN_NORMAL_VALUE)
+  for (let row: u32 = 0; row < rowCount; row++, cells += 4 * width) {
+    const length = load<f64>(lengths + 8 * row)
+    if (!isFinite(length)) return false
+    const divisor = f64x2.splat(length == 0 ? 1 : length)
+    // Where the reciprocal would lose digits, NaN makes every cell a candidate.
+    const factor = f32x4.splat(length > 1e-37 && length < 1e37 ? <f32>(1 / length) : NaN)
+    for (let at: u32 = 0; at < 4 * width; at += 16) {
+      const guess = f32x4.mul(v128.load(cells + at), factor)
+      const slack = f32x4.add(f32x4.mul(f32x4.abs(guess), relative), least)
+      const low = v128.load(lows + at)
+      const high = v128.load(highs + at)
+      const isWithin = v128.and(f32x4.ge(f32x4.sub(guess, slack), low), f32x4.le(f32x4.add(guess, slack), high))
+      if (i32x4.bitmask(isWithin) == 15) continue
+      const four = i64x2.shuffle(dividedPair(cells + at, divisor), dividedPair(cells + at + 8, divisor), 0, 2)
+      v128.store(lows + at, f32x4.pmin(low, four))
+      v128.store(highs + at, f32x4.pmax(high, four))
+    }
+  }
+  return true
 }

@@ -45,6 +45,7 @@ const fields = (offset = 0) =>
 const CASES = {
   'f32 as it is': [wild, {fields: fields()}],
   'f32 for cosine': [wild, {fields: fields(), normalizedSlotCount: WIDTH}],
+  'f32 for cosine, with many near records': [shifted, {fields: fields(), normalizedSlotCount: WIDTH}],
   'f32 with an offset': [shifted, {fields: fields(1001.5)}],
   'f16 as it is': [halves, {fields: fields()}],
   'f16 for cosine': [halves, {fields: fields(), normalizedSlotCount: WIDTH}],

@@ -12,6 +12,14 @@ interface Sweeps {
   measureRows(cells: number, rowCount: number, width: number, lengths: number): void
   divideRows(cells: number, rowCount: number, width: number, lengths: number): void
   subtractOffsets(cells: number, rowCount: number, width: number, offsets: number): void
+  extendDividedRanges(
+    cells: number,
+    rowCount: number,
+    width: number,
+    lengths: number,
+    lows: number,
+    highs: number,
+  ): number
   extendRanges(cells: number, rowCount: number, width: number, lows: number, highs: number): number
 }
 
@@ -86,8 +94,12 @@ export function sweepRows(rows: PlainRows, sweep: RowSweep): Ranges | undefined 
     if (isHalf) sweeps.widenHalves(halves, cells, count * width)
     if (sweep.lengths) {
       sweeps.measureRows(cells, count, width, lengths)
-      sweeps.divideRows(cells, count, width, lengths)
       sweep.lengths.set(new Float64Array(buffer, lengths, count), first)
+      if (!sweep.cells) {
+        if (!sweeps.extendDividedRanges(cells, count, width, lengths, lows, highs)) return undefined
+        continue
+      }
+      sweeps.divideRows(cells, count, width, lengths)
     }
     if (!sweeps.extendRanges(cells, count, width, lows, highs)) return undefined
     if (sweep.cells && sweep.offsets) sweeps.subtractOffsets(cells, count, width, offsets)
