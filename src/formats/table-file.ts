@@ -3,13 +3,11 @@ import type {Run} from '../core/run.ts'
 import type {FormatOptions} from '../core/table.ts'
 import type {TypedJob} from './columnar.ts'
 import type {CsvPiece} from './csv/parse.ts'
-import type {Declared, HeadCell, HeadRow} from './head.ts'
+import type {Declared, HeadRow} from './head.ts'
 import type {JsonPiece} from './jsonl/parse.ts'
 import type {ArrayPiece} from './npy/parse.ts'
 import type {ParquetPiece} from './parquet/parse.ts'
 import type {FileFormat} from './source.ts'
-
-export type {HeadCell}
 
 /** Plain data. `blockCount` is how many blocks it becomes. */
 export type Piece = CsvPiece | ArrayPiece | ParquetPiece | JsonPiece

@@ -127,6 +127,10 @@ class Opening {
       }),
       estimatedRowCount,
     }
+    // Another machine's types need not be these files'.
+    schema.columns = schema.columns.map((column, at) =>
+      heads[at] && heads[at].type !== column.type ? {...column, type: undefined} : column,
+    )
     const pathCells = new Map(files.map((file) => [file.fileIndex, file.pathCells]))
     const stored = bytes.flatMap(({stored}, index) =>
       stored ? [{path: String(stored.handle), sizeBytes: stored.sizeBytes, pathCells: pathCells.get(index)}] : [],

@@ -1,5 +1,5 @@
 // One table in three formats, alone and over SSH.
-import {mkdirSync, readdirSync} from 'node:fs'
+import {mkdirSync, readdirSync, statSync} from 'node:fs'
 import {join} from 'node:path'
 import {beforeAll, describe, expect, it} from 'vitest'
 import {Run} from '../../src/core/run.ts'
@@ -11,6 +11,8 @@ import {scratchFolder} from '../support/cli.ts'
 import {useSshHosts} from '../support/ssh-hosts.ts'
 
 const scratch = scratchFolder()
+/** What version 0.1 sent a host with the cpu backend. */
+const RELEASED_BUNDLE_BYTES = 7_287_889
 const FORMATS = ['csv', 'parquet', 'jsonl']
 const TABLE = `SELECT sin(range) * 100 AS x, 1700000000 + range AS seconds, CASE WHEN range % 11 > 0 THEN range / 8 END AS gaps,
   'é' || range % 5 AS shop, range % 3 = 0 AS flag FROM range(1500)`
@@ -22,6 +24,11 @@ describe('CSV, Parquet and JSON Lines', () => {
   const copies = ({notes}) => notes.filter(({code, message}) => code === 'deployed' && message.includes('DuckDB'))
   const hasDuckDb = ({home}) =>
     readdirSync(join(home, '.cache'), {recursive: true}).some((name) => name.endsWith('duckdb.node'))
+  const cachedBytes = ({home}) =>
+    readdirSync(join(home, '.cache'), {recursive: true}).reduce(
+      (sum, name) => sum + statSync(join(home, '.cache', name)).size,
+      0,
+    )
   let model
 
   beforeAll(async () => {
@@ -63,6 +70,7 @@ describe('CSV, Parquet and JSON Lines', () => {
     ])
       await overSsh(format, data)
     expect(hosts.map(hasDuckDb)).toEqual([false, false])
+    expect(cachedBytes(hosts[0])).toBeLessThan(RELEASED_BUNDLE_BYTES)
     expect(await overSsh('parquet', 'shared')).toBe(2)
     expect(hosts.map(hasDuckDb)).toEqual([true, true])
     for (const [format, data] of [

@@ -2,7 +2,6 @@
 import {readdir, readFile} from 'node:fs/promises'
 import {createRequire} from 'node:module'
 import {dirname, join} from 'node:path'
-import {builtFile} from '../../core/built-files.ts'
 import {GpumineError} from '../../core/errors.ts'
 import type {Run} from '../../core/run.ts'
 import {SerialQueue} from '../../core/serial-queue.ts'
@@ -28,7 +27,7 @@ function packageFolder(platform: string, host: string): string {
   } catch {
     // npm installs only this machine's own.
   }
-  const install = `, or add it here: npm install --no-save --force --ignore-scripts --prefix "${dirname(builtFile())}" ${name}@${version}`
+  const install = `, or run "npm install --force --prefix ~/duckdb ${name}@${version}" here and set NODE_PATH=~/duckdb/node_modules.`
   throw new GpumineError(
     `${host} needs DuckDB to read Parquet or JSON Lines, and this machine has none for ${platform}.`,
     {

@@ -50,11 +50,18 @@ function dawnPath(platform: string): string | undefined {
   }
 }
 
+/** The worker, and every built file that it names, directly or not. The commands, the charts and SSH stay here. */
 async function readCode(): Promise<Piece[]> {
-  const entries = await readdir(builtFile(), {withFileTypes: true})
-  const names = entries.filter((entry) => entry.isFile() && !/^\.|\.(ts|map)$/.test(entry.name)).map(({name}) => name)
-  const pieces = await Promise.all(names.sort().map(async (name) => pieceOf(name, await readFile(builtFile(name)))))
-  return [...pieces, pieceOf('package.json', Buffer.from('{"type": "module"}\n'))]
+  const built = await readdir(builtFile())
+  const names = new Set(['worker.js', 'CREDITS.md', ...built.filter((name) => name.endsWith('.wasm'))])
+  const pieces = [pieceOf('package.json', Buffer.from('{"type": "module"}\n'))]
+  for (const name of names) {
+    const bytes = await readFile(builtFile(name))
+    pieces.push(pieceOf(name, bytes))
+    for (const [, named] of bytes.toString('latin1').matchAll(/"(?:\.\/)?([\w-]+\.c?js)"/g))
+      if (built.includes(named)) names.add(named)
+  }
+  return pieces
 }
 
 /** Reads and hashes each file once, however many hosts need it. */

@@ -60,7 +60,10 @@ class HostsFeed implements Feed {
 
   constructor(holdings: readonly Holding[], hosts: Member[][], sourceId: number, roster: Roster, run: Run) {
     const estimatedRowCount = holdings.reduce((sum, {schema}) => sum + schema.estimatedRowCount, 0)
-    this.schema = {...holdings[0].schema, estimatedRowCount}
+    const columns = holdings[0].schema.columns.map((column, at) =>
+      holdings.every(({schema}) => schema.columns[at].type === column.type) ? column : {...column, type: undefined},
+    )
+    this.schema = {...holdings[0].schema, columns, estimatedRowCount}
     this.files = []
     for (const {member, paths} of holdings) {
       this.firstFiles.push(this.files.length)
