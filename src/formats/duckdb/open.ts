@@ -1,6 +1,7 @@
 // DuckDB in this process and in memory. Import this file lazily: loading the library takes a tenth of a second.
+import {memoryShare} from '../../core/memory-limit.ts'
 import {randomUUID} from 'node:crypto'
-import {tmpdir, totalmem} from 'node:os'
+import {tmpdir} from 'node:os'
 import {join} from 'node:path'
 import type {Connection, Database as Handle, PreparedStatement} from '@duckdb/node-bindings'
 import {type Texts, textAt} from '../typed-columns.ts'
@@ -31,7 +32,7 @@ interface Prepared {
 }
 
 /** DuckDB's defaults would download extensions, take the whole machine, and keep the files that they read in memory. */
-const configOf = ({threads = 1, memoryBytes = totalmem() / 4}: DatabaseOptions): Record<string, string> => ({
+const configOf = ({threads = 1, memoryBytes = memoryShare().memoryBytes / 4}: DatabaseOptions): Record<string, string> => ({
   autoinstall_known_extensions: 'false',
   autoload_known_extensions: 'false',
   allow_community_extensions: 'false',
