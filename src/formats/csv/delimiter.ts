@@ -50,41 +50,55 @@ const CANDIDATES: [string, string][] = [
 
 const SAMPLE_SIZE = {recordCount: 128, cellCount: 1 << 14}
 
-/** Higher for more rows of one width, and for cells that come out as numbers and hold no other delimiter. */
-function scoreOf(splitter: Splitter, from: number, punctuation: Punctuation): number {
+interface Trial {
+  punctuation: Punctuation
+  /** The shares of the records that have the usual width, and of their cells that are numbers. */
+  even: number
+  numeric: number
+  /** Higher for more of both, and for cells that hold no other delimiter. 0 where it gives no table. */
+  score: number
+}
+
+function tried(splitter: Splitter, from: number, punctuation: Punctuation): Trial {
   const {delimiter} = punctuation
   const {records} = takeSample(splitter.use(punctuation), from, SAMPLE_SIZE)
   const width = usualWidth(records)
   const rows = records.filter(({cells}) => fits(cells, width))
   const isSplit = width > 1 || (delimiter.length === 1 && rows.every(({cells}) => cells.length > 1))
-  if (!isSplit || rows.length === 0) return 0
+  if (!isSplit || rows.length === 0) return {punctuation, even: 0, numeric: 0, score: 0}
   const cells = rows.slice(-16).flatMap((row) => row.cells.slice(0, Math.min(width, 256)))
   const shareOf = (test: (cell: string) => boolean): number => cells.filter(test).length / cells.length
   const numeric = shareOf(looksNumeric)
   const mixed = shareOf((cell) => /[;\t|]|^,|,$/.test(cell))
   const even = rows.length / records.length
+  let score = even - mixed / 2 + numeric / 8
   // Words in a column of text are no table, and tabs stand for empty cells unless that makes the rows uneven.
-  if (delimiter === 'blanks' && numeric === 0 && (even < 1 || width < 3)) return 0
-  if (delimiter === 'tabs') return even === 1 ? even - mixed / 2 + 1e-6 * numeric - 1e-3 : even - 0.2
-  return delimiter === 'blanks' ? even - mixed / 2 + numeric / 8 - 0.1 : even - mixed / 2 + numeric / 8
+  if (delimiter === 'blanks') score = numeric === 0 && (even < 1 || width < 3) ? 0 : score - 0.1
+  if (delimiter === 'tabs') score = even === 1 ? even - mixed / 2 + 1e-6 * numeric - 1e-3 : even - 0.2
+  return {punctuation, even, numeric, score}
 }
 
-/** Each is worth a try only where the text holds it, and must do better than the plain ". */
 const OTHER_QUOTES = ['\\"', "'"]
 
 export function guessPunctuation(splitter: Splitter, from: number, given: Partial<Punctuation>): Punctuation {
-  const text = splitter.workspace.bytes.toString('latin1', from, Math.min(splitter.end, from + (1 << 18)))
+  const text = splitter.workspace.bytes.subarray(from, Math.min(splitter.end, from + (1 << 18)))
   const present = CANDIDATES.filter(([, sign]) => text.includes(sign)).map(([delimiter]) => delimiter)
-  const quotes =
-    given.quote === undefined ? ['"', ...OTHER_QUOTES.filter((quote) => text.includes(quote))] : [given.quote]
   const delimiters = given.delimiter === undefined ? present : [given.delimiter]
-  let [best, bestScore] = [{delimiter: given.delimiter ?? ',', quote: quotes[0]}, 0]
-  if (quotes.length === 1 && delimiters.every((delimiter) => delimiter === best.delimiter)) return best
-  for (const quote of quotes) {
-    for (const delimiter of delimiters.filter((mark) => !quote.endsWith(mark))) {
-      const score = scoreOf(splitter, from, {delimiter, quote}) - (quote === quotes[0] ? 0 : 1e-3)
-      if (score > bestScore) [best, bestScore] = [{delimiter, quote}, score]
-    }
-  }
-  return best
+  const otherQuotes = given.quote === undefined ? OTHER_QUOTES.filter((quote) => text.includes(quote)) : []
+  const usual = {delimiter: given.delimiter ?? ',', quote: given.quote ?? '"'}
+  if (otherQuotes.length === 0 && delimiters.every((delimiter) => delimiter === usual.delimiter)) return usual
+  const bestWith = (quote: string): Trial =>
+    delimiters
+      .map((delimiter) => tried(splitter, from, {delimiter, quote}))
+      .reduce((best, trial) => (trial.score > best.score ? trial : best), {
+        punctuation: usual,
+        even: 0,
+        numeric: 0,
+        score: 0,
+      })
+  // Text is full of apostrophes and backslashes, so another quote must mend rows or turn a column into numbers.
+  const mends = (other: Trial, {even, numeric, score}: Trial): boolean =>
+    score > 0 && other.score > score && (other.even > even || other.numeric > 1.5 * numeric + 0.05)
+  return otherQuotes.map(bestWith).reduce((best, other) => (mends(other, best) ? other : best), bestWith(usual.quote))
+    .punctuation
 }

@@ -68,6 +68,13 @@ function sampleText(text: Buffer, isFinal: boolean, source: TextSource, {format}
   }
 }
 
+/** Of the columns that are mostly numbers, those in which a text is all but surely out of place. */
+function pureColumns(records: readonly SampleRecord[], columns: number[], missing: MissingCells): number[] {
+  const rows = records.slice(0, 64).filter(({cells}) => cells.length > 0 && !COMMENT_MARKS.includes(cells[0][0]))
+  const isText = (cell = ''): boolean => cell !== '' && !looksNumeric(cell) && !missing.hasGap(cell)
+  return columns.filter((column) => rows.filter(({cells}) => isText(cells[column])).length <= rows.length / 5)
+}
+
 function commentMarksFor(records: readonly SampleRecord[], columnCount: number, numericColumns: number[]): string {
   const rowStartsWith = (mark: string): boolean =>
     records.some(
@@ -115,18 +122,19 @@ function describe(text: Buffer, sampled: Sampled, source: TextSource, context: F
     expectedNames: earlier?.names ?? format.knownNames,
     isMissing: (cell) => cell === '' || missing.hasGap(cell),
   })
-  const {titleCount, names, numericColumns, subheaderCount} = found
+  const {titleCount, names, subheaderCount} = found
   const columnCount = arff?.names.length ?? found.columnCount
   const top = records[titleCount]
   // Rows of empty cells right below the header are not in the sample, but they are records.
   const dataStart = (names ? records[titleCount + subheaderCount].end : top.start) - base
   const first = records.slice(titleCount + (names ? 1 + subheaderCount : 0))
+  const numericColumns = pureColumns(first, found.numericColumns, missing).filter((column) => column < columnCount)
   const headerStart = text.toString('latin1', top.start - base, Math.min(top.start + 8, top.end) - base)
   const mayRecur = names && top.cells.length === columnCount && !top.cells.every(looksNumeric)
   const shape: RowShape = {
     ...punctuation,
     columnCount,
-    numericColumns: numericColumns.filter((column) => column < columnCount),
+    numericColumns,
     na: format.na,
     header: mayRecur ? {cells: top.cells, start: headerStart.replace(/[\r\n].*/s, '')} : undefined,
     commentMarks: arff ? '%' : commentMarksFor(first, columnCount, numericColumns),

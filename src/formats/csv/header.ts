@@ -82,7 +82,8 @@ class Body {
   isSubheader(cells: readonly string[]): boolean {
     const texts = this.numericColumns.map((column) => cells[column]).filter(this.isText)
     const isTelling = texts.length > 1 || /^[[(].*[\])]$/.test(texts[0] ?? '') || (texts.length > 0 && cells[0] === '')
-    return isTelling && !cells.some(looksNumeric)
+    const later = this.rows.slice(this.rows.indexOf(cells as string[]) + 1 + MAX_SUBHEADER_COUNT).slice(0, 32)
+    return isTelling && !cells.some(looksNumeric) && !later.some((row) => this.hasTextOverNumbers(row))
   }
 
   /** Its numbers rise as labels do, and are years, or evenly spaced, or far from the rest of their columns. */
@@ -91,7 +92,10 @@ class Body {
     if (own.length === 0 || below.length === 0 || !rises(own)) return false
     const others = below.map((row) => this.numbersOf(row))
     const isSeries = (row: number[]): boolean => row.length >= (row[0] === 0 ? 3 : 4) && isSteady(row)
-    if ([areYears, isSeries].some((holds) => holds(own) && !others.some(holds))) return true
+    // One number is a year only where the rest of its column is nowhere near.
+    const isYearly =
+      own.length > 1 ? areYears : ([value]: number[]): boolean => areYears(own) && Math.abs(value / own[0] - 1) < 0.6
+    if ([isYearly, isSeries].some((holds) => holds(own) && !others.some(holds))) return true
     const isFar = (value: number, at: number): boolean => {
       const column = others.map((row) => row[at]).filter(Number.isFinite)
       const [least, most] = [Math.min(...column), Math.max(...column)]
@@ -198,7 +202,7 @@ export function findTop(sample: readonly SampleRecord[], rules: TopRules): Table
     titleCount,
     names,
     columnCount: names.length,
-    numericColumns: numericColumns.filter((column) => column < names.length),
+    numericColumns,
     subheaderCount: Math.max(0, firstRow),
     isFirstRowOdd: false,
   }
