@@ -41,20 +41,6 @@ export class Dictionary {
   }
 }
 
-const MOST_SEEN_TEXT_COUNT = 256
-const MOST_SEEN_TEXT_LENGTH = 100
-
-/** Adds a block's new texts to those that later blocks start with. A slot with very many texts keeps its first. */
-export function addSeenTexts(seenTexts: (string[] | undefined)[], dictionaries: readonly (string[] | null)[]): void {
-  for (const [slot, texts] of dictionaries.entries()) {
-    const seen = seenTexts[slot] ?? []
-    if (!texts || seen.length >= MOST_SEEN_TEXT_COUNT) continue
-    if (texts.length === seen.length && texts.every((text, code) => text === seen[code])) continue
-    const short = texts.slice(0, 2 * MOST_SEEN_TEXT_COUNT).filter(({length}) => length < 100)
-    seenTexts[slot] = [...new Set([...seen, ...short])].slice(0, MOST_SEEN_TEXT_COUNT)
-  }
-}
-
 /** One block's free text, which is kept as bytes and not looked up in any dictionary. */
 export class Passages {
   private bytes = Buffer.allocUnsafeSlow(2 ** 16)
@@ -77,6 +63,9 @@ export class Passages {
     return {bytes: new Uint8Array(this.bytes.subarray(0, this.end)), ends: Uint32Array.from(this.ends)}
   }
 }
+
+const MOST_SEEN_TEXT_COUNT = 256
+const MOST_SEEN_TEXT_LENGTH = 100
 
 /**
  * Adds a block's texts to those seen, and renumbers it in place if it was parsed before they were known. A worker would

@@ -170,6 +170,21 @@ describe('plans', () => {
     ])
   })
 
+  it('gives a text one code in all blocks, also in those that were parsed ahead', async () => {
+    const texts = Array.from({length: 600}, (_, row) =>
+      row % 11 === 0 ? null : 'abcdefg'[(row * row + (row >> 5)) % 7],
+    )
+    const path = scratch.write('codes.csv', `n,t\n${texts.map((text) => `1,${text ?? ''}\n`).join('')}`)
+    const read = (source) => blocksOf(source, {fields: [numberField(0), textField(1)]}, {minBlockCount: 90})
+    const blocks = await withSource(path, {}, read, {threads: 2, bytesPerThread: 1})
+    expect(rowsOf(blocks).map(([, text]) => text)).toEqual(texts)
+    const all = [...new Set(texts)].filter(Boolean)
+    for (const {dictionaries, cells, summaries} of blocks) {
+      expect(dictionaries[1]).toEqual(all.slice(0, dictionaries[1].length))
+      expect(summaries[1].max).toBe(Math.max(...cells.filter((code, at) => at % 2 === 1 && code >= 0)))
+    }
+  })
+
   it('gives known texts their codes, and all others one code in a closed dictionary', async () => {
     const [{cells, dictionaries}] = await load(gaps, {fields: [textField(2, {known: ['z', 'q'], closed: true})]})
     expect([...cells]).toEqual([2, 2, 0, Number.NaN])
