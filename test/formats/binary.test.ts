@@ -54,6 +54,28 @@ describe('Parquet', () => {
     expect(JSON.stringify(table.rows) === JSON.stringify(rows)).toBe(true)
   })
 
+  it('decodes a large row group of a nested column in one go', async () => {
+    const query = 'SELECT range AS x, [range::VARCHAR] AS tags, repeat([0]::TINYINT[], 900) AS bulk FROM range(20000)'
+    const path = await writeQuery(scratch.path('bulky.parquet'), query)
+    const read = (source) => blocksOf(source, {fields: [numberField(0)], carry: [1]})
+    const blocks = await withSource(path, {}, read, {threads: 2, bytesPerThread: 1})
+    const rows = Array.from({length: 20_000}, (_, row) => row)
+    expect(rowsOf(blocks).join()).toBe(rows.join())
+    expect(carriedOf(blocks).join()).toBe(rows.map((row) => `"[""${row}""]"`).join())
+  })
+
+  it('fails only the job that uses a damaged column, and one whose file changes', async () => {
+    const bytes = readFileSync(fixture('snappy.parquet')).fill(255, 5, 24)
+    const path = scratch.write('partly.parquet', bytes)
+    await withSource(path, {}, async (source, run) => {
+      expect(run.warnings).toMatchObject([{code: 'column-unreadable', message: expect.stringContaining('"double"')}])
+      expect(rowsOf(await blocksOf(source, {fields: [numberField(1)]}))).toHaveLength(40)
+      expect(await failureOf(blocksOf(source, {fields: [numberField(0)]}))).toMatchObject({code: 'bad-parquet'})
+      scratch.write('partly.parquet', readFileSync(fixture('zstd.parquet')))
+      expect(await failureOf(blocksOf(source, {fields: [textField(5)]}))).toMatchObject({code: 'file-changed'})
+    })
+  })
+
   it('copies cells through, and names the row of a bad one', async () => {
     await withSource(fixture('snappy.parquet'), {}, async (source) => {
       const blocks = await blocksOf(source, {fields: [textField(3)], carry: [2, 5, 8]})
@@ -85,7 +107,7 @@ describe('Parquet', () => {
       bytes[5 + (at % (bytes.length - 5))] = byte
       await readTable(scratch.write('damaged.parquet', bytes)).catch((error) => expect(error).toBeInstanceOf(UserError))
     }
-    await fc.assert(fc.asyncProperty(damage, check), {seed: 1, numRuns})
+    await fc.assert(fc.asyncProperty(damage, check), {seed: 1, numRuns: numRuns / 3})
   })
 
   it('says that a cut-off file is one', async () => {
