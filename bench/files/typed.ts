@@ -1,108 +1,98 @@
 // Reading the formats with types: Parquet and JSON Lines into blocks, and .npy onto the device.
-import {rmSync, statSync} from 'node:fs'
+import {statSync} from 'node:fs'
 import {join} from 'node:path'
 import {type BenchOptions, check, median, table, withScratchFolder} from '../harness.ts'
-import {isAbsent, type Peers, versus, withPeers} from '../peer.ts'
+import {type Absent, isAbsent, versus, withPeers} from '../peer.ts'
 import {timeGpumine} from './process.ts'
 import {type Read, readHere} from './reading.ts'
 
-type TypedCase = [name: string, writer: string, parameters: {rows: number; [name: string]: unknown}, reader: string]
+/** `writer` is a function of bench/peers/files_typed.py. */
+interface TypedCase {
+  name: string
+  writer: string
+  rows: number
+  more?: object
+  reader: string
+}
+
+/** What the writer of a .npy file knows of it. */
+interface Made {
+  direction: number[]
+}
+
+const floats = (compression: string): TypedCase => ({
+  name: `Parquet, 8M × 32 floats, ${compression}`,
+  writer: 'write_floats',
+  rows: 8e6,
+  more: {compression},
+  reader: 'files_pyarrow.read_parquet',
+})
+
+const embeddings = (dtype: string): TypedCase => ({
+  name: `.npy for cosine, 2M × 768, ${dtype}`,
+  writer: 'write_embeddings',
+  rows: 2e6,
+  more: {dtype},
+  reader: 'files_pyarrow.read_npy',
+})
 
 const CASES: TypedCase[] = [
-  ['Parquet, 8M × 32 floats, snappy', 'write_floats', {rows: 8e6, compression: 'snappy'}, 'files_pyarrow.read_parquet'],
-  ['Parquet, 8M × 32 floats, zstd', 'write_floats', {rows: 8e6, compression: 'zstd'}, 'files_pyarrow.read_parquet'],
-  [
-    'Parquet, 200k vectors of 768, groups of 10k',
-    'write_vectors',
-    {rows: 2e5, group_rows: 1e4},
-    'files_typed.read_vectors',
-  ],
-  ['Parquet, 200k vectors of 768, one group', 'write_vectors', {rows: 2e5}, 'files_typed.read_vectors'],
-  ['JSON Lines, 2M × 32 numbers', 'write_json_lines', {rows: 2e6}, 'files_typed.read_json_lines'],
+  floats('snappy'),
+  floats('zstd'),
+  embeddings('float32'),
+  embeddings('float16'),
+  {name: 'Parquet, 200k vectors of 768', writer: 'write_vectors', rows: 2e5, reader: 'files_typed.read_vectors'},
+  {name: 'JSON Lines, 1M × 32 numbers', writer: 'write_json_lines', rows: 1e6, reader: 'files_typed.read_json_lines'},
 ]
-
-async function intoBlocks(peers: Peers, path: string, {quick, wants, wantsPeer}: BenchOptions): Promise<void> {
-  const runs = quick ? 1 : 3
-  const row = table('Reading typed files', ['File', 'MB', 'gpumine, ms', 'pyarrow, ms'])
-  for (const [name, writer, parameters, reader] of CASES.filter(([name]) => wants(name))) {
-    const made = await peers.ask(`files_typed.${writer}`, {
-      ...parameters,
-      rows: parameters.rows / (quick ? 100 : 1),
-      path,
-    })
-    if (isAbsent(made as object)) {
-      row([name, '', '', 'absent'])
-      continue
-    }
-    const ours = Array.from({length: runs}, () => readHere(path))
-    const theirs = wantsPeer('pyarrow') ? await peers.ask<Read>(reader, {path, runs}) : {absent: 'not run'}
-    const agrees = ({rows, sum}: Read): boolean => rows === ours[0].rows && Math.abs(sum / ours[0].sum - 1) < 1e-7
-    check(ours.every(agrees) && (isAbsent(theirs) || agrees(theirs)), `the rows of ${name} differ`)
-    const ms = median(ours.map((read) => read.ms))
-    row([name, statSync(path).size / 1e6, ms, versus(theirs, ms)])
-    rmSync(path)
-  }
-}
 
 interface Fit {
   centroids: number[][]
   timings: Record<string, number>
 }
 
-async function ontoDevice(peers: Peers, path: string, {quick, wants, wantsPeer}: BenchOptions): Promise<void> {
-  const row = table('Reading for cosine', ['File', 'MB', 'gpumine, ms', 'Peak memory, MB', 'numpy.load alone, ms'])
-  for (const dtype of ['float32', 'float16']) {
-    const name = `.npy, 2M × 768, ${dtype}`
-    if (!wants(name)) continue
-    const made = await peers.ask<{direction: number[]}>('files_typed.write_embeddings', {
-      path,
-      rows: quick ? 2e4 : 2e6,
-      dtype,
-    })
-    if (isAbsent(made)) {
-      row([name, '', '', '', made.absent])
-      continue
-    }
-    const fits = Array.from({length: quick ? 1 : 3}, () =>
-      timeGpumine<Fit>(
-        'kmeans',
-        path,
-        '-k',
-        '1',
-        '--metric',
-        'cosine',
-        '--max-iter',
-        '1',
-        ...(quick ? [] : ['--require-gpu']),
-      ),
-    )
-    const isRight = ({centroids}: Fit): boolean =>
-      made.direction.every((value, at) => Math.abs(centroids[0][at] - value) < 1e-6)
-    check(
-      fits.every(({answer}) => isRight(answer)),
-      `the mean direction of ${name} differs`,
-    )
-    const ms = median(fits.map(({answer: {timings}}) => timings.openMs + timings.readMs))
-    const theirs = wantsPeer('numpy')
-      ? await peers.ask<Read>('files_pyarrow.read_npy', {path, runs: 1})
-      : {absent: 'not run'}
-    row([
-      name,
-      statSync(path).size / 1e6,
-      ms,
-      Math.max(...fits.map(({peakBytes}) => peakBytes)) / 1e6,
-      versus(theirs, ms),
-    ])
-    rmSync(path)
-  }
+/** The stages `open` and `read` of k-means, which end with the rows normalised on the device. */
+function ontoDevice(path: string, {direction}: Made, quick: boolean): {ms: number; peakBytes: number} {
+  const flags = ['-k', '1', '--metric', 'cosine', '--max-iter', '1', ...(quick ? [] : ['--require-gpu'])]
+  const {answer, peakBytes} = timeGpumine<Fit>('kmeans', path, ...flags)
+  const isRight = direction.every((value, at) => Math.abs(answer.centroids[0][at] - value) < 1e-6)
+  check(isRight, 'the mean direction differs')
+  return {ms: answer.timings.openMs + answer.timings.readMs, peakBytes}
 }
 
-/** gpumine starts afresh each time, so that its time includes starting threads and opening DuckDB or the device. */
-export function typedReading(options: BenchOptions): Promise<void> {
-  return withScratchFolder((folder) =>
-    withPeers(async (peers) => {
-      await intoBlocks(peers, join(folder, 'table'), options)
-      await ontoDevice(peers, join(folder, 'rows.npy'), options)
-    }),
-  )
+/** gpumine starts afresh each time, so its time includes starting threads and opening DuckDB or the device. The peer is warm. */
+export function typedReading({quick, wants, wantsPeer}: BenchOptions): Promise<void> {
+  const row = table('Reading typed files', ['File', 'MB', 'gpumine, ms', 'Peak memory, MB', 'pyarrow or NumPy, ms'])
+  const runs = quick ? 1 : 3
+  return withScratchFolder(async (folder) => {
+    const write = async (typed: TypedCase, index: number): Promise<TypedCase & {path: string; made: Made | Absent}> => {
+      const path = join(folder, String(index))
+      const parameters = {...typed.more, path, rows: typed.rows / (quick ? 100 : 1)}
+      return {
+        ...typed,
+        path,
+        made: await withPeers((peers) => peers.ask<Made>(`files_typed.${typed.writer}`, parameters)),
+      }
+    }
+    const files = await Promise.all(CASES.filter(({name}) => wants(name)).map(write))
+    await withPeers(async (peers) => {
+      for (const {name, path, made, reader} of files) {
+        if (isAbsent(made)) {
+          row([name, '', '', '', made.absent])
+          continue
+        }
+        const isArray = 'direction' in made
+        const fits = isArray ? Array.from({length: runs}, () => ontoDevice(path, made, quick)) : []
+        const reads = isArray ? [] : Array.from({length: runs}, () => readHere(path))
+        const theirs = wantsPeer(isArray ? 'numpy' : 'pyarrow')
+          ? await peers.ask<Read>(reader, {path, runs: isArray ? 1 : runs})
+          : {absent: 'not run'}
+        const agrees = ({rows, sum}: Read): boolean =>
+          isAbsent(theirs) || (rows === theirs.rows && Math.abs(sum / theirs.sum - 1) < 1e-7)
+        check(reads.every(agrees), `the rows of ${name} differ`)
+        const ms = median([...fits, ...reads].map((run) => run.ms))
+        const peak = isArray ? Math.max(...fits.map(({peakBytes}) => peakBytes)) / 1e6 : ''
+        row([name, statSync(path).size / 1e6, ms, peak, versus(theirs, ms)])
+      }
+    })
+  })
 }

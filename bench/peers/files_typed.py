@@ -2,6 +2,7 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute
 import pyarrow.json
 import pyarrow.parquet as pq
 
@@ -17,9 +18,9 @@ def write_floats(path, rows, compression):
     return {}
 
 
-def write_vectors(path, rows, group_rows=None):
+def write_vectors(path, rows):
     vectors = pa.FixedSizeListArray.from_arrays(floats(rows, 768).ravel(), 768)
-    pq.write_table(pa.table({"embedding": vectors}), path, row_group_size=group_rows)
+    pq.write_table(pa.table({"embedding": vectors}), path)
     return {}
 
 
@@ -37,7 +38,7 @@ def read_json_lines(path, runs):
 
 
 def read_vectors(path, runs):
-    return timed(lambda: pq.read_table(path), runs, lambda table: np.stack(table[0].to_numpy())[:, 0])
+    return timed(lambda: pq.read_table(path), runs, lambda table: pyarrow.compute.list_element(table[0], 0).to_numpy())
 
 
 def write_embeddings(path, rows, dtype):

@@ -111,7 +111,9 @@ function vectorLengthOf(cells: HeadRow): number {
 
 /** Lists of one length are a vector, whose places become columns. Other lists are text. */
 function withVectors(heads: ColumnHead[]): ColumnHead[] {
-  const lengths = heads.map(({cells}) => (cells.some(Array.isArray) ? vectorLengthOf(cells) : undefined))
+  const lengths = heads.map(({kind, cells}) =>
+    kind !== 'number' && cells.some(Array.isArray) ? vectorLengthOf(cells) : undefined,
+  )
   const columnCount = lengths.reduce<number>((sum, length = 0) => sum + length, heads.length)
   if (columnCount > MAX_COLUMN_COUNT) {
     const limit = countOf(MAX_COLUMN_COUNT, 'column')
@@ -123,7 +125,10 @@ function withVectors(heads: ColumnHead[]): ColumnHead[] {
   const rowCount = headRowCount(columnCount)
   const places: ColumnHead[] = []
   const wholes = heads.map((head, position): ColumnHead => {
-    const [length, cells] = [lengths[position], head.cells.slice(0, rowCount) as HeadRow]
+    const [length, cells] = [
+      lengths[position],
+      (head.cells.length > rowCount ? head.cells.slice(0, rowCount) : head.cells) as HeadRow,
+    ]
     if (length === undefined) return {...head, cells: cells as HeadCell[]}
     if (length === 0) return {...head, cells: cells.map((cell) => (Array.isArray(cell) ? JSON.stringify(cell) : cell))}
     const type = head.type?.replace(/\[\d*\]$/, '')

@@ -40,8 +40,8 @@ function headOf(layout: ArrayLayout, data: ArrayData, {format, earlier}: FileCon
   const [{values, step}, {start: columnStep}] = [items.columnAt(0), items.columnAt(1)]
   const {numbers} = new MissingCells(format.na)
   return Array.from({length: rowCount}, (_, row) => {
-    const cells: number[] = []
-    for (let column = 0; column < columnCount; column++) cells.push(values[row * step + column * columnStep])
+    const cells: number[] = Array(columnCount).fill(Number.NaN)
+    for (let column = 0; column < columnCount; column++) cells[column] = values[row * step + column * columnStep]
     return numbers.length > 0 ? cells.map((cell) => (numbers.includes(cell) ? Number.NaN : cell)) : cells
   })
 }
