@@ -5,7 +5,7 @@ import {gpumine, repositoryPath, scratchFolder} from '../support/cli.ts'
 import {useFakeCards} from '../support/fake-cards.ts'
 
 const IS_LONG = Boolean(process.env.GPUMINE_TEST_LONG)
-const SIZES_MB = IS_LONG ? [16, 32, 48, 64, 128, 256, 1024] : [48]
+const SIZES_MB = IS_LONG ? [16, 32, 48, 64, 128, 256, 512, 1024] : [48]
 
 const scratch = scratchFolder()
 const [table, model, output] = ['rows.csv', 'model.json', 'output.csv'].map(scratch.path)
@@ -19,7 +19,25 @@ const saved = (path: string) => () => readFileSync(path, 'utf8')
 const JOBS = {
   kmeans: [KMEANS, saved(model)],
   bayes: [['bayes', 'train', table, '--label', 'blob', '--model', model], saved(model)],
-  boost: [['boost', 'train', table, '--label', 'blob', '--trees', 1, '--depth', 2, '--model', model], saved(model)],
+  boost: [
+    [
+      'boost',
+      'train',
+      table,
+      '--regress',
+      '--label',
+      'x1',
+      '--exclude',
+      'blob',
+      '--trees',
+      1,
+      '--depth',
+      2,
+      '--model',
+      model,
+    ],
+    saved(model),
+  ],
   run: [['run', repositoryPath('examples/jobs/statistics.ts'), table, '--exclude', 'blob'], ({result}) => result],
   ga: [
     ['ga', 'hello-world', '--population', IS_LONG ? '400K' : '2K', '--generations', 2],
