@@ -138,7 +138,9 @@ export async function trainLoaded(
   const ranOn = fleet.report()
 
   const words =
-    texts.length > 0 ? await run.stage('words', () => countTextColumns(table, texts, training, options)) : undefined
+    texts.length > 0
+      ? await run.stage('words', () => countTextColumns(table, texts, training, options, run.signal))
+      : undefined
   const complete = ({model}: Fit, fold?: number): BayesModel =>
     withWords(
       {...model, na, priors: priors ?? model.priors},

@@ -67,7 +67,9 @@ export function foldsOfBlock(
   into: Uint8Array = new Uint8Array(rowCount),
 ): Uint8Array {
   const place = folds.blockIds.indexOf(id)
-  if (place < 0) throw new Error(`Block ${id} has no place among the folds.`)
+  const end = folds.firstRows[place] + rowCount
+  if (place < 0 || (folds.firstRows[place + 1] ?? end) !== end)
+    throw new Error(`Block ${id} is not as the folds know it.`)
   return dealRows(folds, folds.firstRows[place], into)
 }
 

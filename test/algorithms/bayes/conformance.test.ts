@@ -141,7 +141,9 @@ describeBackends('naive Bayes training', (withRows) => {
     const {rows, labels, category, columns, weights} = mixedTable(1031, 5, 4)
     const starts = [0, ...UNEVEN.at]
     const folds = planFolds({cv: 3, seed: 5}, {blocks: starts.map((firstRow, id) => ({id, firstRow}))})
-    const rowFolds = foldsOfBlock({id: 0, rowCount: rows.rowCount}, folds)
+    const rowFolds = starts.flatMap((first, id) => [
+      ...foldsOfBlock({id, rowCount: (starts[id + 1] ?? rows.rowCount) - first}, folds),
+    ])
     const width = rows.dictionaries.length
     const cases = [
       {sum: SUM_MOMENTS, expected: reference.sumMoments, parameters: {labels, columns: columns(COARSE_BITS)}},

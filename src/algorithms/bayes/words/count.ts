@@ -26,12 +26,17 @@ export async function countTextColumns(
   texts: BayesLayout['texts'],
   training: Training,
   validation: ValidationOptions,
+  signal: AbortSignal,
 ): Promise<CountedWords> {
   const {dataset, labels, weights, settings} = training
   const plan = {...dataset.plan, fields: [...dataset.plan.fields, ...texts.map(({field}) => field)]}
   const stream: CountedWords['stream'] = async function* (map, parameters) {
     const blocks = table.stream(plan, map, parameters, {operationsPerRow: 0, onCpu: true})
-    yield* blocks
+    for await (const block of blocks) {
+      // A loaded table heeds the signal of its load, and not that of this call.
+      signal.throwIfAborted()
+      yield block
+    }
     if (blocks.extent.rowCount === dataset.rowCount) return
     throw new GpumineError('The input changed while the job was running.', {
       code: 'input-changed',
