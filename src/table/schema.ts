@@ -88,13 +88,40 @@ function isFreeText(texts: readonly string[]): boolean {
   return sentences.size > Math.max(4, texts.length / 2)
 }
 
-export type {ColumnHead}
+const word = new Uint32Array(1)
+const float = new Float32Array(word.buffer)
+/** The bits of the values met. No finite f32 has the bits of `FREE`. */
+const met = new Uint32Array(4096)
+const FREE = 0xffffffff
+
+/**
+ * For f32 values on both sides of zero, as in an embedding, which no narrowing would change. Sorting them all is most of
+ * the time that a wide array takes to open. Undefined for any other cells.
+ */
+function plainDistinctCount(cells: readonly HeadCell[]): number | undefined {
+  if (2 * cells.length > met.length) return undefined
+  met.fill(FREE)
+  let [count, hasLow, hasHigh] = [0, false, false]
+  for (let row = 0; row < cells.length; row++) {
+    const cell = cells[row]
+    if (typeof cell !== 'number' || !Number.isFinite(cell) || Math.fround(cell) !== cell) return undefined
+    hasLow ||= cell <= -TINY
+    hasHigh ||= cell >= TINY
+    float[0] = cell + 0
+    let slot = Math.imul(word[0], 0x9e3779b1) >>> 20
+    while (met[slot] !== FREE && met[slot] !== word[0]) slot = (slot + 1) % met.length
+    if (met[slot] === FREE) count++
+    met[slot] = word[0]
+  }
+  return hasLow && hasHigh ? count : undefined
+}
 
 export function describeColumn(head: ColumnHead, run: Run): Column {
   const {name, isUnnamed, cells} = head
-  const numbers = sortedNumbers(cells)
-  const texts = numbers.length === cells.length ? [] : cells.filter((cell) => typeof cell === 'string')
-  let distinctCount = new Set(texts).size
+  const plainCount = plainDistinctCount(cells)
+  const numbers = sortedNumbers(plainCount ? [] : cells)
+  const texts = plainCount || numbers.length === cells.length ? [] : cells.filter((cell) => typeof cell === 'string')
+  let distinctCount = plainCount ?? new Set(texts).size
   for (let index = 0; index < numbers.length; index++)
     if (index === 0 || numbers[index] !== numbers[index - 1]) distinctCount++
   return {
@@ -107,6 +134,6 @@ export function describeColumn(head: ColumnHead, run: Run): Column {
     isBoolean: texts.length > 0 && texts.length === cells.length && texts.every(isBoolean),
     isFreeText: isFreeText(texts),
     distinctShare: distinctCount / Math.max(1, cells.length),
-    narrowing: narrowingOfSorted(numbers),
+    narrowing: plainCount ? {offset: 0, scale: 1} : narrowingOfSorted(numbers),
   }
 }
