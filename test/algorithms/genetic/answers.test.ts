@@ -1,23 +1,13 @@
 // What the commands reach with their defaults. Each printed answer is scored here, from the file.
 import {readFileSync} from 'node:fs'
 import {describe, expect, it} from 'vitest'
-import {evolveText} from '../../../src/algorithms/genetic/problems/text.ts'
+import {evolveText, solveKnapsack, solveTsp} from '../../../src/algorithms/genetic/library.ts'
 import {hashKeys} from '../../../src/core/random.ts'
 import {gpumine, gpumineJson, repositoryPath, scratchFolder} from '../../support/cli.ts'
 import {needsBackend, needsSharedData, sharedPath} from '../../support/needs.ts'
 import {range, total} from './support.ts'
 
 const scratch = scratchFolder()
-
-async function printedRows(...args) {
-  const {status, stdout, stderr} = await gpumine(['ga', ...args])
-  expect(status, stderr).toBe(0)
-  return stdout
-    .trim()
-    .split('\n')
-    .slice(1)
-    .map((line) => line.split(','))
-}
 
 describe.each(['cpu', 'webgpu', 'gpujs'])('hello-world on %s', (backend) => {
   needsBackend(backend)
@@ -47,13 +37,13 @@ describe('published problems', () => {
 
   it.each([
     ['berlin52', 0],
-    ['kroA100', 0.01],
+    ['kroA100', 0],
   ])('tours %s within %d of the optimum for 9 seeds of 10', async (name, slack) => {
     const {path, optimum, lines} = published(name)
     const places = lines.filter((line) => /^\s*\d/.test(line)).map(numbersIn)
     let hitCount = 0
     for (const seed of range(10)) {
-      const tour = (await printedRows('tsp', path, '--seed', seed)).map((cells) => cells.map(Number))
+      const tour = (await solveTsp(path, {seed})).table.rows.map((cells) => cells.map(Number))
       expect(tour.toSorted(([left], [right]) => left - right)).toEqual(places)
       const length = total(
         tour.map(([, x, y], at) => Math.round(Math.hypot(x - tour.at(at - 1)[1], y - tour.at(at - 1)[2]))),
@@ -71,7 +61,7 @@ describe('published problems', () => {
       const withoutAnswer = scratch.write(name, lines.slice(0, -1).join('\r\n'))
       let hitCount = 0
       for (const seed of range(10)) {
-        const numbers = (await printedRows('knapsack', withoutAnswer, '--seed', seed)).map(([item]) => Number(item))
+        const numbers = (await solveKnapsack(withoutAnswer, {seed})).table.rows.map(([item]) => Number(item))
         const items = [...new Set(numbers)].map((item) => numbersIn(lines[item]))
         expect(total(items.map(([, weight]) => weight))).toBeLessThanOrEqual(capacity)
         hitCount += Number(total(items.map(([value]) => value)) >= optimum * 0.995)
