@@ -67,40 +67,43 @@ export class Standings {
   /** For roulette and truncation: fills `parents` with two indices for each child. */
   drawParents(parents: Int32Array, [firstKey, secondKey]: [number, number], generation: number): void {
     const draws = new Draws()
+    const wheel = this.rules.selection === 'roulette' ? this.wheel() : undefined
     for (let child = 0; child < this.merits.length; child++) {
       draws.start(firstKey, secondKey, generation, ~child)
-      parents[2 * child] = this.drawAccepted(draws)
-      parents[2 * child + 1] = this.drawAccepted(draws)
+      parents[2 * child] = this.drawAccepted(draws, wheel)
+      parents[2 * child + 1] = this.drawAccepted(draws, wheel)
     }
   }
 
-  private drawAccepted(draws: Draws): number {
-    const {merits, rules} = this
+  /** Roulette accepts in proportion to the weight, which needs no running total. */
+  private drawAccepted(draws: Draws, wheel?: Float32Array): number {
+    const {merits} = this
     let chosen = draws.below(merits.length)
     if (this.bestMerit === INVALID_MERIT) return chosen
     for (let tries = 0; tries < MOST_SELECTION_TRIES; tries++, chosen = draws.below(merits.length)) {
       if (merits[chosen] === INVALID_MERIT) continue
-      if (rules.selection === 'roulette' ? this.spin(merits[chosen], draws) : this.makes(this.parentCutoff, chosen)) {
+      if (
+        wheel
+          ? Math.fround(draws.fraction() * wheel[this.bestIndex]) <= wheel[chosen]
+          : this.makes(this.parentCutoff, chosen)
+      ) {
         return chosen
       }
     }
     return this.bestIndex
   }
 
-  /** Accepts in proportion to the weight, which needs no running total. */
-  private spin(merit: number, draws: Draws): boolean {
-    const {fround} = Math
-    const worst = this.scaledMerit(this.worstMerit)
-    const range = fround(this.scaledMerit(this.bestMerit) - worst)
-    const weight = fround(fround(this.scaledMerit(merit) - worst) + range * ROULETTE_FLOOR)
-    return fround(draws.fraction() * fround(range + range * ROULETTE_FLOOR)) <= weight
-  }
-
-  /** The merit times the power of two that brings the island's largest near 1, so that f32 holds every step of a spin. */
-  private scaledMerit(merit: number): number {
-    const head = headOf(merit)
-    const excess = (headOf(Math.max(Math.abs(this.bestMerit), Math.abs(this.worstMerit))) & 0x7f800000) - 0x3f800000
-    return meritOfKey(Math.sign(head) * Math.max(0, Math.abs(head) - excess))
+  /** The weights, times the power of two that brings the largest merit near 1, so that f32 holds every step. */
+  private wheel(): Float32Array {
+    const {merits, bestMerit, worstMerit} = this
+    const excess = (headOf(Math.max(Math.abs(bestMerit), Math.abs(worstMerit))) & 0x7f800000) - 0x3f800000
+    const scaled = (merit: number): number => {
+      const head = headOf(merit)
+      return meritOfKey(Math.sign(head) * Math.max(0, Math.abs(head) - excess))
+    }
+    const worst = scaled(worstMerit)
+    const floor = Math.fround(scaled(bestMerit) - worst) * ROULETTE_FLOOR
+    return new Float32Array(merits.length).map((_, index) => Math.fround(scaled(merits[index]) - worst) + floor)
   }
 
   private makes(cutoff: Cutoff, index: number): boolean {
