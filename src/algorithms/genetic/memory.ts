@@ -1,5 +1,5 @@
 // Refuses a population that cannot fit, before any of it is made.
-import {totalmem} from 'node:os'
+import {memoryShare} from '../../core/memory-limit.ts'
 import {UserError} from '../../core/errors.ts'
 import {abbreviated, countOf} from '../../core/terminal-text.ts'
 import {broodBytes} from './breeder.ts'
@@ -8,7 +8,7 @@ import {islandSize, type Setup} from './kernel.ts'
 /** What one WebAssembly memory can give to a job's large arrays. */
 export const WASM_BYTES = 4e9
 
-export const hostMemoryLimit = (): number => 0.8 * Math.min(totalmem(), process.constrainedMemory() || Infinity)
+export const hostMemoryLimit = (): number => 0.8 * memoryShare().memoryBytes
 
 export function populationTooLarge({population}: {population: number}, bytes: number, reason: string): UserError {
   return new UserError(
