@@ -1,7 +1,8 @@
 // Spherical k-means on 2M × 768 sentence-like embeddings: whole commands, and the fit inside them.
 import {execFileSync, spawnSync} from 'node:child_process'
-import {existsSync} from 'node:fs'
+import {createReadStream, existsSync} from 'node:fs'
 import {join} from 'node:path'
+import {buffer} from 'node:stream/consumers'
 import {descend, type Solution} from '../../src/algorithms/kmeans/lloyd.ts'
 import {openJob, prepare} from '../../src/algorithms/kmeans/prepare.ts'
 import {Seeding} from '../../src/algorithms/kmeans/seeding.ts'
@@ -13,17 +14,29 @@ import {profile, withBackend} from '../device.ts'
 import {timePeer} from '../files/process.ts'
 import {type BenchOptions, check, COMMAND, figure, sharedPath, table, timeMs, withScratchFolder} from '../harness.ts'
 import {isAbsent, PYTHON, versus} from '../peer.ts'
+import type {Rows} from './data.ts'
 import {assignmentsOf, fresh, withKernel} from './loaded.ts'
+import {stagesOf} from './range.ts'
 
 const ITERATION_COUNT = 20
+const WIDTH = 768
+const NPY_HEADER_BYTES = 128
 const PRINT_PEAK = 'data:text/javascript,process.on("exit",()=>console.log("peak",process.resourceUsage().maxRSS))'
 
 /** GPUMINE_EMBEDDINGS names a file that is kept between runs. */
-export function embeddingsIn(folder: string, quick: boolean): string {
+function embeddingsIn(folder: string, quick: boolean): string {
   const path = process.env.GPUMINE_EMBEDDINGS ?? join(folder, 'embeddings.npy')
   if (!existsSync(path))
     execFileSync(PYTHON, [sharedPath('tools/make-embeddings.py'), path, ...(quick ? ['50000'] : [])])
   return path
+}
+
+export function firstEmbeddings(rowCount: number, quick: boolean): Promise<Rows> {
+  return withScratchFolder(async (folder) => {
+    const range = {start: NPY_HEADER_BYTES, end: NPY_HEADER_BYTES + 4 * WIDTH * rowCount - 1, highWaterMark: 2 ** 24}
+    const bytes = await buffer(createReadStream(embeddingsIn(folder, quick), range))
+    return {values: new Float32Array(new Uint8Array(bytes).buffer), columnCount: WIDTH}
+  })
 }
 
 async function timeCommands(path: string, ks: number[], folder: string, {wants}: BenchOptions): Promise<void> {
@@ -52,14 +65,13 @@ async function timeCommands(path: string, ks: number[], folder: string, {wants}:
     const seconds = (performance.now() - startedMs) / 1000
     check(status === 0, String(stderr))
     const {timings = {}} = words.includes('--json') ? (JSON.parse(String(stdout).split('\n')[0]) as KMeansReport) : {}
-    const stages = Object.entries(timings).map(([name, ms]) => `${name.slice(0, -2)} ${Math.round(ms)}`)
     const peak = Number(/peak (\d+)/.exec(String(stdout.subarray(-30)))?.[1])
     print([
       String(k),
       outputs[index].join(' ').replace(`${folder}/`, ''),
       seconds,
       (1024 * peak) / 1e9,
-      stages.join(', '),
+      stagesOf(timings),
     ])
   }
 }

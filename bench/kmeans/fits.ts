@@ -8,6 +8,7 @@ import {withBackend} from '../device.ts'
 import {type BenchOptions, check, figure, median, table, timeMs, withScratchFolder} from '../harness.ts'
 import {type Absent, isAbsent, versus, withPeers} from '../peer.ts'
 import * as data from './data.ts'
+import {firstEmbeddings} from './embeddings.ts'
 import {fresh, load, type Loaded, withKernel} from './loaded.ts'
 
 type Maker = () => data.Rows | Promise<data.Rows>
@@ -93,6 +94,7 @@ export function kmeansOnCpu({quick, wants, wantsPeer}: BenchOptions): Promise<vo
     [`${rowCount / 1e6}M × 32 uniform`, () => data.uniform(rowCount, 32), 23, 50],
     [`${rowCount / 1e7}M × 128 uniform`, () => data.uniform(rowCount / 10, 128), 1024, 10],
     [`${rowCount / 1e7}M × 768 in 100 blobs`, () => data.blobs(rowCount / 10, 768, false), 256, 10],
+    [`${rowCount / 1e7}M × 768 embeddings`, () => firstEmbeddings(rowCount / 10, quick), 256, 300],
   ]
   return withPeers(async (peers) => {
     const names = ['Rows', 'k', 'Iterations', 'gpumine', 'scikit-learn', 'Its iterations', 'Its inertia ÷ ours']

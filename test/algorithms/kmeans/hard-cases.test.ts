@@ -84,6 +84,14 @@ describe.each(['cpu', 'webgpu'] as const)('k-means on %s', (backend) => {
     expect((await fit(rows, undefined, {k: 100})).sizes).toEqual(upTo(100).fill(30))
   })
 
+  it('gives far rows their clusters at a k that is seeded in rounds', async () => {
+    const random = seeded(3)
+    // Each far row holds nearly all of the cost in its turn, so that trials which were drawn together go stale.
+    const rows = upTo(20_000).map((row) => (row % 2500 === 7 ? 4 ** (2 + row / 2500) : random()))
+    const {sizes} = await fit(rows, undefined, {k: 70, maxIter: 1})
+    expect(sizes.filter((size) => size < 20)).toEqual(upTo(8).fill(1))
+  })
+
   it('gives a far group of 20 among 2M rows its cluster', async () => {
     const random = seeded(2)
     const rows = upTo(2_000_020).map((row) => random() + (row % 100_001 === 7 ? 1000 : 0))

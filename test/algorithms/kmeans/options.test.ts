@@ -102,14 +102,14 @@ describe('kmeans', () => {
     expect((await gpumine(['kmeans', 'predict', model], {stdin: GAPS})).stdout).toBe(lines)
   })
 
-  it("gives the clean file's output for rows of empty cells, with a note", async () => {
+  it('leaves out rows of empty cells with a note, and keeps their lines in the output', async () => {
     const [model, start] = [scratch.path('empty.json'), scratch.write('empty-start.csv', '0,0\n9,9\n')]
     const stdin = 'x,y\n,\n0,0\n"",""\n\n9,9\n,\n'
     const trained = await gpumine(['kmeans', '--init', start, '--model', model, '--assignments', '-'], {stdin})
-    expect(trained.stdout).toBe('cluster\n0\n1\n')
-    expect(trained.stderr).toContain('get no line in output by row')
+    expect(trained.stdout).toBe('cluster\n""\n0\n""\n1\n""\n')
+    expect(trained.stderr).toContain('whose cells are all empty')
     const predicted = await gpumine(['kmeans', 'predict', model, '--append'], {stdin})
-    expect(predicted.stdout).toBe('x,y,cluster\n0,0,0\n9,9,1\n')
+    expect(predicted.stdout).toBe('x,y,cluster\n,,\n0,0,0\n,,\n9,9,1\n,,\n')
     const {stderr} = await gpumine(['kmeans', 'predict', model], {stdin: 'x,y,"z\nz"\r\n,,\r\n\r\n1,2,3\r\n1,b,3\r\n'})
     expect(stderr).toContain('stdin:6: ')
     const inspected = await gpumine(['inspect', '--json'], {stdin})
