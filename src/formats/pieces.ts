@@ -21,6 +21,9 @@ export async function parsePiece({piece, job, skims}: Task): Promise<ParsedBlock
 export const ownBytesOf = (piece: Piece): ArrayBuffer[] =>
   'text' in piece && piece.text instanceof Uint8Array ? [piece.text.buffer as ArrayBuffer] : []
 
+/** DuckDB stands in for any page of Parquet that proves unusual. */
+export const mayUseDuckDb = ({format}: Piece): boolean => format === 'jsonl' || format === 'parquet'
+
 export const needsDuckDb = (piece: Piece): boolean =>
   piece.format === 'jsonl' ||
   (piece.format === 'parquet' && !piece.decoded && piece.paged.length < piece.selection.expressions.length)

@@ -1,9 +1,8 @@
 import {availableParallelism} from 'node:os'
-import {ThreadPool} from '../core/thread-pool.ts'
 import type {ParsedBlock} from '../formats/block-builder.ts'
-import {ownBytesOf, parsePiece, type Task} from '../formats/pieces.ts'
+import {parsePiece, type Task} from '../formats/pieces.ts'
 import type {SourceOptions} from '../formats/source.ts'
-import {scannerModule} from '../formats/workspace.ts'
+import {ParsingThreads} from './parsing-threads.ts'
 
 /** A thread takes as long to start as this much text takes to parse. */
 const BYTES_PER_THREAD = 8 << 20
@@ -15,7 +14,7 @@ const MOST_THREADS = 32
 export class Parsers {
   private readonly threads?: number
   private readonly bytesPerThread: number
-  private pool?: ThreadPool<Task, ParsedBlock[]>
+  private pool?: ParsingThreads
   private ending: Promise<unknown> = Promise.resolve()
   private readCount = 0
   threadCount = 0
@@ -49,7 +48,7 @@ export class Parsers {
     const {piece} = task
     const isInMemory = piece.format === 'array' && ArrayBuffer.isView(piece.data)
     if (this.threadCount === 0 || isUrgent || isInMemory) return parsePiece(task)
-    return this.startedPool().run(task, ownBytesOf(piece))
+    return this.startedPool().parse(task)
   }
 
   async close(): Promise<void> {
@@ -58,7 +57,7 @@ export class Parsers {
     await this.ending
   }
 
-  private startedPool(): ThreadPool<Task, ParsedBlock[]> {
-    return (this.pool ??= new ThreadPool('input-thread.js', this.threadCount, scannerModule()))
+  private startedPool(): ParsingThreads {
+    return (this.pool ??= new ParsingThreads(this.threadCount))
   }
 }

@@ -2,13 +2,15 @@
 import {workerData} from 'node:worker_threads'
 import {discard} from '../core/discard.ts'
 import {serveTasks} from '../core/thread-pool.ts'
-import {ownBytesOf, parsePiece, type Task} from '../formats/pieces.ts'
+import {mayUseDuckDb, ownBytesOf, parsePiece, type Task} from '../formats/pieces.ts'
 import {scannerModule} from '../formats/workspace.ts'
+import {type ThreadData, throughGate} from './parsing-threads.ts'
 
-scannerModule(workerData)
+const data = workerData as ThreadData
+scannerModule(data.scanner)
 
 serveTasks(async (task: Task) => {
-  const blocks = await parsePiece(task)
+  const blocks = await (mayUseDuckDb(task.piece) ? throughGate(data, () => parsePiece(task)) : parsePiece(task))
   ownBytesOf(task.piece).forEach(discard)
   const arrays = blocks.flatMap(({cells, values, carried, passages}) => [
     cells,

@@ -1,7 +1,7 @@
 import {Readable} from 'node:stream'
 import {gzipSync} from 'node:zlib'
 import {describe, expect, it} from 'vitest'
-import {scratchFolder} from '../support/cli.ts'
+import {gpumine, scratchFolder, startGpumine} from '../support/cli.ts'
 import {blocksOf, carriedOf, failureOf, numberField, readTable, withSource} from './support.ts'
 
 const scratch = scratchFolder()
@@ -70,6 +70,15 @@ describe('JSON Lines', () => {
         exitCode: 2,
         cure: expect.stringContaining('jq -c'),
       })
+  })
+
+  it('ends cleanly on an error or a closed pipe, while threads are inside DuckDB', async () => {
+    const line = `${JSON.stringify({x: 1, note: 'n'.repeat(100)})}\n`
+    const path = scratch.write('large.jsonl', `${line.repeat(10_000)}{"x":"bad"}\n${line.repeat(150_000)}`)
+    expect((await gpumine(['kmeans', path, '-k', 1, '--threads', 2, '--backend', 'cpu'])).status).toBe(2)
+    const {child, ended} = startGpumine(['convert', path, '--output', '-', '--threads', 2], {stdin: ''})
+    child.stdout.once('data', () => child.stdout.destroy())
+    expect(await ended).toMatchObject({status: 0, stderr: ''})
   })
 
   it('reads a later file that never names a key', async () => {
