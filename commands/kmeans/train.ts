@@ -1,6 +1,6 @@
 import {Flags} from '@oclif/core'
-import {METRICS, MISSING_RULES} from '../../src/algorithms/kmeans/types.ts'
-import {UserError} from '../../src/core/errors.ts'
+import {MAX_EXAMPLES, METRICS, MISSING_RULES} from '../../src/algorithms/kmeans/types.ts'
+import {refuseFlag, UserError} from '../../src/core/errors.ts'
 import {GpumineCommand} from '../shared/command.ts'
 import {countFlag, numberFlag} from '../shared/flag-values.ts'
 import {checkpointFlags, checkpointOptions, jobFlags, jobOptions} from '../shared/job-flags.ts'
@@ -51,6 +51,12 @@ export class KMeans extends GpumineCommand {
       summary: 'Save the model, as JSON or .safetensors. - puts it on stdout in place of the centroids.',
     }),
     assignments: outFlag({summary: "Write each row's cluster. - puts them on stdout in place of the centroids."}),
+    examples: countFlag({
+      helpGroup: 'OUTPUT',
+      min: 1,
+      max: MAX_EXAMPLES,
+      summary: 'Add to --json and --report so many rows nearest to each centroid.',
+    }),
     ...assignmentFlags,
     output: outputFlag,
     ...jobFlags,
@@ -61,6 +67,9 @@ export class KMeans extends GpumineCommand {
   async run(): Promise<void> {
     const {args, flags} = await this.parse(KMeans)
     this.checkOutputs(flags)
+    if (flags.examples !== undefined && !flags.json && flags.report === undefined) {
+      refuseFlag('--examples adds to the reports, but none is written.', 'Pass --json, or --report OUT.html.')
+    }
     const {init, tol, restarts, standardize, weights, metric, missing, columns, exclude} = flags
     const options = {
       ...assignmentOptions(flags),
@@ -77,6 +86,7 @@ export class KMeans extends GpumineCommand {
       missing,
       columns,
       exclude,
+      examples: flags.examples,
       maxIter: flags['max-iter'],
     }
     const {clusters: k, output = '-'} = flags

@@ -14,13 +14,15 @@ import {type Anchors, nearestMap} from '../../primitives/nearest/passes.ts'
 import {toPoints} from '../../primitives/nearest/space.ts'
 import {carriedColumns} from '../../table/columns.ts'
 import {type AssignmentOptions, assignmentResults, type Assignments, assignmentsOf} from './assignments.ts'
+import {examplesOf} from './examples.ts'
 import type {Solution} from './lloyd.ts'
 import {modelOf} from './model.ts'
 import {saveModel} from './model-save.ts'
 import {measureLines} from './outliers.ts'
 import type {Picture} from './picture.ts'
 import type {Job, Prepared} from './prepare.ts'
-import type {KMeansModel} from './types.ts'
+import {checkCount} from './settings.ts'
+import {type Example, type KMeansModel, MAX_EXAMPLES} from './types.ts'
 
 export interface KMeansOutputs extends ReportOptions, AssignmentOptions {
   /** Where to save the model: as safetensors if the name says so, or else as JSON. */
@@ -29,6 +31,8 @@ export interface KMeansOutputs extends ReportOptions, AssignmentOptions {
   output?: TableTarget
   /** Where to write each record's cluster, or `true` to get them as an array. */
   assignments?: TableTarget | true
+  /** Adds to the report so many of the rows that are nearest to each centroid. */
+  examples?: number
 }
 
 /** A finished fit, and how it shows itself. `Own` are its report's own fields. */
@@ -59,12 +63,12 @@ export async function deliver<Own>(
   options: KMeansOutputs,
   fit: (job: Job) => Promise<Fitted<Own>>,
 ): Promise<Delivered<Own>> {
-  const {assignments, model: target, distance: withDistances = false} = options
+  const {assignments, model: target, examples: exampleCount, distance: withDistances = false} = options
 
   async function work(
     table?: TableOutput,
     rows?: TableOutput,
-  ): Promise<{fitted: Fitted<Own>; picture?: Picture} & Omit<Delivered<Own>, 'report'>> {
+  ): Promise<{fitted: Fitted<Own>; picture?: Picture; examples?: Example[][]} & Omit<Delivered<Own>, 'report'>> {
     const {fitted, model, anchors, carry} = await withTarget(target, async (write) => {
       const job = await open()
       const {
@@ -72,22 +76,27 @@ export async function deliver<Own>(
         table: {schema},
       } = job
       const carry = rows?.carry(schema, carriedColumns(options, schema))
+      if (exampleCount !== undefined) checkCount('--examples', exampleCount, 1, MAX_EXAMPLES)
       const fitted = await fit({...job, carry})
       const described = await run.stage('model', () => describe(fitted))
       if (target && write) await run.stage('save', () => saveModel(described.model, target, write, run))
       return {fitted, carry, ...described}
     })
-    const {run, dataset, geometry, settings} = fitted.prepared
+    const {run, dataset, geometry} = fitted.prepared
     const nearest = dataset.map(nearestMap, {space: geometry.space, anchors, withDistances}, carry)
     const {schema} = fitted.prepared.table
     const layout = {schema, carry, na: model.na, results: assignmentResults(model, withDistances)}
     if (rows) await run.stage('assign', () => rows.writeRows(nearest, layout, run))
     const blocks = assignments === true ? await run.stage('assign', () => collectBlocks(nearest)) : []
     if (table) await run.stage('write', () => fitted.writeTable(table, model))
+    const examples =
+      exampleCount === undefined
+        ? undefined
+        : await run.stage('examples', () => examplesOf(dataset, model, {space: geometry.space, anchors}, exampleCount))
     const drawn = async (): Promise<Picture> =>
-      (await import('./picture.ts')).pictureOf(dataset, geometry, model, settings.seed)
+      (await import('./picture.ts')).pictureOf(fitted.prepared, model, anchors, {keep: options.keep, examples})
     const picture = options.report === undefined ? undefined : await run.stage('picture', drawn)
-    return {fitted, picture, model, ...assignmentsOf(blocks, model, assignments === true && withDistances)}
+    return {fitted, picture, examples, model, ...assignmentsOf(blocks, model, assignments === true && withDistances)}
   }
 
   const {
@@ -97,13 +106,16 @@ export async function deliver<Own>(
   } = await withReport(
     options,
     async () => {
-      const done = await withTableOutput(options.output, options, (table) =>
+      const {examples, ...done} = await withTableOutput(options.output, options, (table) =>
         withTableOutput(assignments === true ? undefined : assignments || undefined, options, (rows) =>
           work(table, rows),
         ),
       )
       const {fleet, run, dataset} = done.fitted.prepared
-      return {...done, report: {...done.fitted.reportOf(done.model), ...jobReport(fleet, run, dataset)}}
+      return {
+        ...done,
+        report: {...done.fitted.reportOf(done.model), ...(examples && {examples}), ...jobReport(fleet, run, dataset)},
+      }
     },
     async ({fitted, model, report, picture}) =>
       fitted.draw(await import('./page.ts'), model, report, picture as Picture),

@@ -4,13 +4,14 @@ import {compact, largestPlaces, number, percent} from '../../output/report/forma
 import {sizeSection} from '../../output/report/groups.ts'
 import type {Html} from '../../output/report/html.ts'
 import {page, section, table} from '../../output/report/page.ts'
+import type {KeptColumn} from './kept.ts'
 import type {Picture} from './picture.ts'
 import type {PredictionTally} from './prediction-tally.ts'
 import type {KRangeReport, KScores} from './range.ts'
 import type {KMeansModel, KMeansReport} from './types.ts'
 
 const MOST_MARKED_CENTROIDS = 60
-const MOST_PROFILE_CLUSTERS = 24
+const MOST_EXAMPLES = 200
 const MOST_PROFILE_COLUMNS = 40
 /** A centroid this many standard deviations from the mean gets the full colour. */
 const FULL_SHADE = 2.5
@@ -26,8 +27,11 @@ function scatterSection({sizes}: KMeansModel, {rows, centroids, shares}: Picture
   return section('Clusters', `${which} on two principal components. Rings are centroids.`, chart)
 }
 
-function profileSection({columns, centroids, sizes}: KMeansModel, {means, deviations}: Picture, isWide: boolean): Html {
-  const clusters = largestPlaces(sizes, MOST_PROFILE_CLUSTERS)
+function profileSection(
+  {columns, centroids, sizes}: KMeansModel,
+  {means, deviations, shown: clusters}: Picture,
+  isWide: boolean,
+): Html {
   const standing = (cluster: number, column: number): number =>
     deviations[column] > 0 ? (centroids[cluster][column] - means[column]) / deviations[column] : 0
   const spreads = columns.map((_, column) =>
@@ -50,7 +54,38 @@ function profileSection({columns, centroids, sizes}: KMeansModel, {means, deviat
   return section('Centroid profiles', about.filter(Boolean).join(' '), chart, isWide)
 }
 
-function clusterSections(model: KMeansModel, picture: Picture, shifts: number[], rowCount: number): Html[] {
+function keptSection({kept, shown}: Picture): Html | false {
+  if (!kept?.columns.length) return false
+  const textOf = (summary: KeptColumn['summaries'][number], isWhole: boolean): string => {
+    if (!summary || 'mean' in summary) return summary ? number(summary.mean) : ''
+    return `${summary.value}: ${percent(summary.share)}${isWhole ? '' : ` (${percent(summary.shareOfAll)} of all)`}`
+  }
+  const rows = [...shown.map(String), 'all'].map((name, group) => [
+    name,
+    ...kept.columns.map(({summaries}) => textOf(summaries[group], group === shown.length)),
+  ])
+  const about =
+    "They had no part in the fit. For numbers this is each cluster's mean, and for texts its commonest value."
+  return section('Kept columns', about, table(['cluster', ...kept.columns.map(({name}) => name)], rows), true)
+}
+
+function exampleSection({examples, kept, shown}: Picture): Html | false {
+  if (!examples) return false
+  const rows = shown.flatMap((cluster) =>
+    examples[cluster]
+      .slice(0, Math.floor(MOST_EXAMPLES / shown.length))
+      .map(({row, distance}) => [String(cluster), String(row), number(distance), ...(kept?.cellsByRow.get(row) ?? [])]),
+  )
+  const names = ['cluster', 'row', 'distance', ...(kept?.names ?? [])]
+  return section(
+    'Examples',
+    'The rows nearest each centroid. Rows count from 0.',
+    table(names, rows, names.length),
+    true,
+  )
+}
+
+function clusterSections(model: KMeansModel, picture: Picture, shifts: number[], rowCount: number): (Html | false)[] {
   const series = {shift: shifts}
   const isLogarithmic = shifts.filter((shift) => shift > 0).length > 1
   const chart = lineChart({title: 'Convergence', xLabel: 'iteration', firstX: 1, series, isLogarithmic})
@@ -59,7 +94,14 @@ function clusterSections(model: KMeansModel, picture: Picture, shifts: number[],
   const sizes = sizeSection('Sizes', names, model.sizes)
   const isWide = names.length > 6
   const [profile, convergence] = [profileSection(model, picture, isWide), section('Convergence', about, chart)]
-  return [scatterSection(model, picture, rowCount), sizes, profile, convergence]
+  return [
+    scatterSection(model, picture, rowCount),
+    sizes,
+    profile,
+    convergence,
+    keptSection(picture),
+    exampleSection(picture),
+  ]
 }
 
 export function kmeansPage(model: KMeansModel, report: KMeansReport, picture: Picture): string {

@@ -1,11 +1,13 @@
 // What a picture of the clusters needs beyond the model.
-import type {Dataset} from '../../core/fleet.ts'
 import {hashKeys} from '../../core/random.ts'
+import {largestPlaces} from '../../output/report/format.ts'
 import {measureMoments} from '../../primitives/moments/moments.ts'
-import type {Geometry} from './geometry.ts'
-import {flattened} from './matrices.ts'
+import type {Anchors} from '../../primitives/nearest/passes.ts'
+import {type CarryOptions, resolveColumns} from '../../table/columns.ts'
+import {type Kept, summarizeKept} from './kept.ts'
+import type {Prepared} from './prepare.ts'
 import {Sample} from './sample.ts'
-import type {KMeansModel} from './types.ts'
+import type {Example, KMeansModel} from './types.ts'
 
 export interface Picture {
   /** Sampled rows and the centroids, on the sample's first two principal components. */
@@ -16,9 +18,14 @@ export interface Picture {
   /** By column, over all the rows, in the units of the model's centroids. */
   means: number[]
   deviations: number[]
+  /** The largest clusters, which are shown one by one. */
+  shown: number[]
+  examples?: Example[][]
+  kept?: Kept
 }
 
 const POWER_STEPS = 60
+const MOST_SHOWN_CLUSTERS = 24
 
 function dot(left: ArrayLike<number>, right: ArrayLike<number>): number {
   let sum = 0
@@ -44,7 +51,18 @@ function takeMainAxis(rows: Float64Array[]): Float64Array {
   return axis.map((value) => sign * value)
 }
 
-export async function pictureOf(dataset: Dataset, geometry: Geometry, model: KMeansModel, seed = 0): Promise<Picture> {
+export async function pictureOf(
+  prepared: Prepared,
+  model: KMeansModel,
+  anchors: Anchors,
+  {keep, examples}: Pick<CarryOptions, 'keep'> & Pick<Picture, 'examples'>,
+): Promise<Picture> {
+  const {
+    dataset,
+    geometry,
+    selection,
+    settings: {seed},
+  } = prepared
   const {space, unit, narrowing, features} = geometry
   const sample = await Sample.of(dataset, space, seed)
   const middle = new Float64Array(space.slots.length)
@@ -63,9 +81,19 @@ export async function pictureOf(dataset: Dataset, geometry: Geometry, model: KMe
     return {x: dot(row, first), y: dot(row, second)}
   }
 
-  const clusters = sample.assign(flattened(model.points, Float32Array))
+  const clusters = sample.assign(anchors.value)
   const moments = await measureMoments(dataset, features.slots, {meanRatio: 16})
+  const shown = largestPlaces(model.sizes, MOST_SHOWN_CLUSTERS)
+  const listed = keep === undefined ? [] : resolveColumns(keep, prepared.table.schema, '--keep')
+  const positions = listed.filter((position) => !selection.columns.includes(position))
+  const rows = new Set(shown.flatMap((cluster) => examples?.[cluster].map(({row}) => row) ?? []))
   return {
+    shown,
+    examples,
+    kept:
+      positions.length > 0
+        ? await summarizeKept(prepared, {space, anchors}, {positions, clusters: shown, rows})
+        : undefined,
     rows: sample.points.map((point, row) => ({...place(point), cluster: clusters[row]})),
     centroids: model.points.map(place),
     shares: [total - afterFirst, afterFirst - variances()].map((part) => part / total || 0),

@@ -22,7 +22,7 @@ const MOST_FITS = 1000
 /** A guess, for the choice of a backend. */
 const TYPICAL_ITERATION_COUNT = 30
 
-function checkCount(flag: string, value: number, min: number, max = Number.MAX_SAFE_INTEGER): number {
+export function checkCount(flag: string, value: number, min: number, max = Number.MAX_SAFE_INTEGER): number {
   if (Number.isInteger(value) && value >= min && value <= max) return value
   const range = max < Number.MAX_SAFE_INTEGER ? `from ${min} to ${max}` : `of at least ${min}`
   refuseFlag(`${flag} cannot be ${value}.`, `Give a whole number ${range}.`)

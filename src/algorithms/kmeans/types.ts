@@ -10,6 +10,7 @@ export type Metric = (typeof METRICS)[number]
 export const MISSING_RULES = ['error', 'drop', 'mean'] as const
 export type MissingRule = (typeof MISSING_RULES)[number]
 
+export const MAX_EXAMPLES = 1024
 export const MAX_K = 2 ** 20
 /** k times the number of features. */
 export const MAX_MODEL_VALUES = 2 ** 26
@@ -43,6 +44,12 @@ export interface KMeansModel {
   outlierLines?: {rows: number[]; distances: number[]}
 }
 
+/** A row near a centroid. Rows count from 0, without those that were dropped. */
+export interface Example {
+  row: number
+  distance: number
+}
+
 export interface KMeansReport extends JobReport {
   columns: string[]
   k: number
@@ -54,4 +61,6 @@ export interface KMeansReport extends JobReport {
   centroids: number[][]
   /** The centroids' summed squared shift in each iteration, in the units of the inertia. */
   shifts: number[]
+  /** By cluster, the nearest first, if they were asked for. */
+  examples?: Example[][]
 }
