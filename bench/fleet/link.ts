@@ -64,7 +64,8 @@ export async function withLink<Result>(
 ): Promise<Result> {
   const busyUntil = new BigInt64Array(new SharedArrayBuffer(16))
   const threads = hosts.map(
-    ({port}) => new Worker(`(${relay})()`, {eval: true, workerData: {...shape, port, busyUntil} satisfies RelayData}),
+    ({port}) =>
+      new Worker(`(${String(relay)})()`, {eval: true, workerData: {...shape, port, busyUntil} satisfies RelayData}),
   )
   try {
     const ports = await Promise.all(threads.map(async (thread) => (await once(thread, 'message'))[0] as number))

@@ -22,7 +22,7 @@ const run = (...args: (string | number)[]): Promise<{stdout: string}> =>
 
 async function gpumine(...args: (string | number)[]): Promise<Outcome> {
   const startedMs = performance.now()
-  const {stdout, code = 0} = await run(...args, '--json').then(
+  const {stdout, code} = await run(...args, '--json').then(
     ({stdout}) => ({stdout, code: 0}),
     (error: {stdout: string; code: number}) => error,
   )

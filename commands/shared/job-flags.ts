@@ -1,5 +1,4 @@
-import {refuseFlag} from '../../src/core/errors.ts'
-import {Flags, type Interfaces} from '@oclif/core'
+import {Errors, Flags, type Interfaces} from '@oclif/core'
 import {BACKEND_NAMES} from '../../src/core/backend.ts'
 import {DATA_MODES, type FleetOptions} from '../../src/core/fleet.ts'
 import type {JobOptions} from '../../src/core/job.ts'
@@ -45,8 +44,7 @@ export const slurmFlags = {
 const gpusFlag = Flags.custom<number | 'all'>({
   async parse(text) {
     if (text === 'all' || /^[1-9]\d*$/.test(text)) return text === 'all' ? text : Number(text)
-    const cure = 'To name cards, set CUDA_VISIBLE_DEVICES=0,2 and pass --gpus all. For no GPU, pass --backend cpu.'
-    return refuseFlag(`--gpus takes "all" or a count from 1, but got "${text}".`, cure)
+    throw new Errors.CLIError(`Expected "all" or a count from 1, but got "${text}". CUDA_VISIBLE_DEVICES names cards.`)
   },
 })
 

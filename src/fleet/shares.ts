@@ -30,7 +30,7 @@ export function noHostLeft(members: readonly Member[]): HostError {
   return new HostError(`No worker is left. ${losses.map(({message}) => message).join(' ')}`, {
     code: 'host-lost',
     host: members.at(-1)?.settings.host,
-    cure: 'Run again when the hosts are back. With --checkpoint FILE, a run goes on from where it stopped.',
+    cure: 'Run again when the hosts or their GPUs are back. With --checkpoint FILE, a run goes on from where it stopped.',
   })
 }
 

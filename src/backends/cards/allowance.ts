@@ -15,7 +15,7 @@ export interface Allowance {
   limit?: string
   /** Whether that is the scheduler. */
   isScheduled: boolean
-  /** Another task of this step takes the same card, for want of more. */
+  /** Another task of this step takes the same card, for want of more or of a way to choose. */
   isShared: boolean
 }
 
@@ -65,7 +65,8 @@ export function cardAllowance(
 
   const {taskIndex, taskCount} = allocation?.isCommon ? placeOnNode(env) : {taskIndex: 0, taskCount: 1}
   const turnCount = Math.min(taskCount, allowed.length)
-  const isShared = taskCount > allowed.length && allowed.length > 0
+  const isShared =
+    reachable.length > 0 ? taskCount > allowed.length : placeOnNode(env).taskCount > 1 && renderNodeCount() > 1
   allowed = allowed.filter((_, position) => position % turnCount === taskIndex % turnCount)
 
   if (wished) {

@@ -47,7 +47,8 @@ async function adapterOn(
   if (!('adapter' in found)) return found
   if (found.isSoftware) return {...found, warnings: []}
   if (!card || found.adapter.info.vendor !== 'nvidia') {
-    return mayTakeAny ? {...found, warnings: []} : foreignCards(allowance)
+    const message = "The driver cannot choose a card, so this task takes the first, as the node's other tasks do."
+    return mayTakeAny ? {...found, warnings: isShared ? [{code: 'gpu-shared', message}] : []} : foreignCards(allowance)
   }
   const {adapterNames} = await import('./dawn.ts')
   const shown = masked ? await underMask(masked, () => adapterNames(String(masked.minor))) : []
@@ -94,7 +95,7 @@ export async function openOwnCard<Opened extends {close(): unknown}>(
       return opened
     } catch (error) {
       const reason = `${name} gave no device, as happens when other programs fill its memory (${messageOf(error).split('\n')[0].replace(/\.$/, '')})`
-      absence = {reason, cure: 'See who uses it with nvidia-smi, and run again when it has room.', code: 'gpu-busy'}
+      absence ??= {reason, cure: 'See who uses it with nvidia-smi, and run again when it has room.', code: 'gpu-busy'}
       refusals.push({code: 'gpu-busy', message: `Another card is used, because ${reason}.`})
     }
   }
