@@ -1,8 +1,15 @@
 // As assign.ts, for wide rows. There one bound on all other anchors is too weak, and a row has room for many: it keeps one for
-// each group of anchors, and a group is one anchor where room allows (Elkan's bounds). Distances are summed in any order,
-// and the shared function decides among those that are within rounding of the least.
+// each group of anchors, and a group is one anchor where room allows (Elkan's bounds). i16 copies rule out most of the
+// rest. Distances are then summed in any order, and the shared function decides among those within rounding of the least.
 import {DOWN, distanceBetween, FLOOR, slack, squaredDistance, UP} from './bounds'
-import {addSquare, factors, loadScaled, pointBytes, points} from './rows'
+import {factors, loadScaled, pointBytes, points} from './rows'
+import {copyAnchors, copyRow, lowerBoundsOfFour} from './shorts'
+
+const UNCOPIED = 0
+const COPIED = 1
+const TOO_FAR = 2
+/** Of the present row. */
+let copyState = UNCOPIED
 
 let anchors: usize = 0
 let anchorCount: usize = 0
@@ -12,7 +19,8 @@ let groupCount: usize = 0
 let listed: usize = 0
 let distances: usize = 0
 
-export function configureGroups(first: usize, k: usize, size: usize, scratch: usize): void {
+export function configureGroups(first: usize, k: usize, size: usize, scratch: usize, copies: usize): void {
+  copyAnchors(first, k, copies)
   anchors = first
   anchorCount = k
   groupSize = size
@@ -26,31 +34,22 @@ function leastLane(values: v128): f32 {
   return min(f32x4.extract_lane(pairs, 0), f32x4.extract_lane(pairs, 1))
 }
 
-/** Measures the four listed anchors from `place` on, and returns the least distance. */
-function measureFour(place: usize): f32 {
-  const list = listed + place * 4
-  const first = anchors + load<usize>(list) * pointBytes
-  const second = anchors + load<usize>(list, 4) * pointBytes
-  const third = anchors + load<usize>(list, 8) * pointBytes
-  const fourth = anchors + load<usize>(list, 12) * pointBytes
-  const start = points
-  const end = pointBytes
-  let a = f32x4.splat(0)
-  let b = a
-  let c = a
-  let d = a
-  for (let at: usize = 0; at < end; at += 16) {
-    const point = v128.load(start + at)
-    a = addSquare(a, point, v128.load(first + at))
-    b = addSquare(b, point, v128.load(second + at))
-    c = addSquare(c, point, v128.load(third + at))
-    d = addSquare(d, point, v128.load(fourth + at))
+/**
+ * Measures the four listed anchors from `place` on, and returns the least distance so far. One that the i16 copies rule
+ * out gets their lower bound in place of its distance.
+ */
+function measureFour(place: usize, leastBefore: f32): f32 {
+  if (copyState == UNCOPIED) copyState = copyRow(points) ? COPIED : TOO_FAR
+  v128.store(distances + place * 4, copyState == COPIED ? lowerBoundsOfFour(listed + place * 4) : f32x4.splat(0))
+  const wider: f32 = 1 + slack()
+  let least = leastBefore
+  for (let at = place * 4; at < place * 4 + 16; at += 4) {
+    if (load<f32>(distances + at) > (least * wider + FLOOR) * wider) continue
+    const distance = distanceBetween(points, anchors + load<usize>(listed + at) * pointBytes)
+    store<f32>(distances + at, distance)
+    least = min(least, distance)
   }
-  const ab = f32x4.add(v128.shuffle<f32>(a, b, 0, 4, 1, 5), v128.shuffle<f32>(a, b, 2, 6, 3, 7))
-  const cd = f32x4.add(v128.shuffle<f32>(c, d, 0, 4, 1, 5), v128.shuffle<f32>(c, d, 2, 6, 3, 7))
-  const four = f32x4.sqrt(f32x4.add(v128.shuffle<f64>(ab, cd, 0, 2), v128.shuffle<f64>(ab, cd, 1, 3)))
-  v128.store(distances + place * 4, four)
-  return leastLane(four)
+  return least
 }
 
 /** The shared function's choice among the listed anchors within `reach`. */
@@ -77,6 +76,7 @@ function winnerOf(count: usize, reach: f32): usize {
 /** Compares the point with each group from `firstGroup` on that its bounds leave, and renews those. Returns the winner's place. */
 function compareGroups(own: usize, ownDistance: f32, lowers: usize, firstGroup: usize): usize {
   const wider: f32 = 1 + slack()
+  copyState = UNCOPIED
   store<u32>(listed, own)
   store<f32>(distances, ownDistance)
   let least = ownDistance
@@ -88,11 +88,11 @@ function compareGroups(own: usize, ownDistance: f32, lowers: usize, firstGroup: 
     for (let anchor = group * groupSize, end = min(anchorCount, anchor + groupSize); anchor < end; anchor++) {
       if (anchor != own) store<u32>(listed + 4 * count++, anchor)
     }
-    for (; measuredCount + 4 <= count; measuredCount += 4) least = min(least, measureFour(measuredCount))
+    for (; measuredCount + 4 <= count; measuredCount += 4) least = measureFour(measuredCount, least)
   }
   if (measuredCount < count) {
     v128.store(listed + 4 * count, i32x4.splat(load<u32>(listed + 4 * measuredCount)))
-    least = min(least, measureFour(measuredCount))
+    least = measureFour(measuredCount, least)
   }
   const winner = winnerOf(count, (least * wider + FLOOR) * wider)
   const narrower: f32 = 1 - slack()

@@ -13,8 +13,16 @@ export function slack(): f32 {
 
 /** Summed in any order, so it serves for bounds alone. */
 export function distanceBetween(left: usize, right: usize): f32 {
+  // Two sums, so that an addition need not wait for the last.
   let sums = f32x4.splat(0)
-  for (let at: usize = 0; at < pointBytes; at += 16) sums = addSquare(sums, v128.load(left + at), v128.load(right + at))
+  let others = sums
+  let at: usize = 0
+  for (const end = pointBytes; at + 32 <= end; at += 32) {
+    sums = addSquare(sums, v128.load(left + at), v128.load(right + at))
+    others = addSquare(others, v128.load(left + at, 16), v128.load(right + at, 16))
+  }
+  if (at < pointBytes) sums = addSquare(sums, v128.load(left + at), v128.load(right + at))
+  sums = f32x4.add(sums, others)
   sums = f32x4.add(sums, v128.shuffle<f32>(sums, sums, 2, 3, 0, 1))
   return sqrt<f32>(f32x4.extract_lane(sums, 0) + f32x4.extract_lane(sums, 1))
 }

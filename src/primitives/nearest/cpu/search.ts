@@ -90,7 +90,8 @@ export class CpuSearch extends Search {
     const motion = [drifts ? chunk.copyIn(drifts) : 0, chunk.copyIn(groupDrifts)]
     const assignments = this.byRow('assignments')
     const sweeps = points.sweeps()
-    sweeps.configureGroups(points.writePoints(anchors.value), k, groupSize, chunk.allocate(8 * (k + 8)))
+    const copies = chunk.allocate(4 * points.pointLength + 2 * (points.pointLength + 4) * (k + 1))
+    sweeps.configureGroups(points.writePoints(anchors.value), k, groupSize, chunk.allocate(8 * (k + 8)), copies)
     // Short calls let V8 swap in optimised code early.
     const batch = Math.ceil(WIDE_BATCH_WORK / anchors.value.length)
     for (let from = 0; from < chunk.rowCount; from += batch) {
