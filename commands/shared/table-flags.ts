@@ -81,7 +81,7 @@ export const carryFlags = {
 export const outputFlag = Flags.string({
   helpGroup: 'OUTPUT',
   helpValue: 'OUT',
-  summary: 'Write to this file in place of stdout.',
+  summary: 'Write to this file in place of stdout. A table may be .csv, .tsv, .jsonl, .parquet or .npy.',
 })
 
 export const threadsFlag = countFlag({min: 1, summary: 'Threads to use. All cores by default.'})
