@@ -56,7 +56,13 @@ describe('convert', () => {
   it.each(['out.csv', 'out.csv.gz', 'out.parquet'])('writes %s, which reads back equal', async (name) => {
     for (const input of ['mixed.csv', 'zstd.parquet']) {
       await convertTable(fixture(input), {output: scratch.path(name)})
-      expect(await readTable(scratch.path(name))).toEqual(await readTable(fixture('mixed.csv')))
+      const written = await readTable(scratch.path(name))
+      // Only Parquet declares its types.
+      for (const column of written.schema.columns) {
+        expect(column.type !== undefined).toBe(name.endsWith('.parquet'))
+        delete column.type
+      }
+      expect(written).toEqual(await readTable(fixture('mixed.csv')))
     }
   })
 
