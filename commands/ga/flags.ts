@@ -70,7 +70,7 @@ export const geneticFlags = {
   history: Flags.string({
     helpGroup: 'OUTPUT',
     helpValue: 'OUT',
-    summary: 'Write the best and the mean fitness of each generation here, as CSV.',
+    summary: 'Write the best and the mean fitness of each generation to this table.',
   }),
   ...jobFlags,
   ...checkpointFlags,
