@@ -85,9 +85,9 @@ fn make_individual(index: u32) -> Key {
   } else {
     let parent = select_parent(0u, index);
     let mate = select_parent(1u, index);
-    for (var at = 0u; at < WORD_COUNT; at++) {
-      set_word(at, parent_word(parent, at));
-    }
+    //#each at WORD_COUNT
+    set_word(at, parent_word(parent, at));
+    //#end
     if (draw() < CROSSOVER_THRESHOLD) {
       cross_with(mate);
     }

@@ -66,9 +66,9 @@ fn set_scratch(at: u32, value: u32) {
 }
 
 fn save_child() {
-  for (var at = 0u; at < WORD_COUNT; at++) {
-    children[child_start + (1u + at) * WORD_STRIDE] = word(at);
-  }
+  //#each at WORD_COUNT
+  children[child_start + (1u + at) * WORD_STRIDE] = word(at);
+  //#end
 }
 //#end
 

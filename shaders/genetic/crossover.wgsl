@@ -14,9 +14,9 @@ fn bits_before(end: u32, at: u32) -> u32 {
 }
 
 fn splice(mate: u32, begin: u32, end: u32) {
-  for (var at = 0u; at < WORD_COUNT; at++) {
-    take_bits(mate, at, bits_before(end, at) & ~bits_before(begin, at));
-  }
+  //#each at WORD_COUNT
+  take_bits(mate, at, bits_before(end, at) & ~bits_before(begin, at));
+  //#end
 }
 
 fn cross_with(mate: u32) {
@@ -30,9 +30,9 @@ fn cross_with(mate: u32) {
   //#end
 
   //#if CROSSES_UNIFORM
-  for (var at = 0u; at < WORD_COUNT; at++) {
-    take_bits(mate, at, (draw_bits() & LOWEST_BITS) * CODE_MASK);
-  }
+  //#each at WORD_COUNT
+  take_bits(mate, at, (draw_bits() & LOWEST_BITS) * CODE_MASK);
+  //#end
   //#end
 
   //#if CROSSES_ORDER

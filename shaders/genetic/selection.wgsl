@@ -6,7 +6,7 @@
 //           and spares each generation a prefix sum or a sort.
 
 // For each of the two parents: a tournament's entrants, or the one that was accepted.
-var<private> entrants: array<u32, 2 * ENTRANT_COUNT>;
+var<private> entrants: array<u32, BOTH_ENTRANT_COUNT>;
 
 fn key_at(index: u32) -> Key {
   let start = record_start(island_number, index);
@@ -58,9 +58,9 @@ fn draw_entrant() -> u32 {
 
 fn draw_run(run: u32) {
   start_stream(~run);
-  for (var at = 0u; at < 2 * ENTRANT_COUNT; at++) {
-    entrants[at] = draw_entrant();
-  }
+  //#each at BOTH_ENTRANT_COUNT
+  entrants[at] = draw_entrant();
+  //#end
 }
 
 fn entrant(at: u32, child: u32) -> u32 {
@@ -70,15 +70,14 @@ fn entrant(at: u32, child: u32) -> u32 {
 
 // Where the record of parent 0 or 1 starts.
 fn select_parent(which: u32, child: u32) -> u32 {
-  var chosen = entrant(which * ENTRANT_COUNT, child);
-  var chosen_key = key_at(chosen);
-  for (var bout = 1u; bout < ENTRANT_COUNT; bout++) {
-    let rival = entrant(which * ENTRANT_COUNT + bout, child);
-    let rival_key = key_at(rival);
-    if (beats(rival_key, chosen_key)) {
-      chosen = rival;
-      chosen_key = rival_key;
-    }
-  }
+  var chosen = 0u;
+  var chosen_key: Key;
+  //#each bout ENTRANT_COUNT
+  let rival = entrant(which * ENTRANT_COUNT + bout, child);
+  let rival_key = key_at(rival);
+  let wins = (bout == 0u) | beats(rival_key, chosen_key);
+  chosen = select(chosen, rival, wins);
+  chosen_key = key_of(select(chosen_key.head, rival_key.head, wins), select(rest_of(chosen_key), rest_of(rival_key), wins));
+  //#end
   return record_start(island_number, chosen);
 }

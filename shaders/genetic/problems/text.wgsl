@@ -6,9 +6,9 @@ fn fitness() -> f32 {
   const TOP_BITS = LOWEST_BITS << (GENE_BITS - 1);
   const LOWER_BITS = TOP_BITS - LOWEST_BITS;
   var miss_count = 0u;
-  for (var at = 0u; at < WORD_COUNT; at++) {
-    let difference = word(at) ^ u32(data.wanted[at]);
-    miss_count += countOneBits((((difference & LOWER_BITS) + LOWER_BITS) | difference) & TOP_BITS);
-  }
+  //#each at WORD_COUNT
+  let difference = word(at) ^ u32(data.wanted[at]);
+  miss_count += countOneBits((((difference & LOWER_BITS) + LOWER_BITS) | difference) & TOP_BITS);
+  //#end
   return f32(GENE_COUNT - miss_count);
 }

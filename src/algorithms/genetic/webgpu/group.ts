@@ -1,6 +1,7 @@
 import type {GpuChunk} from '../../../backends/webgpu/chunk.ts'
 import type {Commands} from '../../../backends/webgpu/commands.ts'
 import type {BoundKernel} from '../../../backends/webgpu/gpu.ts'
+import {awaitedLater} from '../../../core/waiting.ts'
 import {islandKeys} from '../draws.ts'
 import {
   type IslandOutcome,
@@ -116,10 +117,17 @@ export class DeviceGroup implements IslandGroup {
     const count = this.islands.length
     this.chunk.gpu.write(this.firstGeneration, Uint32Array.of(from))
     if (migrants.some(Boolean)) this.sendMigrants(from, migrants)
-    const buffers = await this.steppedBy(to - from).finish(
+    // Encoding a generation takes 30 µs, so the device starts on the first few while the rest are encoded.
+    const early: Promise<unknown>[] = []
+    let left = to - from
+    for (let step = 1; step < left && this.plan.shape.turnCount > 1; left -= step, step *= 4) {
+      early.push(awaitedLater(this.steppedBy(step).finish()))
+    }
+    const buffers = await this.steppedBy(left).finish(
       {buffer: this.statistics, bytes: (to - from) * count * STATISTIC_COUNT * 4},
       {buffer: this.champions, bytes: count * recordWordCount * 4},
     )
+    await Promise.all(early)
     const [byGeneration, champions] = buffers.map((buffer) => new Int32Array(buffer))
     return this.islands.map((_, at) => {
       const statistics = new Int32Array((to - from) * STATISTIC_COUNT)

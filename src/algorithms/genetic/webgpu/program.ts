@@ -107,6 +107,7 @@ function gapConstants({genome: {length}, mutationRate}: Setup): Constants {
 
 function breedConstants(setup: Setup, shape: Shape, problem: DeviceProblem): Constants {
   const {genome} = setup
+  const entrantCount = setup.selection === 'tournament' ? setup.tournamentSize : 1
   return {
     ...islandConstants(setup, shape),
     ...problem.constants,
@@ -127,7 +128,8 @@ function breedConstants(setup: Setup, shape: Shape, problem: DeviceProblem): Con
     CODE_COUNT: codeCount(genome, 0),
     MAXIMIZES: setup.direction === 'maximize',
     IMPROVES: problem.improves ?? false,
-    ENTRANT_COUNT: setup.selection === 'tournament' ? setup.tournamentSize : 1,
+    ENTRANT_COUNT: entrantCount,
+    BOTH_ENTRANT_COUNT: 2 * entrantCount,
     RUN_LENGTH: runLengthOf(setup),
     ROULETTE_FLOOR,
     MOST_SELECTION_TRIES,
@@ -139,6 +141,18 @@ function breedConstants(setup: Setup, shape: Shape, problem: DeviceProblem): Con
   }
 }
 
+/**
+ * `//#each NAME COUNT` to `//#end` is a loop that is written out if it is short. A driver that keeps such a loop waits
+ * for each read before it starts the next.
+ */
+function writeLoops(source: string, constants: Constants): string {
+  return source.replace(/\/\/#each (\w+) (\w+)\n(.*?)\/\/#end/gs, (_, name: string, count: string, body: string) =>
+    Number(constants[count]) <= MOST_REGISTER_WORDS
+      ? `//#unroll n ${count}\n{\nlet ${name} = u32($n);\n${body}}\n//#end`
+      : `for (var ${name} = 0u; ${name} < ${count}; ${name}++) {\n${body}}`,
+  )
+}
+
 async function compileBreed(
   gpu: Gpu,
   constants: Constants,
@@ -146,7 +160,7 @@ async function compileBreed(
   dataWgsl: string,
 ): Promise<GPUComputePipeline> {
   const parts = [islandWgsl, drawsWgsl, childWgsl, genesWgsl, selectionWgsl, crossoverWgsl, mutationWgsl, breedWgsl]
-  const kernel = specialize(constants, ...parts, wgsl)
+  const kernel = specialize(constants, writeLoops([...parts, wgsl].join('\n'), constants))
   if (userWgsl) gpu.requireIndexChecks()
   const code = userWgsl ? joinWgsl(userWgsl.text, kernel, USER_NAMES) : kernel
   try {
