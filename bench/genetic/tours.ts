@@ -13,7 +13,7 @@ interface Instance {
 }
 
 const SIDE = 1e6
-const REPORT_MEMORY = 
+const REPORT_MEMORY =
   'data:text/javascript,import fs from "fs";process.on("exit",()=>fs.writeFileSync(process.env.PEAK,String(process.resourceUsage().maxRSS)))'
 
 const published = (name: string, target: number): Instance => ({
@@ -32,10 +32,18 @@ function random(folder: string, count: number): Instance {
   return {name: `random ${count}`, path, target: 0.7124 * Math.sqrt(count) * SIDE}
 }
 
-function solve({path}: Instance, flags: string[], peakFile: string): {length: number; seconds: number; megabytes: number} {
+function solve(
+  {path}: Instance,
+  flags: string[],
+  peakFile: string,
+): {length: number; seconds: number; megabytes: number} {
   const startedMs = performance.now()
   const args = ['--import', REPORT_MEMORY, COMMAND, 'ga', 'tsp', path, ...flags]
-  const {status, stdout, stderr} = spawnSync(process.execPath, args, {encoding: 'utf8', maxBuffer: 2 ** 28, env: {...process.env, PEAK: peakFile}})
+  const {status, stdout, stderr} = spawnSync(process.execPath, args, {
+    encoding: 'utf8',
+    maxBuffer: 2 ** 28,
+    env: {...process.env, PEAK: peakFile},
+  })
   const seconds = (performance.now() - startedMs) / 1000
   check(status === 0, stderr)
   const rows = stdout.trim().split('\n').slice(1)
@@ -58,7 +66,6 @@ export function tours({quick, wants}: BenchOptions): Promise<void> {
       ? small.map((instance) => [instance, 1, ''])
       : [
           ...[...small, pr1002, pcb3038].map((instance): [Instance, number, string] => [instance, 5, '']),
-          [pr1002, 1, '--threads 2'],
           [pcb3038, 1, '--crossover order --backend webgpu --time-limit 5s'],
           [random(folder, 10_000), 1, ''],
           [random(folder, 100_000), 1, '--time-limit 60s'],

@@ -38,7 +38,7 @@ var<private> island: Island;
 var<private> island_number: u32;
 
 fn parent_word(start: u32, at: u32) -> u32 {
-  return parents[start + (1u + at) * WORD_STRIDE];
+  return parents[start + 1u + at];
 }
 
 fn is_elite(index: u32) -> bool {
@@ -73,12 +73,12 @@ fn make_individual(index: u32) -> Key {
     randomize();
   } else if (island.is_restoring == 1u || is_elite(index)) {
     for (var at = 0u; at < RECORD_WORD_COUNT; at++) {
-      children[child_start + at * WORD_STRIDE] = parents[child_start + at * WORD_STRIDE];
+      children[child_start + at] = parents[child_start + at];
     }
     return key_at(index);
   } else if (is_for_migrant(index)) {
     for (var at = 0u; at < RECORD_WORD_COUNT; at++) {
-      children[child_start + at * WORD_STRIDE] = migrants[island_number].record[at];
+      children[child_start + at] = migrants[island_number].record[at];
     }
     let record = &migrants[island_number].record;
     return key_of(i32(record[0]), i32(record[RECORD_WORD_COUNT - 1]));

@@ -15,11 +15,11 @@ var<private> scratch_start: u32;
 
 //#if IS_IN_PLACE
 fn word(at: u32) -> u32 {
-  return children[child_start + (1u + at) * WORD_STRIDE];
+  return children[child_start + 1u + at];
 }
 
 fn set_word(at: u32, value: u32) {
-  children[child_start + (1u + at) * WORD_STRIDE] = value;
+  children[child_start + 1u + at] = value;
 }
 
 fn scratch(at: u32) -> u32 {
@@ -67,7 +67,7 @@ fn set_scratch(at: u32, value: u32) {
 
 fn save_child() {
   //#each at WORD_COUNT
-  children[child_start + (1u + at) * WORD_STRIDE] = word(at);
+  children[child_start + 1u + at] = word(at);
   //#end
 }
 //#end

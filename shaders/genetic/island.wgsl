@@ -2,9 +2,8 @@
 // Reference: ranking.ts and Standings in src/algorithms/genetic/.
 //
 // Layout    An island has CAPACITY records of RECORD_WORD_COUNT words: the key's head, the packed genome, and with IS_WIDE
-//           the key's rest. Where parents are drawn one by one a record's words lie together, so the read that judges
-//           a parent also fetches it. Where they are drawn in runs each word has a plane of its own, so that a subgroup
-//           reads and writes whole lines.
+//           the key's rest. Key and genes lie together, so the read that judges a parent also fetches it. A plane for
+//           each word was no faster on an H200.
 
 const INVALID_HEAD = i32(-2147483648);
 const UNREACHABLE_HEAD = 2147483647i;
@@ -72,13 +71,11 @@ fn empty_tally() -> Tally {
   return Tally(Rank(key_of(INVALID_HEAD, 0), 0xffffffffu), UNREACHABLE_HEAD, 0.0, 0u);
 }
 
-const RECORD_STRIDE = select(u32(RECORD_WORD_COUNT), 1u, HAS_PLANES);
-const WORD_STRIDE = select(1u, u32(CAPACITY), HAS_PLANES);
 // From a record's start.
-const REST_OFFSET = (RECORD_WORD_COUNT - 1) * WORD_STRIDE;
+const REST_OFFSET = RECORD_WORD_COUNT - 1;
 
 fn record_start(island_number: u32, index: u32) -> u32 {
-  return island_number * CAPACITY * RECORD_WORD_COUNT + index * RECORD_STRIDE;
+  return (island_number * CAPACITY + index) * RECORD_WORD_COUNT;
 }
 
 fn key_of_merit(merit: f32) -> Key {

@@ -1,8 +1,7 @@
 // Mutates the child. Reference: mutate in assembly/genetic/operators.ts.
 //
-// Shape     One draw finds the next gene to mutate, by its place in a table of integers, so the cost follows the
-//           mutations and not the genome's length. Where a logarithm is sure to come within half a step of that
-//           place (see gapConstants), one look at the table makes it exact.
+// Shape     One draw finds the next gene to mutate, by a search in a table of integers, so the cost follows the
+//           mutations and not the genome's length. A short table is written into the source.
 
 //#if MOVES_GENES
 fn mutate() {
@@ -21,12 +20,6 @@ fn mutate() {
 fn draw_gap() -> u32 {
   let drawn = draw();
   var gap = 0u;
-  //#if ESTIMATES_GAPS
-  // From 24 bits, which f32 holds exactly. The added half keeps the logarithm finite.
-  let estimate = log2((f32(drawn >> 7u) + 0.5) * 0x1p-24f) * GAP_PER_HALVING;
-  gap = u32(clamp(estimate + 0.5, 1.0, GENE_COUNT));
-  gap -= u32(drawn >= tables.gaps[gap - 1u]);
-  //#else
   //#if HAS_GAP_CONSTANTS
   //#unroll k GENE_COUNT
   gap += u32(drawn < GAP_$k);
@@ -39,7 +32,6 @@ fn draw_gap() -> u32 {
     let further = gap + (1u << (GAP_SEARCH_DEPTH - 1u - power));
     gap = select(gap, further, drawn < tables.gaps[min(further, GENE_COUNT) - 1u]);
   }
-  //#end
   //#end
   return gap;
 }

@@ -55,7 +55,7 @@ fn summarize(
   if (beats(tally.best.key, champion_key) && beats(key_of(STOP_HEAD, STOP_REST), champion_key)) {
     let best = record_start(island_number, tally.best.index);
     for (var at = 0u; at < RECORD_WORD_COUNT; at++) {
-      champions[champion + at] = records[best + at * WORD_STRIDE];
+      champions[champion + at] = records[best + at];
     }
   }
 }

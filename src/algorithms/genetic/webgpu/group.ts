@@ -20,15 +20,6 @@ import type {Program, Shape} from './program.ts'
 const islandWordCount = ({isWide}: Shape): number => (isWide ? 16 : 13)
 const tallyBytes = ({isWide}: Shape): number => (isWide ? 24 : 20)
 
-/** `words` is [row][column] with `width` columns. The result is [column][row], with room for `height` rows. */
-function transposed(words: Int32Array, width: number, height = words.length / width): Int32Array {
-  const result = new Int32Array(width * height)
-  for (let row = 0, at = 0; at < words.length; row++) {
-    for (let column = 0; column < width; column++) result[column * height + row] = words[at++]
-  }
-  return result
-}
-
 /** What the groups of a worker share. */
 export interface Plan {
   setup: Setup
@@ -101,11 +92,7 @@ export class DeviceGroup implements IslandGroup {
       const state = [size, ...islandKeys(setup.seed, island), parentCount(setup, size), generation, snapshot ? 1 : 0]
       states.set(state, at * islandWordCount(shape))
       champions.set(snapshot?.champion ?? [INVALID_HEAD], at * shape.recordWordCount)
-      if (!snapshot) continue
-      const words = shape.hasPlanes
-        ? transposed(snapshot.records, shape.recordWordCount, shape.capacity)
-        : snapshot.records
-      gpu.write(this.records[this.current], words, at * this.islandBytes)
+      if (snapshot) gpu.write(this.records[this.current], snapshot.records, at * this.islandBytes)
     }
     gpu.write(this.states, states)
     gpu.write(this.champions, champions)
@@ -148,15 +135,11 @@ export class DeviceGroup implements IslandGroup {
         {
           buffer: this.records[this.current],
           offset: at * this.islandBytes,
-          bytes: this.islandBytes,
+          bytes: islandSize(setup, island) * recordBytes,
         },
         {buffer: this.champions, offset: at * recordBytes, bytes: recordBytes},
       )
-      const words = shape.hasPlanes ? transposed(new Int32Array(records), shape.capacity) : new Int32Array(records)
-      snapshots.push({
-        records: words.subarray(0, islandSize(setup, island) * shape.recordWordCount),
-        champion: new Int32Array(champion),
-      })
+      snapshots.push({records: new Int32Array(records), champion: new Int32Array(champion)})
     }
     return snapshots
   }

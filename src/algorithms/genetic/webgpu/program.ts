@@ -38,8 +38,6 @@ export interface Shape extends Layout {
   markWordCount: number
   scratchWordCount: number
   isInPlace: boolean
-  /** As island.wgsl says. */
-  hasPlanes: boolean
 }
 
 export interface Program {
@@ -68,8 +66,7 @@ export function shapeOf(setup: Setup, problem: DeviceProblem): Shape {
   const markWordCount = setup.genome.type === 'permutation' ? Math.ceil(layout.geneCount / 32) : 0
   const scratchWordCount = markWordCount + (problem.scratchWordCount ?? 0)
   const isInPlace = layout.wordCount + scratchWordCount > MOST_PRIVATE_WORDS
-  const hasPlanes = runLengthOf(setup) > 1
-  return {...layout, hasPlanes, capacity, laneCount, turnCount, tileCount, markWordCount, scratchWordCount, isInPlace}
+  return {...layout, capacity, laneCount, turnCount, tileCount, markWordCount, scratchWordCount, isInPlace}
 }
 
 /** One flag for each operator, such as CROSSES_ONE_POINT. */
@@ -81,7 +78,6 @@ function islandConstants(setup: Setup, shape: Shape): Constants {
     CAPACITY: shape.capacity,
     RECORD_WORD_COUNT: shape.recordWordCount,
     IS_WIDE: shape.isWide,
-    HAS_PLANES: shape.hasPlanes,
     LANE_COUNT: shape.laneCount,
     TILE_COUNT: shape.tileCount,
     SUM_SCALE: 2 ** -Math.ceil(Math.log2(shape.capacity)),
@@ -90,19 +86,10 @@ function islandConstants(setup: Setup, shape: Shape): Constants {
   }
 }
 
-/**
- * The estimate of a gap is off by less than a quarter of a step: log2 by 2^-21 or 3 ulps, the draw by 2^6 in a table
- * whose last step is wider than 2^10.
- */
 function gapConstants({genome: {length}, mutationRate}: Setup): Constants {
-  const lastStep = 2 ** 31 * (1 - mutationRate) ** length * mutationRate
-  if (mutationRate >= 2 ** -16 && length <= 2 ** 16 && lastStep > 2 ** 10) {
-    return {ESTIMATES_GAPS: true, HAS_GAP_CONSTANTS: false, GAP_PER_HALVING: 1 / Math.log2(1 - mutationRate)}
-  }
-  if (length > MOST_GAP_CONSTANTS)
-    return {ESTIMATES_GAPS: false, HAS_GAP_CONSTANTS: false, GAP_SEARCH_DEPTH: 32 - Math.clz32(length)}
+  if (length > MOST_GAP_CONSTANTS) return {HAS_GAP_CONSTANTS: false, GAP_SEARCH_DEPTH: 32 - Math.clz32(length)}
   const gaps = Array.from(gapThresholds(mutationRate, length), (threshold, at) => [`GAP_${at}`, threshold])
-  return {ESTIMATES_GAPS: false, HAS_GAP_CONSTANTS: true, ...Object.fromEntries(gaps)}
+  return {HAS_GAP_CONSTANTS: true, ...Object.fromEntries(gaps)}
 }
 
 function breedConstants(setup: Setup, shape: Shape, problem: DeviceProblem): Constants {
