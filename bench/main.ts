@@ -5,6 +5,7 @@ import {naiveBayes} from './bayes.ts'
 import {bayesWords} from './bayes-words.ts'
 import {reading} from './files/reading.ts'
 import {backendChoice, outputFlags, wholeCommands} from './commands/suites.ts'
+import {reading} from './files/reading.ts'
 import {typedReading} from './files/typed.ts'
 import {boostedTrees} from './boost.ts'
 import {fleetBenchmarks} from './fleet.ts'
@@ -14,6 +15,7 @@ import {kmeansEmbeddings} from './kmeans/embeddings.ts'
 import {kmeansOnCpu, kmeansSeeding} from './kmeans/fits.ts'
 import {kmeansIterations} from './kmeans/iterations.ts'
 import {kmeansStreaming} from './kmeans/streaming.ts'
+import {neighbors} from './neighbors.ts'
 import {ownJobs} from './own-jobs.ts'
 import {startUp} from './start-up.ts'
 
@@ -33,6 +35,7 @@ const SUITES: Record<string, Suite> = {
   fleet: fleetBenchmarks,
   reading,
   typed: typedReading,
+  neighbors,
   'own-jobs': ownJobs,
   genetic: geneticGenerations,
   'start-up': startUp,

@@ -20,6 +20,8 @@ import {GenerateInflate} from './generate/inflate.ts'
 import {Inspect} from './inspect.ts'
 import {KMeansPredict} from './kmeans/predict.ts'
 import {KMeans} from './kmeans/train.ts'
+import {Dedupe} from './neighbors/dedupe.ts'
+import {Neighbors} from './neighbors/neighbors.ts'
 import {RunJob} from './run.ts'
 import {checkCommandWords} from './shared/command-words.ts'
 import {reportFailure} from './shared/failure.ts'
@@ -33,6 +35,8 @@ export {GpumineHelp} from './shared/help.ts'
 export const COMMANDS: Record<string, Command.Class> = {
   kmeans: KMeans,
   'kmeans:predict': KMeansPredict,
+  neighbors: Neighbors,
+  dedupe: Dedupe,
   'bayes:train': BayesTrain,
   'bayes:predict': BayesPredict,
   'bayes:evaluate': BayesEvaluate,

@@ -11,6 +11,8 @@ export {evolveProblem, evolveText, solveKnapsack, solveTsp} from './algorithms/g
 export {chooseK, kmeans, predictKMeans} from './algorithms/kmeans/public.ts'
 export type {KRangeReport} from './algorithms/kmeans/range.ts'
 export type {KMeansModel, KMeansReport} from './algorithms/kmeans/types.ts'
+export {dedupe, findNeighbors} from './algorithms/neighbors/public.ts'
+export type {DedupeReport, NeighborsReport} from './algorithms/neighbors/types.ts'
 export {GpumineError, HostError, UserError} from './core/errors.ts'
 export type {JobReport} from './core/job.ts'
 export type {Notice, Progress} from './core/run.ts'

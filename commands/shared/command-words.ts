@@ -4,7 +4,21 @@ import {didYouMean} from '../../src/core/suggest.ts'
 
 export const commandName = (id: string): string => id.replaceAll(':', ' ')
 
-const FIRST_WORDS = ['kmeans', 'bayes train', 'bayes', 'ga', 'run', 'inspect', 'convert', 'generate', 'doctor']
+const FIRST_WORDS = [
+  'kmeans',
+  'neighbors',
+  'dedupe',
+  'boost train',
+  'boost',
+  'bayes train',
+  'bayes',
+  'ga',
+  'run',
+  'inspect',
+  'convert',
+  'generate',
+  'doctor',
+]
 
 /** The jobs, then the tools around them. */
 export function inManualOrder<Entry extends {id: string}>(commands: readonly Entry[]): Entry[] {

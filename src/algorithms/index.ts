@@ -1,4 +1,5 @@
 // The one list of algorithms. Their kernels load when a job first asks for them.
+
 import type {KernelSources} from '../backends/kernel-sources.ts'
 import {PRIMITIVE_KERNELS} from '../primitives/kernel-sources.ts'
 import {NEAREST_KERNELS} from '../primitives/nearest/kernel-sources.ts'
@@ -6,6 +7,7 @@ import {BAYES_KERNELS} from './bayes/kernel-sources.ts'
 import {BOOST_KERNELS} from './boost/kernel-sources.ts'
 import {GENETIC_KERNELS} from './genetic/kernel-sources.ts'
 import {KMEANS_KERNELS} from './kmeans/kernel-sources.ts'
+import {NEIGHBORS_KERNELS} from './neighbors/kernel-sources.ts'
 
 export const ALL_KERNELS: KernelSources = {
   ...PRIMITIVE_KERNELS,
@@ -14,4 +16,5 @@ export const ALL_KERNELS: KernelSources = {
   ...BOOST_KERNELS,
   ...GENETIC_KERNELS,
   ...KMEANS_KERNELS,
+  ...NEIGHBORS_KERNELS,
 }

@@ -95,3 +95,18 @@ export function pickFeatures(
     },
   )
 }
+
+/** For a call that needs the rows read in another way. What it loads is released when it ends. */
+export async function withRereading<Result>(
+  loaded: LoadedTable,
+  options: RunOptions,
+  use: (table: Pick<Table, 'schema' | 'load'>) => Promise<Result>,
+): Promise<Result> {
+  const reads: Dataset[] = []
+  const load: Table['load'] = async (...request) => {
+    const rows = await loaded.table.load(...request)
+    reads.push(rows)
+    return beginCall({...loaded, rows}, options).dataset
+  }
+  return use({schema: loaded.schema, load}).finally(() => Promise.all(reads.map((rows) => rows.release())))
+}

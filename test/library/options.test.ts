@@ -16,6 +16,8 @@ const FUNCTIONS = {
   'boost:predict': ['predictBoost', 2],
   'boost:evaluate': ['evaluateBoost', 2],
   'boost:export': ['exportBoost', 1],
+  neighbors: ['findNeighbors', 1],
+  dedupe: ['dedupe', 1],
   'bayes:train': ['trainBayes', 1],
   'bayes:predict': ['predictBayes', 2],
   'bayes:evaluate': ['evaluateBayes', 2],
@@ -37,7 +39,10 @@ describe('an option', () => {
     const [name, argumentCount] = FUNCTIONS[id]
     for (const flag of Object.keys(COMMANDS[id].flags)) {
       // No option takes a symbol, so a known one is refused by its name before anything runs.
-      const call = Reflect.get(library, name)(...Array(argumentCount).fill('unread'), {[flag]: Symbol(), signal: 'stop'})
+      const call = Reflect.get(library, name)(...Array(argumentCount).fill('unread'), {
+        [flag]: Symbol(),
+        signal: 'stop',
+      })
       await expect(call).rejects.toThrow(`The option "${flag}" of ${name} must be`)
     }
   })

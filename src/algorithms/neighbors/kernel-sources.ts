@@ -1,0 +1,5 @@
+import type {KernelSources} from '../../backends/kernel-sources.ts'
+import {MOMENT_KERNELS} from '../../primitives/moments/kernel-sources.ts'
+import {SEARCH_KERNELS} from '../../primitives/neighbors/kernel-sources.ts'
+
+export const NEIGHBORS_KERNELS: KernelSources = {...MOMENT_KERNELS, ...SEARCH_KERNELS}

@@ -1,0 +1,50 @@
+// What the search for neighbours asks of workers. reference.ts says in plain code what a search gives.
+import type {Broadcast} from '../../core/broadcast.ts'
+import type {Pass, RowMap} from '../../core/pass.ts'
+import type {Space} from '../nearest/space.ts'
+import {type Lists, mergeLists} from './lists.ts'
+
+/** No row. It is also why a search takes fewer than 2³² rows. */
+export const NONE = 0xffffffff
+/** Above every score. */
+export const NO_LIMIT = 2 ** 125
+
+/** The floats of a point, which ends in zeros. */
+export const pointLengthOf = ({slots}: Space): number => 4 * Math.ceil(slots.length / 4)
+
+/** What stays the same for all the queries of a job. */
+export interface Question {
+  space: Space
+  /** A pair's score is minus its product, and not its squared distance. */
+  isDot: boolean
+  /** The greatest score that counts. */
+  limit: number
+  /** Only rows before the query's own count. */
+  wantsEarlier: boolean
+  /** How many equal rows can be in one list, the query's own counted. */
+  copyCount: number
+  /** Of the whole job. Many queries pay for sorting the rows into cells. */
+  queryCount: number
+  blocks: readonly {id: number; firstRow: number}[]
+}
+
+export interface Queries {
+  /** Pieces of f32[query][pointLength]. */
+  points: Float32Array[]
+  /** By query: its own row, which is no neighbour of it, or NONE. */
+  ownRows: Uint32Array
+}
+
+export interface SearchParameters {
+  question: Broadcast<Question>
+  queries: Broadcast<Queries>
+  k: number
+}
+
+export const neighborsPass: Pass<SearchParameters, Lists> = {name: 'neighbors.search', combine: mergeLists}
+
+/** A block's rows as queries. Without a space it gives nothing, for a caller that wants only what is carried. */
+export const pointsMap: RowMap<{space?: Space}, Float32Array> = {name: 'neighbors.points'}
+
+/** The first row whose point is all zeros, or NONE. */
+export const firstZeroPass: Pass<Question, number> = {name: 'neighbors.firstZero', combine: Math.min}

@@ -1,0 +1,145 @@
+// Sorts a chunk's rows into cells around some of them, and cuts each cell into tiles.
+import type {BlockSpan, Chunk} from '../../core/backend.ts'
+import {hashKeys} from '../../core/random.ts'
+import type {Arrangement, Engine, Homes} from './engine.ts'
+import {NONE, pointLengthOf, type Question} from './passes.ts'
+
+/** In more columns, all cells lie about equally far apart, so none can be skipped. */
+const MAX_CELL_FEATURES = 256
+const MAX_CELLS = 1024
+const TILES_A_CELL = 4
+/** Sorting the rows into one more cell costs about as much as this many queries. */
+const QUERIES_A_CELL = 64
+/** The distances between all anchors may take this many steps. */
+const MAX_GAP_STEPS = 2 ** 25
+const CENTRE_SAMPLE_COUNT = 63
+
+export interface Cell {
+  /** From its anchor to its farthest row. */
+  radius: number
+  firstTile: number
+  tileCount: number
+}
+
+export interface Tiles extends Arrangement {
+  /** Empty where there is one cell. */
+  anchors: Float32Array
+  /** [cell][cell]: the distances between their anchors. */
+  gaps: Float64Array
+  cells: Cell[]
+  /** [round][cell]: every tile once. Each round is a random sample, as large as all before it, which tightens the limits for the next. */
+  rounds: Map<number, number[]>[]
+}
+
+export const distancesOf = (homes: Homes): Float32Array =>
+  new Float32Array(homes.buffer, homes.byteOffset, homes.length)
+
+const spreadRows = (rowCount: number, count: number): Uint32Array =>
+  Uint32Array.from({length: count}, (_, at) => Math.floor(((at + hashKeys(at) / 2 ** 32) * rowCount) / count))
+
+function medianPoint(sample: Float32Array, pointLength: number): Float32Array {
+  const column = new Float32Array(sample.length / pointLength)
+  return Float32Array.from({length: pointLength}, (_, feature) => {
+    for (const at of column.keys()) column[at] = sample[at * pointLength + feature]
+    return column.sort()[column.length >> 1]
+  })
+}
+
+function gapsBetween(anchors: Float32Array, count: number): Float64Array {
+  const gaps = new Float64Array(count * count)
+  const length = anchors.length / count
+  for (let left = 0; left < count; left++) {
+    for (let right = 0; right < left; right++) {
+      let squares = 0
+      for (let at = 0; at < length; at++) squares += (anchors[left * length + at] - anchors[right * length + at]) ** 2
+      gaps[left * count + right] = gaps[right * count + left] = Math.sqrt(squares)
+    }
+  }
+  return gaps
+}
+
+/** A chunk's blocks in the table's order. */
+export function spansOf(chunk: Chunk, {blocks}: Question): (BlockSpan & {firstRow: number})[] {
+  const firstRows = new Map(blocks.map(({id, firstRow}) => [id, firstRow]))
+  const spans = chunk.blocks.map((block) => ({...block, firstRow: firstRows.get(block.id) as number}))
+  return spans.sort((left, right) => left.firstRow - right.firstRow)
+}
+
+/** In the table's order, without the later copies of a row, which could only lose ties. So equal rows cost nothing. */
+function usefulRows(
+  chunk: Chunk,
+  twins: Uint32Array,
+  question: Question,
+): {rows: Uint32Array; globalRows: Uint32Array} {
+  const [copies, rows, globalRows] = [0, 1, 2].map(() => new Uint32Array(chunk.rowCount))
+  let count = 0
+  for (const {start, rowCount, firstRow} of spansOf(chunk, question)) {
+    for (let at = 0; at < rowCount; at++) {
+      if (++copies[twins[start + at]] > question.copyCount) continue
+      rows[count] = start + at
+      globalRows[count++] = firstRow + at
+    }
+  }
+  return {rows: rows.subarray(0, count), globalRows}
+}
+
+function roundsOf(cells: Cell[]): Tiles['rounds'] {
+  const tiles = cells.flatMap(({firstTile, tileCount}, cell) =>
+    Array.from({length: tileCount}, (_, at) => ({cell, tile: firstTile + at, draw: hashKeys(firstTile + at)})),
+  )
+  const rounds: Tiles['rounds'] = []
+  for (const [rank, {cell, tile}] of tiles.sort((left, right) => left.draw - right.draw).entries()) {
+    const round = (rounds[Math.floor(Math.log2(rank / cells.length + 1))] ??= new Map())
+    if (round.has(cell)) round.get(cell)?.push(tile)
+    else round.set(cell, [tile])
+  }
+  return rounds
+}
+
+function cellCountFor(rowCount: number, tileSize: number, {space, isDot, queryCount}: Question): number {
+  const featureCount = space.slots.length
+  if (isDot || featureCount > MAX_CELL_FEATURES) return 1
+  const most = [
+    MAX_CELLS,
+    rowCount / tileSize / TILES_A_CELL,
+    queryCount / QUERIES_A_CELL,
+    Math.sqrt(MAX_GAP_STEPS / featureCount),
+  ]
+  return Math.max(1, Math.floor(Math.min(...most)))
+}
+
+export async function cutIntoTiles(chunk: Chunk, engine: Engine, question: Question): Promise<Tiles> {
+  const {rowTileSize} = engine
+  const pointLength = pointLengthOf(question.space)
+  const useful = usefulRows(chunk, await engine.twins(), question)
+  const {rows} = useful
+  const sampleOf = (count: number): ReturnType<Engine['points']> =>
+    engine.points(spreadRows(rows.length, count).map((at) => rows[at]))
+  const centre = question.isDot
+    ? new Float32Array(pointLength)
+    : medianPoint(await sampleOf(CENTRE_SAMPLE_COUNT), pointLength)
+  const cellCount = cellCountFor(rows.length, rowTileSize, question)
+  const anchors = cellCount > 1 ? await sampleOf(cellCount) : new Float32Array()
+  const homes = cellCount > 1 ? await engine.homes(anchors) : new Uint32Array(2 * chunk.rowCount)
+
+  const squares = distancesOf(homes)
+  const [sizes, farthest] = [new Uint32Array(cellCount), new Float32Array(cellCount)]
+  for (const row of rows) {
+    sizes[homes[2 * row]]++
+    farthest[homes[2 * row]] = Math.max(farthest[homes[2 * row]], squares[2 * row + 1])
+  }
+  let tileCount = 0
+  const cells = Array.from(sizes, (size, cell): Cell => {
+    const firstTile = tileCount
+    tileCount += Math.ceil(size / rowTileSize)
+    return {radius: Math.sqrt(farthest[cell]), firstTile, tileCount: tileCount - firstTile}
+  })
+  const [order, globalRows] = [0, 1].map(() => new Uint32Array(tileCount * rowTileSize).fill(NONE))
+  const next = cells.map(({firstTile}) => firstTile * rowTileSize)
+  for (let at = 0; at < rows.length; at++) {
+    const position = next[homes[2 * rows[at]]]++
+    order[position] = rows[at]
+    globalRows[position] = useful.globalRows[at]
+  }
+  return {order, globalRows, centre, anchors, gaps: gapsBetween(anchors, cellCount), cells, rounds: roundsOf(cells)}
+}

@@ -1,0 +1,61 @@
+import type {GpuChunk} from '../../../backends/webgpu/chunk.ts'
+import type {Kernel} from '../../../core/backend.ts'
+import {GpuPoints} from '../../nearest/webgpu/points.ts'
+import {neighborKernels} from '../chunk-search.ts'
+import type {Engine} from '../engine.ts'
+import type {Question} from '../passes.ts'
+import {GpuBatch, homesOf} from './batch.ts'
+import {LANES, POINTS_OF, SearchShaders, TWINS} from './shaders.ts'
+
+/** With fewer, taking the products out of the tensor cores costs more than the shared function. */
+const MIN_TENSOR_FEATURES = 9
+
+async function pointsOf(points: GpuPoints, rows: Uint32Array): Promise<Float32Array> {
+  const {chunk, quadCount} = points
+  const bytes = 16 * quadCount * rows.length
+  const buffer = chunk.buffer('points', bytes)
+  const kernel = await points.bind(POINTS_OF, [
+    chunk.buffer('chosen rows', rows),
+    buffer,
+    chunk.buffer('count', Uint32Array.of(rows.length)),
+  ])
+  const [cells] = await chunk
+    .commands()
+    .dispatch(kernel, Math.ceil(bytes / 16 / LANES))
+    .finish({buffer, bytes})
+  return new Float32Array(cells)
+}
+
+async function twinsOf(points: GpuPoints): Promise<Uint32Array> {
+  const {chunk} = points
+  const bytes = 4 * chunk.rowCount
+  const twins = chunk.buffer('twins', bytes)
+  const kernel = await points.bind(TWINS, [chunk.buffer('table of twins', 2 * bytes), twins])
+  const [words] = await chunk
+    .commands()
+    .dispatch(kernel, Math.ceil(chunk.rowCount / LANES))
+    .finish({buffer: twins, bytes})
+  return new Uint32Array(words)
+}
+
+function openEngine(chunk: GpuChunk, question: Question, identity: string): Engine {
+  const points = new GpuPoints(chunk, question.space)
+  const shaders = new SearchShaders(chunk.gpu, question.isDot)
+  const multiplies = shaders.hasTensorCores && points.featureCount >= MIN_TENSOR_FEATURES
+  // These compile while the rows are sorted.
+  for (const shader of [shaders.measure, shaders.keep]) void points.compile(shader)
+  return {
+    rowTileSize: shaders.rowTileSize,
+    queryTileSize: shaders.queryTileSize,
+    wholeFilters: multiplies ? [points.featureCount, 'direct'] : ['direct'],
+    twins: () => twinsOf(points),
+    homes: (anchors) => homesOf(points, anchors, chunk.rowCount),
+    points: (rows) => pointsOf(points, rows),
+    openBatch: (rows, pieces, queryCount) =>
+      new GpuBatch({points, shaders, question, identity}, rows, pieces, queryCount),
+  }
+}
+
+export const kernels: Kernel<GpuChunk>[] = neighborKernels(openEngine, (chunk, space, rows) =>
+  pointsOf(new GpuPoints(chunk, space), rows),
+)
