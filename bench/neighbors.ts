@@ -82,7 +82,7 @@ async function plantedCopies(peers: Peers, folder: string, {quick}: BenchOptions
   ])
   const made = await peers.ask<object>('neighbors_torch.plant', {maker, path, pairs_path, rows, width: WIDTH})
   if (isAbsent(made)) return print([made.absent])
-  const {ms, peakBytes, report} = measure<DedupeReport>(1, [
+  const {ms, peakBytes, answer} = measure<DedupeReport>(1, [
     'dedupe',
     path,
     '--metric',
@@ -105,7 +105,7 @@ async function plantedCopies(peers: Peers, folder: string, {quick}: BenchOptions
     planted.every((row) => found.has(row)),
     'a planted copy was missed',
   )
-  print([String(planted.length), String(found.size), ms / 1000, peakBytes / 1e6, stagesOf(report)])
+  print([String(planted.length), String(found.size), ms / 1000, peakBytes / 1e6, stagesOf(answer)])
 }
 
 async function againstScikitLearn(peers: Peers, folder: string, {quick}: BenchOptions): Promise<void> {
