@@ -43,18 +43,23 @@ export function configureSearch(
   wantsEarlier = earlier
 }
 
-/** The shared function. */
-function scoreOf(row: u32, query: u32): f32 {
+/** The shared function. A sum of squares only grows, so it may stop once it is past `limit`. */
+function scoreOf(row: u32, query: u32, limit: f32): f32 {
   let score: f32 = 0
   if (isDot) {
     for (let at: u32 = 0; at < featureBytes; at += 4) score -= load<f32>(row + at) * load<f32>(query + at)
     return score
   }
-  for (let at: u32 = 0; at < featureBytes; at += 4) {
+  for (let at: u32 = 0; at < featureBytes && score <= limit; at += 4) {
     const difference = load<f32>(row + at) - load<f32>(query + at)
     score += difference * difference
   }
   return score
+}
+
+function limitOf(position: u32): f32 {
+  const key = load<u32>(lists + 16 * position, 4)
+  return reinterpret<f32>(key >> 31 ? key & 0x7fffffff : ~key)
 }
 
 function sink(heap: u32, start: u32, entry: u64): void {
@@ -91,7 +96,7 @@ function measure(found: u32, firstQuery: u32, firstRow: u32): void {
     const globalRow = load<u32>(globalRows + 4 * rowPosition)
     const ownRow = load<u32>(lists + 16 * position, 12)
     if (query == NONE || globalRow == NONE || globalRow == ownRow || (wantsEarlier && globalRow > ownRow)) continue
-    const score = scoreOf(pointOf(0, load<u32>(rowOrder + 4 * rowPosition)), pointOf(queries, query))
+    const score = scoreOf(pointOf(0, load<u32>(rowOrder + 4 * rowPosition)), pointOf(queries, query), limitOf(position))
     const entry = (u64(keyOf(reinterpret<u32>(score))) << 32) | globalRow
     if (entry < load<u64>(lists + 16 * position)) keep(position, entry)
   }
@@ -99,8 +104,7 @@ function measure(found: u32, firstQuery: u32, firstRow: u32): void {
 
 function setBars(firstQuery: u32, terms: u32): void {
   for (let at: u32 = 0; at < 4; at++) {
-    const key = load<u32>(lists + 16 * (firstQuery + at), 4)
-    const limit = reinterpret<f32>(key >> 31 ? key & 0x7fffffff : ~key)
+    const limit = limitOf(firstQuery + at)
     store<f32>(bars + 4 * at, load<f32>(terms + 4 * at, 32) - ((isDot ? limit : limit * 0.5) + TINY))
   }
 }

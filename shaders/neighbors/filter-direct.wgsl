@@ -1,6 +1,6 @@
 // Lists the pairs whose score is within the query's limit, by the shared function itself.
 //
-// Needs     ROW_TILE, QUERY_TILE
+// Needs     TILE
 // Bindings  6 tile_pairs  read  a tile of queries and a tile of rows for each workgroup
 //           7 row_order, 8 query_order  read  u32[position]
 // Shape     An invocation owns a row, and takes 16 queries for each read of it.
@@ -9,15 +9,15 @@
 @group(0) @binding(7) var<storage, read> row_order: array<u32>;
 @group(0) @binding(8) var<storage, read> query_order: array<u32>;
 
-@compute @workgroup_size(ROW_TILE)
+@compute @workgroup_size(TILE)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) lane: u32) {
   use_common_bindings();
   if workgroup_number(group, groups) >= round.tile_pair_count { return; }
   let tiles = tile_pairs[workgroup_number(group, groups)];
-  let row_position = tiles.y * ROW_TILE + lane;
+  let row_position = tiles.y * TILE + lane;
   let row = row_order[row_position];
   if row == NONE { return; }
-  for (var first = tiles.x * QUERY_TILE; first < (tiles.x + 1u) * QUERY_TILE; first += 16u) {
+  for (var first = tiles.x * TILE; first < (tiles.x + 1u) * TILE; first += 16u) {
     if query_order[first] == NONE { break; }
     //#unroll i 16
     let start_$i = select(query_order[first + $i], 0u, query_order[first + $i] == NONE) * POINT_QUADS;

@@ -1,11 +1,14 @@
 // Lists the pairs that the product of their f16 copies does not rule out. src/primitives/neighbors/bound.ts has the proof.
 // Twin: visit in assembly/neighbors/search.ts.
 //
-// Needs     SUBGROUP, SIDE, STEPS, and READS = SIDE² / SUBGROUP
-// Bindings  6 tile_pairs  read  a tile of 8 × SIDE queries and one of 16 × SIDE rows for each workgroup
+// Needs     SUBGROUP, SIDE        a subgroup's invocations, and the side of the square matrices that it multiplies
+//           SPAN, TILE            a subgroup takes SPAN × SPAN matrices, and a workgroup TILE = 2 × SPAN × SIDE queries and rows
+//           PANELS, PANEL_OCTETS  the columns pass in panels that are two matrices wide. An octet is eight f16 in a vec4u
+//           LOADS, READS          vec4s that an invocation copies of each factor's panel, and reads of each strip of products
+// Bindings  6 tile_pairs  read  a tile of queries and one of rows for each workgroup
 //           7 row_halves, 8 row_terms, 9 query_halves, 10 query_terms  read  from halve.wgsl
-// Shape     Each of eight subgroups keeps 4 × 4 matrices of products in registers, which is eight loads for sixteen
-//           multiplications. The next step's are loaded meanwhile. Products come back through workgroup memory.
+// Shape     The products stay in registers while the panels pass through workgroup memory, where an odd stride avoids bank
+//           conflicts. The next panel is fetched meanwhile. Loading the matrices straight from the buffers is much slower.
 
 enable f16;
 enable subgroups;
@@ -21,45 +24,38 @@ diagnostic(off, chromium.subgroup_matrix_uniformity);
 alias Left = subgroup_matrix_left<f16, SIDE, SIDE>;
 alias Right = subgroup_matrix_right<f16, SIDE, SIDE>;
 
-const SIDE_OCTETS = SIDE / 8;
-const MATRIX_OCTETS = SIDE * SIDE_OCTETS;
-const STRIDE = SIDE + 2;
-const QUERIES_A_READ = SUBGROUP / SIDE;
+const HALF_TILE = TILE / 2;
+const TILE_LANES = 4 * SUBGROUP;
+const STRIDE = PANEL_OCTETS + 1;
+const STRIP_QUADS = HALF_TILE / 4;
+const STRIP_STRIDE = STRIP_QUADS + 2;
+const QUERIES_A_READ = SUBGROUP / STRIP_QUADS;
 
-var<workgroup> products: array<vec4f, 8 * SIDE * STRIDE>;
+// The queries' panel and the rows'. In the end, a strip of products for each subgroup.
+var<workgroup> stage: array<vec4u, max(2 * TILE * STRIDE, 4 * SIDE * STRIP_STRIDE)>;
 // By query of the tile: what undoes its scaling, and the least that a candidate's product less its row's bias can be.
-var<workgroup> bars: array<vec2f, 8 * SIDE>;
+var<workgroup> bars: array<vec2f, TILE>;
 
-fn load_queries(first: u32, step: u32) -> Left {
-  return subgroupMatrixLoad<Left, row_major>(&query_halves, (first / SIDE * STEPS + step) * MATRIX_OCTETS, SIDE_OCTETS);
-}
-
-fn load_rows(first: u32, step: u32) -> Right {
-  return subgroupMatrixLoad<Right, col_major>(&row_halves, (first / SIDE * STEPS + step) * MATRIX_OCTETS, SIDE_OCTETS);
-}
-
-// `queries` and `rows` are the positions of the lane's first products, which lie at `at`.
-fn sift(at: u32, queries: u32, rows: u32, scales: vec4f, biases: vec4f) {
+// `query` and `row` are the positions of the lane's first product, which lies at `at`.
+fn sift(at: u32, query: u32, row: u32, scales: vec4f, biases: vec4f) {
   var found = 0u;
   //#unroll i READS
-  {
-    let bar = bars[queries % (8 * SIDE) + $i * QUERIES_A_READ];
-    let values = fma(products[at + $i * QUERIES_A_READ * STRIDE] * scales, vec4f(bar.x), -biases);
-    if max(max(values.x, values.y), max(values.z, values.w)) >= bar.y {
-      found |= dot(vec4u(values >= vec4f(bar.y)), vec4u(1, 2, 4, 8)) << (4 * $i);
-    }
+  let bar_$i = bars[query % TILE + $i * QUERIES_A_READ];
+  let values_$i = fma(bitcast<vec4f>(stage[at + $i * QUERIES_A_READ * STRIP_STRIDE]) * scales, vec4f(bar_$i.x), -biases);
+  if max(max(values_$i.x, values_$i.y), max(values_$i.z, values_$i.w)) >= bar_$i.y {
+    found |= dot(vec4u(values_$i >= vec4f(bar_$i.y)), vec4u(1, 2, 4, 8)) << (4 * $i);
   }
   //#end
   if found == 0u { return; }
   var place = claim_candidates(countOneBits(found));
   for (; found != 0u && place != NONE; found &= found - 1u) {
     let bit = firstTrailingBit(found);
-    candidates.pairs[place] = vec2u(queries + bit / 4u * QUERIES_A_READ, rows + bit % 4u);
+    candidates.pairs[place] = vec2u(query + bit / 4u * QUERIES_A_READ, row + bit % 4u);
     place++;
   }
 }
 
-@compute @workgroup_size(8 * SUBGROUP)
+@compute @workgroup_size(TILE_LANES)
 fn main(
   @builtin(workgroup_id) group: vec3u,
   @builtin(num_workgroups) groups: vec3u,
@@ -69,49 +65,64 @@ fn main(
   use_common_bindings();
   if workgroup_number(group, groups) >= round.tile_pair_count { return; }
   let tiles = tile_pairs[workgroup_number(group, groups)];
-  let first_query = (2u * tiles.x + subgroup % 2u) * 4 * SIDE;
-  let first_row = (4u * tiles.y + subgroup / 2u) * 4 * SIDE;
   let lane = subgroup * SUBGROUP + member;
-  if lane < 8 * SIDE {
-    let position = 8 * SIDE * tiles.x + lane;
-    let terms = query_terms[position];
-    bars[lane] = vec2f(terms.x, terms.y - (limit_of(position) * select(0.5, 1.0, IS_DOT) + 0x1p-80f));
+  let starts = tiles * (PANELS * PANEL_OCTETS * TILE) + lane;
+  //#unroll i LOADS
+  var queries_$i = query_halves[starts.x + $i * TILE_LANES];
+  var rows_$i = row_halves[starts.y + $i * TILE_LANES];
+  //#end
+  for (var query = lane; query < TILE; query += TILE_LANES) {
+    let terms = query_terms[TILE * tiles.x + query];
+    bars[query] = vec2f(terms.x, terms.y - (limit_of(TILE * tiles.x + query) * select(0.5, 1.0, IS_DOT) + 0x1p-80f));
   }
-
-  //#unroll i 4
-  var next_queries_$i = load_queries(first_query + $i * SIDE, 0u);
-  var next_rows_$i = load_rows(first_row + $i * SIDE, 0u);
-  //#unroll j 4
+  let own_queries = subgroup % 2u * HALF_TILE;
+  let own_rows = subgroup / 2u * HALF_TILE;
+  //#unroll i SPAN
+  //#unroll j SPAN
   var sums_$i_$j = subgroup_matrix_result<f32, SIDE, SIDE>();
   //#end
   //#end
-  for (var step = 1u; step <= STEPS; step++) {
-    //#unroll i 4
-    let queries_$i = next_queries_$i;
-    let rows_$i = next_rows_$i;
-    next_queries_$i = load_queries(first_query + $i * SIDE, min(step, STEPS - 1));
-    next_rows_$i = load_rows(first_row + $i * SIDE, min(step, STEPS - 1));
+
+  for (var panel = 1u; panel <= PANELS; panel++) {
+    let next = starts + min(panel, PANELS - 1) * (PANEL_OCTETS * TILE);
+    workgroupBarrier();
+    //#unroll i LOADS
+    let place_$i = ($i * TILE_LANES + lane) % TILE * STRIDE + ($i * TILE_LANES + lane) / TILE;
+    stage[place_$i] = queries_$i;
+    stage[TILE * STRIDE + place_$i] = rows_$i;
     //#end
-    //#unroll i 4
-    //#unroll j 4
-    sums_$i_$j = subgroupMatrixMultiplyAccumulate(queries_$i, rows_$j, sums_$i_$j);
+    //#unroll i LOADS
+    queries_$i = query_halves[next.x + $i * TILE_LANES];
+    rows_$i = row_halves[next.y + $i * TILE_LANES];
+    //#end
+    workgroupBarrier();
+    //#unroll k 2
+    //#unroll j SPAN
+    let right_$k_$j = subgroupMatrixLoad<Right, col_major>(&stage, (TILE + own_rows + $j * SIDE) * STRIDE + $k * SIDE / 8, STRIDE);
+    //#end
+    //#unroll i SPAN
+    let left_$k_$i = subgroupMatrixLoad<Left, row_major>(&stage, (own_queries + $i * SIDE) * STRIDE + $k * SIDE / 8, STRIDE);
+    //#unroll j SPAN
+    sums_$i_$j = subgroupMatrixMultiplyAccumulate(left_$k_$i, right_$k_$j, sums_$i_$j);
+    //#end
     //#end
     //#end
   }
 
-  let own_rows = first_row + member % SIDE * 4u;
+  let query = TILE * tiles.x + own_queries + member / STRIP_QUADS;
+  let row = TILE * tiles.y + own_rows + member % STRIP_QUADS * 4u;
   //#unroll j 4
-  let terms_$j = row_terms[own_rows + $j];
+  let terms_$j = row_terms[row + $j];
   //#end
   let scales = vec4f(terms_0.x, terms_1.x, terms_2.x, terms_3.x);
   let biases = vec4f(terms_0.y, terms_1.y, terms_2.y, terms_3.y);
-  let strip = subgroup * SIDE * STRIDE;
-  //#unroll i 4
-  if $i > 0 { workgroupBarrier(); }
-  //#unroll j 4
-  subgroupMatrixStore<row_major>(&products, strip + $j * SIDE / 4, sums_$i_$j, STRIDE);
+  let strip = subgroup * SIDE * STRIP_STRIDE;
+  //#unroll i SPAN
+  workgroupBarrier();
+  //#unroll j SPAN
+  subgroupMatrixStore<row_major>(&stage, strip + $j * SIDE / 4, sums_$i_$j, STRIP_STRIDE);
   //#end
   workgroupBarrier();
-  sift(strip + member / SIDE * STRIDE + member % SIDE, first_query + $i * SIDE + member / SIDE, own_rows, scales, biases);
+  sift(strip + member / STRIP_QUADS * STRIP_STRIDE + member % STRIP_QUADS, query + $i * SIDE, row, scales, biases);
   //#end
 }

@@ -1,10 +1,10 @@
 // Makes the f16 copy that filter-tensor.wgsl multiplies: the first columns of each vector, centred, at the length 2¹⁴.
 // src/primitives/neighbors/bound.ts has the proof. Twin: shorten in assembly/neighbors/vectors.ts.
 //
-// Needs     SIDE, STEPS  the copy is STEPS square matrices wide
+// Needs     TILE, PANELS, PANEL_OCTETS  as in filter-tensor.wgsl
 // Bindings  3 order   read   u32[position]: the vector there, or NONE
 //           4 frame   read   the share of |vector|² that is its bias, the count of positions, and the centre
-//           5 halves  write  eight f16 a vec4u, as [position / SIDE][step][position % SIDE][octet]
+//           5 halves  write  eight f16 a vec4u, as [position / TILE][octet][position % TILE]
 //           6 terms   write  by position: what undoes the scaling, and the bias
 
 struct Frame {
@@ -18,7 +18,7 @@ struct Frame {
 @group(0) @binding(5) var<storage, read_write> halves: array<vec4u>;
 @group(0) @binding(6) var<storage, read_write> terms: array<vec2f>;
 
-const SIDE_OCTETS = SIDE / 8;
+const OCTETS = PANELS * PANEL_OCTETS;
 
 fn centred(index: u32, quad: u32) -> vec4f {
   if index == NONE || quad >= POINT_QUADS { return vec4f(); }
@@ -37,10 +37,10 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: ve
   if position >= frame.position_count { return; }
   let index = order[position];
   var squares = 0.0;
-  for (var quad = 0u; quad < 2 * STEPS * SIDE_OCTETS; quad++) { squares += dot(centred(index, quad), centred(index, quad)); }
+  for (var quad = 0u; quad < 2 * OCTETS; quad++) { squares += dot(centred(index, quad), centred(index, quad)); }
   let scale = select(0.0, 0x1p14f * inverseSqrt(max(squares, 0x1p-110f)), squares > 0x1p-110f);
-  for (var octet = 0u; octet < STEPS * SIDE_OCTETS; octet++) {
-    let place = ((position / SIDE * STEPS + octet / SIDE_OCTETS) * SIDE + position % SIDE) * SIDE_OCTETS + octet % SIDE_OCTETS;
+  for (var octet = 0u; octet < OCTETS; octet++) {
+    let place = (position / TILE * OCTETS + octet) * TILE + position % TILE;
     halves[place] = vec4u(packed(centred(index, 2u * octet) * scale), packed(centred(index, 2u * octet + 1u) * scale));
   }
   terms[position] = vec2f(0x1p-14f * sqrt(squares), select(frame.bias_share * squares, 0x1p126f, index == NONE));

@@ -1,10 +1,10 @@
 // Keeps the k best of each query's entries. Their order of arrival changes only where they lie.
 // Twin: keep in assembly/neighbors/search.ts.
 //
-// Bindings  6 links    read and write  from measure.wgsl
+// Bindings  6 links    read            from measure.wgsl
 //           7 entries  read and write  [query position][k] of (row, key). Once full, a heap with the worst on top
 
-@group(0) @binding(6) var<storage, read_write> links: array<u32>;
+@group(0) @binding(6) var<storage, read> links: array<u32>;
 @group(0) @binding(7) var<storage, read_write> entries: array<vec2u>;
 
 fn sink(heap: u32, start: u32, entry: vec2u) {
@@ -39,5 +39,4 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     list.worst_key = entries[heap].y;
   }
   lists[position] = list;
-  links[position] = 0u;
 }

@@ -22,8 +22,12 @@ fn main(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) group
     if round.wants_earlier != 0u && global_row > list.own_row { continue; }
     let row = row_order[pair.y];
     var score = 0.0;
-    for (var quad = 0u; quad < POINT_QUADS; quad++) {
-      score = add_score(score, point_quad(row, quad), queries[query * POINT_QUADS + quad]);
+    // A sum of squares only grows.
+    let limit = select(limit_of(pair.x), MAX_F32, IS_DOT);
+    for (var first = 0u; first < POINT_QUADS && score <= limit; first += 16u) {
+      for (var quad = first; quad < min(first + 16u, POINT_QUADS); quad++) {
+        score = add_score(score, point_quad(row, quad), queries[query * POINT_QUADS + quad]);
+      }
     }
     let entry = vec2u(global_row, key_of(bitcast<u32>(score)));
     if !is_before(entry, vec2u(list.worst_row, list.worst_key)) { continue; }

@@ -19,6 +19,9 @@ export interface Arrangement {
 /** How many of the first columns a filter's copies hold. */
 export type FilterWidth = number | 'direct'
 
+/** In one visit. */
+export const MAX_TILE_PAIRS = 2 ** 19
+
 export interface Round {
   candidateCount: number
   lists: List
@@ -30,8 +33,8 @@ export interface Batch {
   begin(order: Uint32Array, lists: List, k: number): void
   /** Searches pairs of a tile of queries and a tile of rows. Undefined if they left too many candidates at once. */
   visit(tilePairs: Uint32Array, filter: FilterWidth): Awaitable<Round | undefined>
-  /** [position][k], each list in no order. */
-  entries(): Awaitable<BigUint64Array>
+  /** [position][k] of two words, as in `Lists`, but each list in no order. */
+  entries(): Awaitable<Uint32Array>
 }
 
 /** One chunk's rows in one space. */

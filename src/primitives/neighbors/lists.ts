@@ -6,6 +6,8 @@ export interface Lists {
   entries: Uint32Array
   /** The most entries that a list may hold. */
   k: number
+  /** How many chunks took part. */
+  chunkCount?: number
 }
 
 export const startOf = ({ends}: Lists, query: number): number => (query === 0 ? 0 : ends[query - 1])
@@ -18,8 +20,9 @@ export const emptyLists = (queryCount: number, k: number): Lists => ({
 
 /** The k best of both. */
 export function mergeLists(left: Lists, right: Lists): Lists {
-  if (left.entries.length === 0) return right
-  if (right.entries.length === 0) return left
+  const chunkCount = (left.chunkCount ?? 1) + (right.chunkCount ?? 1)
+  if (left.entries.length === 0) return {...right, chunkCount}
+  if (right.entries.length === 0) return {...left, chunkCount}
   const {k, entries: first} = left
   const second = right.entries
   const ends = new Uint32Array(left.ends.length)
@@ -40,7 +43,7 @@ export function mergeLists(left: Lists, right: Lists): Lists {
     }
     ends[query] = end / 2
   }
-  return {ends, entries: entries.subarray(0, end), k}
+  return {ends, entries: entries.subarray(0, end), k, chunkCount}
 }
 
 /** The lists of the queries from `from` up to `to`. */

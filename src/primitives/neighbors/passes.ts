@@ -39,6 +39,10 @@ export interface SearchParameters {
   question: Broadcast<Question>
   queries: Broadcast<Queries>
   k: number
+  /** Each query is sought in one chunk alone. What it finds there bounds its search in all. */
+  isScouting?: boolean
+  /** By query: the key of a score that k rows are known to reach. */
+  limits?: Uint32Array
 }
 
 export const neighborsPass: Pass<SearchParameters, Lists> = {name: 'neighbors.search', combine: mergeLists}
@@ -48,3 +52,15 @@ export const pointsMap: RowMap<{space?: Space}, Float32Array> = {name: 'neighbor
 
 /** The first row whose point is all zeros, or NONE. */
 export const firstZeroPass: Pass<Question, number> = {name: 'neighbors.firstZero', combine: Math.min}
+
+/** `chosen` rises. */
+export function pickQueries({points, ownRows}: Queries, chosen: number[], pointLength: number): Queries {
+  const picked = new Float32Array(chosen.length * pointLength)
+  let [piece, pieceStart] = [0, 0]
+  for (const [at, query] of chosen.entries()) {
+    while (query * pointLength >= pieceStart + points[piece].length) pieceStart += points[piece++].length
+    const start = query * pointLength - pieceStart
+    picked.set(points[piece].subarray(start, start + pointLength), at * pointLength)
+  }
+  return {points: [picked], ownRows: Uint32Array.from(chosen, (query) => ownRows[query])}
+}

@@ -1,10 +1,9 @@
 // Chooses the pairs of tiles that a batch of queries must visit.
 import {valueOf} from '../quantiles/keys.ts'
-import {type Engine, type Homes, LIST_WORDS, type List} from './engine.ts'
+import {type Engine, type Homes, LIST_WORDS, type List, MAX_TILE_PAIRS} from './engine.ts'
 import {NONE} from './passes.ts'
 import {distancesOf, type Tiles} from './tiles.ts'
 
-const MAX_TILE_PAIRS = 2 ** 19
 /** These cover the rounding of the distances in a bound, and squares that vanish. */
 const MARGIN = 1.001
 const FLOOR = 2 ** -40
@@ -30,6 +29,7 @@ export class Route {
   private readonly tiles: Tiles
   private readonly rowTileSize: number
   private readonly squares: Float32Array
+  private readonly pairWords = new Uint32Array(2 * MAX_TILE_PAIRS)
   private readonly queryTiles: QueryTile[] = []
 
   /** With `endRows`, a query wants only the rows before its own. */
@@ -64,28 +64,30 @@ export class Route {
     return Uint32Array.from(pairs)
   }
 
-  /** A round's pairs, but for the seeds and what the limits in `lists` rule out. Pairs that share rows lie together. */
-  *pairs(round: Tiles['rounds'][number], lists: List): Generator<Uint32Array> {
+  /** The pairs of these rounds, but for the seeds and what the limits in `lists` rule out. Pairs that share rows lie together. */
+  *pairs(rounds: Tiles['rounds'], lists: List): Generator<Uint32Array> {
     const {queryTiles, rowTileSize} = this
     const {cells, globalRows} = this.tiles
     if (cells.length > 1) this.measureSpans(lists)
-    let pairs: number[] = []
-    for (const [cell, rowTiles] of round) {
+    let end = 0
+    for (const [cell, rowTiles] of rounds.flatMap((round) => [...round])) {
       const visitors = this.visitorsOf(cell)
       for (const rowTile of rowTiles) {
+        if (end + 2 * visitors.length > this.pairWords.length) {
+          yield this.pairWords.subarray(0, end)
+          end = 0
+        }
         const isSeed = rowTile === cells[cell].firstTile
+        const firstRow = globalRows[rowTile * rowTileSize]
         for (const visitor of visitors) {
           const {endRow, stretches} = queryTiles[visitor]
-          if (globalRows[rowTile * rowTileSize] >= endRow || (isSeed && stretches.some((own) => own.cell === cell)))
-            continue
-          pairs.push(visitor, rowTile)
+          if (firstRow >= endRow || (isSeed && stretches.some((own) => own.cell === cell))) continue
+          this.pairWords[end++] = visitor
+          this.pairWords[end++] = rowTile
         }
-        if (pairs.length < 2 * MAX_TILE_PAIRS) continue
-        yield new Uint32Array(pairs)
-        pairs = []
       }
     }
-    if (pairs.length > 0) yield new Uint32Array(pairs)
+    yield this.pairWords.subarray(0, end)
   }
 
   private measureSpans(lists: List): void {

@@ -3,13 +3,14 @@ import {type Broadcast, broadcast} from '../../core/broadcast.ts'
 import {UserError} from '../../core/errors.ts'
 import type {Dataset} from '../../core/fleet.ts'
 import type {Space} from '../nearest/space.ts'
-import {valueOf} from '../quantiles/keys.ts'
+import {keyOf, valueOf} from '../quantiles/keys.ts'
 import {joinLists, type Lists, sliceLists, startOf} from './lists.ts'
 import {
   firstZeroPass,
   NO_LIMIT,
   NONE,
   neighborsPass,
+  pickQueries,
   pointLengthOf,
   pointsMap,
   type Queries,
@@ -19,6 +20,10 @@ import {
 /** A batch's f16 copy then stays in a large card's cache. */
 const MAX_BATCH_CELLS = 2 ** 23
 const MAX_BATCH_QUERIES = 2 ** 16
+/** The first lines come soon, and show how many chunks there are. */
+const FIRST_BATCH_QUERIES = 2 ** 12
+/** Every chunk starts its lists afresh. From this many on, scouting saves more of that than it costs. */
+const MIN_SCOUTED_CHUNKS = 8
 const MAX_BATCH_ENTRIES = 2 ** 20
 /** With a limit alone, lists are first this long. Those that fill are sought again, so many times as long. */
 const FIRST_K = 16
@@ -35,11 +40,12 @@ export const STATE_BYTES_PER_ROW = 40
 const batchSizeFor = (space: Space, k: number): number =>
   Math.max(1, Math.floor(Math.min(MAX_BATCH_QUERIES, MAX_BATCH_CELLS / pointLengthOf(space), MAX_BATCH_ENTRIES / k)))
 
-async function* batchesOf(asking: Dataset, areOwn: boolean, space: Space, size: number): AsyncGenerator<Queries> {
+async function* batchesOf(asking: Dataset, areOwn: boolean, space: Space, fullSize: number): AsyncGenerator<Queries> {
   const pointLength = pointLengthOf(space)
   let [points, first, count] = [[] as Float32Array[], 0, 0]
   for await (const {output = new Float32Array()} of asking.map(pointsMap, {space})) {
     for (let from = 0; from < output.length; ) {
+      const size = first === 0 ? Math.min(fullSize, FIRST_BATCH_QUERIES) : fullSize
       const piece = output.subarray(from, from + (size - count) * pointLength)
       points.push(piece)
       from += piece.length
@@ -49,18 +55,6 @@ async function* batchesOf(asking: Dataset, areOwn: boolean, space: Space, size: 
       ;[points, first, count] = [[], first + count, 0]
     }
   }
-}
-
-/** `chosen` rises. */
-function pickQueries({points, ownRows}: Queries, chosen: number[], pointLength: number): Queries {
-  const picked = new Float32Array(chosen.length * pointLength)
-  let [piece, pieceStart] = [0, 0]
-  for (const [at, query] of chosen.entries()) {
-    while (query * pointLength >= pieceStart + points[piece].length) pieceStart += points[piece++].length
-    const start = query * pointLength - pieceStart
-    picked.set(points[piece].subarray(start, start + pointLength), at * pointLength)
-  }
-  return {points: [picked], ownRows: Uint32Array.from(chosen, (query) => ownRows[query])}
 }
 
 /** Every row within the limit. Long lists come a few at a time, so that memory stays bounded. */
@@ -101,13 +95,27 @@ function questionOf(rows: Dataset, {k = Infinity, ...search}: Search, queryCount
   return broadcast({...search, copyCount: k + 1, queryCount, blocks: rows.blocks})
 }
 
+const limitsOf = (lists: Lists): Uint32Array =>
+  lists.ends.map((end, query) =>
+    end - startOf(lists, query) === lists.k ? lists.entries[2 * end - 1] : keyOf(NO_LIMIT),
+  )
+
 /** The lists of consecutive queries. Without `queries` the rows ask, and none finds itself. */
 export async function* searchRows(rows: Dataset, search: Search, queries?: Dataset): AsyncGenerator<Lists> {
   const {k, space} = search
   const question = questionOf(rows, search, (queries ?? rows).rowCount)
+  let chunkCount = 1
   for await (const batch of batchesOf(queries ?? rows, !queries, space, batchSizeFor(space, k ?? FIRST_K))) {
-    if (k === undefined) yield* wholeLists(rows, question, batch, FIRST_K)
-    else yield await rows.pass(neighborsPass, {question, queries: broadcast(batch), k})
+    if (k === undefined) {
+      yield* wholeLists(rows, question, batch, FIRST_K)
+      continue
+    }
+    const parameters = {question, queries: broadcast(batch), k}
+    const scouts = chunkCount >= MIN_SCOUTED_CHUNKS && search.limit === NO_LIMIT
+    const limits = scouts ? limitsOf(await rows.pass(neighborsPass, {...parameters, isScouting: true})) : undefined
+    const lists = await rows.pass(neighborsPass, {...parameters, limits})
+    chunkCount = lists.chunkCount ?? 1
+    yield lists
   }
 }
 

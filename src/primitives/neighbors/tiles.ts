@@ -12,6 +12,8 @@ const TILES_A_CELL = 4
 const QUERIES_A_CELL = 64
 /** The distances between all anchors may take this many steps. */
 const MAX_GAP_STEPS = 2 ** 25
+/** In typical distances from a row to its anchor. */
+const FAR_APART = 3
 const CENTRE_SAMPLE_COUNT = 63
 
 export interface Cell {
@@ -108,6 +110,23 @@ function cellCountFor(rowCount: number, tileSize: number, {space, isDot, queryCo
   return Math.max(1, Math.floor(Math.min(...most)))
 }
 
+/** Undefined where too few cells lie far enough apart to be skipped, which would only leave tiles half empty. */
+async function drawCells(
+  engine: Engine,
+  anchors: Float32Array,
+  count: number,
+): Promise<(Pick<Tiles, 'anchors' | 'gaps'> & {homes: Homes}) | undefined> {
+  const [homes, gaps] = [await engine.homes(anchors), gapsBetween(anchors, count)]
+  const squares = distancesOf(homes)
+  const typical = Float32Array.from(
+    spreadRows(homes.length / 2, CENTRE_SAMPLE_COUNT),
+    (row) => squares[2 * row + 1],
+  ).sort()
+  const reach = FAR_APART * Math.sqrt(typical[typical.length >> 1])
+  const farCount = gaps.reduce((sum, gap) => sum + Number(gap > reach), 0)
+  return farCount > gaps.length / 4 ? {anchors, gaps, homes} : undefined
+}
+
 export async function cutIntoTiles(chunk: Chunk, engine: Engine, question: Question): Promise<Tiles> {
   const {rowTileSize} = engine
   const pointLength = pointLengthOf(question.space)
@@ -118,9 +137,14 @@ export async function cutIntoTiles(chunk: Chunk, engine: Engine, question: Quest
   const centre = question.isDot
     ? new Float32Array(pointLength)
     : medianPoint(await sampleOf(CENTRE_SAMPLE_COUNT), pointLength)
-  const cellCount = cellCountFor(rows.length, rowTileSize, question)
-  const anchors = cellCount > 1 ? await sampleOf(cellCount) : new Float32Array()
-  const homes = cellCount > 1 ? await engine.homes(anchors) : new Uint32Array(2 * chunk.rowCount)
+  const wantedCount = cellCountFor(rows.length, rowTileSize, question)
+  const drawn = wantedCount > 1 ? await drawCells(engine, await sampleOf(wantedCount), wantedCount) : undefined
+  const {
+    anchors = new Float32Array(),
+    gaps = new Float64Array(1),
+    homes = new Uint32Array(2 * chunk.rowCount),
+  } = drawn ?? {}
+  const cellCount = drawn ? wantedCount : 1
 
   const squares = distancesOf(homes)
   const [sizes, farthest] = [new Uint32Array(cellCount), new Float32Array(cellCount)]
@@ -141,5 +165,5 @@ export async function cutIntoTiles(chunk: Chunk, engine: Engine, question: Quest
     order[position] = rows[at]
     globalRows[position] = useful.globalRows[at]
   }
-  return {order, globalRows, centre, anchors, gaps: gapsBetween(anchors, cellCount), cells, rounds: roundsOf(cells)}
+  return {order, globalRows, centre, anchors, gaps, cells, rounds: roundsOf(cells)}
 }

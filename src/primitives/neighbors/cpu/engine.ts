@@ -111,7 +111,7 @@ function openEngine(chunk: CpuChunk, {space, isDot, wantsEarlier}: Question, ide
         })
         return {candidateCount, lists: chunk.view(Uint32Array, begun.lists, 4 * begun.positionCount).slice()}
       },
-      entries: () => chunk.view(BigUint64Array, begun.entries, begun.k * queryCount),
+      entries: () => chunk.view(Uint32Array, begun.entries, 2 * begun.k * queryCount),
     }
   }
 

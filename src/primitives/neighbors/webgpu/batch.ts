@@ -1,8 +1,16 @@
 import type {GpuChunk} from '../../../backends/webgpu/chunk.ts'
-import type {BoundKernel} from '../../../backends/webgpu/gpu.ts'
+import type {BoundKernel, Gpu} from '../../../backends/webgpu/gpu.ts'
 import type {GpuPoints} from '../../nearest/webgpu/points.ts'
 import {biasShare} from '../bound.ts'
-import type {Arrangement, Batch, FilterWidth, Homes, List, Round} from '../engine.ts'
+import {
+  type Arrangement,
+  type Batch,
+  type FilterWidth,
+  type Homes,
+  type List,
+  MAX_TILE_PAIRS,
+  type Round,
+} from '../engine.ts'
 import type {Question} from '../passes.ts'
 import {cellsShader, LANES, type SearchShaders} from './shaders.ts'
 
@@ -11,7 +19,6 @@ const HALF_ERROR = 1.01 * 2 ** -11
 const MAX_CANDIDATES = 2 ** 22
 /** Enough to fill a large card. Each takes candidates until none is left. */
 const MEASURING_WORKGROUPS = 8192
-const FIRST_TILE_PAIR_BYTES = 2 ** 16
 
 export interface GpuSearch {
   points: GpuPoints
@@ -50,6 +57,9 @@ export async function homesOf(
   return new Uint32Array(bytes)
 }
 
+/** The chunks of one device take each batch together, and one copy serves them all. */
+const lastSent = new WeakMap<Gpu, {pieces: WeakRef<readonly Float32Array[]>; buffer: GPUBuffer}>()
+
 export class GpuBatch implements Batch {
   private readonly search: GpuSearch
   private readonly chunk: GpuChunk
@@ -57,8 +67,7 @@ export class GpuBatch implements Batch {
   private readonly held: {order: GPUBuffer; globalRows: GPUBuffer}
   private readonly queries: GPUBuffer
   private readonly queryCount: number
-  private readonly queryCopies = new Map<number, GPUBuffer[]>()
-  private tilePairs: GPUBuffer
+  private halved?: {panelCount: number; copy: GPUBuffer[]}
   private begun!: Begun
 
   constructor(search: GpuSearch, rows: Arrangement, pieces: readonly Float32Array[], queryCount: number) {
@@ -71,13 +80,7 @@ export class GpuBatch implements Batch {
       order: chunk.buffer('order of the rows', rows.order),
       globalRows: chunk.buffer('row numbers', rows.globalRows),
     }))
-    this.queries = chunk.buffer('queries', 16 * quadCount * queryCount)
-    this.tilePairs = chunk.buffer('pairs of tiles', FIRST_TILE_PAIR_BYTES)
-    let offset = 0
-    for (const piece of pieces) {
-      chunk.gpu.write(this.queries, piece, offset)
-      offset += piece.byteLength
-    }
+    this.queries = this.sendQueries(pieces, 16 * quadCount * queryCount)
   }
 
   homes(anchors: Float32Array): Promise<Homes> {
@@ -88,15 +91,15 @@ export class GpuBatch implements Batch {
     const {chunk} = this
     const positionCount = order.length
     // At least what one pair of tiles can leave, so that halving a visit always ends.
-    const candidateCount = Math.min(MAX_CANDIDATES, 2 * positionCount * (this.search.shaders.rowTileSize + k))
+    const candidateCount = Math.min(MAX_CANDIDATES, 2 * positionCount * (this.search.shaders.tileSize + k))
     this.begun = {
       positionCount,
       k,
       order: chunk.buffer('order of the queries', order),
       lists: chunk.buffer('lists', lists),
-      entries: chunk.buffer('neighbours', 8 * k * this.queryCount),
-      candidates: chunk.buffer('candidates', 8 + 8 * candidateCount),
-      links: chunk.buffer('links', 4 * (positionCount + candidateCount + 2)),
+      entries: this.scratch('neighbours', 8 * k * this.queryCount),
+      candidates: this.scratch('candidates', 8 + 8 * candidateCount),
+      links: this.scratch('links', 4 * (positionCount + candidateCount + 2)),
       round: chunk.buffer('round', 16),
     }
   }
@@ -105,18 +108,18 @@ export class GpuBatch implements Batch {
     const {chunk, held} = this
     const {shaders, question} = this.search
     const {positionCount, k, order, links, entries, lists, candidates, round} = this.begun
-    if (tilePairs.byteLength > this.tilePairs.size)
-      this.tilePairs = chunk.buffer('pairs of tiles', 4 * tilePairs.byteLength)
-    chunk.gpu.write(this.tilePairs, tilePairs)
+    const pairBuffer = this.scratch('pairs of tiles', 8 * MAX_TILE_PAIRS)
+    chunk.gpu.write(pairBuffer, tilePairs)
     chunk.gpu.write(round, Uint32Array.of(tilePairs.length / 2, positionCount, k, Number(question.wantsEarlier)))
     const [filter, measure, keep] = await Promise.all([
-      this.filter(width),
+      this.filter(width, pairBuffer),
       this.bind(shaders.measure, [links, held.order, order, held.globalRows]),
       this.bind(shaders.keep, [links, entries]),
     ])
     const [counts, listBytes] = await chunk
       .commands()
       .clear(candidates, 0, 8)
+      .clear(links, 0, 4 * positionCount)
       .dispatch(filter, tilePairs.length / 2)
       .dispatch(measure, chunk.gpu.isSoftware ? 16 : MEASURING_WORKGROUPS)
       .dispatch(keep, Math.ceil(positionCount / LANES))
@@ -125,10 +128,31 @@ export class GpuBatch implements Batch {
     return hasOverflowed ? undefined : {candidateCount, lists: new Uint32Array(listBytes)}
   }
 
-  async entries(): Promise<BigUint64Array> {
+  async entries(): Promise<Uint32Array> {
     const {entries: buffer, k} = this.begun
     const [bytes] = await this.chunk.commands().finish({buffer, bytes: 8 * k * this.queryCount})
-    return new BigUint64Array(bytes)
+    return new Uint32Array(bytes)
+  }
+
+  /** Large buffers are slow to make, so each batch takes over the last one's. */
+  private scratch(label: string, bytes: number): GPUBuffer {
+    return this.chunk.cached(`neighbors.${label}`, String(bytes), () => this.chunk.buffer(label, bytes))
+  }
+
+  private sendQueries(pieces: readonly Float32Array[], bytes: number): GPUBuffer {
+    const {gpu, isStreamed} = this.chunk
+    const sent = lastSent.get(gpu)
+    if (sent?.pieces.deref() === pieces) return sent.buffer
+    const buffer = this.scratch('queries', bytes)
+    let offset = 0
+    for (const piece of pieces) {
+      gpu.write(buffer, piece, offset)
+      offset += piece.byteLength
+    }
+    // A streamed chunk gives up its buffers before the others are done.
+    if (isStreamed) lastSent.delete(gpu)
+    else lastSent.set(gpu, {pieces: new WeakRef(pieces), buffer})
+    return buffer
   }
 
   private bind(shader: SearchShaders['keep'], own: GPUBuffer[]): Promise<BoundKernel> {
@@ -137,43 +161,39 @@ export class GpuBatch implements Batch {
   }
 
   /** The direct filter also serves where the device has no room for the rows' f16 copy. */
-  private async filter(width: FilterWidth): Promise<BoundKernel> {
+  private async filter(width: FilterWidth, tilePairs: GPUBuffer): Promise<BoundKernel> {
     const {shaders} = this.search
-    const steps = Math.ceil(Number(width) / shaders.side)
-    const rowCopy = width === 'direct' ? undefined : await this.rowCopy(steps)
-    if (!rowCopy) return this.bind(shaders.direct, [this.tilePairs, this.held.order, this.begun.order])
-    return this.bind(shaders.tensor(steps), [this.tilePairs, ...rowCopy, ...(await this.queryCopy(steps))])
+    const panelCount = Math.ceil(Number(width) / shaders.panelWidth)
+    const rowCopy = width === 'direct' ? undefined : await this.rowCopy(panelCount)
+    if (!rowCopy) return this.bind(shaders.direct, [tilePairs, this.held.order, this.begun.order])
+    return this.bind(shaders.tensor(panelCount), [tilePairs, ...rowCopy, ...(await this.queryCopy(panelCount))])
   }
 
-  private rowCopy(steps: number): Promise<GPUBuffer[] | undefined> {
+  private rowCopy(panelCount: number): Promise<GPUBuffer[] | undefined> {
     const {chunk} = this
     const {identity, shaders} = this.search
     const positionCount = this.rows.order.length
     // An entry owns only the buffers that are made before the first await.
-    return chunk.cached('neighbors.halves', `${identity} ${steps}`, async () => {
+    return chunk.cached('neighbors.halves', `${identity} ${panelCount}`, async () => {
       const terms = chunk.buffer('terms of the rows', 8 * positionCount)
-      const halves = await chunk.spareBuffer('f16 rows', 2 * positionCount * steps * shaders.side)
-      return halves && this.halve(steps, true, this.held.order, positionCount, [halves, terms])
+      const halves = await chunk.spareBuffer('f16 rows', 2 * positionCount * panelCount * shaders.panelWidth)
+      return halves && this.halve(panelCount, true, this.held.order, positionCount, [halves, terms])
     })
   }
 
-  private async queryCopy(steps: number): Promise<GPUBuffer[]> {
-    const {chunk, queryCopies} = this
+  private async queryCopy(panelCount: number): Promise<GPUBuffer[]> {
+    const {chunk} = this
     const {order, positionCount} = this.begun
-    const halfBytes = 2 * positionCount * steps * this.search.shaders.side
-    const copy =
-      queryCopies.get(steps) ??
-      (await this.halve(steps, false, order, positionCount, [
-        chunk.buffer('f16 queries', halfBytes),
-        chunk.buffer('terms of the queries', 8 * positionCount),
-      ]))
-    queryCopies.set(steps, copy)
-    return copy
+    const halfBytes = 2 * positionCount * panelCount * this.search.shaders.panelWidth
+    if (this.halved?.panelCount === panelCount) return this.halved.copy
+    const copy = [this.scratch('f16 queries', halfBytes), chunk.buffer('terms of the queries', 8 * positionCount)]
+    this.halved = {panelCount, copy}
+    return this.halve(panelCount, false, order, positionCount, copy)
   }
 
   /** Fills `copy`: the halves and their terms. */
   private async halve(
-    steps: number,
+    panelCount: number,
     ofRows: boolean,
     order: GPUBuffer,
     positionCount: number,
@@ -185,7 +205,7 @@ export class GpuBatch implements Batch {
     new Uint32Array(frame.buffer)[1] = positionCount
     frame.set(this.rows.centre, 4)
     const buffers = [this.queries, order, this.chunk.buffer('frame', frame), ...copy]
-    const kernel = await points.bind(shaders.halve(steps, ofRows), buffers)
+    const kernel = await points.bind(shaders.halve(panelCount, ofRows), buffers)
     await this.chunk
       .commands()
       .dispatch(kernel, Math.ceil(positionCount / LANES))

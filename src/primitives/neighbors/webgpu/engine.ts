@@ -45,8 +45,8 @@ function openEngine(chunk: GpuChunk, question: Question, identity: string): Engi
   // These compile while the rows are sorted.
   for (const shader of [shaders.measure, shaders.keep]) void points.compile(shader)
   return {
-    rowTileSize: shaders.rowTileSize,
-    queryTileSize: shaders.queryTileSize,
+    rowTileSize: shaders.tileSize,
+    queryTileSize: shaders.tileSize,
     wholeFilters: multiplies ? [points.featureCount, 'direct'] : ['direct'],
     twins: () => twinsOf(points),
     homes: (anchors) => homesOf(points, anchors, chunk.rowCount),

@@ -10,12 +10,13 @@ import twinsSource from '../../../../shaders/neighbors/twins.wgsl'
 import vectorsSource from '../../../../shaders/neighbors/vectors.wgsl'
 import keysSource from '../../../../shaders/quantiles/keys.wgsl'
 import type {Gpu} from '../../../backends/webgpu/gpu.ts'
+import {matrixUnit} from '../../nearest/webgpu/matrix-unit.ts'
 import type {Shader} from '../../nearest/webgpu/points.ts'
-import {matrixUnit} from '../../nearest/webgpu/tensor.ts'
 
 export const LANES = 64
-/** The tensor filter binds this many, and holds this much in workgroup memory on the largest matrices. */
-const TENSOR_NEEDS = {storageBufferCount: 10, workgroupBytes: 38_000}
+/** What the tensor filter binds, and holds in workgroup memory. */
+const TENSOR_NEEDS = {storageBufferCount: 10, workgroupBytes: 22_000}
+const PLAIN_TILE = 128
 
 const shader = (name: string, sources: string[], constants: Shader['constants'] = {}): Shader => ({
   label: `neighbors-${name}`,
@@ -30,49 +31,50 @@ export const cellsShader = (ofRows: boolean): Shader => shader('cells', [vectors
 /** The shaders of a search, and the tiles that they take. */
 export class SearchShaders {
   readonly hasTensorCores: boolean
-  /** Of the square matrices that a subgroup multiplies. */
-  readonly side: number
-  readonly rowTileSize: number
-  readonly queryTileSize: number
+  /** Rows, or queries. */
+  readonly tileSize: number
+  /** The f16 copies hold a whole number of these columns. */
+  readonly panelWidth: number
   readonly direct: Shader
   readonly measure: Shader
   readonly keep: Shader
-  private readonly subgroup: number
+  private readonly tiling: Record<string, number>
   private readonly isDot: boolean
 
   constructor(gpu: Gpu, isDot: boolean) {
     const unit = matrixUnit(gpu)
+    const {side = 8, subgroup = 8} = unit ?? {}
     const {maxStorageBuffersPerShaderStage, maxComputeWorkgroupStorageSize} = gpu.device.limits
-    this.side = unit?.side ?? 8
-    this.subgroup = unit?.subgroup ?? 0
+    // A software driver is slow to compile the tile that suits a card.
+    const span = gpu.isSoftware ? 2 : 4
     this.hasTensorCores =
       unit !== undefined &&
+      span * side ** 2 >= 8 * subgroup &&
       maxStorageBuffersPerShaderStage >= TENSOR_NEEDS.storageBufferCount &&
-      maxComputeWorkgroupStorageSize >= (TENSOR_NEEDS.workgroupBytes * this.side) / 16
+      maxComputeWorkgroupStorageSize >= TENSOR_NEEDS.workgroupBytes
     this.isDot = isDot
-    this.rowTileSize = 16 * this.side
-    this.queryTileSize = 8 * this.side
-    this.direct = this.ofRound('direct', filterDirectSource, {
-      ROW_TILE: this.rowTileSize,
-      QUERY_TILE: this.queryTileSize,
-    })
+    this.tileSize = this.hasTensorCores ? 2 * span * side : PLAIN_TILE
+    this.panelWidth = 2 * side
+    this.tiling = {
+      SUBGROUP: subgroup,
+      SIDE: side,
+      SPAN: span,
+      TILE: this.tileSize,
+      PANEL_OCTETS: side / 4,
+      LOADS: (this.tileSize * side) / 16 / subgroup,
+      READS: (span * side ** 2) / 4 / subgroup,
+    }
+    this.direct = this.ofRound('direct', filterDirectSource, {TILE: this.tileSize})
     this.measure = this.ofRound('measure', measureSource)
     this.keep = this.ofRound('keep', keepSource)
   }
 
-  /** For copies that are so many matrices wide. */
-  halve(steps: number, ofRows: boolean): Shader {
-    return shader('halve', [vectorsSource, halveSource], {SIDE: this.side, STEPS: steps, OF_ROWS: ofRows})
+  halve(panelCount: number, ofRows: boolean): Shader {
+    return shader('halve', [vectorsSource, halveSource], {...this.tiling, PANELS: panelCount, OF_ROWS: ofRows})
   }
 
-  tensor(steps: number): Shader {
-    const {side, subgroup} = this
-    return this.ofRound('tensor', filterTensorSource, {
-      SIDE: side,
-      STEPS: steps,
-      SUBGROUP: subgroup,
-      READS: side ** 2 / subgroup,
-    })
+  tensor(panelCount: number): Shader {
+    return this.ofRound('tensor', filterTensorSource, {...this.tiling, PANELS: panelCount})
   }
 
   private ofRound(name: string, source: string, constants: Shader['constants'] = {}): Shader {

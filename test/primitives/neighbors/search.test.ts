@@ -1,0 +1,153 @@
+// The search against brute force. Whole-number rows have exact scores, so every backend must give the reference's lists.
+import {afterAll, describe, expect, it} from 'vitest'
+import {Run} from '../../../src/core/run.ts'
+import {Member} from '../../../src/fleet/member.ts'
+import {fleetOf} from '../../../src/fleet/open.ts'
+import {plainSpace} from '../../../src/primitives/nearest/space.ts'
+import {sliceLists} from '../../../src/primitives/neighbors/lists.ts'
+import {NO_LIMIT, NONE} from '../../../src/primitives/neighbors/passes.ts'
+import {bestRows, scoreOf} from '../../../src/primitives/neighbors/reference.ts'
+import {searchRows} from '../../../src/primitives/neighbors/search.ts'
+import {valueOf} from '../../../src/primitives/quantiles/keys.ts'
+import {seeded} from '../../support/backends.ts'
+import {needsBackend} from '../../support/needs.ts'
+import {openBackend, workerService} from '../../support/workers.ts'
+
+type Cell = (random: () => number, row: number, column: number) => number
+
+const whole = (random, count) => Math.floor(random() * count)
+const KINDS: Record<string, Cell> = {
+  spread: (random) => whole(random, 200) - 100,
+  'many ties': (random) => whole(random, 3),
+  'far blobs': (random, row, column) => 50 * ((row * (column + 1)) % 7) + whole(random, 4),
+  sorted: (random, row) => (row >> 3) + whole(random, 2),
+  'copies of five rows': (_, row, column) => ((row % 5) * column) % 11,
+  huge: (random) => whole(random, 50) * 2 ** 45,
+  tiny: (random) => whole(random, 50) * 2 ** -55,
+}
+
+function pointsOf(cell: Cell, count: number, width: number, seed: number) {
+  const random = seeded(seed)
+  return Array.from({length: count}, (_, row) =>
+    Float32Array.from({length: width}, (_, column) => cell(random, row, column)),
+  )
+}
+
+describe.each(['cpu', 'webgpu'])('the search on %s', (backend) => {
+  needsBackend(backend)
+  // One backend behind every worker, so that each shader compiles once.
+  let opened
+  const open = async () => ({...(await (opened ??= openBackend({backend, threads: 1}))), close: async () => {}})
+  afterAll(async () => (await opened)?.close())
+
+  async function search(rows: Float32Array[], queries: Float32Array[] | undefined, wanted: object, workerCount = 1) {
+    const members = Array.from(
+      {length: workerCount},
+      (_, at) => new Member({host: `w${at}`, weight: 1}, workerService(open)),
+    )
+    const fleet = fleetOf({backend}, async () => ({members}), workerCount)
+    const columnCount = rows[0].length
+    const load = async (points: Float32Array[]) => {
+      const values = Float32Array.from(points.flatMap((point) => [...point]))
+      const fields = Array.from({length: columnCount}, (_, column) => ({
+        kind: 'number',
+        column,
+        offset: 0,
+        scale: 1,
+        missing: 'error',
+      }))
+      return (await fleet.openTable({values, columnCount}, {}, new Run())).load(
+        {fields, fixedNarrowing: true},
+        {operationsPerRow: 1},
+      )
+    }
+    try {
+      const question = {space: plainSpace(new Float32Array(columnCount).fill(1)), ...wanted}
+      const found = []
+      for await (const lists of searchRows(await load(rows), question, queries && (await load(queries)))) {
+        for (const query of lists.ends.keys()) {
+          const {entries} = sliceLists(lists, query, query + 1)
+          found.push(
+            Array.from(
+              {length: entries.length / 2},
+              (_, at) => `${entries[2 * at]}:${valueOf(entries[2 * at + 1])}`,
+            ).join(),
+          )
+        }
+      }
+      return found
+    } finally {
+      await fleet.close()
+    }
+  }
+
+  async function expectBruteForce(rows, queries, options, workerCount = 1) {
+    const wanted = {isDot: false, limit: NO_LIMIT, wantsEarlier: false, ...options}
+    const found = await search(rows, queries, wanted, workerCount)
+    const asking = queries ?? rows
+    expect(found).toHaveLength(asking.length)
+    const stride = Math.ceil((asking.length * rows.length * (rows[0].length + 30)) / 1e7)
+    let entryCount = 0
+    for (let query = asking.length - 1; query >= 0; query -= stride) {
+      const scores = rows.map((row) => scoreOf(row, asking[query], wanted.isDot))
+      const best = bestRows(scores, wanted, queries ? NONE : query, wanted.k ?? Infinity)
+      expect(found[query], `query ${query}`).toBe(best.map(({row, score}) => `${row}:${score}`).join())
+      entryCount += best.length
+    }
+    expect(entryCount).toBeGreaterThan(0)
+  }
+
+  describe.each([3, 19])('in %i columns', (width) => {
+    it.each(Object.keys(KINDS))('finds the nearest among rows that are %s', async (kind) => {
+      const rows = pointsOf(KINDS[kind], 1103, width, 1)
+      const queries = pointsOf(KINDS[kind], 37, width, 2)
+      await expectBruteForce(rows, undefined, {k: 7})
+      for (const k of [1, 33, 1024]) await expectBruteForce(rows, queries, {k})
+      await expectBruteForce(rows, queries, {k: 5, isDot: true})
+      await expectBruteForce(rows, undefined, {k: 1, wantsEarlier: true})
+    })
+
+    it('finds all within a distance, however long the lists', async () => {
+      const rows = pointsOf(KINDS['many ties'], 900, width, 3)
+      const queries = pointsOf((random, row) => whole(random, row % 4 === 0 ? 30 : 3), 21, width, 4)
+      for (const limit of [width, 4 * width]) await expectBruteForce(rows, queries, {limit})
+    })
+  })
+
+  it('gives the same lists where many workers scout first', async () => {
+    await expectBruteForce(pointsOf(KINDS.spread, 700, 3, 5), pointsOf(KINDS.spread, 4500, 3, 6), {k: 4}, 9)
+  })
+
+  it('widens its filter where the first columns tell nothing', async () => {
+    const cell: Cell = (random, row, column) =>
+      column < 128 ? column % 3 : (row % 150 === column - 128 ? 40 : 0) + whole(random, 2)
+    await expectBruteForce(pointsOf(cell, 400, 280, 7), undefined, {k: 1, limit: 100, wantsEarlier: true})
+  })
+
+  it('keeps a row whose distance differs from the next in the last bits', async () => {
+    // f16 and i16 cannot tell these apart: rows differ by 1 in 2,000, far from their centre.
+    const cell: Cell = (random, row) => (row % 2 ? 2000 : -2000) + whole(random, 3)
+    const rows = pointsOf(cell, 600, 19, 8)
+    const found = await search(rows, undefined, {isDot: false, limit: NO_LIMIT, wantsEarlier: false, k: 3})
+    for (const query of [0, 1, 298, 599]) {
+      const best = bestRows(
+        rows.map((row) => scoreOf(row, rows[query], false)),
+        {limit: NO_LIMIT},
+        query,
+        3,
+      )
+      expect(found[query]).toBe(best.map(({row, score}) => `${row}:${score}`).join())
+    }
+  })
+
+  it('gives fractions the lists that scoring every pair would', async () => {
+    const cell: Cell = (random, row) => (random() - 0.5) * 10 ** ((row % 9) - 4)
+    const [rows, queries] = [pointsOf(cell, 1000, 19, 9), pointsOf(cell, 45, 19, 10)]
+    for (const isDot of [false, true]) {
+      const wanted = {isDot, limit: NO_LIMIT, wantsEarlier: false}
+      // With k as large as the table no pair can be ruled out, so each gets the device's own shared function.
+      const all = await search(rows, queries, {...wanted, k: rows.length})
+      expect(await search(rows, queries, {...wanted, k: 10})).toEqual(all.map((list) => list.split(',', 10).join()))
+    }
+  })
+})
