@@ -4,7 +4,7 @@ import type {Dataset, Fleet, Table} from '../core/fleet.ts'
 import {Run, type RunOptions} from '../core/run.ts'
 import type {Schema} from '../core/table.ts'
 import {abortable} from '../core/waiting.ts'
-import {type ColumnOptions, quotedNames, resolveColumns} from '../table/columns.ts'
+import {type ColumnOptions, namesAt, quotedNames, resolveColumns, withPlaces} from '../table/columns.ts'
 
 export interface LoadedFeature {
   name: string
@@ -78,7 +78,7 @@ export function pickFeatures(
   takesText: boolean,
 ): LoadedFeature[] {
   const namesOf = (list: ColumnOptions['columns'], flag: string): string[] | undefined =>
-    list === undefined ? undefined : resolveColumns(list, schema, flag).map((column) => schema.columns[column].name)
+    list === undefined ? undefined : namesAt(schema, withPlaces(schema, resolveColumns(list, schema, flag)))
   const usable = features.filter(({kind}) => takesText || kind !== 'categorical')
   const usableNames = usable.map(({name}) => name)
   const excluded = namesOf(exclude, '--exclude') ?? []

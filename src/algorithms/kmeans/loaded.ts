@@ -1,6 +1,12 @@
-import type {Dataset, Table} from '../../core/fleet.ts'
 import type {CheckpointOptions} from '../../output/checkpoint.ts'
-import {beginCall, type CallOptions, type LoadedTable, pickFeatures, refuseGaps} from '../../primitives/loaded-table.ts'
+import {
+  beginCall,
+  type CallOptions,
+  type LoadedTable,
+  pickFeatures,
+  refuseGaps,
+  withRereading,
+} from '../../primitives/loaded-table.ts'
 import type {KMeansOutputs} from './deliver.ts'
 import {deliverKMeans, type KMeansResult} from './library.ts'
 import {deliverRange, type RangeOptions} from './library-range.ts'
@@ -56,15 +62,7 @@ async function withJob<Result>(
       loaded: dataset,
     })
   }
-  const reads: Dataset[] = []
-  const load: Table['load'] = async (...request) => {
-    const rows = await table.load(...request)
-    reads.push(rows)
-    return beginCall({...loaded, rows}, options).dataset
-  }
-  return use({fleet, run, table: {schema: table.schema, load}, selection}).finally(() =>
-    Promise.all(reads.map((rows) => rows.release())),
-  )
+  return withRereading(loaded, options, (rereading) => use({fleet, run, table: rereading, selection}))
 }
 
 export const kmeansMethods = (loaded: LoadedTable): KMeansMethods => ({

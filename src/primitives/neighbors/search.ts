@@ -3,7 +3,7 @@ import {type Broadcast, broadcast} from '../../core/broadcast.ts'
 import {UserError} from '../../core/errors.ts'
 import type {Dataset} from '../../core/fleet.ts'
 import type {Space} from '../nearest/space.ts'
-import {keyOf, valueOf} from '../quantiles/keys.ts'
+import {keyOf} from '../quantiles/keys.ts'
 import {joinLists, type Lists, sliceLists, startOf} from './lists.ts'
 import {
   firstZeroPass,
@@ -117,36 +117,6 @@ export async function* searchRows(rows: Dataset, search: Search, queries?: Datas
     chunkCount = lists.chunkCount ?? 1
     yield lists
   }
-}
-
-/** For each of `points`, which is f32[point][feature], the k nearest rows with their squared distances. */
-export async function nearestRows(
-  rows: Dataset,
-  space: Space,
-  points: Float32Array,
-  k: number,
-): Promise<{row: number; squared: number}[][]> {
-  const [featureCount, pointLength, size] = [space.slots.length, pointLengthOf(space), batchSizeFor(space, k)]
-  const count = points.length / featureCount
-  const question = questionOf(rows, {space, isDot: false, limit: NO_LIMIT, wantsEarlier: false, k}, count)
-  const nearest: {row: number; squared: number}[][] = []
-  for (let first = 0; first < count; first += size) {
-    const ownRows = new Uint32Array(Math.min(size, count - first)).fill(NONE)
-    const padded = new Float32Array(ownRows.length * pointLength)
-    for (const at of ownRows.keys())
-      padded.set(points.subarray((first + at) * featureCount, (first + at + 1) * featureCount), at * pointLength)
-    const lists = await rows.pass(neighborsPass, {question, queries: broadcast({points: [padded], ownRows}), k})
-    for (const at of ownRows.keys()) {
-      const {entries} = sliceLists(lists, at, at + 1)
-      nearest.push(
-        Array.from({length: entries.length / 2}, (_, rank) => ({
-          row: entries[2 * rank],
-          squared: valueOf(entries[2 * rank + 1]),
-        })),
-      )
-    }
-  }
-  return nearest
 }
 
 export async function firstZeroRow(rows: Dataset, space: Space): Promise<number | undefined> {
