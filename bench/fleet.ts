@@ -1,6 +1,4 @@
 // What a fleet costs: real sshd on loopback, so every host is this machine and shares its cores and its GPU.
-import {type LinkShape, withLink} from './fleet/link.ts'
-import {besideNeighbour} from './fleet/neighbour.ts'
 import {execFile} from 'node:child_process'
 import {readFileSync, statSync} from 'node:fs'
 import {availableParallelism} from 'node:os'
@@ -11,15 +9,20 @@ import {kmeans} from '../src/algorithms/kmeans/library.ts'
 import type {KMeansReport} from '../src/algorithms/kmeans/types.ts'
 import type {FleetOptions} from '../src/core/fleet.ts'
 import type {Input} from '../src/core/table.ts'
+import {openFleet} from '../src/library/fleet.ts'
 import {findSshd, type SshHosts, startSshHosts} from '../test/support/sshd.ts'
+import {type LinkShape, withLink} from './fleet/link.ts'
+import {besideNeighbour} from './fleet/neighbour.ts'
 import {
   type BenchOptions,
   COMMAND,
   check,
+  figure,
   median,
   repositoryPath,
   sharedPath,
   table,
+  timeMs,
   withScratchFolder,
 } from './harness.ts'
 import {hasKdd, KDD_COLUMNS, uniform} from './kmeans/data.ts'
@@ -174,41 +177,59 @@ async function combinerShare(ssh: SshHosts, {quick, wants}: BenchOptions): Promi
   }
 }
 
+interface Loaded {
+  times: number[]
+  report: KMeansReport
+}
+
+/** The workers are up before the clock starts, or rows would be parsed ahead during the login. */
+async function load(file: string, options: FleetOptions, runCount: number): Promise<Loaded> {
+  const fleet = await openFleet({...options, backend: 'cpu'})
+  try {
+    let rows = await fleet.load(repositoryPath('datasets/iris.csv'))
+    const times: number[] = []
+    while (times.length < runCount) {
+      await rows.release()
+      times.push(await timeMs(async () => (rows = await fleet.load(file))))
+    }
+    return {times, report: (await rows.kmeans({k: 2, init: 'random', maxIter: 1})).report}
+  } finally {
+    await fleet.close()
+  }
+}
+
 async function loadingRates(ssh: SshHosts, {quick, wants}: BenchOptions): Promise<void> {
   await withScratchFolder(async (folder) => {
     const file = join(folder, 'blobs.csv')
     await gpumine('generate', 'blobs', '--features', 32, '-k', 23, '--size', quick ? '20MB' : '1GB', '--output', file)
     const print = table(`Loading ${Math.round(statSync(file).size / 1e6)} MB of CSV onto the cpu backend`, [
       'Where',
-      'Loading, ms',
-      'MB/s of f32',
+      'Each load, ms',
+      'Median, MB/s of f32',
       'Of alone',
-      'Told of --data shared',
     ])
-    let alone: {answer: string; loadMs: number} | undefined
-    const measure = async (name: string, ...flags: string[]): Promise<void> => {
+    let alone: Loaded | undefined
+    const measure = async (name: string, options: FleetOptions, runCount = quick ? 1 : 3): Promise<void> => {
       if (alone && !wants(`loading ${name}`)) return
-      const job = [file, '-k', 2, '--init', 'random', '--max-iter', 1, '--backend', 'cpu', '--work-dir', ssh.folder]
-      const report = await kmeansCommand(...job, ...flags)
-      const loadMs = report.timings.readMs - (report.timings.deployMs ?? 0)
-      alone ??= {answer: answerOf(report), loadMs}
-      check(answerOf(report) === alone.answer, `${name} differs from alone`)
-      const isTold = report.notes.some(({code}) => code === 'slow-sending')
-      print([name, loadMs, (report.rows * 32 * 4) / 1000 / loadMs, alone.loadMs / loadMs, isTold ? 'yes' : 'no'])
+      const loaded = await load(file, {...options, workDir: ssh.folder}, runCount)
+      alone ??= loaded
+      check(answerOf(loaded.report) === answerOf(alone.report), `${name} differs from alone`)
+      const loadMs = median(loaded.times)
+      const rate = (loaded.report.rows * 32 * 4) / 1000 / loadMs
+      print([name, loaded.times.map(figure).join(', '), rate, median(alone.times) / loadMs])
     }
     // The four share this machine's cores.
     const four = ssh.hosts.slice(0, 4)
     const threads = Math.ceil(availableParallelism() / 4)
-    const hosts = (transport: string, entries: (string | object)[] = four.map(({name}) => name)): string[] => [
-      '--hosts',
-      ssh.hostsFile(entries, {transport, threads}),
-    ]
-    await measure('alone')
-    await measure('four hosts, ssh2', ...hosts('ssh2'))
-    await measure('four hosts, openssh', ...hosts('openssh'))
-    await measure('four hosts, --data shared', ...hosts('ssh2'), '--data', 'shared')
+    const hosts = (transport: string, entries: (string | object)[] = four.map(({name}) => name)): FleetOptions => ({
+      hosts: ssh.hostsFile(entries, {transport, threads}),
+    })
+    await measure('alone', {})
+    await measure('four hosts, ssh2', hosts('ssh2'))
+    await measure('four hosts, openssh', hosts('openssh'))
+    await measure('four hosts, --data shared', {...hosts('ssh2'), data: 'shared'})
     await withLink(ssh, four, FAR, (entries) =>
-      measure('four hosts, 1 Gbit/s, 10 ms each way', ...hosts('ssh2', entries)),
+      measure('four hosts, 1 Gbit/s, 10 ms each way', hosts('ssh2', entries), 1),
     )
   })
 }
