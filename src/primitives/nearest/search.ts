@@ -101,7 +101,7 @@ export const searchKernels = <AnyChunk extends Chunk>(
     await search.assign(anchors)
     return search.runOffCount()
   }),
-  mapKernel(nearestMap, (chunk, {space, anchors, withDistances = false}, block) =>
+  mapKernel(nearestMap, (chunk, {space, anchors, withDistances}, block) =>
     searchOf(chunk, space).nearest(anchors, withDistances, block, chunk.rowCount),
   ),
 ]
