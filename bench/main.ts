@@ -13,7 +13,9 @@ import type {BenchOptions, Suite} from './harness.ts'
 import {kmeansEmbeddings} from './kmeans/embeddings.ts'
 import {kmeansOnCpu, kmeansSeeding} from './kmeans/fits.ts'
 import {kmeansIterations} from './kmeans/iterations.ts'
+import {kmeansRange} from './kmeans/range.ts'
 import {kmeansStreaming} from './kmeans/streaming.ts'
+import {kmeansTables} from './kmeans/tables.ts'
 import {neighbors} from './neighbors.ts'
 import {ownJobs} from './own-jobs.ts'
 import {startUp} from './start-up.ts'
@@ -23,7 +25,9 @@ const SUITES: Record<string, Suite> = {
   commands: wholeCommands,
   'output-flags': outputFlags,
   'backend-choice': backendChoice,
+  'kmeans-tables': kmeansTables,
   kmeans: kmeansIterations,
+  'choose-k': kmeansRange,
   embeddings: kmeansEmbeddings,
   seeding: kmeansSeeding,
   cpu: kmeansOnCpu,

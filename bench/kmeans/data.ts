@@ -14,6 +14,18 @@ export interface Rows {
 
 export const rowCountOf = ({values, columnCount}: Rows): number => values.length / columnCount
 
+export interface RowReader {
+  rowCount: number
+  columnCount: number
+  rowAt(this: void, index: number): Float32Array
+}
+
+export const readerOf = (rows: Rows): RowReader => ({
+  rowCount: rowCountOf(rows),
+  columnCount: rows.columnCount,
+  rowAt: (index) => rows.values.subarray(index * rows.columnCount, (index + 1) * rows.columnCount),
+})
+
 const BLOB_COUNT = 100
 export const KDD_COLUMNS = '1,5,6,8-11,13-20,23-41'
 
@@ -102,16 +114,14 @@ export const inflated = (rows: Rows, rowCount: number): Rows =>
 
 /** k distinct rows: row 0, then random ones among those that `accepts`. */
 export function startingRows(
-  rows: Rows,
+  {rowCount, columnCount, rowAt}: RowReader,
   k: number,
   accepts: (row: Float32Array) => boolean = () => true,
 ): Float32Array {
-  const {values, columnCount} = rows
   const start = new Float32Array(k * columnCount)
   const seen = new Set<string>()
   for (let draw = 0; seen.size < k; draw++) {
-    const index = draw === 0 ? 0 : drawBelow(rowCountOf(rows), k, draw)
-    const row = values.subarray(index * columnCount, (index + 1) * columnCount)
+    const row = rowAt(draw === 0 ? 0 : drawBelow(rowCount, k, draw))
     const key = row.subarray(0, 40).join()
     if (seen.has(key) || (draw > 0 && !accepts(row))) continue
     start.set(row, seen.size * columnCount)
@@ -121,9 +131,18 @@ export function startingRows(
 }
 
 /** The raw bytes, for a peer. */
-export function writeValues(path: string, values: Float32Array | Float64Array): string {
+export function writeValues(path: string, values: Float32Array | Float64Array, header = ''): string {
   const file = openSync(path, 'w')
+  writeSync(file, header, null, 'latin1')
   for (let at = 0; at < values.length; at += 2 ** 26) writeSync(file, values.subarray(at, at + 2 ** 26))
   closeSync(file)
   return path
+}
+
+export const NPY_HEADER_BYTES = 128
+
+export function writeNpy(path: string, rows: Rows): string {
+  const fields = `{'descr': '<f4', 'fortran_order': False, 'shape': (${rowCountOf(rows)}, ${rows.columnCount}), }`
+  const start = `\x93NUMPY\x01\0${String.fromCharCode(NPY_HEADER_BYTES - 10)}\0`
+  return writeValues(path, rows.values, `${(start + fields).padEnd(NPY_HEADER_BYTES - 1)}\n`)
 }

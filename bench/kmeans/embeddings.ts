@@ -1,26 +1,25 @@
 // Spherical k-means on 2M × 768 sentence-like embeddings: whole commands, and the fit inside them.
 import {execFileSync, spawnSync} from 'node:child_process'
-import {createReadStream, existsSync} from 'node:fs'
+import {createReadStream, existsSync, statSync} from 'node:fs'
 import {join} from 'node:path'
 import {buffer} from 'node:stream/consumers'
-import {descend, type Solution} from '../../src/algorithms/kmeans/lloyd.ts'
 import {openJob, prepare} from '../../src/algorithms/kmeans/prepare.ts'
 import {Seeding} from '../../src/algorithms/kmeans/seeding.ts'
 import type {KMeansReport} from '../../src/algorithms/kmeans/types.ts'
 import type {Gpu} from '../../src/backends/webgpu/gpu.ts'
-import {sumOf} from '../../src/core/numbers.ts'
 import {Run} from '../../src/core/run.ts'
 import {profile, withBackend} from '../device.ts'
 import {timePeer} from '../files/process.ts'
 import {type BenchOptions, check, COMMAND, figure, sharedPath, table, timeMs, withScratchFolder} from '../harness.ts'
 import {isAbsent, PYTHON, versus} from '../peer.ts'
-import type {Rows} from './data.ts'
-import {assignmentsOf, fresh, withKernel} from './loaded.ts'
+import {NPY_HEADER_BYTES, type Rows} from './data.ts'
+import {checkedAssignments, fresh, type Iterations, timeIterations} from './loaded.ts'
 import {stagesOf} from './range.ts'
 
 const ITERATION_COUNT = 20
 const WIDTH = 768
-const NPY_HEADER_BYTES = 128
+/** The --gpu-memory of the streamed fit, as a share of the rows' size. */
+const STREAMED_ROOM = 2 / 3
 const PRINT_PEAK = 'data:text/javascript,process.on("exit",()=>console.log("peak",process.resourceUsage().maxRSS))'
 
 /** GPUMINE_EMBEDDINGS names a file that is kept between runs. */
@@ -77,43 +76,29 @@ async function timeCommands(path: string, ks: number[], folder: string, {wants}:
 }
 
 /** Returns the mean iteration of each k. */
-function timeFits(path: string, ks: number[], {wants}: BenchOptions): Promise<number[]> {
-  return withBackend({backend: 'webgpu'}, async ({fleet, backend, gpu}) => {
-    const names = ['k', 'Seeding, ms', 'Mean iteration, ms', 'Each', 'Inertia', 'On the device']
-    const print = table(`Fits on loaded rows, ${backend.info.device}`, names)
-    const job = await openJob(fleet, new Run(), path, {metric: 'cosine'})
-    const loaded = await prepare(job, {})
-    const {dataset, geometry} = loaded
+function timeFits(path: string, ks: number[], {wants}: BenchOptions, gpuMemoryBytes?: number): Promise<number[]> {
+  return withBackend({backend: 'webgpu', gpuMemoryBytes}, async ({fleet, backend, gpu}) => {
+    const names = ['k', 'Seeding, ms', 'Mean iteration, ms', 'Each', 'Run-offs', 'Inertia', 'On the device']
+    const print = table(`Fits on ${gpuMemoryBytes ? 'streamed' : 'loaded'} rows, ${backend.info.device}`, names)
+    const loaded = await prepare(await openJob(fleet, new Run(), path, {metric: 'cosine'}), {})
     const means: number[] = []
     for (const k of ks) {
-      if (!wants(`fit k=${k}`)) {
-        means.push(Number.NaN)
-        continue
-      }
-      let centroids: Float64Array = new Float64Array()
-      const seedMs = await timeMs(
-        async () => (centroids = await new Seeding(dataset, geometry, [0, 0], new Run()).plusPlus(k)),
-      )
-      const ends = [performance.now()]
-      const stopping = {maxIterations: ITERATION_COUNT + 1, tolerance: 0}
-      const fit = (): Promise<Solution> =>
-        descend(dataset, geometry, {centroids, shifts: []}, stopping, () => void ends.push(performance.now()))
-      const solution = await fit()
-      const each = ends.slice(1).map((end, at) => end - ends[at])
-      // Under this space's key the workers still hold the assignments that the fit ended with.
-      const found = await assignmentsOf(dataset, geometry.space, solution.centroids)
-      const direct = await withKernel('direct', () => assignmentsOf(dataset, fresh(geometry).space, solution.centroids))
-      check(Buffer.from(found.buffer).equals(Buffer.from(direct.buffer)), "a filter changed a row's cluster")
-      const shaders = wants(`profile k=${k}`) ? await profile(gpu as Gpu, ITERATION_COUNT + 2, fit) : ''
-      means.push(sumOf(each) / each.length)
-      print([
-        String(k),
-        seedMs,
-        means[means.length - 1],
-        each.map(Math.round).join(' '),
-        solution.inertia.toFixed(0),
-        shaders,
-      ])
+      let start: Float64Array = new Float64Array()
+      const seed = async (): Promise<unknown> =>
+        (start = await new Seeding(loaded.dataset, fresh(loaded.geometry), [0, 0], new Run()).plusPlus(k))
+      const seedMs = await timeMs(seed)
+      const fit = (): Promise<Iterations> => timeIterations(loaded, start, gpuMemoryBytes ? 3 : ITERATION_COUNT)
+      const timed = await fit()
+      if (!gpuMemoryBytes) await checkedAssignments(loaded, timed)
+      const {meanMs, eachMs, runOffShare, inertia} = timed
+      const profiles = [
+        wants(`profile of seeding at ${k}`) && `seeding: ${await profile(gpu as Gpu, 1, seed)}`,
+        wants(`profile of iterating at ${k}`) && `an iteration: ${await profile(gpu as Gpu, eachMs.length + 1, fit)}`,
+      ]
+      means.push(meanMs)
+      const each = eachMs.map(Math.round).join(' ')
+      const shaders = profiles.filter(Boolean).join('; ')
+      print([String(k), seedMs, meanMs, each, `${figure(100 * runOffShare)}%`, inertia.toFixed(0), shaders])
     }
     return means
   })
@@ -122,10 +107,13 @@ function timeFits(path: string, ks: number[], {wants}: BenchOptions): Promise<nu
 export function kmeansEmbeddings(options: BenchOptions): Promise<void> {
   return withScratchFolder(async (folder) => {
     const path = embeddingsIn(folder, options.quick)
-    const ks = options.quick ? [80, 100] : [1024, 16_384]
-    await timeCommands(path, ks, folder, options)
-    const means = await timeFits(path, ks, options)
-    if (!options.wantsPeer('torch')) return
+    const allKs = options.quick ? [80, 100] : [1024, 16_384]
+    await timeCommands(path, allKs, folder, options)
+    if (options.wants('streamed'))
+      await timeFits(path, allKs.slice(0, 1), options, Math.round(statSync(path).size * STREAMED_ROOM))
+    const ks = allKs.filter((k) => options.wants(`fit k=${k}`))
+    const means = ks.length > 0 ? await timeFits(path, ks, options) : []
+    if (!options.wantsPeer('torch') || ks.length === 0) return
     // Its iterations all cost the same, so few are timed.
     const cases = ks.flatMap((k) => ['f32', 'f16'].map((precision) => [k, precision, k > 1024 ? 1 : 5]))
     const peer = timePeer<{loadMs: number; iterationMs: number[]}>('kmeans_embeddings.fit', {path, cases})

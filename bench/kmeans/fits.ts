@@ -16,6 +16,8 @@ type Maker = () => data.Rows | Promise<data.Rows>
 const SEEDS = [0, 1, 2]
 /** Rows × columns past which scikit-learn's seeding at k = 1,024 takes minutes. */
 const MAX_SEEDED_CELLS = 2e6
+/** A shorter fit is timed twice on each side, and the better time counts. */
+const MAX_REPEATED_WORK = 1e12
 
 async function defaultFit(
   {dataset, geometry}: Loaded,
@@ -58,7 +60,7 @@ export function kmeansSeeding({quick, wants, wantsPeer}: BenchOptions): Promise<
         await loaded.dataset.release()
         const ratio = await withScratchFolder(async (folder) => {
           if (!wantsPeer('sklearn') || rows.values.length > MAX_SEEDED_CELLS) return 'not run'
-          const files = {rows: data.writeValues(join(folder, 'rows'), rows.values), width: rows.columnCount, k}
+          const files = {rows: data.writeNpy(join(folder, 'rows.npy'), rows), width: rows.columnCount, k}
           const inertias: number[] = []
           for (const seed of SEEDS) {
             const answer = await peers.ask<{inertia: number}>('kmeans_sklearn.seeded_fit', {...files, seed})
@@ -98,11 +100,12 @@ export function kmeansOnCpu({quick, wants, wantsPeer}: BenchOptions): Promise<vo
   ]
   return withPeers(async (peers) => {
     const names = ['Rows', 'k', 'Iterations', 'gpumine', 'scikit-learn', 'Its iterations', 'Its inertia ÷ ours']
-    const print = table('Whole k-means fits from one start on the cpu backend, ms, best of 2', names)
+    const print = table('Whole k-means fits from one start on the cpu backend, ms', names)
     for (const [name, make, k, maxIterations] of cases.filter(([name]) => wants(name))) {
       const rows = await make()
-      const start = data.startingRows(rows, k)
+      const start = data.startingRows(data.readerOf(rows), k)
       const solutions: Solution[] = []
+      const runCount = rows.values.length * k * maxIterations > MAX_REPEATED_WORK ? 1 : 2
       // As in scikit-learn's fit, the time starts with rows in an array, and includes copying and measuring them.
       const fitMs = await withBackend({backend: 'cpu'}, async ({fleet}) => {
         const fit = async (): Promise<void> => {
@@ -111,20 +114,20 @@ export function kmeansOnCpu({quick, wants, wantsPeer}: BenchOptions): Promise<vo
           solutions.push(await descend(dataset, geometry, descent, {maxIterations, tolerance: 0}, () => {}))
           await dataset.release()
         }
-        return Math.min(await timeMs(fit), await timeMs(fit))
+        return Math.min(await timeMs(fit), runCount > 1 ? await timeMs(fit) : Infinity)
       })
-      const [{inertia, shifts}, again] = solutions
+      const [{inertia, shifts}, again = solutions[0]] = solutions
       check(inertia === again.inertia, 'one start gave two fits')
       const answer: {ms: number; iterations: number; inertia: number} | Absent = await withScratchFolder(
         async (folder) =>
           wantsPeer('sklearn')
             ? peers.ask('kmeans_sklearn.fit', {
-                rows: data.writeValues(join(folder, 'rows'), rows.values),
+                rows: data.writeNpy(join(folder, 'rows.npy'), rows),
                 start: data.writeValues(join(folder, 'start'), start),
                 width: rows.columnCount,
                 k,
                 iterations: maxIterations,
-                runs: 2,
+                runs: runCount,
               })
             : {absent: 'not run'},
       )

@@ -2,20 +2,21 @@
 import {join} from 'node:path'
 import type {Gpu} from '../../src/backends/webgpu/gpu.ts'
 import {profile, readRate, withBackend} from '../device.ts'
-import {type BenchOptions, check, figure, table, timeMs, withScratchFolder} from '../harness.ts'
+import {type BenchOptions, check, figure, table, withScratchFolder} from '../harness.ts'
 import {type Absent, isAbsent, type Peers, versus, withPeers} from '../peer.ts'
 import * as data from './data.ts'
-import {assignmentsOf, fresh, type Iterations, load, type Loaded, timeIterations, withKernel} from './loaded.ts'
+import {checkedAssignments, type Iterations, load, type Loaded, timeIterations, withKernel} from './loaded.ts'
+import {fileReader, wantedTables, withFileOf} from './tables.ts'
 
 const ITERATION_COUNT = 50
 /** A fit that takes longer is cut short. That counts against gpumine, whose early iterations are its slowest. */
-const BUDGET_MS = 600
-const PEER_BUDGET_MS = 200
+const BUDGET_MS = 300
+const MIN_ITERATION_COUNT = 4
+const PEER_BUDGET_MS = 50
 /** Rows × k × columns past which scikit-learn takes seconds an iteration. */
 const MAX_SKLEARN_WORK = 2e11
 /** A peer's first centroids may differ from ours by this share of their move, which near ties explain. */
 const MAX_PEER_ERROR = 0.02
-const KS = [8, 23, 256, 1024, 16_384]
 
 const PEERS = {
   torch: {title: 'PyTorch f32', target: 'kmeans_torch.iterate', more: {}},
@@ -25,69 +26,20 @@ const PEERS = {
   sklearn: {title: 'scikit-learn', target: 'kmeans_sklearn.iterate', more: {iterations: 11}},
 }
 
-interface Table {
-  name: string
-  make(this: void): data.Rows | Promise<data.Rows>
-  ks: number[]
-  acceptsStart?(this: void, row: Float32Array): boolean
-}
-
-function tables(quick: boolean): Table[] {
-  const scale = quick ? 1 / 1000 : 1
-  const ks = quick ? [23, 256] : KS
-  const shapes = [128, 768, 32, 2].map((width) => ({width, rowCount: (width <= 32 ? 16e6 : 1e6) * scale}))
-  const nameOf = (rowCount: number, width: number, kind: string): string => `${rowCount / 1e6}M × ${width} ${kind}`
-  const grid = shapes.flatMap(({width, rowCount}): Table[] => [
-    {name: nameOf(rowCount, width, 'uniform'), ks, make: () => data.uniform(rowCount, width)},
-    {name: nameOf(rowCount, width, 'blobs'), ks, make: () => data.blobs(rowCount, width, false)},
-    {name: nameOf(rowCount, width, 'sorted blobs'), ks, make: () => data.blobs(rowCount, width, true)},
-  ])
-  const long = 16e6 * scale
-  const skews = [55, 95].map(
-    (percent): Table => ({
-      name: nameOf(long, 32, `with ${percent}% in one cluster`),
-      ks: [23],
-      make: () => data.skewed(long, 32, percent / 100),
-      acceptsStart: (row) => row[0] >= 0,
-    }),
-  )
-  const kdds: Table[] = [
-    {
-      name: nameOf(long, 34, 'inflated KDD'),
-      ks: [23],
-      make: async () => data.inflated(data.standardized(await data.kdd()), long),
-    },
-    {name: 'raw KDD', ks: quick ? [23] : [23, 1024], make: data.kdd},
-  ]
-  return [...grid, ...skews, ...(data.hasKdd() ? kdds : [])]
-}
-
-/** Every row's assignment against the direct kernel's, and a sample of those against f64. */
-async function checkAssignments(loaded: Loaded, rows: data.Rows, centroids: Float64Array): Promise<void> {
-  const direct = await withKernel('direct', () =>
-    assignmentsOf(loaded.dataset, fresh(loaded.geometry).space, centroids),
-  )
-  for (const kernel of centroids.length > 32 * rows.columnCount && loaded.dataset.rowCount < 1e6
-    ? ['eager', 'tensor']
-    : ['eager']) {
-    const filtered = await withKernel(kernel, () =>
-      assignmentsOf(loaded.dataset, fresh(loaded.geometry).space, centroids),
-    )
-    check(Buffer.from(direct.buffer).equals(Buffer.from(filtered.buffer)), "a filter changed a row's cluster")
-  }
-  const {values, columnCount} = rows
-  const distance = (row: number, cluster: number): number => {
-    let sum = 0
-    for (let column = 0; column < columnCount; column++) {
-      sum += (values[row * columnCount + column] - Math.fround(centroids[cluster * columnCount + column])) ** 2
+/** A sample of the assignments against f64. */
+function checkSample({columnCount, rowAt}: data.RowReader, centroids: Float64Array, assignments: Uint32Array): void {
+  const step = Math.ceil(assignments.length / Math.min(300, 5e6 / centroids.length))
+  for (let index = assignments.length - 1; index >= 0; index -= step) {
+    const row = rowAt(index)
+    const distance = (cluster: number): number => {
+      let sum = 0
+      for (let column = 0; column < columnCount; column++)
+        sum += (row[column] - Math.fround(centroids[cluster * columnCount + column])) ** 2
+      return sum
     }
-    return sum
-  }
-  const step = Math.ceil(direct.length / Math.min(1000, 3e7 / centroids.length))
-  for (let row = direct.length - 1; row >= 0; row -= step) {
-    const own = distance(row, direct[row]) * (1 - columnCount * 2 ** -23)
+    const own = distance(assignments[index]) * (1 - columnCount * 2 ** -23)
     for (let cluster = 0; cluster < centroids.length / columnCount; cluster++) {
-      if (!(distance(row, cluster) >= own)) check(false, `row ${row} has a nearer centroid`)
+      if (!(distance(cluster) >= own)) check(false, `row ${index} has a nearer centroid`)
     }
   }
 }
@@ -111,26 +63,29 @@ async function timePeers(
   return cells
 }
 
-/** The median of a few fits by their mean iteration, after one that compiles the shaders and gives the answer to check. */
+/** The median of up to three fits by their mean iteration, after one that compiles the shaders and gives the peers' answer. */
 async function timeOurs(
   loaded: Loaded,
-  rows: data.Rows,
+  rows: data.RowReader,
   start: Float32Array,
-  gpu: Gpu,
+  gpu?: Gpu,
 ): Promise<Iterations & {shaders: string; expected: Float64Array}> {
   const {centroids: expected} = await timeIterations(loaded, start, 1)
-  await checkAssignments(loaded, rows, expected)
+  // About what an iteration takes on tensor cores with no row skipped.
+  const guessMs = (rows.rowCount * (start.length / rows.columnCount) * (rows.columnCount + 64)) / 1e11
+  const count = Math.max(MIN_ITERATION_COUNT, Math.min(ITERATION_COUNT, Math.floor(BUDGET_MS / guessMs)))
+  const runs = [await timeIterations(loaded, start, count)]
+  while (runs.length < 3 && runs[0].meanMs * runs[0].eachMs.length < BUDGET_MS / 4)
+    runs.push(await timeIterations(loaded, start, count))
+  const last = runs[runs.length - 1]
+  checkSample(rows, last.centroids, await checkedAssignments(loaded, last))
   if (start.length <= 32 * rows.columnCount) {
-    const third = async (): Promise<string> => (await timeIterations(loaded, start, 3)).centroids.join()
-    check((await third()) === (await withKernel('direct', third)), 'a filter changed the sums')
-  }
-  const runs: Iterations[] = []
-  for (let spentMs = 0; runs.length < 5 && spentMs < BUDGET_MS; ) {
-    spentMs += await timeMs(async () => runs.push(await timeIterations(loaded, start, ITERATION_COUNT, BUDGET_MS)))
+    const direct = await withKernel('direct', () => timeIterations(loaded, start, count))
+    check(direct.centroids.join() === last.centroids.join(), 'a filter changed the sums')
   }
   const middle = runs.sort((left, right) => left.meanMs - right.meanMs)[runs.length >> 1]
-  const count = Math.min(middle.count, Math.ceil(200 / middle.meanMs))
-  return {...middle, expected, shaders: await profile(gpu, count, () => timeIterations(loaded, start, count))}
+  const shaders = gpu ? await profile(gpu, middle.eachMs.length + 1, () => timeIterations(loaded, start, count)) : ''
+  return {...middle, expected, shaders}
 }
 
 export function kmeansIterations(options: BenchOptions): Promise<void> {
@@ -146,46 +101,41 @@ export function kmeansIterations(options: BenchOptions): Promise<void> {
           'Rows',
           'k',
           'gpumine',
-          'First',
+          'First, last',
           'Iterations',
           '× floor',
           'Run-offs',
           ...Object.values(PEERS).map(({title}) => title),
           'On the device',
         ])
-        for (const {name, make, ks: allKs, acceptsStart} of tables(options.quick)) {
-          const ks = allKs.filter((k) => options.wants(`${name} k=${k}`))
-          if (ks.length === 0) continue
-          await withScratchFolder(async (rowFolder) => {
-            const rows = await make()
-            const rowsPath = hasPeers && data.writeValues(join(rowFolder, 'rows'), rows.values)
-            const loaded = await load(fleet, rows)
+        for (const wanted of wantedTables(options)) {
+          await withFileOf(wanted, async (path) => {
+            const {name, ks, acceptsStart} = wanted
+            const loaded = await load(fleet, path)
+            const rows = fileReader(path, loaded.dataset.rowCount, loaded.geometry.narrowing.length)
             for (const k of ks) {
               const start = data.startingRows(rows, k, acceptsStart)
               const ours = await withKernel(process.env.GPUMINE_KMEANS_KERNEL ?? 'eager', () =>
-                timeOurs(loaded, rows, start, gpu as Gpu),
+                timeOurs(loaded, rows, start, options.wants(`profile of ${name} at ${k}`) ? gpu : undefined),
               )
               const files = {
-                rows: rowsPath,
+                rows: path,
                 width: rows.columnCount,
                 k,
                 start: data.writeValues(join(folder, 'start'), start),
                 expected: data.writeValues(join(folder, 'expected'), ours.expected),
               }
-              const work = rows.values.length * k
-              const floorMs = Math.max(rows.values.byteLength / bytesPerMs, work / productsPerMs)
-              const own = [
-                ours.meanMs,
-                ours.firstMs,
-                ours.count,
-                ours.meanMs / floorMs,
-                `${figure(100 * ours.runOffShare)}%`,
-              ]
+              const work = rows.rowCount * start.length
+              const {meanMs, eachMs} = ours
               print([
                 name,
                 String(k),
-                ...own,
-                ...(await timePeers(peers, files, work, ours.meanMs, options)),
+                meanMs,
+                [eachMs[0], eachMs[eachMs.length - 1]].map(figure).join(', '),
+                eachMs.length,
+                meanMs / Math.max((4 * work) / k / bytesPerMs, work / productsPerMs),
+                `${figure(100 * ours.runOffShare)}%`,
+                ...(await timePeers(peers, files, work, meanMs, options)),
                 ours.shaders,
               ])
             }

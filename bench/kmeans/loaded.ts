@@ -2,10 +2,12 @@ import {type Geometry, measureGeometry} from '../../src/algorithms/kmeans/geomet
 import {descend} from '../../src/algorithms/kmeans/lloyd.ts'
 import {broadcast} from '../../src/core/broadcast.ts'
 import type {Dataset, Fleet} from '../../src/core/fleet.ts'
+import {sumOf} from '../../src/core/numbers.ts'
 import {Run} from '../../src/core/run.ts'
 import type {NumberField} from '../../src/core/table.ts'
 import {nearestMap} from '../../src/primitives/nearest/passes.ts'
 import {type Space, toPoints} from '../../src/primitives/nearest/space.ts'
+import {check} from '../harness.ts'
 import type {Rows} from './data.ts'
 
 export interface Loaded {
@@ -13,11 +15,11 @@ export interface Loaded {
   geometry: Geometry
 }
 
-export async function load(fleet: Fleet, rows: Rows): Promise<Loaded> {
-  const run = new Run()
-  const slots = Array.from({length: rows.columnCount}, (_, slot) => slot)
+/** From an array or a file. */
+export async function load(fleet: Fleet, rows: Rows | string): Promise<Loaded> {
+  const table = await fleet.openTable(rows, {}, new Run())
+  const slots = [...table.schema.columns.keys()]
   const fields = slots.map((column): NumberField => ({kind: 'number', column, offset: 0, scale: 1, missing: 'error'}))
-  const table = await fleet.openTable(rows, {}, run)
   const dataset = await table.load({fields}, {operationsPerRow: 1e6})
   await table.close()
   const features = {names: slots.map(String), slots, standardize: false, metric: 'euclidean'} as const
@@ -33,38 +35,45 @@ export function fresh(geometry: Geometry): Geometry {
 
 export interface Iterations {
   meanMs: number
-  firstMs: number
-  count: number
+  eachMs: number[]
   runOffShare: number
   centroids: Float64Array
+  inertia: number
+  /** The workers hold the fit's last assignments under this. */
+  space: Space
 }
 
-/** Times up to `count` iterations of a fit from nothing, fewer if it converges or uses up `budgetMs`. */
+/** Times the iterations of a fit from nothing: `count`, or fewer if it converges. */
 export async function timeIterations(
-  {dataset, geometry}: Loaded,
-  start: Float32Array,
+  {dataset, geometry: used}: Loaded,
+  start: Float32Array | Float64Array,
   count: number,
-  budgetMs = Infinity,
 ): Promise<Iterations> {
-  const enough = new AbortController()
-  const ends: number[] = []
-  let centroids: Float64Array = Float64Array.from(start)
+  const geometry = fresh(used)
+  const descent = {centroids: Float64Array.from(start), shifts: []}
+  const ends = [performance.now()]
   let runOffCount = 0
-  const stopping = {maxIterations: count + 1, tolerance: 0}
-  const startedMs = performance.now()
-  await descend(dataset, fresh(geometry), {centroids, shifts: []}, stopping, async (iteration) => {
-    const elapsedMs = performance.now() - startedMs
-    runOffCount += iteration.runOffCount
-    if (ends.push(elapsedMs) === count || (elapsedMs > budgetMs && ends.length >= 3)) {
-      centroids = (await iteration.descent()).centroids
-      enough.abort()
-    }
-    enough.signal.throwIfAborted()
-  }).catch((error) => {
-    if (error !== enough.signal.reason) throw error
-  })
-  const runOffShare = runOffCount / ends.length / dataset.rowCount
-  return {meanMs: ends[ends.length - 1] / ends.length, firstMs: ends[0], count: ends.length, runOffShare, centroids}
+  const {centroids, inertia} = await descend(
+    dataset,
+    geometry,
+    descent,
+    {maxIterations: count, tolerance: 0},
+    (done) => {
+      ends.push(performance.now())
+      runOffCount += done.runOffCount
+    },
+  )
+  const eachMs = ends.slice(1).map((end, at) => end - ends[at])
+  const runOffShare = runOffCount / eachMs.length / dataset.rowCount
+  return {meanMs: sumOf(eachMs) / eachMs.length, eachMs, runOffShare, centroids, inertia, space: geometry.space}
+}
+
+/** The assignments that a fit ended with, after all its skipping, must be the direct kernel's. Returns them. */
+export async function checkedAssignments({dataset, geometry}: Loaded, fit: Iterations): Promise<Uint32Array> {
+  const found = await assignmentsOf(dataset, fit.space, fit.centroids)
+  const direct = await withKernel('direct', () => assignmentsOf(dataset, fresh(geometry).space, fit.centroids))
+  check(Buffer.from(found.buffer).equals(Buffer.from(direct.buffer)), "a filter changed a row's cluster")
+  return direct
 }
 
 /** Runs with GPUMINE_KMEANS_KERNEL set. */
@@ -79,7 +88,7 @@ export async function withKernel<Result>(name: string, work: () => Promise<Resul
   }
 }
 
-export async function assignmentsOf(dataset: Dataset, space: Space, centroids: Float64Array): Promise<Uint32Array> {
+async function assignmentsOf(dataset: Dataset, space: Space, centroids: Float64Array): Promise<Uint32Array> {
   const all = new Uint32Array(dataset.rowCount)
   let end = 0
   const parameters = {space, anchors: broadcast(toPoints(space, centroids)), withDistances: false}

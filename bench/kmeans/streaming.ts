@@ -24,7 +24,7 @@ async function uploadRate(gpu: Gpu, {values, columnCount}: data.Rows): Promise<n
 
 export async function kmeansStreaming({quick}: BenchOptions): Promise<void> {
   const rows = data.uniform(quick ? 2e5 : 8e6, 32)
-  const start = data.startingRows(rows, 23)
+  const start = data.startingRows(data.readerOf(rows), 23)
   const fit = (gpuMemoryBytes?: number): Promise<Iterations & {rate: number}> =>
     withBackend({backend: 'webgpu', gpuMemoryBytes}, async ({fleet, gpu}) => {
       const loaded = await load(fleet, rows)

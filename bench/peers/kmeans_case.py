@@ -8,7 +8,7 @@ import numpy as np
 
 @functools.lru_cache(maxsize=1)
 def rows_of(path, width):
-    return np.memmap(path, dtype=np.float32, mode="c").reshape(-1, width)
+    return np.load(path, mmap_mode="c").reshape(-1, width)
 
 
 def start_of(case):

@@ -55,7 +55,8 @@ export async function fitKMeans(
   for (; restart < restarts; restart++, resumed = undefined) {
     const start = resumed ?? (await startOf(dataset, geometry, settings, restart, run))
     const detail = restarts > 1 ? `start ${restart + 1} of ${restarts}` : undefined
-    const afterIteration = async ({count, descent}: Iteration): Promise<void> => {
+    const afterIteration = async ({count, isLast, descent}: Iteration): Promise<void> => {
+      if (isLast) return
       run.progress({stage: 'iterating', done: count, total: maxIterations, unit: 'iterations', detail})
       if (checkpoint?.isDue) await checkpoint.save({restart, descent: await descent(), best})
     }

@@ -28,9 +28,10 @@ export interface Stopping {
   tolerance: number
 }
 
-/** What a fit tells between two iterations. */
+/** What a fit tells after an iteration. */
 export interface Iteration {
   count: number
+  isLast: boolean
   /** Rows that a filter left to a run-off. */
   runOffCount: number
   /** It may cost a read from the device. */
@@ -51,10 +52,7 @@ const refilling =
     })
   }
 
-/**
- * Lloyd's algorithm. Sums are exact, so when no row moves the shift is exactly 0, and the shift alone decides when to stop.
- * `afterIteration` is not called after the last iteration.
- */
+/** Lloyd's algorithm. Sums are exact, so when no row moves the shift is exactly 0, and the shift alone decides when to stop. */
 export function descend(
   dataset: Dataset,
   geometry: Geometry,
@@ -72,8 +70,8 @@ export function descend(
       const {shift, runOffCount} = await clusters.step(refilling(dataset, space))
       shifts.push(shift * unit ** 2)
       converged = shift <= tolerance * meanVariance
-      if (!converged && shifts.length < maxIterations)
-        await afterIteration({count: shifts.length, runOffCount, descent})
+      const isLast = converged || shifts.length >= maxIterations
+      await afterIteration({count: shifts.length, isLast, runOffCount, descent})
     }
 
     // The sizes and the inertia are those of the final centroids. Workers that have these assignments do not repeat them.
