@@ -1,5 +1,7 @@
-/** How to read a file. Whatever is left out is guessed. */
-export interface FormatOptions {
+import type {StepOptions} from './steps.ts'
+
+/** How to read a file, and what to do to its rows first. Whatever is left out is guessed. */
+export interface FormatOptions extends StepOptions {
   delimiter?: string
   /** A character, `none`, or `backslash` for a `"` that is escaped as `\"`. */
   quote?: string

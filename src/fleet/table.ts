@@ -2,6 +2,7 @@ import {UserError} from '../core/errors.ts'
 import type {Cost, Dataset, LoadOptions, MappedBlock, MappedStream, Table} from '../core/fleet.ts'
 import type {RowMap} from '../core/pass.ts'
 import type {Run} from '../core/run.ts'
+import type {StepOptions} from '../core/steps.ts'
 import type {FormatOptions, Input, LoadPlan, Schema} from '../core/table.ts'
 import {NarrowingError} from '../formats/source.ts'
 import {openSource} from '../table/open.ts'
@@ -24,7 +25,7 @@ export interface TableRequest {
 function formatOf(options: FormatOptions & {quote?: string}): FormatOptions {
   const {delimiter, quote, header, skip, decimal, encoding, onBadRow, na, names, knownNames} = options
   const format = {delimiter, quote, header, skip, decimal, encoding, onBadRow, na, names, knownNames}
-  return format satisfies Record<keyof FormatOptions, unknown>
+  return format satisfies Record<Exclude<keyof FormatOptions, keyof StepOptions>, unknown>
 }
 
 export async function openFeed(
