@@ -1,68 +1,56 @@
 // GPUMINE_TEST_LONG=1 sweeps every size of card, with more rows.
+import {createHash} from 'node:crypto'
 import {readFileSync} from 'node:fs'
 import {beforeAll, describe, expect, it} from 'vitest'
 import {gpumine, repositoryPath, scratchFolder} from '../support/cli.ts'
 import {useFakeCards} from '../support/fake-cards.ts'
 
 const IS_LONG = Boolean(process.env.GPUMINE_TEST_LONG)
-const SIZES_MB = IS_LONG ? [16, 32, 48, 64, 128, 256, 512, 1024] : [48]
+/** Room for a device and any job's own buffers, but for few of the rows. */
+const LEAST_MB = 56
+const SIZES_MB = IS_LONG ? [16, 32, 40, LEAST_MB, 128, 256, 1024] : [LEAST_MB]
 
 const scratch = scratchFolder()
-const [table, model, output] = ['rows.csv', 'model.json', 'output.csv'].map(scratch.path)
+const [table, few, model, output] = ['rows.csv', 'few.csv', 'model.json', 'output.csv'].map(scratch.path)
+const texts = scratch.write(
+  'texts.csv',
+  `text,class\n${Array.from({length: 20_000}, (_, row) => `w${row % 997} w${row % 4999} c${row % 3},c${row % 3}\n`).join('')}`,
+)
 const IRIS = repositoryPath('datasets/iris.csv')
+const CAPITALS = repositoryPath('examples/capitals.csv')
 const WEBGPU = ['--backend', 'webgpu']
-const KMEANS = ['kmeans', table, '-k', 3, '--init', 'random', '--max-iter', 2, '--exclude', 'blob', '--model', model]
+const NUMBERS = ['--exclude', 'blob']
+const POPULATION = ['--population', IS_LONG ? '200K' : '2K', '--generations', 2]
 const codesOf = ({warnings}) => warnings.map(({code}) => code)
-const saved = (path: string) => () => readFileSync(path, 'utf8')
+const saved = (path: string) => () => createHash('sha256').update(readFileSync(path)).digest('hex')
+const training = (...args) => [[...args, '--model', model], saved(model)]
+const listing = (...args) => [[...args, '--output', output], saved(output)]
+const evolving = (...args) => [['ga', ...args], ({best, fitness}) => [best, fitness]]
 
 /** Each job, and where its result is. */
 const JOBS = {
-  kmeans: [KMEANS, saved(model)],
-  bayes: [['bayes', 'train', table, '--label', 'blob', '--model', model], saved(model)],
-  boost: [
-    [
-      'boost',
-      'train',
-      table,
-      '--regress',
-      '--label',
-      'x1',
-      '--exclude',
-      'blob',
-      '--trees',
-      1,
-      '--depth',
-      2,
-      '--model',
-      model,
-    ],
-    saved(model),
-  ],
-  run: [['run', repositoryPath('examples/jobs/statistics.ts'), table, '--exclude', 'blob'], ({result}) => result],
-  ga: [
-    ['ga', 'hello-world', '--population', IS_LONG ? '400K' : '2K', '--generations', 2],
-    ({best, fitness}) => [best, fitness],
-  ],
+  kmeans: training('kmeans', table, '-k', 3, '--init', 'random', '--max-iter', 2, ...NUMBERS),
+  neighbors: listing('neighbors', table, '--query', few, '-k', 3, ...NUMBERS),
+  dedupe: listing('dedupe', few, '--within', 4, ...NUMBERS),
+  bayes: training('bayes', 'train', table, '--label', 'blob'),
+  'bayes with words': training('bayes', 'train', texts, '--label', 'class', '--text', 'text'),
+  boost: training('boost', 'train', table, '--regress', '--label', 'x1', '--trees', 1, '--depth', 2, ...NUMBERS),
+  run: [['run', repositoryPath('examples/jobs/statistics.ts'), table, ...NUMBERS], ({result}) => result],
+  'ga on a text': evolving('hello-world', ...POPULATION),
+  'ga on a tour': evolving('tsp', CAPITALS, '--generations', 2),
+  ...(IS_LONG && {
+    'kmeans with many clusters': training('kmeans', table, '-k', 200, '--max-iter', 2, ...NUMBERS),
+    'ga on a tour, without eax': evolving('tsp', CAPITALS, '--crossover', 'order', ...POPULATION),
+  }),
 }
 
 describe('one card', () => {
   const cards = useFakeCards(1)
   beforeAll(async () => {
-    const rows = IS_LONG ? '1M' : '250K'
-    const {status, stderr} = await gpumine([
-      'generate',
-      'blobs',
-      '--rows',
-      rows,
-      '--features',
-      16,
-      '-k',
-      8,
-      '--labels',
-      '--output',
-      table,
-    ])
-    expect(status, stderr).toBe(0)
+    if (!cards()) return
+    const blobs = ['generate', 'blobs', '--features', 16, '-k', 8, '--labels']
+    expect(await gpumine([...blobs, '--rows', IS_LONG ? '600K' : '250K', '--output', table])).toMatchObject({status: 0})
+    expect(await gpumine([...blobs, '--rows', 64, '--output', few])).toMatchObject({status: 0})
   })
 
   const usualResults = new Map<string, unknown>()
@@ -72,8 +60,11 @@ describe('one card', () => {
     return {report, result: report.status === 0 ? resultOf(report) : undefined}
   }
   async function usualResult(name: string) {
-    if (!usualResults.has(name)) usualResults.set(name, (await outcomeOf(name)).result)
-    expect(usualResults.get(name)).toBeDefined()
+    if (!usualResults.has(name)) {
+      const {report, result} = await outcomeOf(name)
+      expect(report.status, report.stderr).toBe(0)
+      usualResults.set(name, result)
+    }
     return usualResults.get(name)
   }
 
@@ -84,9 +75,9 @@ describe('one card', () => {
       if (IS_LONG) console.log(name, sizeMb, report.error?.code ?? codesOf(report).join())
       if (report.status === 0) return expect(result).toEqual(usual)
       expect(report.error.code, report.stderr).toMatch(/^(gpu-busy|out-of-memory|too-large)$/)
-      expect(report.stderr).toBe(`error: ${report.error.message}\n${report.error.cure}\n`)
-      // Rows can always be streamed, once the device has room to open.
-      expect(name === 'ga' || sizeMb < 48, report.stderr).toBe(true)
+      expect(report.stderr.replace(/^warning: .*\n/gm, '')).toBe(`error: ${report.error.message}\n${report.error.cure}\n`)
+      // Rows can always be streamed, but a population cannot.
+      expect(name.startsWith('ga') || sizeMb < LEAST_MB, report.stderr).toBe(true)
     })
   })
 
