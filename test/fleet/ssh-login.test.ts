@@ -269,6 +269,11 @@ describe('the choice of transport', () => {
         authorize(inFolder(/^controlpath (.*)/m.exec(config)[1]))
         return [`IdentityFile ${inFolder(name)}`]
       },
+      'a known_hosts that cannot be read': () => [`GlobalKnownHostsFile ${ssh().folder}`],
+      'a new key that may be taken but cannot be saved': () => [
+        'StrictHostKeyChecking accept-new',
+        `UserKnownHostsFile ${ssh().identityFile}/known_hosts`,
+      ],
       NoHostAuthenticationForLocalhost: () => ['NoHostAuthenticationForLocalhost yes', 'UserKnownHostsFile /dev/null'],
     }
 

@@ -37,7 +37,7 @@ function readIfPresent(file: string): string {
   try {
     return readFileSync(file, 'utf8')
   } catch (cause) {
-    if (systemCodeOf(cause) === 'ENOENT') return ''
+    if (['ENOENT', 'ENOTDIR'].includes(systemCodeOf(cause) ?? '')) return ''
     throw new GpumineError(`Cannot read ${file}: ${messageOf(cause)}.`, {code: 'cannot-read', file})
   }
 }
@@ -54,7 +54,9 @@ export function knownKeysOf({keyName, userKnownHostsFiles, globalKnownHostsFiles
   )
 }
 
-function remember({keyName, hashesKnownHosts, userKnownHostsFiles: [file]}: Endpoint, key: Buffer): void {
+function remember(endpoint: Endpoint, key: Buffer): void {
+  const {keyName, hashesKnownHosts, acceptsNewKeys} = endpoint
+  const [file] = endpoint.userKnownHostsFiles
   if (!file) return
   const name = hashesKnownHosts ? hashedName(keyName, randomBytes(20)) : keyName
   const lineEnd = /[^\n]$/.test(readIfPresent(file)) ? '\n' : ''
@@ -62,6 +64,8 @@ function remember({keyName, hashesKnownHosts, userKnownHostsFiles: [file]}: Endp
     mkdirSync(dirname(file), {recursive: true, mode: 0o700})
     appendFileSync(file, `${lineEnd}${name} ${typeOf(key)} ${key.toString('base64')}\n`, {mode: 0o600})
   } catch (cause) {
+    // Where its config takes any new key, ssh goes on too, as in a home that cannot be written.
+    if (acceptsNewKeys) return
     throw new GpumineError(`Cannot add a key to ${file}: ${messageOf(cause)}.`, {code: 'cannot-write', file})
   }
 }

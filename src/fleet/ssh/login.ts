@@ -6,7 +6,7 @@ import {awaitedLater} from '../../core/waiting.ts'
 import type {HostEntry} from '../hosts-file.ts'
 import {hostTimeoutOf, type Transport} from '../transport.ts'
 import {type Endpoint, resolveEndpoint} from './config.ts'
-import {knownKeysOf} from './known-hosts.ts'
+import {type KnownKey, knownKeysOf} from './known-hosts.ts'
 import type {LoginSettings} from './login-settings.ts'
 import {loginWithOpenSsh} from './openssh.ts'
 import {Pacer} from './pacer.ts'
@@ -21,7 +21,13 @@ const MAX_THREAD_COUNT = 8
 const WORTH_ANOTHER_TRY = ['login-refused', 'no-common-algorithm']
 
 function needsOpenSsh(endpoint: Endpoint): boolean {
-  const known = knownKeysOf(endpoint)
+  let known: KnownKey[]
+  try {
+    known = knownKeysOf(endpoint)
+  } catch {
+    // Whether a login may go on without a list that cannot be read is for ssh to say.
+    return endpoint.hasOpenSsh
+  }
   // ssh2 cannot check a host's certificate either.
   if (endpoint.asksForOpenSsh || known.some(({marker}) => marker === '@cert-authority')) return true
   // ssh also takes a key that is listed without the port.
