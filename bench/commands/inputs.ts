@@ -1,11 +1,22 @@
 // The files that whole commands are timed on, each made on first need.
 import {existsSync, writeFileSync} from 'node:fs'
 import {join} from 'node:path'
+import {messageOf} from '../../src/core/errors.ts'
 import {KDD_FLAG_COLUMNS, KDD_PATH, timeGpumine, timePeer, writeBlobs, writeKdd} from '../files/process.ts'
 import {isAbsent} from '../peer.ts'
 
 /** Thrown for an input that this machine cannot make. */
-export class AbsentInput extends Error {}
+class AbsentInput extends Error {}
+
+/** Undefined, with a row that says why, where an input cannot be made or an answer is wrong. The other rows go on. */
+export function attempted<Value>(name: string, work: () => Value, print: (cells: string[]) => void): Value | undefined {
+  try {
+    return work()
+  } catch (error) {
+    if (!(error instanceof AbsentInput)) process.exitCode = 1
+    print([name, messageOf(error).replaceAll('\n', ' ')])
+  }
+}
 
 export class Inputs {
   private readonly folder: string
@@ -47,18 +58,26 @@ export class Inputs {
     ]
   }
 
-  parquet(codec: 'snappy' | 'zstd'): string {
-    return this.floats(`floats-${codec}.parquet`, ['floats-snappy.parquet', 'floats-zstd.parquet'], 8e6, 32)
+  parquet(compression: 'snappy' | 'zstd'): string {
+    return this.typed(`floats-${compression}.parquet`, 'write_floats', 8e6, {compression})
   }
 
   npy(type: 'f32' | 'f16'): string {
-    return this.floats(`vectors-${type}.npy`, ['vectors-f32.npy', 'vectors-f16.npy'], 2e6, 768)
+    return this.typed(`vectors-${type}.npy`, 'write_embeddings', 2e6, {dtype: `float${type.slice(1)}`})
   }
 
-  private floats(name: string, names: string[], rows: number, width: number): string {
-    return this.made(name, () => {
-      const paths = names.map((each) => join(this.folder, each))
-      const answer = timePeer('commands.write_floats', {paths, rows: this.share * rows, width})
+  vectorColumn(): string {
+    return this.typed('vectors.parquet', 'write_vectors', 2e5)
+  }
+
+  jsonLines(): string {
+    return this.typed('numbers.jsonl', 'write_json_lines', 1e6)
+  }
+
+  /** `writer` is a function of bench/peers/files_typed.py. */
+  private typed(name: string, writer: string, rowCount: number, more: object = {}): string {
+    return this.made(name, (path) => {
+      const answer = timePeer(`files_typed.${writer}`, {...more, path, rows: this.share * rowCount})
       if (isAbsent(answer)) throw new AbsentInput(answer.absent)
     })
   }

@@ -1,23 +1,12 @@
 // Whole processes with default flags, from a file to the written answer.
 import {rmSync, statSync} from 'node:fs'
 import {join} from 'node:path'
-import {messageOf} from '../../src/core/errors.ts'
 import {KDD_FLAG_COLUMNS, timePeer} from '../files/process.ts'
 import {type BenchOptions, check, figure, table, withScratchFolder} from '../harness.ts'
 import {isAbsent, versus} from '../peer.ts'
 import {type Answer, CASES, type Case, K, type Report, type Script} from './cases.ts'
-import {AbsentInput, Inputs} from './inputs.ts'
-import {checkRowCount, measure, rowCountOf, runCountOf, stagesOf} from './measure.ts'
-
-/** Undefined, with a row that says why, where an input cannot be made or an answer is wrong. The other rows go on. */
-function attempted<Value>(name: string, work: () => Value, print: (cells: string[]) => void): Value | undefined {
-  try {
-    return work()
-  } catch (error) {
-    if (!(error instanceof AbsentInput)) process.exitCode = 1
-    print([name, messageOf(error).replaceAll('\n', ' ')])
-  }
-}
+import {attempted, Inputs} from './inputs.ts'
+import {checkRowCount, type Measured, measure, rowCountOf, runCountOf, stagesOf} from './measure.ts'
 
 function checkAnswers(title: string, ours: Answer, theirs: Answer): void {
   check(theirs.rows === ours.rows, `${title} read ${theirs.rows} rows and gpumine ${ours.rows}`)
@@ -62,7 +51,7 @@ function rowsOf(
 export function wholeCommands(options: BenchOptions): Promise<void> {
   return withScratchFolder(async (folder) => {
     const inputs = new Inputs(folder, options.quick)
-    if (['torch', 'sklearn'].some(options.wantsPeer)) timePeer('commands.warm_up', {})
+    if (runCountOf(options.quick) > 1 && ['torch', 'sklearn'].some(options.wantsPeer)) timePeer('commands.warm_up', {})
     const names = ['Command', 'Backend', 'Seconds', 'Peak MB', 'Stages, s', 'Script', 'Seconds', 'Peak MB']
     const print = table('Whole commands', names)
     for (const [name, caseOf] of Object.entries(CASES).filter(([name]) => options.wants(name))) {
@@ -155,10 +144,15 @@ export function backendChoice({quick, wants}: BenchOptions): Promise<void> {
     for (const [name, argsOf] of Object.entries(jobs).filter(([name]) => wants(name))) {
       const args = attempted(name, argsOf, print)
       if (!args) continue
-      const [cpu, webgpu, auto] = ['cpu', 'webgpu', 'auto'].map((backend) =>
-        measure<Report>(runCountOf(quick), [...args, '--backend', backend], output),
-      )
-      print([name, cpu.ms / 1000, webgpu.ms / 1000, `${auto.answer?.workers[0].backend}, ${figure(auto.ms / 1000)}`])
+      const timeOn = (backend: string): Measured<Report> =>
+        measure<Report>(runCountOf(quick), [...args, '--backend', backend], output)
+      const auto = timeOn('auto')
+      const taken = String(auto.answer?.workers[0].backend)
+      print([
+        name,
+        ...['cpu', 'webgpu'].map((backend) => (backend === taken ? auto : timeOn(backend)).ms / 1000),
+        taken,
+      ])
     }
   })
 }

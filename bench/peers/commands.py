@@ -170,24 +170,3 @@ def warm_up():
 
     torch.ones(8, 8, device="cuda").matmul(torch.ones(8, 8, device="cuda")).argmin(1).cpu()
     return {}
-
-
-def write_floats(paths, rows, width):
-    """Parquet in the codec, or .npy in the type, that each name ends with. One block of random rows is repeated."""
-    import pyarrow.parquet as pq
-
-    block = np.random.default_rng(0).standard_normal((min(rows, 1_000_000 if width < 100 else 20_000), width), np.float32)
-
-    def write(path):
-        kind, ending = path.rsplit("-", 1)[1].split(".")
-        if ending == "parquet":
-            part = pa.table({f"x{at}": column for at, column in enumerate(block.T.copy())})
-            return pq.write_table(pa.concat_tables([part] * (rows // len(block))), path, compression=kind)
-        part = block.astype({"f32": np.float32, "f16": np.float16}[kind])
-        with open(path, "wb") as file:
-            np.lib.format.write_array_header_1_0(file, {"descr": part.dtype.str, "fortran_order": False, "shape": (rows, width)})
-            for _ in range(rows // len(block)):
-                file.write(part)
-
-    list(pool.map(write, paths))
-    return {}

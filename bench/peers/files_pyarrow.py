@@ -5,7 +5,9 @@ import time
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute
 import pyarrow.csv as csv
+import pyarrow.json
 import pyarrow.parquet as pq
 
 
@@ -48,3 +50,11 @@ def read_parquet(path, runs, **_):
 
 def read_npy(path, runs, **_):
     return timed(lambda: np.load(path), runs)
+
+
+def read_json_lines(path, runs):
+    return timed(lambda: pyarrow.json.read_json(path), runs)
+
+
+def read_vectors(path, runs):
+    return timed(lambda: pq.read_table(path), runs, lambda table: pyarrow.compute.list_element(table[0], 0).to_numpy())
