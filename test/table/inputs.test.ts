@@ -3,7 +3,7 @@ import {createReadStream, mkdirSync, readFileSync} from 'node:fs'
 import {dirname} from 'node:path'
 import {Readable} from 'node:stream'
 import {describe, expect, it} from 'vitest'
-import {convertTable, inspectTable, kmeans, predictKMeans, trainBayes, UserError} from '../../src/index.ts'
+import {convertTable, inspectTable, kmeans, openFleet, predictKMeans, trainBayes, UserError} from '../../src/index.ts'
 import {writeQuery} from '../formats/duckdb.ts'
 import {failureOf, readTable} from '../formats/support.ts'
 import {repositoryPath, scratchFolder} from '../support/cli.ts'
@@ -159,6 +159,16 @@ describe('vectors', () => {
     )
     const {clusters} = await predictKMeans(model, path, cpu)
     expect([...clusters].map((cluster) => model.centroids[cluster][0])).toEqual([0, 0, 0, 1, 1, 1])
+  })
+
+  it('are chosen by name in a loaded dataset too', async () => {
+    const fleet = await openFleet(cpu)
+    try {
+      const dataset = await fleet.load(path, {columns: 'tokens,embedding'})
+      expect(centroidsOf((await dataset.kmeans({k: 2, columns: 'embedding'})).report)).toEqual(CENTROIDS)
+    } finally {
+      await fleet.close()
+    }
   })
 
   it('are never the label', async () => {
