@@ -53,7 +53,7 @@ function causeOf({
       return ['bad-cell', `${holds}, but the file's decimal mark is "${style.decimal}"`, cure]
     }
     const cure = `Correct the cell, list it in --na if it means "missing", leave the column out with --exclude, or ${SKIP}.`
-    const hint = ` Its first rows are empty or 0, so it was taken for numbers; a classifier takes --categorical ${shown(column)}.`
+    const hint = ` Its first rows hold no number other than 0; a classifier takes --categorical ${shown(column)}.`
     return ['bad-cell', `${holds}, which is not a number`, hadNoValues ? cure + hint : cure]
   }
   if (value < 0 && field.nonNegative)

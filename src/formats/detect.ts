@@ -6,6 +6,7 @@ import {fileError} from './faults.ts'
 import {isNpz, unpackNpz} from './npy/npz.ts'
 import type {FileContext, TableFile} from './table-file.ts'
 
+const EXPORT = 'Save the table as Parquet or CSV.'
 const SAVE_AS_CSV = 'Save the sheet as CSV (File > Save As > CSV UTF-8), or unpack the archive.'
 
 /** First bytes in hexadecimal, what they mean, and the cure. */
@@ -16,7 +17,24 @@ const FOREIGN: [RegExp, string, string][] = [
   [/^50415245(1|.{6}00)/, 'Parquet with an encrypted footer', 'Write it again without encryption.'],
   [/^425a683[1-9]314159/, 'compressed with bzip2', 'Pipe it in: bzip2 -dc FILE | gpumine ...'],
   [/^fd377a58/, 'compressed with xz', 'Pipe it in: xz -dc FILE | gpumine ...'],
-  [/^4152524f573100/, 'an Arrow or Feather file', 'Save it as Parquet or CSV.'],
+  [/^4152524f573100/, 'an Arrow or Feather file', EXPORT],
+  [/^4f5243[01]/, 'an ORC file', EXPORT],
+  [/^4f626a01/, 'an Avro file', EXPORT],
+  [/^894844460d0a/, 'an HDF5 file', 'Save one of its arrays as .npy, or its table as Parquet.'],
+  [/^4d41544c414220352e30204d4154/, 'a MATLAB file', 'Write the matrix as CSV, with writematrix.'],
+  [
+    /^53514c69746520666f726d6174203300/,
+    'an SQLite database',
+    "Pipe a table in: sqlite3 -csv -header FILE 'SELECT * FROM t' | gpumine ...",
+  ],
+  [/^800[2-5](95|63|7d|5d)/, 'a Python pickle', EXPORT],
+  [/^(5244583[23]0a)?580a000000/, "R's saved data", EXPORT],
+  [/^3c73746174615f6474613e|^7[1-3]0[12]0100/, 'a Stata file', EXPORT],
+  [
+    /^25254d61747269784d61726b6574/,
+    'a Matrix Market file',
+    'Save it as .npy: numpy.save(OUT, scipy.io.mmread(FILE).todense())',
+  ],
   [/^255044462d/, 'a PDF document', 'Export the table as CSV.'],
   [/^fffe0000|^0000feff/, 'UTF-32 text', 'Save it as UTF-8.'],
   [/^.{514}7573746172(00|2020)/, 'a tar archive', 'Unpack it, and name the files.'],
@@ -48,6 +66,6 @@ export async function openTableFile(source: ByteSource, context: FileContext): P
     throw fileError(source.path, 'not-a-table', 'is JSON that holds one list, but gpumine reads only JSON Lines.', cure)
   }
   if (json) return (await import('./jsonl/file.ts')).openJsonLines(source, context)
-  const text = context.format.delimiter === undefined ? Buffer.from(start, 'hex').toString('latin1') : ''
+  const text = context.format.delimiter === undefined ? new TextDecoder().decode(Buffer.from(start, 'hex')) : ''
   return isLibsvm(text) ? openLibsvm(source, context) : openCsv(source, context)
 }

@@ -1,4 +1,4 @@
-// encoding-japanese tells the encodings apart (it knows UTF-16 with no mark, and starts fast), and TextDecoder reads them.
+// encoding-japanese names a file's encoding, once, and TextDecoder reads it. The library knows UTF-16 with no mark.
 // The scanner reads UTF-8 and Windows-1252 as they are. Other encodings are turned into UTF-8 on the way in.
 import {isAscii} from 'node:buffer'
 import type {Encoding} from 'encoding-japanese'
@@ -11,14 +11,16 @@ import {BrokenStream} from '../faults.ts'
 const WIDE = {UTF16LE: 'utf-16le', UTF16BE: 'utf-16be'}
 const NARROW = {UTF8: 'utf-8', UNICODE: 'windows-1252'}
 
-async function detected(sample: string, names: Record<string, string>): Promise<string | undefined> {
+/** Undefined for plain ASCII, which reads the same whatever the answer, and need not wait for the library to load. */
+async function encodingOf(line: string, candidates: Record<string, string>): Promise<string | undefined> {
+  if (!/[^\t-~]/.test(line)) return undefined
   const {default: library} = await import('encoding-japanese')
-  return names[String(library.detect(sample, Object.keys(names) as Encoding[]))]
+  return candidates[String(library.detect(line, Object.keys(candidates) as Encoding[]))]
 }
 
-/** By the first line that is not ASCII. Undefined where there is none, since ASCII reads the same in both. */
+/** Asks about the first line that is not ASCII. */
 export async function narrowEncodingOf(text: Buffer): Promise<string | undefined> {
-  return isAscii(text) ? undefined : detected(String(/[\x80-\xff][ -\xff]*/.exec(text.toString('latin1'))), NARROW)
+  return isAscii(text) ? undefined : encodingOf(String(/[\x80-\xff][ -\xff]*/.exec(text.toString('latin1'))), NARROW)
 }
 
 const SEARCH_BYTES = 1 << 20
@@ -75,8 +77,7 @@ export interface TextSource extends ByteSource {
 export async function asText(source: ByteSource, label: string | undefined): Promise<TextSource> {
   let encoding = label === undefined ? undefined : canonicalName(label)
   const [firstLine] = /^[^\n]*.{0,2}/s.exec((await firstBytes(source, 4)).toString('latin1')) as string[]
-  if (/^(utf-?16)?$/i.test(label ?? '') && /[^\t-~]/.test(firstLine))
-    encoding = (await detected(firstLine, WIDE)) ?? encoding
+  if (/^(utf-?16)?$/i.test(label ?? '')) encoding = (await encodingOf(firstLine, WIDE)) ?? encoding
   if (encoding === undefined || Object.values(NARROW).includes(encoding))
     return {...source, encoding, cellEncoding: encoding}
   const chunks = (isLast?: boolean): AsyncIterable<Buffer> => transcoded(source.chunks(isLast), encoding)

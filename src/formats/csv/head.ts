@@ -168,12 +168,14 @@ function describe(text: Buffer, sampled: Sampled, source: TextSource, context: F
 }
 
 function binaryError(path: string): UserError {
-  const cure = 'Give CSV, TSV, Parquet or .npy, plain or compressed. If it is text, name its --encoding.'
+  const cure = 'Give CSV, TSV, Parquet or .npy, plain or compressed. If it is text, name its --encoding or --delimiter.'
   return fileError(path, 'not-a-table', 'holds binary data, not a table.', cure)
 }
 
-function isBinary(start: Uint8Array): boolean {
-  const controlCount = start.filter((byte) => byte < 9 || (byte > 13 && byte < 26)).length
+/** Hive's delimiter is a control character. */
+function isBinary(start: Uint8Array, delimiter = ''): boolean {
+  const isControl = (byte: number): boolean => byte < 9 || (byte > 13 && byte < 26)
+  const controlCount = start.filter((byte) => isControl(byte) && byte !== delimiter.charCodeAt(0)).length
   return controlCount >= 4 && controlCount * 32 >= start.length
 }
 
@@ -186,6 +188,7 @@ export async function readHead(source: TextSource, context: FileContext): Promis
       context.run.signal.throwIfAborted()
       const text = queue.peek(length)
       const isFinal = queue.hasEnded && queue.length <= length
+      if (isBinary(text.subarray(0, 4096), context.format.delimiter)) throw binaryError(source.path)
       if (isFinal && queue.failure) {
         const {failure} = queue
         // A zero in its first line makes a binary file pass for UTF-16, until it is decoded.
@@ -193,7 +196,6 @@ export async function readHead(source: TextSource, context: FileContext): Promis
         if (isGarbled && text.length === 0 && !context.format.encoding) throw binaryError(source.path)
         throw failure instanceof BrokenStream ? errorAt(source.path, 1 + countLines(text), failure.complaint) : failure
       }
-      if (isBinary(text.subarray(0, 4096))) throw binaryError(source.path)
       const lines = isFinal ? text : text.subarray(0, Math.max(0, text.lastIndexOf(10), text.lastIndexOf(13)))
       source.cellEncoding ??= await narrowEncodingOf(lines)
       const sampled = sampleText(text, isFinal, source, context)

@@ -104,6 +104,14 @@ class Body {
     return own.length > 1 && own.every(isFar)
   }
 
+  /** Two whole numbers above fractions: pandas' names 0 and 1, or a count of the rows and columns. */
+  isOddPair(cells: readonly string[], below: readonly string[][]): boolean {
+    const isWhole = (row: readonly string[]): boolean => row.every((cell) => /^\d+$/.test(cell))
+    if (cells.length !== 2 || below.length < 3 || !isWhole(cells) || below.every(isWhole)) return false
+    const counts = below.length < HEAD_ROW_COUNT ? +cells[0] === below.length : +cells[0] >= below.length
+    return counts ? cells[1] === '2' : cells.join() === '0,1' && !below.some(isWhole)
+  }
+
   /** Such as Country,2019,2020. Years alone may be a row of numbers. */
   private namesYears(cells: readonly string[], below: readonly string[][]): boolean {
     const own = this.numbersOf(cells)
@@ -191,7 +199,8 @@ export function findTop(sample: readonly SampleRecord[], rules: TopRules): Table
   const {numericColumns} = body
   const below = records.slice(titleCount + 1)
   if (cells.length === 0 || !(rules.header ?? body.isHeader(cells))) {
-    const isFirstRowOdd = body.isUnlike(cells, body.rows.slice(body.rows.indexOf(cells) + 1))
+    const others = body.rows.slice(body.rows.indexOf(cells) + 1)
+    const isFirstRowOdd = body.isUnlike(cells, others) || body.isOddPair(cells, others)
     return {titleCount, columnCount: width, numericColumns, subheaderCount: 0, isFirstRowOdd}
   }
   const names = namesOf(cells, width, body)

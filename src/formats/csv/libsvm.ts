@@ -28,9 +28,10 @@ export function isLibsvm(start: string): boolean {
 }
 
 async function* linesOf(file: DiskFile): AsyncGenerator<string[]> {
+  const decoder = new TextDecoder()
   let [rest, lineCount] = ['', 0]
   for await (const chunk of chunksOf(file)) {
-    const lines = (rest + chunk.toString('latin1')).split('\n')
+    const lines = (rest + decoder.decode(chunk, {stream: true})).split('\n')
     rest = lines.pop() as string
     lineCount += lines.length
     if (rest.length > MAX_RECORD_BYTES) throw errorAt(file.path, lineCount + 1, TOO_LONG)

@@ -9,9 +9,8 @@ export const Split = {record: 0, blank: 1, incomplete: 2, openQuote: 3, tooLong:
 
 const LINE_STEP_BYTES = 2048
 const NO_QUOTE = 256 + 10
-/** Padding, and bytes that are not ASCII. */
+/** Padding, and what is not ASCII. */
 const NEEDS_CARE = /[^!-~]/
-const BEYOND_ASCII = /[\x80-\xff]/
 
 type Text = Uint8Array | {length: number; fill(target: Uint8Array): void}
 
@@ -48,9 +47,7 @@ export class Splitter {
 
   /** Trimmed and unquoted. Blanks inside quotes stay. */
   textOf(start: number, end: number): string {
-    const {bytes} = this.workspace
-    const ascii = bytes.toString('latin1', start, end)
-    return unquoted(BEYOND_ASCII.test(ascii) ? this.decode(bytes.subarray(start, end)) : ascii, this.quote)
+    return unquoted(this.decode(this.workspace.bytes.subarray(start, end)), this.quote)
   }
 
   /** Of the record that was split last. */
@@ -64,17 +61,10 @@ export class Splitter {
     const {words, bytes, scanner} = this.workspace
     const first = scanner.cellEnds.value / 4
     const ends = words.subarray(first, first + scanner.cellCount.value + 1)
-    const start = ends[0] + 1
-    const record = bytes.toString('latin1', start, ends[ends.length - 1])
+    const record = this.decode(bytes.subarray(ends[0] + 1, ends[ends.length - 1]))
     const isPlain = this.delimiter.length === 1 && !NEEDS_CARE.test(record) && !record.includes(this.quote.slice(-1))
     if (isPlain) return record.split(this.delimiter, ends.length)
-    const isAscii = !BEYOND_ASCII.test(record)
-    const cells: string[] = []
-    for (let index = 0; index < ends.length - 1; index++) {
-      const [from, to] = [ends[index] + 1, ends[index + 1]]
-      cells.push(isAscii ? unquoted(record.slice(from - start, to - start), this.quote) : this.textOf(from, to))
-    }
-    return cells
+    return Array.from(ends.subarray(1), (end, index) => this.textOf(ends[index] + 1, end))
   }
 
   /** The address after the next line end, quoted or not, or the end of the text. */

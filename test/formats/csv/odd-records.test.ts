@@ -141,12 +141,15 @@ describe('the top of a table', () => {
     expect([table.names.join(), table.rows.length]).toEqual([names, rowCount])
   })
 
-  it.each(['0,1,2\n.5,.1,.7\n.3,.9,.2\n', '400,410\n.5,.1\n.3,.9\n.2,.4\n', 'Country,2019\na,70.5\nb,71\n'])(
-    'warns that the first row of %j is unlike the others',
-    async (content) => {
-      expect((await read(content)).warnings).toMatchObject([{message: expect.stringContaining('--header')}])
-    },
-  )
+  it.each([
+    '0,1\n.5,.1\n.3,2\n3,.4\n',
+    '3 2\n5.5 1\n3 2.5\n2 4\n',
+    '0,1,2\n.5,.1,.7\n.3,.9,.2\n',
+    '400,410\n.5,.1\n.3,.9\n.2,.4\n',
+    'Country,2019\na,70.5\nb,71\n',
+  ])('warns that the first row of %j is unlike the others', async (content) => {
+    expect((await read(content)).warnings).toMatchObject([{message: expect.stringContaining('--header')}])
+  })
 
   it('warns of one text that fills most of a column of numbers', async () => {
     const rows = Array.from({length: 30}, (_, row) => `${row},${row % 4 ? '.' : row}\n`)
@@ -175,8 +178,12 @@ describe('relatives of CSV', () => {
     expect(await failureOf(read('1 1:0.5 3000000:1\n'))).toMatchObject({code: 'limit'})
   })
 
+  it("reads Hive's text, whose delimiter is a control character, once that is named", async () => {
+    expect((await read('1\x012\x013\n4\x015\x016\n', {delimiter: '\x01'})).rows.join(' ')).toBe('1,2,3 4,5,6')
+  })
+
   it('reads LIBSVM whose rows are equally long, from index 0', async () => {
-    expect(await read(gzipSync('# made by a tool\n1 0:0.5 2:1\n-1 1:2e3 2:1'))).toMatchObject({
+    expect(await read(gzipSync('\ufeff# made by a tool\n1 0:0.5 2:1\n-1 1:2e3 2:1'))).toMatchObject({
       names: ['0', '1', '2', 'label'],
       rows: [
         [0.5, 0, 1, '1'],
