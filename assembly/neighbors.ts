@@ -1,2 +1,2 @@
-export {configureSearch, visit} from './neighbors/search'
+export {configureRowLists, configureSearch, visit} from './neighbors/search'
 export {configure, copyPoints, findCells, findTwins, shorten} from './neighbors/vectors'

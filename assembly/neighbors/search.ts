@@ -19,6 +19,12 @@ let entries: u32 = 0
 let k: u32 = 0
 let isDot = false
 let wantsEarlier = false
+let firstWantedRow: u32 = 0
+let rowLists: u32 = 0
+let rowEntries: u32 = 0
+/** By row position: `slackOf` its list. */
+let rowSlacks: u32 = 0
+let firstOfferedRow: u32 = NONE
 let candidateCount: f64 = 0
 
 export function configureSearch(
@@ -31,6 +37,7 @@ export function configureSearch(
   listLength: u32,
   dot: bool,
   earlier: bool,
+  firstRow: u32,
 ): void {
   queries = queriesAt
   queryOrder = queryOrderAt
@@ -41,6 +48,14 @@ export function configureSearch(
   k = listLength
   isDot = dot
   wantsEarlier = earlier
+  firstWantedRow = firstRow
+}
+
+export function configureRowLists(listsAt: u32, entriesAt: u32, slacksAt: u32, firstRow: u32): void {
+  rowLists = listsAt
+  rowEntries = entriesAt
+  rowSlacks = slacksAt
+  firstOfferedRow = firstRow
 }
 
 /** The shared function. A sum of squares only grows, so it may stop once it is past `limit`. */
@@ -57,9 +72,14 @@ function scoreOf(row: u32, query: u32, limit: f32): f32 {
   return score
 }
 
-function limitOf(position: u32): f32 {
-  const key = load<u32>(lists + 16 * position, 4)
+function limitOf(list: u32): f32 {
+  const key = load<u32>(list, 4)
   return reinterpret<f32>(key >> 31 ? key & 0x7fffffff : ~key)
+}
+
+/** How far a list's limit lowers the bar. */
+function slackOf(list: u32): f32 {
+  return (isDot ? limitOf(list) : limitOf(list) * 0.5) + TINY
 }
 
 function sink(heap: u32, start: u32, entry: u64): void {
@@ -73,9 +93,7 @@ function sink(heap: u32, start: u32, entry: u64): void {
   store<u64>(heap + 8 * hole, entry)
 }
 
-function keep(position: u32, entry: u64): void {
-  const list = lists + 16 * position
-  const heap = entries + 8 * k * position
+function keep(list: u32, heap: u32, entry: u64): void {
   const size = load<u32>(list, 8)
   if (size < k) {
     store<u64>(heap + 8 * size, entry)
@@ -94,35 +112,44 @@ function measure(found: u32, firstQuery: u32, firstRow: u32): void {
     const rowPosition = firstRow + (ctz(rest) & 7)
     const query = load<u32>(queryOrder + 4 * position)
     const globalRow = load<u32>(globalRows + 4 * rowPosition)
-    const ownRow = load<u32>(lists + 16 * position, 12)
-    if (query == NONE || globalRow == NONE || globalRow == ownRow || (wantsEarlier && globalRow > ownRow)) continue
-    const score = scoreOf(pointOf(0, load<u32>(rowOrder + 4 * rowPosition)), pointOf(queries, query), limitOf(position))
-    const entry = (u64(keyOf(reinterpret<u32>(score))) << 32) | globalRow
-    if (entry < load<u64>(lists + 16 * position)) keep(position, entry)
+    const list = lists + 16 * position
+    const ownRow = load<u32>(list, 12)
+    if (query == NONE || globalRow == NONE || globalRow == ownRow || globalRow < firstWantedRow) continue
+    if (wantsEarlier && globalRow > ownRow) continue
+    const rowList = rowLists + 16 * rowPosition
+    const isOffered = globalRow >= firstOfferedRow
+    const limit = isOffered ? max(limitOf(list), limitOf(rowList)) : limitOf(list)
+    const score = scoreOf(pointOf(0, load<u32>(rowOrder + 4 * rowPosition)), pointOf(queries, query), limit)
+    const key = u64(keyOf(reinterpret<u32>(score))) << 32
+    if ((key | globalRow) < load<u64>(list)) keep(list, entries + 8 * k * position, key | globalRow)
+    if (!isOffered || (key | ownRow) >= load<u64>(rowList)) continue
+    keep(rowList, rowEntries + 8 * k * rowPosition, key | ownRow)
+    store<f32>(rowSlacks + 4 * rowPosition, slackOf(rowList))
   }
 }
 
 function setBars(firstQuery: u32, terms: u32): void {
-  for (let at: u32 = 0; at < 4; at++) {
-    const limit = limitOf(firstQuery + at)
-    store<f32>(bars + 4 * at, load<f32>(terms + 4 * at, 32) - ((isDot ? limit : limit * 0.5) + TINY))
-  }
+  for (let at: u32 = 0; at < 4; at++)
+    store<f32>(bars + 4 * at, load<f32>(terms + 4 * at, 32) - slackOf(lists + 16 * (firstQuery + at)))
 }
 
+/** `slacks` is 0 where the rows keep no lists. */
 // @inline
-function reaches(products: v128, rowTerms: u32, queryTerms: u32, query: u32): v128 {
+function reaches(products: v128, rowTerms: u32, slacks: u32, queryTerms: u32, query: u32): v128 {
   const scaled = f32x4.mul(
     f32x4.mul(f32x4.convert_i32x4_s(products), v128.load(rowTerms)),
     v128.load32_splat(queryTerms + 4 * query),
   )
-  return f32x4.ge(f32x4.sub(scaled, v128.load(rowTerms, 32)), v128.load32_splat(bars + 4 * query))
+  let bar = v128.load32_splat(bars + 4 * query)
+  if (slacks) bar = f32x4.pmin(bar, f32x4.sub(v128.load32_splat(queryTerms + 4 * query, 32), v128.load(slacks)))
+  return f32x4.ge(f32x4.sub(scaled, v128.load(rowTerms, 32)), bar)
 }
 
 // @inline
-function eightReach(low: v128, high: v128, rowTerms: u32, queryTerms: u32, query: u32): v128 {
+function eightReach(low: v128, high: v128, rowTerms: u32, slacks: u32, queryTerms: u32, query: u32): v128 {
   return i16x8.narrow_i32x4_s(
-    reaches(low, rowTerms, queryTerms, query),
-    reaches(high, rowTerms + 16, queryTerms, query),
+    reaches(low, rowTerms, slacks, queryTerms, query),
+    reaches(high, rowTerms + 16, slacks ? slacks + 16 : 0, queryTerms, query),
   )
 }
 
@@ -157,13 +184,14 @@ function sift(firstQuery: u32, queryShorts: u32, firstRow: u32, rowShorts: u32, 
       low3 = i32x4.add(low3, i32x4.dot_i16x8_s(low, pair))
       high3 = i32x4.add(high3, i32x4.dot_i16x8_s(high, pair))
     }
+    const slacks = firstOfferedRow == NONE ? 0 : rowSlacks + 4 * row
     const first = i8x16.narrow_i16x8_s(
-      eightReach(low0, high0, group, queryShorts, 0),
-      eightReach(low1, high1, group, queryShorts, 1),
+      eightReach(low0, high0, group, slacks, queryShorts, 0),
+      eightReach(low1, high1, group, slacks, queryShorts, 1),
     )
     const second = i8x16.narrow_i16x8_s(
-      eightReach(low2, high2, group, queryShorts, 2),
-      eightReach(low3, high3, group, queryShorts, 3),
+      eightReach(low2, high2, group, slacks, queryShorts, 2),
+      eightReach(low3, high3, group, slacks, queryShorts, 3),
     )
     const found: u32 = i8x16.bitmask(first) | (i8x16.bitmask(second) << 16)
     if (!found) continue
@@ -172,21 +200,20 @@ function sift(firstQuery: u32, queryShorts: u32, firstRow: u32, rowShorts: u32, 
   }
 }
 
-/** Searches these pairs of a tile of queries and a tile of rows, and counts the candidates. */
-export function visit(tilePairs: u32, pairCount: u32, queryShorts: u32, rowShorts: u32, columnCount: u32): f64 {
+/** Searches one strip of pairs of tiles, and counts the candidates. */
+export function visit(
+  rowTile: u32,
+  firstTile: u32,
+  tileCount: u32,
+  queryShorts: u32,
+  rowShorts: u32,
+  columnCount: u32,
+): f64 {
   const groupBytes: u32 = 64 + 16 * columnCount
+  const end = (firstTile + tileCount) * QUERY_TILE
   candidateCount = 0
-  for (let pair = tilePairs; pair < tilePairs + 8 * pairCount; pair += 8) {
-    const first = load<u32>(pair) * QUERY_TILE
-    for (let query = first; query < first + QUERY_TILE && load<u32>(queryOrder + 4 * query) != NONE; query += 4) {
-      sift(
-        query,
-        queryShorts + (query >> 3) * groupBytes + 4 * (query & 7),
-        load<u32>(pair, 4) * ROW_TILE,
-        rowShorts,
-        groupBytes,
-      )
-    }
+  for (let query = firstTile * QUERY_TILE; query < end && load<u32>(queryOrder + 4 * query) != NONE; query += 4) {
+    sift(query, queryShorts + (query >> 3) * groupBytes + 4 * (query & 7), rowTile * ROW_TILE, rowShorts, groupBytes)
   }
   return candidateCount
 }

@@ -1,4 +1,4 @@
-// Lists the pairs whose score is within the query's limit, by the shared function itself.
+// Lists the pairs whose score is within the query's limit or the row's, by the shared function itself.
 //
 // Needs     TILE
 // Bindings  6 tile_pairs  read  a tile of queries and a tile of rows for each workgroup
@@ -17,6 +17,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: ve
   let row_position = tiles.y * TILE + lane;
   let row = row_order[row_position];
   if row == NONE { return; }
+  let own_limit = row_limit(row_position);
   for (var first = tiles.x * TILE; first < (tiles.x + 1u) * TILE; first += 16u) {
     if query_order[first] == NONE { break; }
     //#unroll i 16
@@ -31,7 +32,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: ve
     }
     var found = 0u;
     //#unroll i 16
-    found |= u32(score_$i <= limit_of(first + $i)) << $i;
+    found |= u32(score_$i <= max(query_limit(first + $i), own_limit)) << $i;
     //#end
     if found == 0u { continue; }
     var at = claim_candidates(countOneBits(found));

@@ -5,6 +5,7 @@
 //           SPAN, TILE            a subgroup takes SPAN × SPAN matrices, and a workgroup TILE = 2 × SPAN × SIDE queries and rows
 //           PANELS, PANEL_OCTETS  the columns pass in panels that are two matrices wide. An octet is eight f16 in a vec4u
 //           LOADS, READS          vec4s that an invocation copies of each factor's panel, and reads of each strip of products
+//           OFFERS                the rows keep lists, whose limits count too
 // Bindings  6 tile_pairs  read  a tile of queries and one of rows for each workgroup
 //           7 row_halves, 8 row_terms, 9 query_halves, 10 query_terms  read  from halve.wgsl
 // Shape     The products stay in registers while the panels pass through workgroup memory, where an odd stride avoids bank
@@ -35,14 +36,23 @@ const QUERIES_A_READ = SUBGROUP / STRIP_QUADS;
 var<workgroup> stage: array<vec4u, max(2 * TILE * STRIDE, 4 * SIDE * STRIP_STRIDE)>;
 // By query of the tile: what undoes its scaling, and the least that a candidate's product less its row's bias can be.
 var<workgroup> bars: array<vec2f, TILE>;
+var<workgroup> query_biases: array<f32, select(1, TILE, OFFERS)>;
+
+// How far a limit lowers the bar.
+fn slack_of(limit: f32) -> f32 {
+  return limit * select(0.5, 1.0, IS_DOT) + 0x1p-80f;
+}
 
 // `query` and `row` are the positions of the lane's first product, which lies at `at`.
-fn sift(at: u32, query: u32, row: u32, scales: vec4f, biases: vec4f) {
+fn sift(at: u32, query: u32, row: u32, scales: vec4f, biases: vec4f, slacks: vec4f) {
   var found = 0u;
   //#unroll i READS
   let bar_$i = bars[query % TILE + $i * QUERIES_A_READ];
   let values_$i = fma(bitcast<vec4f>(stage[at + $i * QUERIES_A_READ * STRIP_STRIDE]) * scales, vec4f(bar_$i.x), -biases);
-  if max(max(values_$i.x, values_$i.y), max(values_$i.z, values_$i.w)) >= bar_$i.y {
+  if OFFERS {
+    let least = min(vec4f(bar_$i.y), query_biases[query % TILE + $i * QUERIES_A_READ] - slacks);
+    if any(values_$i >= least) { found |= dot(vec4u(values_$i >= least), vec4u(1, 2, 4, 8)) << (4 * $i); }
+  } else if max(max(values_$i.x, values_$i.y), max(values_$i.z, values_$i.w)) >= bar_$i.y {
     found |= dot(vec4u(values_$i >= vec4f(bar_$i.y)), vec4u(1, 2, 4, 8)) << (4 * $i);
   }
   //#end
@@ -73,7 +83,8 @@ fn main(
   //#end
   for (var query = lane; query < TILE; query += TILE_LANES) {
     let terms = query_terms[TILE * tiles.x + query];
-    bars[query] = vec2f(terms.x, terms.y - (limit_of(TILE * tiles.x + query) * select(0.5, 1.0, IS_DOT) + 0x1p-80f));
+    bars[query] = vec2f(terms.x, terms.y - slack_of(query_limit(TILE * tiles.x + query)));
+    if OFFERS { query_biases[query] = terms.y; }
   }
   let own_queries = subgroup % 2u * HALF_TILE;
   let own_rows = subgroup / 2u * HALF_TILE;
@@ -116,6 +127,8 @@ fn main(
   //#end
   let scales = vec4f(terms_0.x, terms_1.x, terms_2.x, terms_3.x);
   let biases = vec4f(terms_0.y, terms_1.y, terms_2.y, terms_3.y);
+  var slacks = vec4f();
+  if OFFERS { slacks = vec4f(slack_of(limit_of(row)), slack_of(limit_of(row + 1)), slack_of(limit_of(row + 2)), slack_of(limit_of(row + 3))); }
   let strip = subgroup * SIDE * STRIP_STRIDE;
   //#unroll i SPAN
   workgroupBarrier();
@@ -123,6 +136,6 @@ fn main(
   subgroupMatrixStore<row_major>(&stage, strip + $j * SIDE / 4, sums_$i_$j, STRIP_STRIDE);
   //#end
   workgroupBarrier();
-  sift(strip + member / STRIP_QUADS * STRIP_STRIDE + member % STRIP_QUADS, query + $i * SIDE, row, scales, biases);
+  sift(strip + member / STRIP_QUADS * STRIP_STRIDE + member % STRIP_QUADS, query + $i * SIDE, row, scales, biases, slacks);
   //#end
 }

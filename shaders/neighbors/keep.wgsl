@@ -1,8 +1,8 @@
-// Keeps the k best of each query's entries. Their order of arrival changes only where they lie.
+// Keeps the k best of each list's entries. Their order of arrival changes only where they lie.
 // Twin: keep in assembly/neighbors/search.ts.
 //
 // Bindings  6 links    read            from measure.wgsl
-//           7 entries  read and write  [query position][k] of (row, key). Once full, a heap with the worst on top
+//           7 entries  read and write  [list][k] of (row, key). Once full, a heap with the worst on top
 
 @group(0) @binding(6) var<storage, read> links: array<u32>;
 @group(0) @binding(7) var<storage, read_write> entries: array<vec2u>;
@@ -19,13 +19,13 @@ fn sink(heap: u32, start: u32, entry: vec2u) {
 }
 
 @compute @workgroup_size(LANES)
-fn main(@builtin(global_invocation_id) id: vec3u) {
+fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) lane: u32) {
   use_common_bindings();
-  let position = id.x;
-  if position >= round.query_position_count { return; }
+  let position = workgroup_number(group, groups) * LANES + lane;
+  if position >= round.list_count || links[position] == 0u { return; }
   let heap = position * round.k;
   var list = lists[position];
-  for (var link = links[position]; link != 0u; link = links[round.query_position_count + link - 1u]) {
+  for (var link = links[position]; link != 0u; link = links[round.list_count + link - 1u]) {
     let entry = candidates.pairs[link - 1u];
     if list.size < round.k {
       entries[heap + list.size] = entry;

@@ -6,6 +6,8 @@ export function handOver<View extends ArrayBufferView>(view: View): View {
   return view
 }
 
+export const isHandedOver = ({buffer}: ArrayBufferView): boolean => handedOver.has(buffer)
+
 /** The memory that was handed over among `value` and its direct fields or items. */
 export function movableBuffers(value: unknown): ArrayBuffer[] {
   if (typeof value !== 'object' || value === null) return []

@@ -11,6 +11,11 @@ import type {Records} from './records.ts'
 /** Some gigabytes as CSV. */
 const ENORMOUS_PAIR_COUNT = 1e8
 const MAX_SAMPLE_COUNT = 2 ** 16
+const MIN_MIRRORED_PRODUCTS = 1e10
+
+/** It takes more passes, and a list for each row, which must not be much larger than the row. */
+const paysToMirror = (rowCount: number, featureCount: number, k = Infinity): boolean =>
+  k <= featureCount && rowCount ** 2 * featureCount >= MIN_MIRRORED_PRODUCTS
 
 /** One entry for each pair of a query and a row that it found, in the order of the queries and then of the ranks. */
 export interface Pairs {
@@ -68,6 +73,7 @@ export async function* findPairs(
     limit: limitOf(geometry, within),
     wantsEarlier,
     k,
+    mayMirror: paysToMirror(total, geometry.space.slots.length, k),
   }
   let [done, sampleStride, nearestCount, isAnnounced] = [0, 1, 0, false]
   function announce(expectedCount: number): void {

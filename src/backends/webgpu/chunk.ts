@@ -67,6 +67,11 @@ export class GpuChunk extends BaseChunk<GpuChunk> {
     return (await this.gpu.device.popErrorScope()) ? undefined : buffer
   }
 
+  /** Fills the start of a buffer with large arrays, one after the other, faster than `gpu.write` does. */
+  send(buffer: GPUBuffer, pieces: readonly ArrayBufferView[]): Promise<void> {
+    return this.context.uploader.send(buffer, pieces)
+  }
+
   commands(): Commands {
     return new Commands(this.gpu)
   }

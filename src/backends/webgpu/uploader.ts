@@ -94,6 +94,25 @@ export class Uploader {
     return trips
   }
 
+  /** Resolves once the copies are submitted. */
+  async send(target: GPUBuffer, pieces: readonly ArrayBufferView[]): Promise<void> {
+    const trips: Promise<void>[] = []
+    let end = 0
+    for (const {buffer, byteOffset, byteLength} of pieces) {
+      for (let from = 0; from < byteLength; from += this.fileRing.bytes) {
+        const [start, bytes] = [end, Math.min(this.fileRing.bytes, byteLength - from)]
+        end += bytes
+        const {done} = await this.fileRing.lend(async (staging) => {
+          new Uint8Array(staging.getMappedRange(0, bytes)).set(new Uint8Array(buffer, byteOffset + from, bytes))
+          staging.unmap()
+          await new Commands(this.gpu).copy({buffer: staging, bytes}, target, start).finish()
+        })
+        trips.push(done)
+      }
+    }
+    await Promise.all(trips)
+  }
+
   private async sendCells(rows: GPUBuffer, width: number, arrivals: ArrivingRows[]): Promise<void> {
     const pipeline = await this.pipeline
     const last = arrivals[arrivals.length - 1]

@@ -43,9 +43,24 @@ export interface SearchParameters {
   isScouting?: boolean
   /** By query: the key of a score that k rows are known to reach. */
   limits?: Uint32Array
+  /** The queries are consecutive rows. Earlier rows are left out, and later ones remember the queries for their own turn. */
+  isMirrored?: boolean
+}
+
+export interface EarlierParameters {
+  question: Broadcast<Question>
+  firstRow: number
+  rowCount: number
+  k: number
 }
 
 export const neighborsPass: Pass<SearchParameters, Lists> = {name: 'neighbors.search', combine: mergeLists}
+
+/** What these rows remember of all the rows before them. False if any chunk missed a mirrored batch, or gave up. */
+export const earlierPass: Pass<EarlierParameters, Lists | false> = {
+  name: 'neighbors.earlier',
+  combine: (left, right) => left && right && mergeLists(left, right),
+}
 
 /** A block's rows as queries. Without a space it gives nothing, for a caller that wants only what is carried. */
 export const pointsMap: RowMap<{space?: Space}, Float32Array> = {name: 'neighbors.points'}

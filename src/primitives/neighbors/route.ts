@@ -1,6 +1,6 @@
 // Chooses the pairs of tiles that a batch of queries must visit.
 import {valueOf} from '../quantiles/keys.ts'
-import {type Engine, type Homes, LIST_WORDS, type List, MAX_TILE_PAIRS} from './engine.ts'
+import {type Engine, type Homes, LIST_WORDS, type List, MAX_TILE_PAIRS, type Strips} from './engine.ts'
 import {NONE} from './passes.ts'
 import {distancesOf, type Tiles} from './tiles.ts'
 
@@ -23,19 +23,37 @@ interface QueryTile {
   endRow: number
 }
 
+/** [first, count] for each stretch of consecutive numbers. */
+function runsOf(rising: number[]): [number, number][] {
+  const runs: [number, number][] = []
+  for (const value of rising) {
+    const last = runs.at(-1)
+    if (last && last[0] + last[1] === value) last[1]++
+    else runs.push([value, 1])
+  }
+  return runs
+}
+
 export class Route {
   /** By position, the query. They are sorted by cell, so that those of one tile skip the same cells. */
   readonly order: Uint32Array
   private readonly tiles: Tiles
   private readonly rowTileSize: number
   private readonly squares: Float32Array
-  private readonly pairWords = new Uint32Array(2 * MAX_TILE_PAIRS)
+  private readonly firstRow: number
   private readonly queryTiles: QueryTile[] = []
 
-  /** With `endRows`, a query wants only the rows before its own. */
-  constructor(tiles: Tiles, {rowTileSize, queryTileSize}: Engine, homes: Homes, endRows?: Uint32Array) {
+  /** No query wants the rows before `firstRow`. With `endRows`, each wants only those before its own. */
+  constructor(
+    tiles: Tiles,
+    {rowTileSize, queryTileSize}: Engine,
+    homes: Homes,
+    firstRow: number,
+    endRows?: Uint32Array,
+  ) {
     const queryCount = homes.length / 2
     this.tiles = tiles
+    this.firstRow = firstRow
     this.rowTileSize = rowTileSize
     this.squares = distancesOf(homes)
     this.order = new Uint32Array(Math.ceil(queryCount / queryTileSize) * queryTileSize).fill(NONE)
@@ -55,39 +73,47 @@ export class Route {
   }
 
   /** The first tile of each query's own cell, which gives it a limit to start from. */
-  seeds(): Uint32Array {
-    const pairs = this.queryTiles.flatMap(({stretches}, queryTile) =>
-      stretches.flatMap(({cell}) =>
-        this.tiles.cells[cell].tileCount > 0 ? [queryTile, this.tiles.cells[cell].firstTile] : [],
-      ),
+  seeds(): Strips {
+    return this.queryTiles.flatMap(({stretches}, queryTile) =>
+      stretches.flatMap(({cell}) => {
+        const {firstTile, tileCount} = this.tiles.cells[cell]
+        return tileCount > 0 && this.isWanted(firstTile) ? [firstTile, queryTile, 1] : []
+      }),
     )
-    return Uint32Array.from(pairs)
   }
 
-  /** The pairs of these rounds, but for the seeds and what the limits in `lists` rule out. Pairs that share rows lie together. */
-  *pairs(rounds: Tiles['rounds'], lists: List): Generator<Uint32Array> {
+  /** The pairs of these rounds, but for the seeds and what the limits in `lists` rule out. */
+  *strips(rounds: Tiles['rounds'], lists: List): Generator<Strips> {
     const {queryTiles, rowTileSize} = this
     const {cells, globalRows} = this.tiles
     if (cells.length > 1) this.measureSpans(lists)
-    let end = 0
+    let [strips, pairCount] = [[] as Strips, 0]
     for (const [cell, rowTiles] of rounds.flatMap((round) => [...round])) {
       const visitors = this.visitorsOf(cell)
+      const usualRuns = runsOf(visitors)
+      const endRows = visitors.map((visitor) => queryTiles[visitor].endRow)
+      const [leastEnd, lastEnd] = [Math.min(...endRows), Math.max(...endRows)]
       for (const rowTile of rowTiles) {
-        if (end + 2 * visitors.length > this.pairWords.length) {
-          yield this.pairWords.subarray(0, end)
-          end = 0
+        const firstRow = globalRows[rowTile * rowTileSize]
+        if (firstRow >= lastEnd || !this.isWanted(rowTile)) continue
+        if (pairCount + visitors.length > MAX_TILE_PAIRS) {
+          yield strips
+          ;[strips, pairCount] = [[], 0]
         }
         const isSeed = rowTile === cells[cell].firstTile
-        const firstRow = globalRows[rowTile * rowTileSize]
-        for (const visitor of visitors) {
-          const {endRow, stretches} = queryTiles[visitor]
-          if (firstRow >= endRow || (isSeed && stretches.some((own) => own.cell === cell))) continue
-          this.pairWords[end++] = visitor
-          this.pairWords[end++] = rowTile
-        }
+        const wants = ({endRow, stretches}: QueryTile): boolean =>
+          firstRow < endRow && !(isSeed && stretches.some((own) => own.cell === cell))
+        const runs =
+          firstRow < leastEnd && !isSeed ? usualRuns : runsOf(visitors.filter((tile) => wants(queryTiles[tile])))
+        for (const [first, count] of runs) strips.push(rowTile, first, count)
+        pairCount += visitors.length
       }
     }
-    yield this.pairWords.subarray(0, end)
+    yield strips
+  }
+
+  private isWanted(rowTile: number): boolean {
+    return this.tiles.globalRows[(rowTile + 1) * this.rowTileSize - 1] >= this.firstRow
   }
 
   private measureSpans(lists: List): void {

@@ -1,11 +1,15 @@
 // The combiner's side of a search: it sends the queries in batches, and gives their lists in order.
 import {type Broadcast, broadcast} from '../../core/broadcast.ts'
+import {discard} from '../../core/discard.ts'
 import {UserError} from '../../core/errors.ts'
 import type {Dataset} from '../../core/fleet.ts'
+import {isHandedOver} from '../../core/hand-over.ts'
 import type {Space} from '../nearest/space.ts'
 import {keyOf} from '../quantiles/keys.ts'
-import {joinLists, type Lists, sliceLists, startOf} from './lists.ts'
+import {MAX_BATCH_ENTRIES, MAX_BATCH_QUERIES} from './engine.ts'
+import {joinLists, type Lists, mergeLists, sliceLists, startOf} from './lists.ts'
 import {
+  earlierPass,
   firstZeroPass,
   NO_LIMIT,
   NONE,
@@ -19,12 +23,12 @@ import {
 
 /** A batch's f16 copy then stays in a large card's cache. */
 const MAX_BATCH_CELLS = 2 ** 23
-const MAX_BATCH_QUERIES = 2 ** 16
 /** The first lines come soon, and show how many chunks there are. */
 const FIRST_BATCH_QUERIES = 2 ** 12
 /** Every chunk starts its lists afresh. From this many on, scouting saves more of that than it costs. */
 const MIN_SCOUTED_CHUNKS = 8
-const MAX_BATCH_ENTRIES = 2 ** 20
+/** Within a mirrored batch every pair is still scored twice. */
+const MIRRORED_BATCH_COUNT = 16
 /** With a limit alone, lists are first this long. Those that fill are sought again, so many times as long. */
 const FIRST_K = 16
 const GROWTH = 32
@@ -32,6 +36,8 @@ const GROWTH = 32
 export interface Search extends Pick<Question, 'space' | 'isDot' | 'limit' | 'wantsEarlier'> {
   /** Without it, every row within the limit. */
   k?: number
+  /** For a table that asks itself for k rows each: score a pair once where the workers can. The lists are the same. */
+  mayMirror?: boolean
 }
 
 /** What a chunk keeps for each row, besides a short copy where there is room. */
@@ -40,18 +46,25 @@ export const STATE_BYTES_PER_ROW = 40
 const batchSizeFor = (space: Space, k: number): number =>
   Math.max(1, Math.floor(Math.min(MAX_BATCH_QUERIES, MAX_BATCH_CELLS / pointLengthOf(space), MAX_BATCH_ENTRIES / k)))
 
-async function* batchesOf(asking: Dataset, areOwn: boolean, space: Space, fullSize: number): AsyncGenerator<Queries> {
+/** A batch lasts until the next is asked for. */
+async function* batchesOf(
+  asking: Dataset,
+  areOwn: boolean,
+  space: Space,
+  sizeAt: (first: number) => number,
+): AsyncGenerator<Queries> {
   const pointLength = pointLengthOf(space)
   let [points, first, count] = [[] as Float32Array[], 0, 0]
   for await (const {output = new Float32Array()} of asking.map(pointsMap, {space})) {
     for (let from = 0; from < output.length; ) {
-      const size = first === 0 ? Math.min(fullSize, FIRST_BATCH_QUERIES) : fullSize
+      const size = sizeAt(first)
       const piece = output.subarray(from, from + (size - count) * pointLength)
       points.push(piece)
       from += piece.length
       count += piece.length / pointLength
       if (count < size && first + count < asking.rowCount) continue
       yield {points, ownRows: new Uint32Array(count).map((_, at) => (areOwn ? first + at : NONE))}
+      for (const used of points) if (isHandedOver(used) && used.buffer !== output.buffer) discard(used.buffer)
       ;[points, first, count] = [[], first + count, 0]
     }
   }
@@ -85,14 +98,18 @@ async function* wholeLists(
   if (next < lists.ends.length) yield sliceLists(lists, next, lists.ends.length)
 }
 
-function questionOf(rows: Dataset, {k = Infinity, ...search}: Search, queryCount: number): Broadcast<Question> {
+function questionOf(
+  rows: Dataset,
+  {k = Infinity, space, isDot, limit, wantsEarlier}: Search,
+  queryCount: number,
+): Broadcast<Question> {
   if (rows.rowCount >= NONE) {
     throw new UserError(`A search takes at most ${NONE - 1} rows, and the input has ${rows.rowCount}.`, {
       code: 'too-large',
       cure: 'Search the table in parts.',
     })
   }
-  return broadcast({...search, copyCount: k + 1, queryCount, blocks: rows.blocks})
+  return broadcast({space, isDot, limit, wantsEarlier, copyCount: k + 1, queryCount, blocks: rows.blocks})
 }
 
 const limitsOf = (lists: Lists): Uint32Array =>
@@ -104,18 +121,34 @@ const limitsOf = (lists: Lists): Uint32Array =>
 export async function* searchRows(rows: Dataset, search: Search, queries?: Dataset): AsyncGenerator<Lists> {
   const {k, space} = search
   const question = questionOf(rows, search, (queries ?? rows).rowCount)
+  const fullSize = batchSizeFor(space, k ?? FIRST_K)
+  let isMirrored = Boolean(search.mayMirror && k && !queries && !search.wantsEarlier)
   let chunkCount = 1
-  for await (const batch of batchesOf(queries ?? rows, !queries, space, batchSizeFor(space, k ?? FIRST_K))) {
+  function sizeAt(first: number): number {
+    if (!isMirrored) return first === 0 ? Math.min(fullSize, FIRST_BATCH_QUERIES) : fullSize
+    // A batch that is as large as all before it brings each later row about k candidates.
+    const most = Math.max(FIRST_BATCH_QUERIES, Math.ceil(rows.rowCount / MIRRORED_BATCH_COUNT))
+    return Math.min(fullSize, most, Math.max(first, 2 * (k ?? 0)))
+  }
+  for await (const batch of batchesOf(queries ?? rows, !queries, space, sizeAt)) {
     if (k === undefined) {
       yield* wholeLists(rows, question, batch, FIRST_K)
       continue
     }
     const parameters = {question, queries: broadcast(batch), k}
-    const scouts = chunkCount >= MIN_SCOUTED_CHUNKS && search.limit === NO_LIMIT
-    const limits = scouts ? limitsOf(await rows.pass(neighborsPass, {...parameters, isScouting: true})) : undefined
-    const lists = await rows.pass(neighborsPass, {...parameters, limits})
+    const {ownRows} = batch
+    const earlier: Lists | false =
+      isMirrored && (await rows.pass(earlierPass, {question, firstRow: ownRows[0], rowCount: ownRows.length, k}))
+    isMirrored = earlier !== false
+    const scouts = !isMirrored && chunkCount >= MIN_SCOUTED_CHUNKS && search.limit === NO_LIMIT
+    const known = scouts ? await rows.pass(neighborsPass, {...parameters, isScouting: true}) : earlier
+    const lists = await rows.pass(neighborsPass, {
+      ...parameters,
+      limits: known ? limitsOf(known) : undefined,
+      isMirrored,
+    })
     chunkCount = lists.chunkCount ?? 1
-    yield lists
+    yield earlier ? mergeLists(earlier, lists) : lists
   }
 }
 

@@ -98,16 +98,16 @@ function roundsOf(cells: Cell[]): Tiles['rounds'] {
   return rounds
 }
 
-function cellCountFor(rowCount: number, tileSize: number, {space, isDot, queryCount}: Question): number {
+function mostCellsFor({space, isDot, queryCount}: Question): number {
   const featureCount = space.slots.length
   if (isDot || featureCount > MAX_CELL_FEATURES) return 1
-  const most = [
-    MAX_CELLS,
-    rowCount / tileSize / TILES_A_CELL,
-    queryCount / QUERIES_A_CELL,
-    Math.sqrt(MAX_GAP_STEPS / featureCount),
-  ]
-  return Math.max(1, Math.floor(Math.min(...most)))
+  return Math.floor(Math.min(MAX_CELLS, queryCount / QUERIES_A_CELL, Math.sqrt(MAX_GAP_STEPS / featureCount)))
+}
+
+/** Equal for questions that cut a chunk into the same tiles, so that later searches of loaded rows find them ready. */
+export function arrangementKey(question: Question): string {
+  const {space, isDot, copyCount} = question
+  return [space.slots, space.factors, isDot, copyCount, mostCellsFor(question)].join(' ')
 }
 
 /** Undefined where too few cells lie far enough apart to be skipped, which would only leave tiles half empty. */
@@ -137,7 +137,7 @@ export async function cutIntoTiles(chunk: Chunk, engine: Engine, question: Quest
   const centre = question.isDot
     ? new Float32Array(pointLength)
     : medianPoint(await sampleOf(CENTRE_SAMPLE_COUNT), pointLength)
-  const wantedCount = cellCountFor(rows.length, rowTileSize, question)
+  const wantedCount = Math.min(mostCellsFor(question), Math.floor(rows.length / rowTileSize / TILES_A_CELL))
   const drawn = wantedCount > 1 ? await drawCells(engine, await sampleOf(wantedCount), wantedCount) : undefined
   const {
     anchors = new Float32Array(),

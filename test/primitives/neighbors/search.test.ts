@@ -40,6 +40,8 @@ describe.each(['cpu', 'webgpu'])('the search on %s', (backend) => {
   const open = async () => ({...(await (opened ??= openBackend({backend, threads: 1}))), close: async () => {}})
   afterAll(async () => (await opened)?.close())
 
+  const passes = []
+
   async function search(rows: Float32Array[], queries: Float32Array[] | undefined, wanted: object, workerCount = 1) {
     const members = Array.from(
       {length: workerCount},
@@ -64,7 +66,13 @@ describe.each(['cpu', 'webgpu'])('the search on %s', (backend) => {
     try {
       const question = {space: plainSpace(new Float32Array(columnCount).fill(1)), ...wanted}
       const found = []
-      for await (const lists of searchRows(await load(rows), question, queries && (await load(queries)))) {
+      const loaded = await load(rows)
+      async function pass(kind, parameters) {
+        if (passes.length === wanted.repeatedPass) await loaded.pass(kind, parameters)
+        passes.push({name: kind.name, isMirrored: parameters.isMirrored})
+        return loaded.pass(kind, parameters)
+      }
+      for await (const lists of searchRows({...loaded, pass}, question, queries && (await load(queries)))) {
         for (const query of lists.ends.keys()) {
           const {entries} = sliceLists(lists, query, query + 1)
           found.push(
@@ -101,7 +109,7 @@ describe.each(['cpu', 'webgpu'])('the search on %s', (backend) => {
     it.each(Object.keys(KINDS))('finds the nearest among rows that are %s', async (kind) => {
       const rows = pointsOf(KINDS[kind], 1103, width, 1)
       const queries = pointsOf(KINDS[kind], 37, width, 2)
-      await expectBruteForce(rows, undefined, {k: 7})
+      await expectBruteForce(rows, undefined, {k: 7, mayMirror: width > 3})
       for (const k of [1, 33, 1024]) await expectBruteForce(rows, queries, {k})
       await expectBruteForce(rows, queries, {k: 5, isDot: true})
       await expectBruteForce(rows, undefined, {k: 1, wantsEarlier: true})
@@ -112,6 +120,29 @@ describe.each(['cpu', 'webgpu'])('the search on %s', (backend) => {
       const queries = pointsOf((random, row) => whole(random, row % 4 === 0 ? 30 : 3), 21, width, 4)
       for (const limit of [width, 4 * width]) await expectBruteForce(rows, queries, {limit})
     })
+  })
+
+  it('scores each pair of a table once, and gives the same lists', async () => {
+    const rows = pointsOf(KINDS.spread, 900, 19, 11)
+    const wanted = {isDot: false, limit: NO_LIMIT, wantsEarlier: false, k: 5}
+    for (const [options, workerCount] of [
+      [{}, 1],
+      [{isDot: true}, 1],
+      [{limit: 60_000}, 3],
+    ]) {
+      const bothWays = await search(rows, undefined, {...wanted, ...options})
+      passes.length = 0
+      expect(await search(rows, undefined, {...wanted, ...options, mayMirror: true}, workerCount)).toEqual(bothWays)
+      expect(passes.filter(({name}) => name === 'neighbors.search').every(({isMirrored}) => isMirrored)).toBe(true)
+    }
+  })
+
+  it('searches both ways once a mirrored pass is repeated, as after a loss', async () => {
+    const rows = pointsOf(KINDS.spread, 900, 19, 12)
+    passes.length = 0
+    await expectBruteForce(rows, undefined, {k: 5, mayMirror: true, repeatedPass: 7})
+    expect(passes[7].isMirrored).toBe(true)
+    expect(passes.at(-1).isMirrored).toBe(false)
   })
 
   it('gives the same lists where many workers scout first', async () => {

@@ -1,14 +1,22 @@
 import type {CpuChunk} from '../../../backends/cpu/chunk.ts'
 import type {Kernel} from '../../../core/backend.ts'
 import {isPrefix, type Space} from '../../nearest/space.ts'
+import {valueOf} from '../../quantiles/keys.ts'
 import {biasShare} from '../bound.ts'
-import {neighborKernels} from '../chunk-search.ts'
-import type {Arrangement, Batch, Engine, Homes} from '../engine.ts'
+import {neighborKernels} from '../kernels.ts'
+import {type Arrangement, type Batch, type Engine, type Homes, LIST_WORDS, ROW_LISTS} from '../engine.ts'
 import {pointLengthOf, type Question} from '../passes.ts'
 
 /** The arguments are addresses, counts and flags, as assembly/neighbors/ says. */
 type Functions = Record<
-  'configure' | 'copyPoints' | 'findTwins' | 'findCells' | 'shorten' | 'configureSearch' | 'visit',
+  | 'configure'
+  | 'copyPoints'
+  | 'findTwins'
+  | 'findCells'
+  | 'shorten'
+  | 'configureSearch'
+  | 'configureRowLists'
+  | 'visit',
   (...values: (number | boolean)[]) => number
 >
 
@@ -45,6 +53,7 @@ function pointsOf(chunk: CpuChunk, space: Space, rows: Uint32Array): Float32Arra
 
 function openEngine(chunk: CpuChunk, {space, isDot, wantsEarlier}: Question, identity: string): Engine {
   const pointLength = pointLengthOf(space)
+  let rowLists = {lists: 0, entries: 0, slacks: 0}
 
   function homesOf(queries: number, count: number, anchors: Float32Array): Homes {
     const [wasm, anchorsAt, homes] = [functionsFor(chunk, space), chunk.copyIn(anchors), chunk.allocate(8 * count)]
@@ -76,7 +85,7 @@ function openEngine(chunk: CpuChunk, {space, isDot, wantsEarlier}: Question, ide
 
     return {
       homes: (anchors) => homesOf(queries, queryCount, anchors),
-      begin(order, lists, k) {
+      begin({order, lists, k, firstRow}) {
         const positionCount = order.length
         begun = {
           order: chunk.copyIn(order),
@@ -95,20 +104,20 @@ function openEngine(chunk: CpuChunk, {space, isDot, wantsEarlier}: Question, ide
           k,
           isDot,
           wantsEarlier,
+          firstRow,
         )
       },
-      visit(tilePairs, filter) {
+      visit(strips, filter, firstOfferedRow) {
         const width = Number(filter)
         const rowShorts = chunk.cached('neighbors.shorts', `${identity} ${width}`, () =>
           shorten(ROWS, held.order, rows.order.length, width),
         )
         const ownShorts = queryShorts.get(width) ?? shorten(queries, begun.order, begun.positionCount, width)
         queryShorts.set(width, ownShorts)
-        const pairs = chunk.copyIn(tilePairs)
+        wasm.configureRowLists(rowLists.lists, rowLists.entries, rowLists.slacks, firstOfferedRow)
         let candidateCount = 0
-        inCalls(tilePairs.length / 2, (from, to) => {
-          candidateCount += wasm.visit(pairs + 8 * from, to - from, ownShorts, rowShorts, width)
-        })
+        for (let at = 0; at < strips.length; at += 3)
+          candidateCount += wasm.visit(strips[at], strips[at + 1], strips[at + 2], ownShorts, rowShorts, width)
         return {candidateCount, lists: chunk.view(Uint32Array, begun.lists, 4 * begun.positionCount).slice()}
       },
       entries: () => chunk.view(Uint32Array, begun.entries, 2 * begun.k * queryCount),
@@ -127,6 +136,22 @@ function openEngine(chunk: CpuChunk, {space, isDot, wantsEarlier}: Question, ide
     },
     homes: (anchors) => homesOf(ROWS, chunk.rowCount, anchors),
     points: (rows) => pointsOf(chunk, space, rows),
+    openRowLists(lists, k) {
+      const positionCount = lists.length / LIST_WORDS
+      const slacks = Float32Array.from(
+        {length: positionCount},
+        (_, at) => valueOf(lists[LIST_WORDS * at + 1]) * (isDot ? 1 : 0.5) + 2 ** -80,
+      )
+      rowLists = chunk.cached(ROW_LISTS, '', () => ({
+        lists: chunk.copyIn(lists),
+        entries: chunk.allocate(8 * k * positionCount),
+        slacks: chunk.copyIn(slacks),
+      }))
+      return (first, count) => ({
+        lists: chunk.view(Uint32Array, rowLists.lists + 4 * LIST_WORDS * first, LIST_WORDS * count),
+        entries: chunk.view(Uint32Array, rowLists.entries + 8 * k * first, 2 * k * count),
+      })
+    },
     openBatch,
   }
 }

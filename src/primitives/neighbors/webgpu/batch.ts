@@ -1,5 +1,5 @@
 import type {GpuChunk} from '../../../backends/webgpu/chunk.ts'
-import type {BoundKernel, Gpu} from '../../../backends/webgpu/gpu.ts'
+import type {BoundKernel} from '../../../backends/webgpu/gpu.ts'
 import type {GpuPoints} from '../../nearest/webgpu/points.ts'
 import {biasShare} from '../bound.ts'
 import {
@@ -7,12 +7,14 @@ import {
   type Batch,
   type FilterWidth,
   type Homes,
-  type List,
   MAX_TILE_PAIRS,
   type Round,
+  type Start,
+  type Strips,
 } from '../engine.ts'
-import type {Question} from '../passes.ts'
-import {cellsShader, LANES, type SearchShaders} from './shaders.ts'
+import {NONE, type Question} from '../passes.ts'
+import {type ListBuffers, scratch} from './buffers.ts'
+import {cellsShader, LANES, type SearchShaders, stripsPipeline} from './shaders.ts'
 
 /** Rounding to the nearest f16, with room for the halves that vanish. */
 const HALF_ERROR = 1.01 * 2 ** -11
@@ -25,17 +27,17 @@ export interface GpuSearch {
   shaders: SearchShaders
   question: Question
   identity: string
+  rowLists?: ListBuffers
 }
 
-interface Begun {
-  positionCount: number
-  k: number
+interface Begun extends ListBuffers {
+  start: Start
+  candidateRoom: number
   order: GPUBuffer
   links: GPUBuffer
-  entries: GPUBuffer
-  lists: GPUBuffer
   candidates: GPUBuffer
   round: GPUBuffer
+  tilePairs: GPUBuffer
 }
 
 /** Of the rows, or of `queries`. */
@@ -57,9 +59,6 @@ export async function homesOf(
   return new Uint32Array(bytes)
 }
 
-/** The chunks of one device take each batch together, and one copy serves them all. */
-const lastSent = new WeakMap<Gpu, {pieces: WeakRef<readonly Float32Array[]>; buffer: GPUBuffer}>()
-
 export class GpuBatch implements Batch {
   private readonly search: GpuSearch
   private readonly chunk: GpuChunk
@@ -67,92 +66,129 @@ export class GpuBatch implements Batch {
   private readonly held: {order: GPUBuffer; globalRows: GPUBuffer}
   private readonly queries: GPUBuffer
   private readonly queryCount: number
-  private halved?: {panelCount: number; copy: GPUBuffer[]}
   private begun!: Begun
+  private bound?: {key: string; kernels: Promise<BoundKernel[]>}
 
-  constructor(search: GpuSearch, rows: Arrangement, pieces: readonly Float32Array[], queryCount: number) {
-    const {chunk, quadCount} = search.points
+  constructor(search: GpuSearch, rows: Arrangement, queries: GPUBuffer, queryCount: number) {
+    const {chunk} = search.points
     this.search = search
     this.chunk = chunk
     this.rows = rows
+    this.queries = queries
     this.queryCount = queryCount
     this.held = chunk.cached('neighbors.rows', search.identity, () => ({
       order: chunk.buffer('order of the rows', rows.order),
       globalRows: chunk.buffer('row numbers', rows.globalRows),
     }))
-    this.queries = this.sendQueries(pieces, 16 * quadCount * queryCount)
   }
 
   homes(anchors: Float32Array): Promise<Homes> {
     return homesOf(this.search.points, anchors, this.queryCount, this.queries)
   }
 
-  begin(order: Uint32Array, lists: List, k: number): void {
+  begin(start: Start): void {
     const {chunk} = this
-    const positionCount = order.length
+    const {order, lists, k} = start
+    const buffers = this.search.rowLists ?? {
+      rowListCount: 0,
+      lists: scratch(chunk, 'lists', lists.byteLength),
+      entries: scratch(chunk, 'neighbours', 8 * k * this.queryCount),
+    }
+    const {rowListCount} = buffers
+    chunk.gpu.write(buffers.lists, lists, 16 * rowListCount)
     // At least what one pair of tiles can leave, so that halving a visit always ends.
-    const candidateCount = Math.min(MAX_CANDIDATES, 2 * positionCount * (this.search.shaders.tileSize + k))
+    const candidateRoom = Math.min(
+      MAX_CANDIDATES,
+      2 * (order.length * (this.search.shaders.tileSize + k) + rowListCount * k),
+    )
+    const entryRoom = rowListCount > 0 ? 2 * candidateRoom : candidateRoom
     this.begun = {
-      positionCount,
-      k,
-      order: chunk.buffer('order of the queries', order),
-      lists: chunk.buffer('lists', lists),
-      entries: this.scratch('neighbours', 8 * k * this.queryCount),
-      candidates: this.scratch('candidates', 8 + 8 * candidateCount),
-      links: this.scratch('links', 4 * (positionCount + candidateCount + 2)),
-      round: chunk.buffer('round', 16),
+      ...buffers,
+      start,
+      candidateRoom,
+      order: scratch(chunk, 'order of the queries', order),
+      candidates: scratch(chunk, 'candidates', 8 + 8 * entryRoom),
+      links: scratch(chunk, 'links', 4 * (rowListCount + order.length + entryRoom)),
+      round: scratch(chunk, 'round', 32),
+      tilePairs: scratch(chunk, 'pairs of tiles', 8 * MAX_TILE_PAIRS),
     }
   }
 
-  async visit(tilePairs: Uint32Array, width: FilterWidth): Promise<Round | undefined> {
-    const {chunk, held} = this
-    const {shaders, question} = this.search
-    const {positionCount, k, order, links, entries, lists, candidates, round} = this.begun
-    const pairBuffer = this.scratch('pairs of tiles', 8 * MAX_TILE_PAIRS)
-    chunk.gpu.write(pairBuffer, tilePairs)
-    chunk.gpu.write(round, Uint32Array.of(tilePairs.length / 2, positionCount, k, Number(question.wantsEarlier)))
-    const [filter, measure, keep] = await Promise.all([
-      this.filter(width, pairBuffer),
-      this.bind(shaders.measure, [links, held.order, order, held.globalRows]),
-      this.bind(shaders.keep, [links, entries]),
-    ])
+  async visit(strips: Strips, width: FilterWidth, firstOfferedRow: number): Promise<Round | undefined> {
+    const {chunk} = this
+    const {start, rowListCount, candidateRoom, links, lists, candidates, round} = this.begun
+    const listCount = rowListCount + start.order.length
+    const [filter, measure, keep] = await this.kernels(width, firstOfferedRow !== NONE)
+    const {spelling, pairCount} = await this.send(strips)
+    const wantsEarlier = Number(this.search.question.wantsEarlier)
+    chunk.gpu.write(
+      round,
+      Uint32Array.of(
+        pairCount,
+        rowListCount,
+        listCount,
+        candidateRoom,
+        start.k,
+        wantsEarlier,
+        start.firstRow,
+        firstOfferedRow,
+      ),
+    )
     const [counts, listBytes] = await chunk
       .commands()
       .clear(candidates, 0, 8)
-      .clear(links, 0, 4 * positionCount)
-      .dispatch(filter, tilePairs.length / 2)
+      .clear(links, 0, 4 * listCount)
+      .dispatch(spelling, strips.length / 3)
+      .dispatch(filter, pairCount)
       .dispatch(measure, chunk.gpu.isSoftware ? 16 : MEASURING_WORKGROUPS)
-      .dispatch(keep, Math.ceil(positionCount / LANES))
-      .finish({buffer: candidates, bytes: 8}, {buffer: lists, bytes: 16 * positionCount})
+      .dispatch(keep, Math.ceil(listCount / LANES))
+      .finish({buffer: candidates, bytes: 8}, {buffer: lists, offset: 16 * rowListCount, bytes: start.lists.byteLength})
     const [candidateCount, hasOverflowed] = new Uint32Array(counts)
     return hasOverflowed ? undefined : {candidateCount, lists: new Uint32Array(listBytes)}
   }
 
   async entries(): Promise<Uint32Array> {
-    const {entries: buffer, k} = this.begun
-    const [bytes] = await this.chunk.commands().finish({buffer, bytes: 8 * k * this.queryCount})
+    const {
+      entries: buffer,
+      start: {k},
+      rowListCount,
+    } = this.begun
+    const [bytes] = await this.chunk
+      .commands()
+      .finish({buffer, offset: 8 * k * rowListCount, bytes: 8 * k * this.queryCount})
     return new Uint32Array(bytes)
   }
 
-  /** Large buffers are slow to make, so each batch takes over the last one's. */
-  private scratch(label: string, bytes: number): GPUBuffer {
-    return this.chunk.cached(`neighbors.${label}`, String(bytes), () => this.chunk.buffer(label, bytes))
+  private async send(strips: Strips): Promise<{spelling: BoundKernel; pairCount: number}> {
+    const {chunk} = this
+    const stripCount = strips.length / 3
+    const words = new Uint32Array(4 * stripCount)
+    let pairCount = 0
+    for (let strip = 0; strip < stripCount; strip++) {
+      for (let word = 0; word < 3; word++) words[4 * strip + word] = strips[3 * strip + word]
+      words[4 * strip + 3] = pairCount
+      pairCount += strips[3 * strip + 2]
+    }
+    const buffers = [
+      scratch(chunk, 'strips', words),
+      this.begun.tilePairs,
+      scratch(chunk, 'count of strips', Uint32Array.of(stripCount)),
+    ]
+    return {spelling: chunk.gpu.bind(await stripsPipeline(chunk.gpu), buffers), pairCount}
   }
 
-  private sendQueries(pieces: readonly Float32Array[], bytes: number): GPUBuffer {
-    const {gpu, isStreamed} = this.chunk
-    const sent = lastSent.get(gpu)
-    if (sent?.pieces.deref() === pieces) return sent.buffer
-    const buffer = this.scratch('queries', bytes)
-    let offset = 0
-    for (const piece of pieces) {
-      gpu.write(buffer, piece, offset)
-      offset += piece.byteLength
-    }
-    // A streamed chunk gives up its buffers before the others are done.
-    if (isStreamed) lastSent.delete(gpu)
-    else lastSent.set(gpu, {pieces: new WeakRef(pieces), buffer})
-    return buffer
+  private kernels(width: FilterWidth, offers: boolean): Promise<BoundKernel[]> {
+    const key = `${width} ${offers}`
+    if (this.bound?.key === key) return this.bound.kernels
+    const {shaders} = this.search
+    const {links, order, entries} = this.begun
+    const kernels = Promise.all([
+      this.filter(width, offers),
+      this.bind(shaders.measure, [links, this.held.order, order, this.held.globalRows]),
+      this.bind(shaders.keep, [links, entries]),
+    ])
+    this.bound = {key, kernels}
+    return kernels
   }
 
   private bind(shader: SearchShaders['keep'], own: GPUBuffer[]): Promise<BoundKernel> {
@@ -161,12 +197,13 @@ export class GpuBatch implements Batch {
   }
 
   /** The direct filter also serves where the device has no room for the rows' f16 copy. */
-  private async filter(width: FilterWidth, tilePairs: GPUBuffer): Promise<BoundKernel> {
+  private async filter(width: FilterWidth, offers: boolean): Promise<BoundKernel> {
     const {shaders} = this.search
+    const {tilePairs, order} = this.begun
     const panelCount = Math.ceil(Number(width) / shaders.panelWidth)
     const rowCopy = width === 'direct' ? undefined : await this.rowCopy(panelCount)
-    if (!rowCopy) return this.bind(shaders.direct, [tilePairs, this.held.order, this.begun.order])
-    return this.bind(shaders.tensor(panelCount), [tilePairs, ...rowCopy, ...(await this.queryCopy(panelCount))])
+    if (!rowCopy) return this.bind(shaders.direct, [tilePairs, this.held.order, order])
+    return this.bind(shaders.tensor(panelCount, offers), [tilePairs, ...rowCopy, ...(await this.queryCopy(panelCount))])
   }
 
   private rowCopy(panelCount: number): Promise<GPUBuffer[] | undefined> {
@@ -181,14 +218,12 @@ export class GpuBatch implements Batch {
     })
   }
 
-  private async queryCopy(panelCount: number): Promise<GPUBuffer[]> {
+  private queryCopy(panelCount: number): Promise<GPUBuffer[]> {
     const {chunk} = this
-    const {order, positionCount} = this.begun
+    const positionCount = this.begun.start.order.length
     const halfBytes = 2 * positionCount * panelCount * this.search.shaders.panelWidth
-    if (this.halved?.panelCount === panelCount) return this.halved.copy
-    const copy = [this.scratch('f16 queries', halfBytes), chunk.buffer('terms of the queries', 8 * positionCount)]
-    this.halved = {panelCount, copy}
-    return this.halve(panelCount, false, order, positionCount, copy)
+    const copy = [scratch(chunk, 'f16 queries', halfBytes), scratch(chunk, 'terms of the queries', 8 * positionCount)]
+    return this.halve(panelCount, false, this.begun.order, positionCount, copy)
   }
 
   /** Fills `copy`: the halves and their terms. */
@@ -204,7 +239,7 @@ export class GpuBatch implements Batch {
     frame[0] = biasShare(HALF_ERROR, points.featureCount, question.isDot)
     new Uint32Array(frame.buffer)[1] = positionCount
     frame.set(this.rows.centre, 4)
-    const buffers = [this.queries, order, this.chunk.buffer('frame', frame), ...copy]
+    const buffers = [this.queries, order, scratch(this.chunk, 'frame', frame), ...copy]
     const kernel = await points.bind(shaders.halve(panelCount, ofRows), buffers)
     await this.chunk
       .commands()

@@ -1,10 +1,11 @@
 import type {GpuChunk} from '../../../backends/webgpu/chunk.ts'
 import type {Kernel} from '../../../core/backend.ts'
 import {GpuPoints} from '../../nearest/webgpu/points.ts'
-import {neighborKernels} from '../chunk-search.ts'
+import {neighborKernels} from '../kernels.ts'
 import type {Engine} from '../engine.ts'
 import type {Question} from '../passes.ts'
-import {GpuBatch, homesOf} from './batch.ts'
+import {GpuBatch, type GpuSearch, homesOf} from './batch.ts'
+import {rowListBuffers, sendQueries} from './buffers.ts'
 import {LANES, POINTS_OF, SearchShaders, TWINS} from './shaders.ts'
 
 /** With fewer, taking the products out of the tensor cores costs more than the shared function. */
@@ -44,6 +45,7 @@ function openEngine(chunk: GpuChunk, question: Question, identity: string): Engi
   const multiplies = shaders.hasTensorCores && points.featureCount >= MIN_TENSOR_FEATURES
   // These compile while the rows are sorted.
   for (const shader of [shaders.measure, shaders.keep]) void points.compile(shader)
+  const search: GpuSearch = {points, shaders, question, identity}
   return {
     rowTileSize: shaders.tileSize,
     queryTileSize: shaders.tileSize,
@@ -51,8 +53,21 @@ function openEngine(chunk: GpuChunk, question: Question, identity: string): Engi
     twins: () => twinsOf(points),
     homes: (anchors) => homesOf(points, anchors, chunk.rowCount),
     points: (rows) => pointsOf(points, rows),
-    openBatch: (rows, pieces, queryCount) =>
-      new GpuBatch({points, shaders, question, identity}, rows, pieces, queryCount),
+    async openRowLists(start, k) {
+      const buffers = (search.rowLists = await rowListBuffers(chunk, start, k))
+      if (!buffers) return undefined
+      return async (first, count) => {
+        const [lists, entries] = await chunk
+          .commands()
+          .finish(
+            {buffer: buffers.lists, offset: 16 * first, bytes: 16 * count},
+            {buffer: buffers.entries, offset: 8 * k * first, bytes: 8 * k * count},
+          )
+        return {lists: new Uint32Array(lists), entries: new Uint32Array(entries)}
+      }
+    },
+    openBatch: async (rows, pieces, queryCount) =>
+      new GpuBatch(search, rows, await sendQueries(chunk, pieces), queryCount),
   }
 }
 

@@ -6,16 +6,18 @@ import keepSource from '../../../../shaders/neighbors/keep.wgsl'
 import listsSource from '../../../../shaders/neighbors/lists.wgsl'
 import measureSource from '../../../../shaders/neighbors/measure.wgsl'
 import pointsOfSource from '../../../../shaders/neighbors/points-of.wgsl'
+import stripsSource from '../../../../shaders/neighbors/strips.wgsl'
 import twinsSource from '../../../../shaders/neighbors/twins.wgsl'
 import vectorsSource from '../../../../shaders/neighbors/vectors.wgsl'
 import keysSource from '../../../../shaders/quantiles/keys.wgsl'
+import grid from '../../../../shaders/shared/grid.wgsl'
 import type {Gpu} from '../../../backends/webgpu/gpu.ts'
 import {matrixUnit} from '../../nearest/webgpu/matrix-unit.ts'
 import type {Shader} from '../../nearest/webgpu/points.ts'
 
 export const LANES = 64
 /** What the tensor filter binds, and holds in workgroup memory. */
-const TENSOR_NEEDS = {storageBufferCount: 10, workgroupBytes: 22_000}
+const TENSOR_NEEDS = {storageBufferCount: 10, workgroupBytes: 22_528}
 const PLAIN_TILE = 128
 
 const shader = (name: string, sources: string[], constants: Shader['constants'] = {}): Shader => ({
@@ -27,6 +29,9 @@ const shader = (name: string, sources: string[], constants: Shader['constants'] 
 export const POINTS_OF = shader('points', [pointsOfSource])
 export const TWINS = shader('twins', [twinsSource])
 export const cellsShader = (ofRows: boolean): Shader => shader('cells', [vectorsSource, cellsSource], {OF_ROWS: ofRows})
+
+export const stripsPipeline = (gpu: Gpu): Promise<GPUComputePipeline> =>
+  gpu.specialized('neighbors-strips', {LANES}, grid, stripsSource)
 
 /** The shaders of a search, and the tiles that they take. */
 export class SearchShaders {
@@ -73,8 +78,8 @@ export class SearchShaders {
     return shader('halve', [vectorsSource, halveSource], {...this.tiling, PANELS: panelCount, OF_ROWS: ofRows})
   }
 
-  tensor(panelCount: number): Shader {
-    return this.ofRound('tensor', filterTensorSource, {...this.tiling, PANELS: panelCount})
+  tensor(panelCount: number, offers: boolean): Shader {
+    return this.ofRound('tensor', filterTensorSource, {...this.tiling, PANELS: panelCount, OFFERS: offers})
   }
 
   private ofRound(name: string, source: string, constants: Shader['constants'] = {}): Shader {
