@@ -87,6 +87,10 @@ export class GpuChunk extends BaseChunk<GpuChunk> {
     this.trips.length = 0
   }
 
+  protected sibling(width: number): GpuChunk {
+    return new GpuChunk(this.context, width, this.rowCount)
+  }
+
   protected override destroy(): void {
     this.rows.destroy()
   }
