@@ -1,4 +1,4 @@
-import {execFileSync} from 'node:child_process'
+import {execFileSync, spawnSync} from 'node:child_process'
 import {mkdirSync, readFileSync, writeFileSync} from 'node:fs'
 import {join} from 'node:path'
 import {describe, expect, it, onTestFinished} from 'vitest'
@@ -100,7 +100,7 @@ describe('with the libstdc++ of RHEL 9', () => {
 })
 
 describe("Slurm's --mem under cgroup v2", () => {
-  needs(process.platform === 'linux' && process.getuid?.() === 0, 'root, to mount in a private namespace')
+  needs(spawnSync('unshare', ['--mount', 'true']).status === 0, 'the right to mount in a private namespace')
 
   it("is the least limit up the tree, shared among the node's tasks", () => {
     const tree = scratch.path('cgroup')

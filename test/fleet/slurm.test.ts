@@ -21,7 +21,6 @@ import {findProgram, freePort} from '../support/sshd.ts'
 import {ENDLESS_JOB, OWN_PROBLEM, SLOW_PROBLEM, SMALL_JOB, smallJob} from './small-job.ts'
 
 const THREE_NODES = ['--slurm', 3, '--slurm-args', '-N 3']
-const parcels = () => readdirSync('/tmp').filter((name) => /^gpumine-(parcel|draft)-/.test(name))
 
 describe('under Slurm', () => {
   const slurm = useSlurm()
@@ -33,6 +32,13 @@ describe('under Slurm', () => {
     [process.execPath, repositoryPath('bin/run.js'), ...SMALL_JOB, ...flags]
       .map((word) => quoteWord(`${word}`))
       .join(' ')
+
+  /** Those that this cluster's nodes have logged, since others may share /tmp. */
+  async function expectParcelsGone() {
+    const parcels = slurm().log.match(/\/tmp\/gpumine-parcel-\w+/g)
+    expect(parcels).not.toBeNull()
+    await until('the removal of the parcels', () => !parcels.some(existsSync))
+  }
 
   afterEach(async () => {
     if (!slurm()) return
@@ -47,13 +53,12 @@ describe('under Slurm', () => {
   })
 
   it('broadcasts the worker once, completes its job, and clears the cache when asked', async () => {
-    const before = parcels()
     const first = await run(...THREE_NODES)
     expect(first.workers.map(({host}) => host)).toEqual(['n1', 'n2', 'n3'])
     expect(copies(first)).toHaveLength(1)
     expect(await lastJob()).toMatch(/JobState=COMPLET/)
     expect(copies(await run(...THREE_NODES))).toEqual([])
-    await until('the removal of the parcel', () => parcels().every((name) => before.includes(name)))
+    await expectParcelsGone()
 
     const {hosts} = await gpumineJson(['clean', ...THREE_NODES], {env: slurm().env})
     expect(hosts).toHaveLength(3)
@@ -109,7 +114,6 @@ describe('under Slurm', () => {
   })
 
   it('broadcasts Node to nodes that have none', async () => {
-    const before = parcels()
     const [tools, node] = [join(slurm().folder, 'tools'), join(slurm().folder, 'node')]
     mkdirSync(tools)
     for (const name of 'uname id mkdir chmod cat mv rm sha256sum'.split(' '))
@@ -122,7 +126,7 @@ describe('under Slurm', () => {
     const flags = ['--slurm', '2', '--slurm-args', `-N 2 --task-prolog=${prolog}`, '--json']
     const report = JSON.parse(await slurm().command(node, repositoryPath('bin/run.js'), ...SMALL_JOB, ...flags))
     expect(copies(report)[0].message).toContain('Copied Node to 2 tasks')
-    await until('the removal of the parcel', () => parcels().every((name) => before.includes(name)))
+    await expectParcelsGone()
   })
 
   it('does not take a task for lost that computes for longer than the timeout', async () => {

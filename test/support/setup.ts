@@ -3,8 +3,7 @@ import {providePython} from './python.ts'
 import {provideVulkan} from './vulkan.ts'
 
 /** Dawn prints these from native code in every test process that finds an adapter, and vitest passes them on. */
-const DAWN_WARNING =
-  /^Warning: (maxDynamic\w+ artificially reduced|loader_|Unrecognized|setup_loader|terminator_).*\n/gm
+const DAWN_WARNING = /^Warning: .*\n/gm
 
 function hideDawnWarnings() {
   const write = process.stderr.write.bind(process.stderr)

@@ -1,5 +1,5 @@
 import {spawnSync} from 'node:child_process'
-import {existsSync} from 'node:fs'
+import {existsSync, mkdirSync} from 'node:fs'
 import {join} from 'node:path'
 import {cacheFolder, LIBRARY_FOLDER, unpackDebianPackages} from './debian.ts'
 
@@ -46,6 +46,9 @@ function findEnvironment() {
 
 /** Uses this machine's own adapter, or else a software driver. Test processes inherit the choice. */
 export function provideVulkan() {
+  // Compiling is most of what lavapipe costs, so all processes share one cache, whatever their homes.
+  process.env.MESA_SHADER_CACHE_DIR ??= join(cacheFolder, 'shaders')
+  mkdirSync(process.env.MESA_SHADER_CACHE_DIR, {recursive: true})
   const env = findEnvironment()
   if (env) Object.assign(process.env, env, {GPUMINE_TEST_VULKAN: JSON.stringify(env)})
 }
