@@ -3,7 +3,7 @@ import {Args, Flags} from '@oclif/core'
 import {UserError} from '../src/core/errors.ts'
 import {GpumineCommand} from './shared/command.ts'
 import {jobFlags, jobOptions} from './shared/job-flags.ts'
-import {columnFlags, fileArgument, formatFlags, formatOptions, guardFlag, outputFlag} from './shared/table-flags.ts'
+import {carryFlags, columnFlags, fileArgument, formatFlags, formatOptions, outputFlag} from './shared/table-flags.ts'
 
 function splitSetting(text: string): [string, string] {
   const at = text.indexOf('=')
@@ -21,7 +21,7 @@ export class RunJob extends GpumineCommand {
   static override examples = [
     'gpumine run examples/jobs/statistics.ts datasets/wine.csv --set bins=5',
     'gpumine run examples/jobs/pca.ts datasets/iris.csv --workers 2',
-    'gpumine run examples/jobs/logistic.ts datasets/wine.csv --label cultivar --output fit.json',
+    'gpumine run examples/jobs/logistic.ts datasets/wine.csv --label cultivar --output fit.json --by-row rows.csv',
   ]
   static override args = {
     job: Args.string({description: 'A JavaScript or TypeScript job file.', ignoreStdin: true, required: true}),
@@ -39,7 +39,12 @@ export class RunJob extends GpumineCommand {
       summary: "What a missing cell does to its row. The job's own rule by default.",
     }),
     ...columnFlags,
-    'guard-formulas': guardFlag,
+    'by-row': Flags.string({
+      helpGroup: 'OUTPUT',
+      helpValue: 'OUT',
+      summary: "Write the job's output by row to this file, or - for stdout.",
+    }),
+    ...carryFlags,
     output: outputFlag,
     ...jobFlags,
     ...formatFlags,
@@ -49,11 +54,12 @@ export class RunJob extends GpumineCommand {
     const {args, flags} = await this.parse(RunJob)
     const {runJob} = await import('../src/algorithms/custom/library.ts')
     const {plainResult} = await import('../src/algorithms/custom/result-text.ts')
-    const {columns, exclude, label, missing} = flags
+    const {columns, exclude, label, missing, append, keep, 'by-row': byRow} = flags
+    if (byRow !== undefined) this.requireFileWithJson(flags.json ?? false, byRow, 'the output by row', '--by-row')
     const settings = Object.fromEntries(flags.set?.map(splitSetting) ?? [])
     const options = {...jobOptions(flags), ...formatOptions(flags), columns, exclude, label, missing, settings}
     const {output: path = '-'} = flags
-    const output = flags.json && path === '-' ? undefined : this.csvTarget(path)
+    const output = (flags.json || byRow === '-') && path === '-' ? undefined : this.csvTarget(path)
     const guardFormulas = flags['guard-formulas']
     const terminal = this.runOptions(flags)
     await guardAgainstEndlessCode()
@@ -61,6 +67,9 @@ export class RunJob extends GpumineCommand {
       ...options,
       ...terminal,
       output,
+      byRow: this.csvTarget(byRow),
+      append,
+      keep,
       guardFormulas,
     })
     if (flags.json) await this.printJson({...report, result: plainResult(report.result)})

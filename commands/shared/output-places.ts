@@ -3,7 +3,7 @@ import {realpathSync, statSync} from 'node:fs'
 import {basename, dirname, join} from 'node:path'
 import {refuseFlag} from '../../src/core/errors.ts'
 
-const OUTPUT_FLAGS = ['output', 'model', 'assignments', 'history', 'report', 'checkpoint']
+const OUTPUT_FLAGS = ['output', 'model', 'assignments', 'by-row', 'history', 'report', 'checkpoint']
 
 /** The same for every spelling of a path. Undefined for a device or a pipe, and where no file can be. */
 function placeOf(path: unknown): string | undefined {
@@ -46,7 +46,7 @@ export async function checkOutputPlaces(
   const areTablesRemote = flags.data === 'hosts' && (flags.hosts ?? flags.slurm) !== undefined
   const tables = await inputPlaces(areTablesRemote ? [] : [file].flat())
   const others = await inputPlaces([...Object.values(otherArgs), flags.hosts])
-  const rowsFlag = flags.assignments === undefined ? 'output' : 'assignments'
+  const rowsFlag = ['assignments', 'by-row'].find((flag) => flags[flag] !== undefined) ?? 'output'
   for (const [place, flag] of flagsByPlace) {
     const keepsRows = flag === rowsFlag && (rewritesRows || flags.append === true) && tables.size === 1
     if (!others.has(place) && (keepsRows || !tables.has(place))) continue

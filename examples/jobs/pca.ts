@@ -1,6 +1,6 @@
 // The covariance matrix of the numeric columns, and its principal components.
 //
-//   gpumine run examples/jobs/pca.ts datasets/wine.csv --set components=3
+//   gpumine run examples/jobs/pca.ts datasets/wine.csv --set components=3 --by-row scores.csv
 import type {Job} from 'gpumine'
 
 /** Jacobi's method: rotates the rows of a symmetric matrix until they are orthogonal, and so are its eigenvectors. */
@@ -50,6 +50,23 @@ export default {
         if (j <= i) add.product(cell(i) * cell(j))
       },
     },
+    scores: {
+      wgsl: `
+        fn row(part: u32) {
+          for (var k = 0u; k < u32(model.count[0]); k++) {
+            var score = 0.0;
+            for (var c = 0u; c < COLUMNS; c++) { score += model.axes[k * COLUMNS + c] * cell(c); }
+            set_score(k, score);
+          }
+        }`,
+      row({columnCount, cell, model, set}) {
+        for (let k = 0; k < model.count[0]; k++) {
+          let score = 0
+          for (let c = 0; c < columnCount; c++) score += model.axes[k * columnCount + c] * cell(c)
+          set.score(k, score)
+        }
+      },
+    },
   },
 
   async run(table) {
@@ -69,6 +86,8 @@ export default {
       .sort((a, b) => b.variance - a.variance)
       .slice(0, settings.components)
       .map(({variance, axis}) => ({variance, share: variance / totalVariance, axis}))
+    const model = {axes: components.flatMap(({axis}) => axis), count: [components.length]}
+    table.output('scores', {columns: {score: {length: components.length}}, origin: mean, model})
     return {columns: columns.map(({name}) => name), mean, covariance, components}
   },
 } satisfies Job<{components: number}>

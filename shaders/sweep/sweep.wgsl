@@ -1,15 +1,10 @@
 // Runs a job's `row` function on every row and part of a chunk, and adds up what it gives, exactly.
+// It starts with cells.wgsl.
 // Reference: sweepRows in src/primitives/sweep/cpu/sweep.ts.
 //
 // Layout    Rows as in shared/rows.wgsl. A part has TOTALS totals: HELD single sums, the other sums up to SUMS, counts.
 // Bindings  0 params     uniform  row_count, rows a workgroup, each field's scale
-//           1 rows       read     the chunk
-//           2 transform  read     vec2f[COLUMNS]: what to subtract from a stored cell, what to multiply it by
-//           3 class_of   read     u32 for each code of the label's slot
 //           4 totals     write    [PARTS][TOTALS]
-//           5 peaks      write    u32[PEAKS]
-//           6 slots      read     u32[COLUMNS], not needed where the columns are the first slots IN_ORDER
-//           7 model      read     declared with the job's own names
 // Shape     An invocation keeps one part and walks down the rows, so that a single sum stays in registers. Four
 //           neighbouring lanes take four parts: where a part is a column, a subgroup reads whole cache lines, and AHEAD
 //           loads are in flight before the first is used. Everything else is added in workgroup memory, in COPIES copies
@@ -23,12 +18,7 @@ struct Params {
 }
 
 @group(0) @binding(0) var<uniform> params: Params;
-@group(0) @binding(1) var<storage, read> rows: array<u32>;
-@group(0) @binding(2) var<storage, read> transform: array<vec2f, COLUMNS>;
-@group(0) @binding(3) var<storage, read> class_of: array<u32>;
 @group(0) @binding(4) var<storage, read_write> totals: array<atomic<u32>>;
-@group(0) @binding(5) var<storage, read_write> peaks: array<atomic<u32>, PEAKS>;
-@group(0) @binding(6) var<storage, read> slots: array<u32, COLUMNS>;
 
 const NEAR_PARTS = min(4u, GROUP_PARTS);
 const ROW_LANES = 256u / GROUP_PARTS;
@@ -38,49 +28,11 @@ const OWNERS = GROUP_PARTS * COPIES;
 var<workgroup> staged: array<atomic<u32>, select(1, (TOTALS + SUMS) * OWNERS, STAGED)>;
 var<workgroup> group_peaks: array<atomic<u32>, PEAKS>;
 
-var<private> own_part: u32;
-var<private> own_start: u32;
-var<private> own_step: u32;
-var<private> own_bits: u32;
-var<private> own_transform: vec2f;
 var<private> own_owner: u32;
-var<private> own_peaks: array<u32, PEAKS>;
 var<private> held: array<Wide, max(1, HELD)>;
 // What the last AHEAD rows added to each single sum, as x × 2^25 + y, and in how many additions.
 var<private> limbs: array<vec2i, max(1, HELD)>;
 var<private> limb_adds: array<u32, max(1, HELD)>;
-
-// A batch's first row lies `own_start` words into the chunk, and each other row a constant `step` beyond it.
-fn slot_bits(step: u32, slot: u32) -> u32 {
-  return rows[own_start + quad_index(0u, slot / 4u) * 4u + slot % 4u + step];
-}
-
-fn slot_of(column: u32) -> u32 {
-  if IN_ORDER { return column; }
-  return slots[column];
-}
-
-// Notes an index for the combiner to judge, and makes it safe.
-fn checked(peak: u32, index: u32, count: u32) -> u32 {
-  own_peaks[peak] = max(own_peaks[peak], index);
-  return min(index, count - 1u);
-}
-
-fn cell_bits(column: u32) -> u32 {
-  if BY_COLUMN && column == own_part { return own_bits; }
-  return slot_bits(own_step, slot_of(checked(0u, column, COLUMNS)));
-}
-
-fn cell_value(column: u32) -> f32 {
-  let bits = cell_bits(column);
-  var change = own_transform;
-  if !BY_COLUMN || column != own_part { change = transform[min(column, COLUMNS - 1u)]; }
-  return select((bitcast<f32>(bits) - change.x) * change.y, 0.0, HAS_GAPS && is_missing(bits));
-}
-
-fn row_class() -> u32 {
-  return class_of[u32(bitcast<f32>(slot_bits(own_step, LABEL_SLOT)))];
-}
 
 fn scaled(field: u32, peak: u32, value: f32) -> f32 {
   own_peaks[peak] = max(own_peaks[peak], bitcast<u32>(value) & 0x7fffffffu);
@@ -202,12 +154,7 @@ fn main(
   @builtin(num_workgroups) groups: vec3u,
   @builtin(local_invocation_index) lane: u32,
 ) {
-  // A binding that the job leaves unused would drop out of the layout.
-  _ = &rows;
-  _ = &class_of;
-  _ = &slots;
-  _ = &model;
-
+  keep_bindings();
   let number = workgroup_number(group, groups);
   let first_part = number % PART_GROUPS * GROUP_PARTS;
   let first_row = number / PART_GROUPS * params.group_row_count;

@@ -1,4 +1,3 @@
-import {jobReport} from '../../core/job.ts'
 import {deliverJob, type JobOutputs} from './library.ts'
 import {
   beginCall,
@@ -10,7 +9,7 @@ import {
 } from '../../primitives/loaded-table.ts'
 import type {Settings} from '../../primitives/sweep/types.ts'
 import {chooseSettings, loadJob} from './job-file.ts'
-import {type JobOutcome, type RunJobReport, runJobOn} from './run.ts'
+import {type RunJobReport, runJobOn} from './run.ts'
 
 export interface CustomMethods {
   runJob<Result = unknown>(
@@ -20,7 +19,7 @@ export interface CustomMethods {
 }
 
 export function customMethods(loaded: LoadedTable): CustomMethods {
-  const {fleet} = loaded
+  const {fleet, schema} = loaded
   return {
     async runJob<Result>(file: string, options: Parameters<CustomMethods['runJob']>[1] = {}) {
       const {run, dataset} = beginCall(loaded, options)
@@ -33,11 +32,10 @@ export function customMethods(loaded: LoadedTable): CustomMethods {
         labelSlot: job.job.label ? labelOf(loaded, file).slot : undefined,
       }
       const choices = {settings: chooseSettings(job, options.settings), seed: options.seed}
-      const work = async (): Promise<RunJobReport<Result>> => ({
-        ...((await runJobOn(job, choices, dataset, chosen, run)) as JobOutcome<Result>),
-        ...jobReport(fleet, run, dataset),
+      return deliverJob<Result>(file, options, async (finish) => {
+        const outcome = await runJobOn(job, choices, dataset, chosen, run)
+        return finish({...outcome, fleet, run, dataset, schema, na: loaded.options.na})
       })
-      return deliverJob(file, work, options)
     },
   }
 }

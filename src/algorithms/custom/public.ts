@@ -1,7 +1,7 @@
 // The functions that the library exports, and what they take.
-import {COLUMN, INPUT, oneOf, PATH, renamed, SETTINGS, SWITCH, TARGET} from '../../core/option-kinds.ts'
+import {COLUMN, INPUT, oneOf, PATH, renamed, SETTINGS, TARGET} from '../../core/option-kinds.ts'
 import {publicFunction} from '../../core/public-function.ts'
-import {CALL_OPTIONS, COLUMN_OPTIONS, TABLE_JOB_OPTIONS} from '../../primitives/shared-options.ts'
+import {CALL_OPTIONS, CARRY_OPTIONS, COLUMN_OPTIONS, TABLE_JOB_OPTIONS} from '../../primitives/shared-options.ts'
 import * as custom from './library.ts'
 
 const RUNNING = {
@@ -10,7 +10,8 @@ const RUNNING = {
   settings: SETTINGS,
   set: renamed('settings', SETTINGS),
   output: TARGET,
-  guardFormulas: SWITCH,
+  byRow: TARGET,
+  ...CARRY_OPTIONS,
 }
 
 /** `gpumine run`: a job of your own, from a JavaScript or TypeScript file. */

@@ -1,17 +1,26 @@
 import {UserError} from '../../core/errors.ts'
-import type {Cost, Dataset} from '../../core/fleet.ts'
-import {type JobOptions, type JobReport, jobReport} from '../../core/job.ts'
+import type {Cost, Dataset, Fleet} from '../../core/fleet.ts'
+import {type JobOptions, type JobReport} from '../../core/job.ts'
 import type {Run} from '../../core/run.ts'
 import type {Field, FormatOptions, Input, LoadPlan, Schema} from '../../core/table.ts'
 import {PRIMITIVE_KERNELS} from '../../primitives/kernel-sources.ts'
 import type {Settings} from '../../primitives/sweep/types.ts'
 import {withFleetFor} from '../../primitives/user-code/backend.ts'
 import {blameUser} from '../../primitives/user-code/module.ts'
-import {type ColumnOptions, chooseFeatures, namesAt, resolveColumn} from '../../table/columns.ts'
+import {
+  type CarryOptions,
+  type ColumnOptions,
+  chooseFeatures,
+  defaultLabel,
+  namesAt,
+  resolveColumn,
+  resolveColumns,
+} from '../../table/columns.ts'
+import type {AskedOutput} from './by-row.ts'
 import {chooseSettings, type LoadedJob, loadJob} from './job-file.ts'
 import {type JobLayout, openJobTable} from './table.ts'
 
-export interface RunJobOptions extends JobOptions, FormatOptions, ColumnOptions {
+export interface RunJobOptions extends JobOptions, FormatOptions, ColumnOptions, CarryOptions {
   /** The column of classes, for a job that reads one. The last by default. */
   label?: string | number
   /** In place of the job's own rule for missing cells. */
@@ -29,6 +38,16 @@ export interface JobOutcome<Result = unknown> {
 
 export interface RunJobReport<Result = unknown> extends JobOutcome<Result>, JobReport {}
 
+/** A job whose `run` has returned, and whose rows still lie on the workers. */
+export interface FinishedJob extends JobOutcome {
+  asked?: AskedOutput
+  fleet: Fleet
+  run: Run
+  dataset: Dataset
+  schema: Schema
+  na?: string[]
+}
+
 /** A guess: some tens of passes of JavaScript, whose steps cost about ten of the fleet's. */
 const OPERATIONS_PER_CELL = 2000
 
@@ -41,8 +60,9 @@ function chooseLabel({job, module}: LoadedJob, schema: Schema, {label}: RunJobOp
     })
   }
   if (label !== undefined) return resolveColumn(label, schema, '--label')
-  run.note('label-guessed', `The label is the last column, "${schema.columns.at(-1)?.name}". Choose it with --label.`)
-  return schema.columns.length - 1
+  const last = defaultLabel(schema)
+  run.note('label-guessed', `The label is the last column, "${schema.columns[last].name}". Choose it with --label.`)
+  return last
 }
 
 function planJob(
@@ -52,12 +72,8 @@ function planJob(
   run: Run,
 ): {plan: LoadPlan; layout: JobLayout; cost: Cost} {
   const label = chooseLabel(loaded, schema, options, run)
-  const features = chooseFeatures(
-    schema,
-    options,
-    {reserved: label === undefined ? [] : [label], kinds: ['number']},
-    run,
-  )
+  const kept = options.keep === undefined ? [] : resolveColumns(options.keep, schema, '--keep')
+  const features = chooseFeatures(schema, options, {reserved: kept.concat(label ?? []), kinds: ['number']}, run)
   const missing = options.missing ?? loaded.job.missing ?? 'error'
   const fields = features.map(
     (column): Field => ({kind: 'number', column, missing, ...schema.columns[column].narrowing}),
@@ -82,11 +98,12 @@ export function runJobOn(
   dataset: Dataset,
   layout: JobLayout,
   run: Run,
-): Promise<JobOutcome> {
+): Promise<JobOutcome & {asked?: AskedOutput}> {
   return run.stage('run', async () => {
-    const {table, passCount, isForeign} = await openJobTable(loaded, choices, dataset, layout, run)
+    const {table, passCount, askedOutput, isForeign} = await openJobTable(loaded, choices, dataset, layout, run)
     try {
-      return {result: (await loaded.job.run(table)) ?? null, columns: [...layout.names], passes: passCount()}
+      const result = (await loaded.job.run(table)) ?? null
+      return {result, columns: [...layout.names], passes: passCount(), asked: askedOutput()}
     } catch (error) {
       throw isForeign(error) || run.signal.aborted ? error : blameUser(loaded.module, error)
     }
@@ -94,11 +111,12 @@ export function runJobOn(
 }
 
 /** Runs a job of your own, from a JavaScript or TypeScript file, on a table. */
-export async function runJob<Result = unknown>(
+export async function runJob<Result>(
   file: string,
   input: Input,
-  options: RunJobOptions = {},
-): Promise<RunJobReport<Result>> {
+  options: RunJobOptions,
+  finish: (job: FinishedJob) => Promise<Result>,
+): Promise<Result> {
   const loaded = await loadJob(file)
   const settings = chooseSettings(loaded, options.settings)
   const [plain] = [...loaded.wgsl].find(([, wgsl]) => !wgsl) ?? []
@@ -107,7 +125,7 @@ export async function runJob<Result = unknown>(
     const table = await run.stage('open', () => fleet.openTable(input, options, run))
     const {plan, layout, cost} = planJob(loaded, table.schema, options, run)
     const dataset = await run.stage('load', () => table.load(plan, cost))
-    const outcome = (await runJobOn(loaded, {settings, seed: options.seed}, dataset, layout, run)) as JobOutcome<Result>
-    return {...outcome, ...jobReport(fleet, run, dataset)}
+    const outcome = await runJobOn(loaded, {settings, seed: options.seed}, dataset, layout, run)
+    return finish({...outcome, fleet, run, dataset, schema: table.schema, na: options.na})
   })
 }

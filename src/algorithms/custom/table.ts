@@ -5,10 +5,11 @@ import type {Run} from '../../core/run.ts'
 import {didYouMean} from '../../core/suggest.ts'
 import type {Narrowing} from '../../core/table.ts'
 import {narrowingOf, widened} from '../../primitives/stored-values.ts'
-import {planSweep, readSweep, type StoredColumn} from '../../primitives/sweep/plan-sweep.ts'
-import {BUILT_IN_SWEEP, USER_SWEEP} from '../../primitives/sweep/sweep.ts'
-import type {JobColumn, JobPass, JobTable, Settings} from '../../primitives/sweep/types.ts'
+import {planOutput, planSweep, readSweep, type StoredColumn} from '../../primitives/sweep/plan-sweep.ts'
+import {BUILT_IN_SWEEP, type Sweep, USER_SWEEP, type UserSweep} from '../../primitives/sweep/sweep.ts'
+import type {JobColumn, JobOutput, JobPass, JobTable, Settings} from '../../primitives/sweep/types.ts'
 import {LIST_TEXTS} from '../../primitives/texts/texts.ts'
+import type {AskedOutput} from './by-row.ts'
 import type {LoadedJob} from './job-file.ts'
 
 /** Which slots of a dataset a job reads. */
@@ -33,6 +34,7 @@ async function listClasses(dataset: Dataset, slot: number): Promise<string[]> {
 export interface OpenJobTable {
   table: JobTable
   passCount: () => number
+  askedOutput: () => AskedOutput | undefined
   /** Whether an error came from the workers or the signal, and so is no fault of the job. */
   isForeign: (error: unknown) => boolean
 }
@@ -54,19 +56,27 @@ export async function openJobTable(
   })
   const foreignErrors = new Set<unknown>()
   let passCount = 0
+  let asked: AskedOutput | undefined
+
+  function withKernel(kernel: string, plan: () => Sweep): UserSweep {
+    if (wgsl.has(kernel)) return {...plan(), module, kernel, wgsl: wgsl.get(kernel)}
+    throw new TypeError(`the job has no kernel "${kernel}".${didYouMean(String(kernel), [...wgsl.keys()])}`)
+  }
+
+  function output(kernel: string, shape: JobOutput): void {
+    if (asked) throw new TypeError('a job has one output by row, which may have many columns')
+    const sweep = withKernel(kernel, () => planOutput(shape ?? {}, fields, label))
+    asked = {sweep, texts: sweep.fields.map(({name}) => shape.columns[name]?.texts?.slice()), callSite: new Error()}
+  }
 
   async function pass(kernel: string, shape: JobPass): Promise<Record<string, number[]>> {
-    if (!wgsl.has(kernel))
-      throw new TypeError(`the job has no kernel "${kernel}".${didYouMean(String(kernel), [...wgsl.keys()])}`)
-    const sweep = planSweep(shape ?? {}, fields, label)
+    const sweep = withKernel(kernel, () => planSweep(shape ?? {}, fields, label))
     // Once the pass is back, the job's line may be gone from the stack.
     const callSite = new Error()
-    const partial = await dataset
-      .pass(USER_SWEEP, {...sweep, module, kernel, wgsl: wgsl.get(kernel)})
-      .catch((error) => {
-        foreignErrors.add(error)
-        throw error
-      })
+    const partial = await dataset.pass(USER_SWEEP, sweep).catch((error) => {
+      foreignErrors.add(error)
+      throw error
+    })
     run.progress({stage: 'running', done: ++passCount, unit: 'passes', detail: kernel})
     try {
       return readSweep(sweep, partial)
@@ -83,9 +93,11 @@ export async function openJobTable(
       settings,
       seed,
       pass,
+      output,
       warn: (message) => run.warn('job', String(message)),
     },
     passCount: () => passCount,
+    askedOutput: () => asked,
     isForeign: (error) => foreignErrors.has(error),
   }
 }

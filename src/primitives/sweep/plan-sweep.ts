@@ -3,7 +3,7 @@
 import type {Narrowing} from '../../core/table.ts'
 import {exponentAbove, totalAsNumber, VALUE_BITS} from '../fixed-point.ts'
 import {COLUMN_PEAK, indexPeak, type Sweep, type SweepField, type SweepPartial, valuePeak} from './sweep.ts'
-import type {JobPass} from './types.ts'
+import type {JobOutput, JobPass, KernelInputs} from './types.ts'
 
 const MAX_TOTAL_COUNT = 2 ** 22
 const MAX_BOUND = 1e37
@@ -11,7 +11,15 @@ const MAX_BOUND = 1e37
 const MIN_EXPONENT = -78
 /** Rounding may carry a value a little past a bound that holds in exact arithmetic. */
 const BOUND_SLACK = 1.001
-const PASS_KEYS = ['sums', 'counts', 'parts', 'origin', 'unit', 'model']
+/** A block's output lies in one buffer. */
+const MAX_OUTPUT_COLUMNS = 256
+const INPUT_KEYS = ['origin', 'unit', 'model']
+
+function checkKeys(shape: object, title: string, ownKeys: string[]): void {
+  const keys = [...ownKeys, ...INPUT_KEYS]
+  const unknown = Object.keys(shape).find((key) => !keys.includes(key))
+  if (unknown) throw new TypeError(`${title} has no "${unknown}"; it takes ${keys.join(', ')}`)
+}
 
 function checkName(name: string): void {
   if (!/^[A-Za-z]\w*$/.test(name)) throw new TypeError(`"${name}" cannot be a name in WGSL: use letters, digits and _`)
@@ -61,15 +69,40 @@ export interface StoredColumn extends Narrowing {
 }
 
 export function planSweep(pass: JobPass, columns: readonly StoredColumn[], label?: Sweep['label']): Sweep {
-  const unknown = Object.keys(pass).find((key) => !PASS_KEYS.includes(key))
-  if (unknown) throw new TypeError(`a pass has no "${unknown}"; it takes ${PASS_KEYS.join(', ')}`)
-  const {parts: partCount = 1, origin, unit, model = {}} = pass
+  checkKeys(pass, 'a pass', ['sums', 'counts', 'parts'])
+  const {parts: partCount = 1} = pass
   checkCount(partCount, 'parts')
   const fields = layOutFields(pass)
   const totalCount = fields.reduce((sum, {length = 1}) => sum + length, 0)
   if (partCount * totalCount > MAX_TOTAL_COUNT) {
     throw new RangeError(`a partial holds at most ${MAX_TOTAL_COUNT} numbers, and this has ${partCount * totalCount}`)
   }
+  return {partCount, totalCount, fields, label, ...planInputs(pass, columns)}
+}
+
+export function planOutput(output: JobOutput, columns: readonly StoredColumn[], label?: Sweep['label']): Sweep {
+  checkKeys(output, 'an output', ['columns'])
+  let totalCount = 0
+  const fields = Object.entries(output.columns ?? {}).map(([name, column]): SweepField => {
+    const {length, texts} = column ?? {}
+    checkName(name)
+    checkCount(length, `the length of "${name}"`)
+    if (texts !== undefined && (length || !Array.isArray(texts) || texts.some((text) => typeof text !== 'string'))) {
+      throw new TypeError(`"${name}" takes a list of strings as its texts, and then no length`)
+    }
+    totalCount += length ?? 1
+    return {name, kind: 'column', length, offset: totalCount - (length ?? 1), bound: 0, scale: 1}
+  })
+  if (totalCount === 0 || totalCount > MAX_OUTPUT_COLUMNS) {
+    throw new RangeError(`an output has from 1 to ${MAX_OUTPUT_COLUMNS} columns, and this has ${totalCount}`)
+  }
+  return {partCount: 1, totalCount, fields, label, ...planInputs(output, columns)}
+}
+
+function planInputs(
+  {origin, unit, model = {}}: KernelInputs,
+  columns: readonly StoredColumn[],
+): Pick<Sweep, 'slots' | 'hasGaps' | 'transform' | 'model'> {
   if (origin) checkNumbers(origin, 'origin', columns.length)
   if (unit) checkNumbers(unit, 'unit', columns.length)
   for (const [name, values] of Object.entries(model)) {
@@ -84,18 +117,14 @@ export function planSweep(pass: JobPass, columns: readonly StoredColumn[], label
     if (Math.abs(transform[2 * column + 1]) < 2 ** -126) throw new RangeError(`unit[${column}] is too large for f32`)
   })
   return {
-    partCount,
-    totalCount,
-    fields,
     slots: new Uint32Array(columns.map(({slot}) => slot)),
     hasGaps: columns.some(({missingCount}) => missingCount),
     transform,
-    label,
     model: Object.fromEntries(Object.entries(model).map(([name, values]) => [name, new Float32Array(values)])),
   }
 }
 
-function checkPeaks({fields, slots}: Sweep, peaks: Uint32Array): void {
+export function checkPeaks({fields, slots}: Sweep, peaks: Uint32Array): void {
   const checkIndex = (peak: number, length: number, what: string): void => {
     if (peak >= length) throw new RangeError(`the kernel used ${what} ${peak | 0}, and the last is ${length - 1}`)
   }

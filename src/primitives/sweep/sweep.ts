@@ -1,15 +1,16 @@
 // One pass of a row kernel, as it travels to the workers and as its partial comes back.
 
-import type {Pass} from '../../core/pass.ts'
+import type {Broadcast} from '../../core/broadcast.ts'
+import type {Pass, RowMap} from '../../core/pass.ts'
 import {addTotals, type Totals} from '../fixed-point.ts'
 import type {UserModule} from '../user-code/module.ts'
 import type {UserWgsl} from '../user-code/wgsl.ts'
 import type {BuiltInKernelName} from './built-in.ts'
 
-/** A named sum or count. Each part holds sums without a length first, then the other sums, then the counts. */
+/** A named sum, count or column of output. Each part holds sums without a length first, then the other sums, then the counts. */
 export interface SweepField {
   name: string
-  kind: 'sum' | 'count'
+  kind: 'sum' | 'count' | 'column'
   /** Absent for a single number. */
   length?: number
   /** Where it starts among a part's totals. */
@@ -50,6 +51,14 @@ export interface SweepPartial {
   peaks: Uint32Array
 }
 
+/** One block's output by row. */
+export interface SweptRows extends Pick<SweepPartial, 'peaks'> {
+  /** [field][row][index]. NaN where the kernel set none. */
+  values: Float32Array
+}
+
+export const isByRow = ({fields}: Sweep): boolean => fields[0].kind === 'column'
+
 export const COLUMN_PEAK = 0
 export const indexPeak = (field: number): number => 1 + 2 * field
 export const valuePeak = (field: number): number => 2 + 2 * field
@@ -63,6 +72,8 @@ function combineSweeps(left: SweepPartial, right: SweepPartial): SweepPartial {
 }
 
 export const USER_SWEEP: Pass<UserSweep, SweepPartial> = {name: 'sweep.user', combine: combineSweeps}
+
+export const USER_ROWS: RowMap<Broadcast<UserSweep>, SweptRows> = {name: 'sweep.userRows'}
 
 export const BUILT_IN_SWEEP: Pass<Sweep & {kernel: BuiltInKernelName}, SweepPartial> = {
   name: 'sweep.builtIn',

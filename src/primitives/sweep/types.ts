@@ -42,6 +42,8 @@ export interface JobRow {
   readonly add: Record<string, (indexOrValue: number, value?: number) => void>
   /** (`count_NAME`) Takes nothing, or for a count with a length, the index. */
   readonly count: Record<string, (index?: number) => void>
+  /** (`set_NAME`) For output by row. Takes the value, or for a column with a length, the index and the value. */
+  readonly set: Record<string, (indexOrValue: number, value?: number) => void>
 }
 
 export interface JobColumn {
@@ -52,18 +54,28 @@ export interface JobColumn {
   missingCount: number
 }
 
-/** The shape of a pass's partial, and what its kernel may read besides the row. */
-export interface JobPass<Sum extends string = string, Count extends string = string> {
-  /** Exact sums. No value that is added may be larger in size than `bound`; each keeps 47 bits below it. */
-  sums?: Record<Sum, {bound: number; length?: number}>
-  counts?: Record<Count, {length?: number}>
-  /** The kernel runs this many times a row, and each part has its own sums and counts. 1 by default. */
-  parts?: number
+/** How a kernel sees the cells, and what it may read besides. */
+export interface KernelInputs {
   /** By column, subtracted from each cell before it is rounded to f32. 0 by default. */
   origin?: readonly number[]
   /** By column, what each cell is then divided by. 1 by default, and in place of 0. */
   unit?: readonly number[]
   model?: Record<string, ArrayLike<number>>
+}
+
+/** The shape of a pass's partial. */
+export interface JobPass<Sum extends string = string, Count extends string = string> extends KernelInputs {
+  /** Exact sums. No value that is added may be larger in size than `bound`; each keeps 47 bits below it. */
+  sums?: Record<Sum, {bound: number; length?: number}>
+  counts?: Record<Count, {length?: number}>
+  /** The kernel runs this many times a row, and each part has its own sums and counts. 1 by default. */
+  parts?: number
+}
+
+/** The shape of output by row. */
+export interface JobOutput extends KernelInputs {
+  /** Each is a number, or `length` of them, or the position of one of `texts`. */
+  columns: Record<string, {length?: number; texts?: readonly string[]}>
 }
 
 /** The rows, wherever they lie. */
@@ -80,6 +92,8 @@ export interface JobTable<OwnSettings extends Settings = Settings> {
     kernel: string,
     pass: JobPass<Sum, Count>,
   ): Promise<Record<Sum | Count, number[]>>
+  /** Has a kernel give columns for every row, once `run` has returned. */
+  output(kernel: string, output: JobOutput): void
   /** Tells the user of something that makes the result doubtful. */
   warn(message: string): void
 }

@@ -4,10 +4,12 @@ import {
   COLUMN_PEAK,
   classesByCode,
   indexPeak,
+  isByRow,
   peakCountOf,
   type Sweep,
   type SweepField,
   type SweepPartial,
+  type SweptRows,
   valuePeak,
 } from '../sweep.ts'
 import type {JobRow} from '../types.ts'
@@ -20,7 +22,7 @@ const PENDING_LIMIT = 2 ** 52
 export type RowsInMemory = Pick<Chunk, 'width' | 'rowCount' | 'dictionaries'> & {cells(): Float32Array}
 
 /** Runs a JavaScript row function on every row and part of a chunk. */
-export function sweepRows(chunk: RowsInMemory, sweep: Sweep, visit: (row: JobRow) => void): SweepPartial {
+export function sweepRows(chunk: RowsInMemory, sweep: Sweep, visit: (row: JobRow) => void): SweepPartial & SweptRows {
   const {fields, partCount, totalCount, slots, transform} = sweep
   const cells = chunk.cells()
   const columnCount = slots.length
@@ -29,6 +31,7 @@ export function sweepRows(chunk: RowsInMemory, sweep: Sweep, visit: (row: JobRow
   const pending = new Float64Array(partCount * totalCount)
   const peaks = new Uint32Array(peakCountOf(sweep))
   const peakSizes = new Float32Array(peaks.buffer)
+  const values = new Float32Array(isByRow(sweep) ? chunk.rowCount * totalCount : 0).fill(Number.NaN)
   let firstCell = 0
   let firstTotal = 0
 
@@ -61,6 +64,16 @@ export function sweepRows(chunk: RowsInMemory, sweep: Sweep, visit: (row: JobRow
     }
   }
 
+  function setter({name, offset, length}: SweepField, field: number): JobRow['set'][string] {
+    return (first, second) => {
+      const [index, value] = length ? [checked(indexPeak(field), first, length), second] : [0, first]
+      if (value === undefined || (!length && second !== undefined)) {
+        throw new TypeError(`set.${name} takes ${length ? 'an index and a value' : 'a value'}`)
+      }
+      values[offset * chunk.rowCount + (firstCell / chunk.width) * (length ?? 1) + index] = value
+    }
+  }
+
   const functionsOf = <Fn>(kind: string, make: (field: SweepField, index: number) => Fn): Record<string, Fn> =>
     Object.fromEntries(
       fields.flatMap((field, index) => (field.kind === kind ? [[field.name, make(field, index)]] : [])),
@@ -83,6 +96,7 @@ export function sweepRows(chunk: RowsInMemory, sweep: Sweep, visit: (row: JobRow
     model: Object.fromEntries(Object.entries(sweep.model).map(([name, values]) => [name, [...values]])),
     add: functionsOf('sum', adder),
     count: functionsOf('count', counter),
+    set: functionsOf('column', setter),
   }
   for (; firstCell < chunk.rowCount * chunk.width; firstCell += chunk.width) {
     for (let part = 0; part < partCount; part++) {
@@ -92,5 +106,5 @@ export function sweepRows(chunk: RowsInMemory, sweep: Sweep, visit: (row: JobRow
     }
   }
   for (const [at, value] of pending.entries()) addToTotal(totals, at, value)
-  return {totals, peaks}
+  return {totals, peaks, values}
 }

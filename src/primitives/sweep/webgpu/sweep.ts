@@ -1,19 +1,24 @@
 import gridSource from '../../../../shaders/shared/grid.wgsl'
 import rowsSource from '../../../../shaders/shared/rows.wgsl'
 import totalsSource from '../../../../shaders/shared/totals.wgsl'
+import byRowSource from '../../../../shaders/sweep/by-row.wgsl'
+import cellsSource from '../../../../shaders/sweep/cells.wgsl'
 import sweepSource from '../../../../shaders/sweep/sweep.wgsl'
 import {type GpuChunk, paddedRowCount} from '../../../backends/webgpu/chunk.ts'
 import type {BoundKernel} from '../../../backends/webgpu/gpu.ts'
 import {specialize} from '../../../backends/webgpu/wgsl.ts'
+import type {BlockSpan} from '../../../core/backend.ts'
 import {TOTAL_BYTES} from '../../fixed-point.ts'
 import {joinWgsl} from '../../user-code/wgsl.ts'
 import {
   classesByCode,
   indexPeak,
+  isByRow,
   peakCountOf,
   type Sweep,
   type SweepField,
   type SweepPartial,
+  type SweptRows,
   valuePeak,
 } from '../sweep.ts'
 
@@ -37,7 +42,13 @@ function groupShape(partCount: number, wordCount: number): {groupParts: number; 
 }
 
 function fieldFunction({name, kind, length, offset}: SweepField, field: number): string {
-  const total = `${offset}u + gpumine_checked(${indexPeak(field)}u, index, ${length}u)`
+  const index = `gpumine_checked(${indexPeak(field)}u, index, ${length}u)`
+  if (kind === 'column') {
+    return length
+      ? `fn set_${name}(index: u32, value: f32) { gpumine_set_bits(${offset}u, ${length}u, ${index}, bitcast<u32>(value)); }`
+      : `fn set_${name}(value: f32) { gpumine_set_bits(${offset}u, 1u, 0u, bitcast<u32>(value)); }`
+  }
+  const total = `${offset}u + ${index}`
   const value = `gpumine_scaled(${field}u, ${valuePeak(field)}u, value)`
   if (kind === 'count') {
     return length
@@ -47,6 +58,12 @@ function fieldFunction({name, kind, length, offset}: SweepField, field: number):
   return length
     ? `fn add_${name}(index: u32, value: f32) { gpumine_add_sum(${total}, gpumine_to_wide(${value})); }`
     : `fn add_${name}(value: f32) { gpumine_hold_sum(${offset}u, ${value}); }`
+}
+
+function unsetFunction({fields}: Sweep): string {
+  const loopOf = ({offset, length = 1}: SweepField): string =>
+    `  for (var index = 0u; index < ${length}u; index++) { set_bits(${offset}u, ${length}u, index, 0x7fc00000u); }`
+  return ['fn unset_values() {', ...fields.map(loopOf), '}'].join('\n')
 }
 
 /** The names that a row function may use. They lead to the kernel's own, which `joinWgsl` has hidden behind a prefix. */
@@ -93,7 +110,8 @@ function shaderFor(
     IN_BATCHES: partCount > 1,
     AHEAD: gpu.isSoftware ? SOFTWARE_LOADS_AHEAD : LOADS_AHEAD,
   }
-  const kernel = specialize(constants, gridSource, rowsSource, totalsSource, sweepSource)
+  const sources = isByRow(sweep) ? [byRowSource, unsetFunction(sweep)] : [totalsSource, sweepSource]
+  const kernel = specialize(constants, gridSource, rowsSource, cellsSource, ...sources)
   return {source: joinWgsl(`${rowSource}\n${vocabulary(sweep)}`, kernel, []), partGroupCount: constants.PART_GROUPS}
 }
 
@@ -125,7 +143,9 @@ function prepare(chunk: GpuChunk, sweep: Sweep, rowSource: string): Prepared {
     rows: chunk.rows,
     transform: chunk.buffer('columns', sweep.transform.byteLength),
     classes: chunk.buffer('classes', classesByCode(sweep, chunk.dictionaries)),
-    totals: chunk.buffer('sums', sweep.partCount * sweep.totalCount * TOTAL_BYTES),
+    totals: isByRow(sweep)
+      ? chunk.buffer('output', 4 * sweep.totalCount * Math.max(...chunk.blocks.map((block) => block.rowCount)))
+      : chunk.buffer('sums', sweep.partCount * sweep.totalCount * TOTAL_BYTES),
     peaks: chunk.buffer('peaks', 4 * peakCountOf(sweep)),
     slots: chunk.buffer('slots', sweep.slots),
     model: chunk.buffer('model', 4 * modelLength),
@@ -134,29 +154,54 @@ function prepare(chunk: GpuChunk, sweep: Sweep, rowSource: string): Prepared {
   return {kernel, buffers, params, workgroupCount: partGroupCount * Math.ceil(rowCount / groupRowCount)}
 }
 
-/** Runs `rowSource`'s `row` function on a chunk. A ShaderError counts lines from the start of `rowSource`. */
-export async function sweepChunk(chunk: GpuChunk, sweep: Sweep, rowSource: string): Promise<SweepPartial> {
+/** Prepares a kernel, and writes the values of this call that do not depend on its kind. */
+function ready(chunk: GpuChunk, sweep: Sweep, rowSource: string): Prepared {
   const {gpu} = chunk
   const prepared = chunk.cached(`custom ${rowSource}`, shapeKey(sweep), () => prepare(chunk, sweep, rowSource))
-  const {buffers, params, workgroupCount} = prepared
-  const kernel = await prepared.kernel
-
-  for (const [field, {scale}] of sweep.fields.entries()) params[4 + 4 * field] = scale
-  gpu.write(buffers.params, params)
-  gpu.write(buffers.transform, sweep.transform)
+  gpu.write(prepared.buffers.transform, sweep.transform)
   let modelBytes = 0
   for (const values of Object.values(sweep.model)) {
-    gpu.write(buffers.model, values, modelBytes)
+    gpu.write(prepared.buffers.model, values, modelBytes)
     modelBytes += values.byteLength
   }
+  return prepared
+}
+
+/** Runs `rowSource`'s `row` function on a chunk. A ShaderError counts lines from the start of `rowSource`. */
+export async function sweepChunk(chunk: GpuChunk, sweep: Sweep, rowSource: string): Promise<SweepPartial> {
+  const {kernel, buffers, params, workgroupCount} = ready(chunk, sweep, rowSource)
+  const bound = await kernel
+  for (const [field, {scale}] of sweep.fields.entries()) params[4 + 4 * field] = scale
+  chunk.gpu.write(buffers.params, params)
   const [totals, peaks] = await chunk
     .commands()
     .clear(buffers.totals)
     .clear(buffers.peaks)
-    .dispatch(kernel, workgroupCount)
+    .dispatch(bound, workgroupCount)
     .finish(
       {buffer: buffers.totals, bytes: sweep.partCount * sweep.totalCount * TOTAL_BYTES},
       {buffer: buffers.peaks, bytes: 4 * peakCountOf(sweep)},
     )
   return {totals: new Uint32Array(totals), peaks: new Uint32Array(peaks)}
+}
+
+/** The same for a block's output by row. */
+export async function sweepBlock(
+  chunk: GpuChunk,
+  sweep: Sweep,
+  rowSource: string,
+  {start, rowCount}: BlockSpan,
+): Promise<SweptRows> {
+  const {kernel, buffers} = ready(chunk, sweep, rowSource)
+  const bound = await kernel
+  chunk.gpu.write(buffers.params, Uint32Array.of(rowCount, start))
+  const [values, peaks] = await chunk
+    .commands()
+    .clear(buffers.peaks)
+    .dispatch(bound, Math.ceil(rowCount / 256))
+    .finish(
+      {buffer: buffers.totals, bytes: 4 * rowCount * sweep.totalCount},
+      {buffer: buffers.peaks, bytes: 4 * peakCountOf(sweep)},
+    )
+  return {values: new Float32Array(values), peaks: new Uint32Array(peaks)}
 }
