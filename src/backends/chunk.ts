@@ -37,7 +37,7 @@ export abstract class BaseChunk<Self> implements Chunk, ChunkHandle {
   blocks: BlockSpan[] = []
   dictionaries: (string[] | null)[] = []
   private codes: Map<string, number>[] = []
-  private readonly kernels: KernelTable<Self>
+  protected readonly kernels: KernelTable<Self>
   private readonly queue = new SerialQueue()
   private readonly caches = new Map<string, {key: string; state: unknown; releases: Release[]}>()
   private scope: Release[] = []
@@ -50,6 +50,8 @@ export abstract class BaseChunk<Self> implements Chunk, ChunkHandle {
   /** Copies rows that follow one another into the backend's memory. */
   protected abstract store(arrivals: ArrivingRows[]): void | Promise<void>
   protected abstract destroy(): void
+  /** An empty chunk beside this one, with room for as many rows. */
+  protected abstract sibling(width: number): Self & BaseChunk<Self>
 
   /** Waits for rows that `store` has left on their way. */
   protected async arrived(): Promise<void> {}
@@ -75,6 +77,18 @@ export abstract class BaseChunk<Self> implements Chunk, ChunkHandle {
     } finally {
       this.scope = outer
     }
+  }
+
+  /**
+   * A chunk of the same rows, for a view to fill. `sources` has for each of its slots the one that it copies, or −1. It
+   * lasts as `own` says.
+   */
+  derive(sources: readonly number[]): Self {
+    const {rowCount, blocks, isStreamed} = this
+    const dictionaries = sources.map((slot) => this.dictionaries[slot] ?? null)
+    const derived = Object.assign(this.sibling(sources.length), {rowCount, blocks, isStreamed, dictionaries})
+    this.own(() => void derived.close())
+    return derived
   }
 
   forget(name: string): void {

@@ -18,6 +18,19 @@ export interface RowMap<Parameters, Output> {
   output?: Output
 }
 
+/** Other slots for the same rows, which a kernel computes and the chunk keeps as a cache. */
+export interface View<Parameters> {
+  name: string
+  /** Never set: it carries the type. */
+  parameters?: Parameters
+}
+
+/** A pass or a map that is named `VIEW/NAME` runs on that view's slots. These are its parameters. */
+export interface ViewedParameters<Parameters = unknown> {
+  view: unknown
+  parameters: Parameters
+}
+
 /** The parameters of a pass over units, which hold state of their own (islands) in place of rows. */
 export interface UnitParameters<Shared, Own> {
   shared: Shared

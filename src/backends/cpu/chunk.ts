@@ -60,6 +60,10 @@ export class CpuChunk extends BaseChunk<CpuChunk> {
     }
   }
 
+  protected override sibling(width: number): CpuChunk {
+    return new CpuChunk(width, this.rowCount, this.kernels)
+  }
+
   protected override destroy(): void {
     this.freeRows()
     if (this.heap.touchedBytes <= MAX_SPARE_HEAP_BYTES && spareHeaps.length < 4) spareHeaps.push(this.heap)

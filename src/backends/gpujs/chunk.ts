@@ -11,4 +11,8 @@ export class GpuJsChunk extends InlineChunk {
     super(width, rowCapacity, kernels as KernelTable<CpuChunk>)
     this.gpuJs = gpuJs
   }
+
+  protected override sibling(width: number): GpuJsChunk {
+    return new GpuJsChunk(this.gpuJs, width, this.rowCount, this.kernels as KernelTable<GpuJsChunk>)
+  }
 }
