@@ -36,9 +36,7 @@ async function startOf(
     return {centroids: isCosine ? normalize(stored, geometry.narrowing.length) : stored, shifts: []}
   }
   const seeding = new Seeding(dataset, geometry, [seed, restart], run)
-  const centroids = await run.stage('seed', () =>
-    init === 'random' ? seeding.random(k) : seeding.plusPlus(k, knownSeeds),
-  )
+  const centroids = await (init === 'random' ? seeding.random(k) : seeding.plusPlus(k, knownSeeds))
   return {centroids, shifts: []}
 }
 
@@ -53,7 +51,7 @@ export async function fitKMeans(
   const {restarts, maxIterations} = settings
   let {restart, descent: resumed, best}: FitState = checkpoint?.resumed ?? {restart: 0}
   for (; restart < restarts; restart++, resumed = undefined) {
-    const start = resumed ?? (await startOf(dataset, geometry, settings, restart, run))
+    const start = resumed ?? (await run.stage('seed', () => startOf(dataset, geometry, settings, restart, run)))
     const detail = restarts > 1 ? `start ${restart + 1} of ${restarts}` : undefined
     const afterIteration = async ({count, isLast, descent}: Iteration): Promise<void> => {
       if (isLast) return
@@ -62,7 +60,7 @@ export async function fitKMeans(
     }
     const solution = await run.stage('iterate', () => descend(dataset, geometry, start, settings, afterIteration))
     if (!best || solution.inertia < best.inertia) best = solution
-    if (checkpoint?.isDue) await checkpoint.save({restart: restart + 1, best})
+    if (checkpoint?.isDue) await run.stage('save', () => checkpoint.save({restart: restart + 1, best}))
   }
   return best as Solution
 }

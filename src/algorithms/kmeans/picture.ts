@@ -6,7 +6,7 @@ import type {Anchors} from '../../primitives/nearest/passes.ts'
 import {type CarryOptions, resolveColumns} from '../../table/columns.ts'
 import {type Kept, summarizeKept} from './kept.ts'
 import type {Prepared} from './prepare.ts'
-import {Sample} from './sample.ts'
+import {Sample, sampledClusters} from './sample.ts'
 import type {Example, KMeansModel} from './types.ts'
 
 export interface Picture {
@@ -81,7 +81,7 @@ export async function pictureOf(
     return {x: dot(row, first), y: dot(row, second)}
   }
 
-  const clusters = sample.assign(anchors.value)
+  const clusters = await sampledClusters(dataset, {space, anchors}, seed)
   const moments = await measureMoments(dataset, features.slots, {meanRatio: 16})
   const shown = largestPlaces(model.sizes, MOST_SHOWN_CLUSTERS)
   const listed = keep === undefined ? [] : resolveColumns(keep, prepared.table.schema, '--keep')

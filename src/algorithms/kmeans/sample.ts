@@ -1,7 +1,8 @@
 // A few thousand of the rows, for what would cost too much on all of them: the silhouette and the picture.
 import type {Dataset} from '../../core/fleet.ts'
+import {nearestMap, type SearchParameters} from '../../primitives/nearest/passes.ts'
 import {type Space, toPoints} from '../../primitives/nearest/space.ts'
-import {sampleRows} from '../../primitives/sweep/sample.ts'
+import {pickRows, sampledRows} from '../../primitives/sweep/sample.ts'
 
 const SAMPLE_SIZE = 3000
 
@@ -31,6 +32,18 @@ function sumLines(distances: Float32Array, rows: number[], count: number): Float
   return sums
 }
 
+/** The sample's clusters as the workers have them. For one large model that is far quicker than searching again here. */
+export async function sampledClusters(dataset: Dataset, parameters: SearchParameters, seed: number): Promise<number[]> {
+  const rows = sampledRows(dataset.rowCount, SAMPLE_SIZE, seed)
+  const clusters: number[] = []
+  let firstRow = 0
+  for await (const {rowCount, output} of dataset.map(nearestMap, {...parameters, withDistances: false})) {
+    while (output && rows[clusters.length] < firstRow + rowCount) clusters.push(output.indices[rows[clusters.length] - firstRow])
+    firstRow += rowCount
+  }
+  return clusters
+}
+
 export class Sample {
   readonly points: Float32Array[]
   /** f32[point][point] */
@@ -38,7 +51,7 @@ export class Sample {
 
   static async of(dataset: Dataset, space: Space, seed: number): Promise<Sample> {
     const width = space.slots.length
-    const all = toPoints(space, await sampleRows(dataset, [...space.slots], SAMPLE_SIZE, seed))
+    const all = toPoints(space, await pickRows(dataset, [...space.slots], sampledRows(dataset.rowCount, SAMPLE_SIZE, seed)))
     return new Sample(
       Array.from({length: all.length / width}, (_, row) => all.subarray(row * width, (row + 1) * width)),
     )
@@ -48,16 +61,12 @@ export class Sample {
     this.points = points
   }
 
-  /** `centroids` are points: f32[cluster][feature]. */
-  assign(centroids: Float32Array): number[] {
-    return this.points.map((point) => nearestOf(point, centroids))
-  }
-
   /** How much nearer a row lies to its own cluster than to the next, from −1 to 1, on average. Null with one cluster. */
   silhouette(centroids: Float32Array): number | null {
     const count = this.points.length
     const members = new Map<number, number[]>()
-    for (const [row, cluster] of this.assign(centroids).entries()) {
+    for (const [row, point] of this.points.entries()) {
+      const cluster = nearestOf(point, centroids)
       if (!members.get(cluster)?.push(row)) members.set(cluster, [row])
     }
     if (members.size < 2 || members.size === count) return null

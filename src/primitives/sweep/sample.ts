@@ -26,24 +26,24 @@ export function picksIn(
   return {places: found.map(([place]) => place), rows: found.map(([, row]) => row)}
 }
 
-/** One row from each of `size` equal stretches of the input, or all the rows: f32[row][slot], as stored. */
-export async function sampleRows(
-  dataset: Dataset,
-  slots: readonly number[],
-  size: number,
-  seed: number,
-): Promise<Float32Array> {
-  const count = Math.min(size, dataset.rowCount)
-  const startOf = (place: number): number => Math.floor((place * dataset.rowCount) / count)
+/** One row from each of `size` equal stretches of the input, or all the rows, in order. */
+export function sampledRows(rowCount: number, size: number, seed: number): number[] {
+  const count = Math.min(size, rowCount)
+  const startOf = (place: number): number => Math.floor((place * rowCount) / count)
+  return Array.from({length: count}, (_, at) => startOf(at) + drawBelow(startOf(at + 1) - startOf(at), seed, at))
+}
+
+/** Ascending rows as f32[row][slot], as stored. */
+export async function pickRows(dataset: Dataset, slots: readonly number[], rows: number[]): Promise<Float32Array> {
   const picks: Picks = {}
-  for (let place = 0, block = 0; place < count; place++) {
-    const row = startOf(place) + drawBelow(startOf(place + 1) - startOf(place), seed, place)
+  let block = 0
+  for (const [place, row] of rows.entries()) {
     while (dataset.blocks[block + 1]?.firstRow <= row) block++
     const {id, firstRow} = dataset.blocks[block]
     picks[id] ??= []
     picks[id].push([place, row - firstRow])
   }
-  const sample = new Float32Array(count * slots.length)
+  const sample = new Float32Array(rows.length * slots.length)
   for (const {places, cells} of await dataset.pass(PICK_ROWS, picks)) {
     const stride = cells.length / places.length
     for (const [at, place] of places.entries()) {
