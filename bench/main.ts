@@ -18,6 +18,7 @@ import {kmeansStreaming} from './kmeans/streaming.ts'
 import {kmeansTables} from './kmeans/tables.ts'
 import {neighbors} from './neighbors.ts'
 import {ownJobs} from './own-jobs.ts'
+import {principalComponents} from './pca.ts'
 import {startUp} from './start-up.ts'
 
 // Imported statically, so that no suite's code lands among the files that are packed and sent to hosts.
@@ -40,6 +41,7 @@ const SUITES: Record<string, Suite> = {
   typed: typedReading,
   neighbors,
   'own-jobs': ownJobs,
+  pca: principalComponents,
   genetic: geneticGenerations,
   'start-up': startUp,
 }
