@@ -110,7 +110,12 @@ export function kmeansEmbeddings(options: BenchOptions): Promise<void> {
     const allKs = options.quick ? [80, 100] : [1024, 16_384]
     await timeCommands(path, allKs, folder, options)
     if (options.wants('streamed'))
-      await timeFits(path, allKs.slice(0, 1), options, Math.round(statSync(path).size * STREAMED_ROOM))
+      await timeFits(
+        path,
+        allKs.slice(0, 1),
+        {...options, wants: () => false},
+        Math.round(statSync(path).size * STREAMED_ROOM),
+      )
     const ks = allKs.filter((k) => options.wants(`fit k=${k}`))
     const means = ks.length > 0 ? await timeFits(path, ks, options) : []
     if (!options.wantsPeer('torch') || ks.length === 0) return

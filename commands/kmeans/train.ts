@@ -108,7 +108,9 @@ export class KMeans extends GpumineCommand {
     }
     const {kmeans} = await import('../../src/algorithms/kmeans/library.ts')
     const {report} = await kmeans(args.file ?? [], {...common, k})
-    if (flags.json) await this.printJson(report)
+    if (!flags.json) return
+    const {jsonPieces} = await import('../../src/algorithms/kmeans/json-pieces.ts')
+    for (const {text} of jsonPieces(report, ['centroids'], (all) => `${JSON.stringify(all)}\n`)) await this.print(text)
   }
 
   private checkOutputs(

@@ -38,7 +38,8 @@ export async function sampledClusters(dataset: Dataset, parameters: SearchParame
   const clusters: number[] = []
   let firstRow = 0
   for await (const {rowCount, output} of dataset.map(nearestMap, {...parameters, withDistances: false})) {
-    while (output && rows[clusters.length] < firstRow + rowCount) clusters.push(output.indices[rows[clusters.length] - firstRow])
+    while (output && rows[clusters.length] < firstRow + rowCount)
+      clusters.push(output.indices[rows[clusters.length] - firstRow])
     firstRow += rowCount
   }
   return clusters
@@ -51,7 +52,10 @@ export class Sample {
 
   static async of(dataset: Dataset, space: Space, seed: number): Promise<Sample> {
     const width = space.slots.length
-    const all = toPoints(space, await pickRows(dataset, [...space.slots], sampledRows(dataset.rowCount, SAMPLE_SIZE, seed)))
+    const all = toPoints(
+      space,
+      await pickRows(dataset, [...space.slots], sampledRows(dataset.rowCount, SAMPLE_SIZE, seed)),
+    )
     return new Sample(
       Array.from({length: all.length / width}, (_, row) => all.subarray(row * width, (row + 1) * width)),
     )

@@ -6,7 +6,7 @@ import {shortestDecimal} from '../../../src/core/numbers.ts'
 import {convertTable, kmeans, predictKMeans} from '../../../src/index.ts'
 import {serializeDocument} from '../../../src/output/model-file.ts'
 import {seeded} from '../../support/backends.ts'
-import {repositoryPath, scratchFolder} from '../../support/cli.ts'
+import {gpumineJson, repositoryPath, scratchFolder} from '../../support/cli.ts'
 import {needsPython} from '../../support/needs.ts'
 import {python} from '../../support/python.ts'
 import {column, upTo} from './support.ts'
@@ -27,6 +27,13 @@ describe('a large model', async () => {
 
   it('is written in pieces as the JSON that it would be whole', () => {
     expect(readFileSync(json, 'utf8') === serializeDocument(model)).toBe(true)
+  })
+
+  it('is printed in pieces by --json', async () => {
+    const file = scratch.path('large.npy')
+    await convertTable(rows, {output: file})
+    const report = await gpumineJson(['kmeans', file, '-k', 250, '--init', 'random', '--max-iter', 2])
+    expect([report.centroids.flat().length, report.shifts.length]).toEqual([250 * 300, 2])
   })
 
   it('predicts from .safetensors as training assigned, at about twice the size of its f32 centroids', async () => {
