@@ -1,7 +1,7 @@
 // Bundles the TypeScript into dist/ and compiles each assembly/*.ts into dist/*.wasm.
 import {createHash} from 'node:crypto'
 import {copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync} from 'node:fs'
-import {basename, join, resolve} from 'node:path'
+import {basename, dirname, join, resolve} from 'node:path'
 import {build as bundle} from 'esbuild'
 import {credits} from './credits.js'
 
@@ -12,12 +12,16 @@ const ENTRIES = {
   'bench/read': 'bench/files/read-main.ts',
   index: 'src/index.ts',
   'generate-thread': 'src/table/generate/thread-main.ts',
-  'input-thread': 'src/table/thread-main.ts',
-  'output-thread': 'src/formats/writing/thread-main.ts',
   'ssh-thread': 'src/entries/ssh-thread.ts',
-  'signals-thread': 'commands/shared/signals-thread.ts',
   'cpu-thread': 'src/entries/cpu-thread.ts',
   worker: 'src/entries/worker.ts',
+}
+
+/** Small threads, each bundled whole: Node loads one file much sooner than thirty chunks. */
+const WHOLE_ENTRIES = {
+  'input-thread': 'src/table/thread-main.ts',
+  'output-thread': 'src/formats/writing/thread-main.ts',
+  'signals-thread': 'commands/shared/signals-thread.ts',
   'watchdog-thread': 'src/worker/watchdog-thread.ts',
 }
 
@@ -29,16 +33,47 @@ const COMMON = {
   target: 'node20.19',
   loader: {'.wgsl': 'text'},
   external: ['webgpu', '@duckdb/*', 'gl', 'cpu-features', 'typescript', '*.node'],
-  // The bundled CommonJS packages expect these.
-  banner: {
-    js: [
-      "import {createRequire as __createRequire} from 'node:module';",
-      "import {fileURLToPath as __fileURLToPath} from 'node:url';",
-      'const require = __createRequire(import.meta.url);',
-      "const __filename = __fileURLToPath(import.meta.url), __dirname = __fileURLToPath(new URL('.', import.meta.url));",
-    ].join(''),
-  },
   logLevel: 'warning',
+}
+
+/** The bundled CommonJS packages expect these names. Defining them takes time, so only a file that uses one does. */
+const COMMON_JS_NAME = /\b(require|__filename|__dirname)\b/
+const COMMON_JS_BANNER = [
+  "import {createRequire as __createRequire} from 'node:module';",
+  "import {fileURLToPath as __fileURLToPath} from 'node:url';",
+  'const require = __createRequire(import.meta.url);',
+  "const __filename = __fileURLToPath(import.meta.url), __dirname = __fileURLToPath(new URL('.', import.meta.url));\n",
+].join('')
+
+/**
+ * esbuild cuts a chunk for each set of entries that share a module. Imported by all, src/core becomes one and not 25.
+ * @type {(root: string) => import('esbuild').BuildOptions}
+ */
+function coreAsOneChunk(root) {
+  const resolveDir = join(root, 'src/core')
+  const contents = readdirSync(resolveDir)
+    .map((name) => `import './${name}'`)
+    .join('\n')
+  /** @type {import('esbuild').Plugin['setup']} */
+  const setup = (plugin) => {
+    plugin.onResolve({filter: /^all-of-core$/}, ({path}) => ({path, namespace: 'made'}))
+    plugin.onLoad({filter: /./, namespace: 'made'}, () => ({contents, resolveDir}))
+  }
+  return {inject: ['all-of-core'], plugins: [{name: 'core', setup}]}
+}
+
+/**
+ * Returns the files that went in.
+ * @type {(root: string, options: import('esbuild').BuildOptions) => Promise<string[]>}
+ */
+async function bundleModules(root, options) {
+  const place = {absWorkingDir: root, outdir: 'dist'}
+  const {outputFiles, metafile} = await bundle({...COMMON, ...place, ...options, metafile: true, write: false})
+  for (const {path, text} of outputFiles) {
+    mkdirSync(dirname(path), {recursive: true})
+    writeFileSync(path, COMMON_JS_NAME.test(text) ? COMMON_JS_BANNER + text : text)
+  }
+  return Object.keys(metafile.inputs)
 }
 
 // Modules work in a memory that their caller lays out: no allocator, no garbage collector, data below 64 KiB.
@@ -80,11 +115,13 @@ async function compileAssembly(root) {
 /** @type {(root: string) => Promise<void>} */
 export async function build(root) {
   rmSync(join(root, 'dist'), {recursive: true, force: true})
-  const chunks = {entryPoints: ENTRIES, splitting: true, outdir: 'dist'}
-  const {metafile} = await bundle({...COMMON, ...chunks, absWorkingDir: root, metafile: true})
-  writeFileSync(join(root, 'dist/CREDITS.md'), credits(root, Object.keys(metafile.inputs)))
+  const inputs = await Promise.all([
+    bundleModules(root, {entryPoints: ENTRIES, splitting: true, ...coreAsOneChunk(root)}),
+    bundleModules(root, {entryPoints: WHOLE_ENTRIES}),
+  ])
+  writeFileSync(join(root, 'dist/CREDITS.md'), credits(root, inputs.flat()))
   // Travels to hosts as the argument of `node -e`.
   const installer = {entryPoints: ['src/worker/installer.ts'], outfile: 'dist/installer.cjs', minify: true}
-  await bundle({...COMMON, ...installer, absWorkingDir: root, format: 'cjs', banner: undefined})
+  await bundle({...COMMON, ...installer, absWorkingDir: root, format: 'cjs'})
   await compileAssembly(root)
 }
