@@ -41,6 +41,8 @@ export interface ShardShape {
   expectedRowCount: number
   /** What kernels keep for each row between passes. */
   stateBytesPerRow?: number
+  /** As in `Cost`. */
+  leastRowsPerThread?: number
 }
 
 /** Enough for an assignment and a few bounds. */

@@ -59,7 +59,8 @@ export function openCpu(
     info: {backend: 'cpu', device: CPU_DEVICE, isGpu: false, warnings: []},
     openShard(shape) {
       const {bytesPerRow, maxChunkRowCount} = cpuRowCosts(shape)
-      const {laneCount, open} = claimLanes((shape.expectedRowCount * bytesPerRow) / MIN_BYTES_PER_THREAD)
+      const rowsPerThread = Math.max(MIN_BYTES_PER_THREAD / bytesPerRow, shape.leastRowsPerThread ?? 0)
+      const {laneCount, open} = claimLanes(shape.expectedRowCount / rowsPerThread)
       return new ChunkedShard(shape, {
         kernels,
         laneCount,
