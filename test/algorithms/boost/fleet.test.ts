@@ -70,6 +70,13 @@ describe.each(['cpu', 'webgpu'] as const)('the same trees on %s', (backend) => {
 })
 
 describe('the same trees', () => {
+  it('on threads, which use the memory of their histograms again', async () => {
+    const many = scratch.write('many.csv', HEADER + linesOf(rows).repeat(13))
+    const modelOn = async (threads) =>
+      (await trainBoost(many, {...TASKS[1], ...SETTINGS, backend: 'cpu', threads})).model
+    expect(await modelOn(3)).toEqual(await modelOn(1))
+  })
+
   it.each([
     {during: 'the holdout', round: 2},
     {during: 'the last fit', round: 5},

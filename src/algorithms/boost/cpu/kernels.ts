@@ -18,6 +18,7 @@ import {
 } from '../kernels.ts'
 import {type PassShape, packKeys, packLookups, packTask, scoreLinesOf, TASK_WORDS} from '../packing.ts'
 import {predictionKernels} from '../predictions.ts'
+import {ResultMemory} from '../result-memory.ts'
 import {addTrees, type BinnedRows, binRows, boostWasm, type Scores, scoreRows, startScores} from './forest.ts'
 
 /** The bins of one stripe stay in cache while each of its nodes takes its rows. */
@@ -74,6 +75,8 @@ class Fit {
   private readonly nodes: number
   private readonly firstBins: number
   private readonly scratch: number
+  /** Shared, so that the thread which merges them reads them in place. */
+  private readonly results = new ResultMemory(SharedArrayBuffer)
   /** The trees in `scores`, and the losses that they leave. */
   private measured?: {treeCount: number; losses: Losses}
   /** The pass that `gradients` and `nodes` are from. */
@@ -133,7 +136,13 @@ class Fit {
     const length = 2 * rows.layout.binCount * nodeCount
     const [words, sums] = [chunk.copyIn(tree.words), chunk.allocate(8 * length)]
     wasm.addHistograms(task, words, rows.bins, gradients, nodes, this.firstBins, this.stripeRows, this.scratch, sums)
-    return handOver(chunk.view(Float64Array, sums, length).slice())
+    const histograms = chunk.view(Float64Array, sums, length)
+    // Streamed rows have a new fit for each pass, and shared memory is slow to be freed.
+    const memory = last && this.results.take(step, 8 * length)
+    if (!memory) return handOver(histograms.slice())
+    const result = new Float64Array(memory, 0, length)
+    result.set(histograms)
+    return result
   }
 }
 

@@ -19,6 +19,7 @@ import {
 } from '../kernels.ts'
 import {packKeys, packLookups, packTask, scoreLinesOf, TASK_WORDS} from '../packing.ts'
 import {predictionKernels} from '../predictions.ts'
+import {ResultMemory} from '../result-memory.ts'
 import {addTrees, type BinnedRows, binRows, scoreRows} from './forest.ts'
 import {boostPipeline, SHADER_NAMES, STRIPE_ROWS} from './shaders.ts'
 
@@ -26,7 +27,6 @@ import {boostPipeline, SHADER_NAMES, STRIPE_ROWS} from './shaders.ts'
 const workgroupCountFor = ({gpu}: GpuChunk): number => (gpu.isSoftware ? 4 : 1024)
 const MOST_STRIPES_PER_GROUP = 64
 const LEVEL_SHADERS = ['route', 'histogram', 'to-floats'] as const
-const REUSED_STEPS = 10
 
 const stripeCountOf = ({rowCount}: GpuChunk): number => Math.ceil(rowCount / STRIPE_ROWS)
 const powerOfTwoAbove = (size: number): number => 2 ** Math.ceil(Math.log2(size))
@@ -65,8 +65,7 @@ interface Fit {
   /** The most nodes of a pass so far, and the most bytes of its tree. */
   nodeRoom: number
   treeRoom: number
-  /** By step. */
-  readbacks: ArrayBuffer[]
+  results: ResultMemory<ArrayBuffer>
 }
 
 /** The fit's state, which holds all its trees once `commands` are sent. */
@@ -92,7 +91,7 @@ async function caughtUp(chunk: GpuChunk, commands: Commands, fit: FitSoFar): Pro
       firstBins: chunk.buffer('columns', rows.layout.firstBins),
       nodeRoom: 0,
       treeRoom: 0,
-      readbacks: [],
+      results: new ResultMemory(ArrayBuffer),
     }
   })
   if (state.treeCount === trees.value.length) return state
@@ -149,13 +148,6 @@ async function levelFor(chunk: GpuChunk, state: Fit, {tree, nodeCount}: Histogra
   })
 }
 
-/** Fresh pages would cost more than the copy into them, so a tree's first passes use the memory of the tree before. */
-function roomFor({readbacks}: Fit, step: number, bytes: number): ArrayBuffer {
-  if (step >= REUSED_STEPS) return new ArrayBuffer(bytes)
-  if (!(readbacks[step]?.byteLength >= bytes)) readbacks[step] = new ArrayBuffer(bytes)
-  return readbacks[step]
-}
-
 async function sumGradients(chunk: GpuChunk, request: HistogramRequest): Promise<Float64Array> {
   const {labels, growth, tree, nodeCount, step} = request
   const commands = chunk.commands()
@@ -175,7 +167,7 @@ async function sumGradients(chunk: GpuChunk, request: HistogramRequest): Promise
     .dispatch(level.router, stripeCount)
     .dispatch(level.summer, groupsPerStripe * Math.ceil(stripeCount / stripesPerGroup))
     .dispatch(level.converter, Math.ceil(bytes / 8 / 256))
-    .finish({buffer: level.histograms, bytes, into: roomFor(state, step, bytes)})
+    .finish({buffer: level.histograms, bytes, into: state.results.take(step, bytes)})
   return new Float64Array(sums, 0, bytes / 8)
 }
 
