@@ -90,5 +90,5 @@ export function foldSection({perFold}: ClassValidation | NumberValidation): Cont
     [fold + 1, scores.rows, ...namedScores(scores).map(([, value]) => value)].map(number),
   )
   const about = 'Each fold is scored by a model that was trained on the others.'
-  return perFold.length > 1 && section('Scores by fold', about, table(['fold', 'rows', ...names], rows))
+  return perFold.length > 1 && section('Scores by fold', about, table(['fold', 'rows', ...names], rows), true)
 }
