@@ -131,7 +131,7 @@ function withVectors(heads: ColumnHead[]): ColumnHead[] {
     ]
     if (length === undefined) return {...head, cells: cells as HeadCell[]}
     if (length === 0) return {...head, cells: cells.map((cell) => (Array.isArray(cell) ? JSON.stringify(cell) : cell))}
-    const type = head.type?.replace(/\[\d*\]$/, '')
+    const type = /^(.*)\[\d*\]$/.exec(head.type ?? '')?.[1]
     for (let index = 0; index < length; index++) {
       const own = cells.map((cell) => (Array.isArray(cell) && cell.length === length ? cell[index] : Number.NaN))
       places.push({

@@ -44,7 +44,10 @@ describe('Parquet', () => {
     })
     const {all, odd} = await withSource(fixture('snappy.parquet'), {}, read, {threads: 2, bytesPerThread: 1})
     expect(rowsOf(all)).toEqual(rowsOf((await withSource(fixture('mixed.csv'), {}, read)).all))
-    expect(odd).toEqual(all.filter(({id}) => id % 2 === 1))
+    // A text's code depends on the blocks that were read before.
+    const contentOf = (block) => [block.trace, rowsOf([block])]
+    expect(odd.length).toBeGreaterThan(1)
+    expect(odd.map(contentOf)).toEqual(all.filter(({id}) => id % 2 === 1).map(contentOf))
   })
 
   it('shares a large row group out in pieces, with gaps and a dictionary', async () => {

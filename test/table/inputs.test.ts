@@ -60,6 +60,15 @@ describe('Parquet', () => {
     expect((await asCsv(path))[1]).toBe(cells.map(([, text]) => text).join())
   })
 
+  it('warns when it copies a decimal that is too long to keep', async () => {
+    const codesWhenCopying = async (columns: string) => {
+      const warnings = []
+      await asCsv(fixture('long-decimal.parquet'), {columns, onWarning: (warning) => warnings.push(warning)})
+      return codesOf(warnings)
+    }
+    expect([await codesWhenCopying('x'), await codesWhenCopying('amount')]).toEqual([[], ['digits-lost']])
+  })
+
   it("takes pandas' index for neither label nor feature", async () => {
     for (const name of ['default-label', 'index']) {
       const {model} = await trainBayes(fixture(`${name}.parquet`), cpu)
@@ -169,6 +178,14 @@ describe('vectors', () => {
     } finally {
       await fleet.close()
     }
+  })
+
+  it("may be Spark ML's, dense or sparse", async () => {
+    const vectors = ['1, NULL, NULL, [1, 0, 2]', '0, 3, [0, 2], [3, 4]', '0, 3, [1], [20]', '1, NULL, NULL, [0, 22, 0]']
+    const type = 'STRUCT(type TINYINT, size INTEGER, indices INTEGER[], "values" DOUBLE[])'
+    const query = vectors.map((parts) => `SELECT row(${parts})::${type} AS features`).join(' UNION ALL ')
+    const spark = await writeQuery(scratch.path('spark.parquet'), query)
+    expect(centroidsOf(await twoMeans(spark)).join(' ')).toBe('0,21,0 2,0,3')
   })
 
   it('are never the label', async () => {

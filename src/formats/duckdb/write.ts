@@ -136,11 +136,11 @@ function budgetOf(
   return {groupRowCount, threads, memoryBytes: Math.max(4 * MOST_WAITING_BYTES, forThreads, 8 * groupBytes)}
 }
 
-function warnOfStrays({path, run}: Destination, {columns}: TableLayout, survey?: Survey): void {
+function warnOfStrays({run}: Destination, {columns}: TableLayout, survey?: Survey): void {
   for (const [column, text] of survey?.strays ?? []) {
     const {name, isNumeric, type} = columns[column]
     if (!isNumeric || type) continue
-    const message = `Column ${shown(name)} is text in ${path}, because among its numbers it holds ${shown(text)}.`
+    const message = `Column ${shown(name)} is written as text, because among its numbers it holds ${shown(text)}.`
     run.warn('mixed-column', `${message} If that means "missing", list it in --na.`)
   }
 }

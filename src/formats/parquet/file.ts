@@ -9,7 +9,7 @@ import {fileError, shown} from '../faults.ts'
 import type {HeadRow} from '../head.ts'
 import {headRowCount, MAX_COLUMN_COUNT} from '../limits.ts'
 import {MissingCells} from '../missing.ts'
-import type {FileContext, TableFile} from '../table-file.ts'
+import type {Cut, FileContext, TableFile} from '../table-file.ts'
 import {listAt, type TypedColumn, textAt} from '../typed-columns.ts'
 import {type Footer, readFooter, readIndexNames} from './footer.ts'
 import {parquetPieces} from './pieces.ts'
@@ -22,7 +22,7 @@ const kindOf = (type: string): Column['kind'] =>
   isNumber(type) ? 'number' : /^(DATE|TIME)[^[]*$/.test(type) ? 'date' : 'text'
 
 const headExpression = (column: ColumnSql): Expression =>
-  (column.type === 'BOOLEAN' ? undefined : asNumber(column)) ?? asList(column) ?? asText(column)
+  (column.type === 'BOOLEAN' ? undefined : asNumber(column)) ?? column.list?.() ?? asList(column) ?? asText(column)
 
 function headCellAt(column: TypedColumn, row: number, missing: MissingCells): HeadRow[number] {
   if (column.kind === 'texts') {
@@ -75,6 +75,17 @@ async function readHead(file: DiskFile, footer: Footer, context: FileContext): P
   return head
 }
 
+function warnOfRounding({columns}: Footer, {job}: Cut, {run}: FileContext): void {
+  for (const position of job.plan.carry ?? []) {
+    const column = columns.at(job.positions[position])
+    if (column?.isRounded)
+      run.warn(
+        'digits-lost',
+        `Column ${shown(column.name)} has decimals of over 38 digits, which are copied as doubles.`,
+      )
+  }
+}
+
 export async function openParquet(file: DiskFile, context: FileContext): Promise<TableFile> {
   const {path} = file
   const database = await readingDatabase()
@@ -100,7 +111,10 @@ export async function openParquet(file: DiskFile, context: FileContext): Promise
     head: await readHead(file, footer, context),
     estimatedRowCount: groups.reduce((sum, {rowCount}) => sum + rowCount, 0),
     sizeBytes: groups.reduce((sum, group) => sum + group.sizeBytes, 0),
-    pieces: (cut) => parquetPieces(file, footer, cut),
+    pieces(cut) {
+      warnOfRounding(footer, cut, context)
+      return parquetPieces(file, footer, cut)
+    },
     lineAt: (row) => row + 1,
   }
 }

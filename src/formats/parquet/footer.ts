@@ -1,7 +1,8 @@
 // What a Parquet file says of itself.
 import type {DiskFile} from '../disk.ts'
 import type {Database} from '../duckdb/open.ts'
-import type {ColumnSql} from '../duckdb/selection.ts'
+import type {ColumnSql, Expression} from '../duckdb/selection.ts'
+import {MAX_COLUMN_COUNT} from '../limits.ts'
 import {type Numbers, type Texts, textAt} from '../typed-columns.ts'
 import {type ColumnChunk, ITEM_BYTES, type Leaf} from './pages.ts'
 import {aliasOf, pathSql, scanSql} from './scan.ts'
@@ -17,6 +18,8 @@ export interface RowGroup {
 
 export interface ParquetColumn extends ColumnSql {
   name: string
+  /** A decimal that is too long for DuckDB, which reads it as a double. */
+  isRounded: boolean
   /** Present for plain numbers and lists of them. */
   leaf?: Leaf & {index: number}
 }
@@ -48,8 +51,19 @@ function partsByColumn([, ...parts]: SchemaPart[]): SchemaPart[][] {
   return columns
 }
 
-/** Mends two readings of DuckDB's. */
+const SPARK_VECTOR = 'STRUCT(type TINYINT, size INTEGER, indices INTEGER[], values DOUBLE[])'
+
+/** A sparse one has the type 0, and its zeros are spelled out. */
+function sparkVector(value: string): Expression {
+  const [type, size, indices, values] = ['type', 'size', 'indices', 'values'].map((part) => `${value}['${part}']`)
+  const cell = `coalesce(${values}[list_position(${indices}, place)], 0)`
+  const spelled = `list_transform(range(least(${size}, ${MAX_COLUMN_COUNT + 1})), lambda place: ${cell})`
+  return {sql: `CASE WHEN ${type} = 0 THEN ${spelled} ELSE ${values} END`, type: 'DOUBLE[]'}
+}
+
+/** Where DuckDB's own reading will not do. */
 function sqlOf(parts: SchemaPart[], value: string, type: string): ColumnSql {
+  if (type.replaceAll('"', '') === SPARK_VECTOR) return {value, type, list: () => sparkVector(value)}
   if (parts[0].storedAs === 'INT96') {
     // Spark overflows on times far ahead, and what it writes for them reads as far back.
     return {value: `if(${value} < '0001-01-01', error('an INT96 time before the year 1'), ${value})`, type}
@@ -82,7 +96,13 @@ async function readColumns(database: Database, file: DiskFile): Promise<ParquetC
   const columns = partsByColumn(parts).map((own, position) => {
     const {type} = types[position]
     leafCount += own.filter(({childCount}) => !childCount).length
-    return {name: own[0].name, ...sqlOf(own, aliasOf(position), type), leaf: leafOf(own, type, leafCount - 1)}
+    const isRounded = type === 'DOUBLE' && own[0].storedAs !== 'DOUBLE'
+    return {
+      name: own[0].name,
+      isRounded,
+      ...sqlOf(own, aliasOf(position), type),
+      leaf: leafOf(own, type, leafCount - 1),
+    }
   })
   lastSchema = {key, columns}
   return columns
