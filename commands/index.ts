@@ -27,6 +27,7 @@ import {checkCommandWords} from './shared/command-words.ts'
 import {reportFailure} from './shared/failure.ts'
 import {flushStderr, mayHaveLoadedDriver} from './shared/native-stderr.ts'
 import {interruptSignal, watchForInterrupts} from './shared/signals.ts'
+import {Transform} from './transform.ts'
 
 export {inManualOrder} from './shared/command-words.ts'
 export {GpumineHelp} from './shared/help.ts'
@@ -49,6 +50,7 @@ export const COMMANDS: Record<string, Command.Class> = {
   'ga:run': GaRun,
   'ga:tsp': GaTsp,
   run: RunJob,
+  transform: Transform,
   inspect: Inspect,
   convert: Convert,
   'generate:blobs': GenerateBlobs,

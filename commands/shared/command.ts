@@ -1,6 +1,7 @@
 import {Command, type Interfaces} from '@oclif/core'
 import {mayHaveGpu} from '../../src/backends/webgpu/adapter.ts'
 import {UserError} from '../../src/core/errors.ts'
+import type {FleetOptions} from '../../src/core/fleet.ts'
 import type {RunOptions} from '../../src/core/run.ts'
 import {printable} from '../../src/core/terminal-text.ts'
 import {checkOutputPlaces} from './output-places.ts'
@@ -12,6 +13,8 @@ import {reportFailure} from './failure.ts'
 import {heading} from './headings.ts'
 import {hideNativeStderr} from './native-stderr.ts'
 import {interruptSignal} from './signals.ts'
+import {stepsOf} from './step-flags.ts'
+import {formatOptions} from './table-flags.ts'
 
 type Values = Record<string, unknown>
 
@@ -28,6 +31,9 @@ function mayOpenDeviceHere({backend, hosts, workers, slurm}: TerminalFlags): boo
   return backend === 'webgpu' || (backend === 'auto' && mayHaveGpu())
 }
 
+/** Ends a command that was only to be explained. */
+class Explained extends Error {}
+
 /** What every command shares: notes and the bar on stderr, results on stdout, and the way it fails. */
 export abstract class GpumineCommand extends Command {
   private readonly bar = new ProgressBar()
@@ -42,8 +48,22 @@ export abstract class GpumineCommand extends Command {
     // Or else, after a wrong flag under NODE_ENV=development, oclif warns the user that nothing was parsed.
     this.parsed = true
     const parsed = await super.parse(options)
+    const steps = 'explain' in (this.ctor.flags ?? {}) ? stepsOf(parsed.raw) : []
+    if (steps.length > 0) Object.assign(parsed.flags, {steps})
     await checkOutputPlaces(parsed, this.rewritesRows)
+    if (parsed.flags.explain) await this.explain(parsed.args, parsed.flags)
     return parsed
+  }
+
+  private async explain({file = []}: Values, flags: Values): Promise<never> {
+    const {explainSteps, explanationText} = await import('../../src/table/steps/explain.ts')
+    const {data, hosts, slurm, workers} = flags as FleetOptions
+    const format = formatOptions(flags as Parameters<typeof formatOptions>[0])
+    const options = {...format, ...this.runOptions({quiet: !!flags.quiet}), data, hosts, slurm, workers}
+    const explanation = await explainSteps(file as string[], options)
+    const command = this.id?.replaceAll(':', ' ') ?? ''
+    await (flags.json ? this.printJson(explanation) : this.print(explanationText(explanation, command)))
+    throw new Explained()
   }
 
   /** Connects a job to the terminal. */
@@ -104,7 +124,7 @@ export abstract class GpumineCommand extends Command {
 
   protected override async catch(error: Error): Promise<void> {
     this.bar.clear()
-    await reportFailure(error, this.argv)
+    if (!(error instanceof Explained)) await reportFailure(error, this.argv)
   }
 
   protected override async finally(): Promise<void> {

@@ -1,6 +1,7 @@
 import {Args, Flags, type Interfaces} from '@oclif/core'
 import type {FormatOptions} from '../../src/core/table.ts'
 import {countFlag} from './flag-values.ts'
+import {stepFlags} from './step-flags.ts'
 
 export const fileArgument = Args.string({
   description: 'Tables to read: files, globs or - for stdin. Stdin by default.',
@@ -17,6 +18,7 @@ export const modelArgument = Args.string({
 const helpGroup = 'FORMAT'
 
 export const formatFlags = {
+  ...stepFlags,
   delimiter: Flags.string({helpGroup, helpValue: 'CHAR', summary: 'What separates cells. Guessed by default.'}),
   quote: Flags.string({
     helpGroup,
@@ -40,8 +42,13 @@ export const formatFlags = {
   }),
 }
 
-export function formatOptions(flags: Interfaces.InferredFlags<typeof formatFlags>): FormatOptions {
+/** `GpumineCommand.parse` adds `steps`, as only it sees the order of the flags. */
+export function formatOptions(
+  flags: Interfaces.InferredFlags<typeof formatFlags> & Pick<FormatOptions, 'steps'>,
+): FormatOptions {
   return {
+    steps: flags.steps,
+    stepMemoryBytes: flags['step-memory'],
     delimiter: flags.delimiter,
     quote: flags.quote,
     header: flags.header,

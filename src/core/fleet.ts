@@ -3,6 +3,7 @@
 import type {BackendChoice, BackendName} from './backend.ts'
 import type {Pass, RowMap, UnitParameters} from './pass.ts'
 import type {Run} from './run.ts'
+import type {DoneStep, TableStep} from './stages.ts'
 import type {CarriedCells, FormatOptions, Input, LoadPlan, Schema, SlotSummary} from './table.ts'
 
 export const DATA_MODES = ['local', 'shared', 'hosts'] as const
@@ -133,6 +134,12 @@ export interface LoadOptions {
 /** An input whose head has been read, wherever it lies. */
 export interface Table {
   schema: Schema
+  /** What its rows have been through. */
+  steps: DoneStep[]
+  /** This table behind more steps. Those that need all the rows run now. Closing either table closes both. */
+  withSteps(steps: readonly TableStep[]): Promise<Table>
+  /** For one read of cells alone, which needs no backend. `extent` is complete once that has ended. */
+  carried(): {extent: Extent; read(this: void, carry: Carry): AsyncIterable<MappedBlock<never>>}
   /** Reads the rows onto the workers. An input with no usable row is an error. */
   load(plan: LoadPlan, cost: Cost, options?: LoadOptions): Promise<Dataset>
   /** Reads, maps and forgets one block after another, in the input's order and in bounded memory. */

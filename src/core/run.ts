@@ -1,3 +1,5 @@
+import type {StepReport} from './steps.ts'
+
 export interface Notice {
   code: string
   message: string
@@ -27,6 +29,9 @@ export interface RunOptions {
 export class Run {
   readonly warnings: Notice[] = []
   readonly notes: Notice[] = []
+  readonly steps: StepReport[] = []
+  /** False once a step has run that may give other bytes the next time. */
+  isReproducible = true
   readonly signal: AbortSignal
   private readonly options: RunOptions
   private readonly startedMs = performance.now()

@@ -68,6 +68,8 @@ export interface Column {
   isFreeText?: boolean
   /** A text column of true and false, which a number field reads as 1 and 0. */
   isBoolean?: boolean
+  /** A column of numbers such as 00501, which steps take for codes. */
+  hasLeadingZeros?: boolean
   /** No row of the input has a value. */
   isEmpty?: boolean
   /** Distinct present cells over the head's `Schema.headRowCount` rows: 1 where none is missing or recurs. */

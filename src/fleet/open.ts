@@ -1,5 +1,7 @@
 import type {KernelSources} from '../backends/kernel-sources.ts'
 import type {Fleet, FleetOptions, Table} from '../core/fleet.ts'
+import type {FormatOptions} from '../core/table.ts'
+import {readsFor, relationalSteps} from '../table/stepped.ts'
 import {chooseLauncher} from './launchers/choose.ts'
 import {placeUnits} from './placement.ts'
 import {type Launcher, Roster} from './roster.ts'
@@ -17,9 +19,20 @@ export function fleetOf(options: FleetOptions, launcher: Launcher, workerCount: 
   let closing: Promise<unknown> | undefined
   return {
     async openTable(input, format, run, reads = 'many'): Promise<Table> {
-      const table = new FleetTable(await openFeed({input, format, reads, workerCount}, roster, run), roster, run)
+      const steps = relationalSteps(format.steps)
+      const feed = await openFeed({input, format, reads: readsFor(steps, reads), workerCount}, roster, run)
+      const {stepMemoryBytes, seed}: FormatOptions & {seed?: number} = format
+      const table = new FleetTable(feed, {
+        roster,
+        run,
+        workerCount,
+        options: {stepMemoryBytes, seed, threads: options.threads},
+      })
       tables.push(table)
-      return table
+      return table.withSteps(steps).catch(async (error: unknown) => {
+        await table.close()
+        throw error
+      })
     },
     place: (...request) => placeUnits(roster, ...request),
     report: () => roster.report(),

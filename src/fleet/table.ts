@@ -1,5 +1,7 @@
 import {UserError} from '../core/errors.ts'
-import type {Cost, Dataset, LoadOptions, MappedBlock, MappedStream, Table} from '../core/fleet.ts'
+import type {DoneStep, TableStep} from '../core/stages.ts'
+import type {StagedFeed, StepSetting} from './feeds/staged.ts'
+import type {Carry, Cost, Dataset, LoadOptions, MappedBlock, MappedStream, Table} from '../core/fleet.ts'
 import type {RowMap} from '../core/pass.ts'
 import type {Run} from '../core/run.ts'
 import type {StepOptions} from '../core/steps.ts'
@@ -58,17 +60,47 @@ const OPERATIONS_PER_LOADED_CELL = 100
 
 export class FleetTable implements Table {
   readonly schema: Schema
+  readonly steps: DoneStep[]
   private readonly feed: Feed
+  private readonly setting: StepSetting
+  /** The table as it was opened, which owns all that must be closed. */
+  private readonly root: FleetTable
+  private staging?: Promise<StagedFeed>
   private readonly roster: Roster
   private readonly run: Run
   private earlyRead?: EarlyRead
   private closing?: Promise<void>
 
-  constructor(feed: Feed, roster: Roster, run: Run) {
+  constructor(feed: Feed, setting: StepSetting, behind?: {root: FleetTable; feed: StagedFeed}) {
+    const {roster, run} = setting
+    this.setting = setting
+    this.root = behind?.root ?? this
+    this.steps = behind?.feed.chain.done ?? []
+    this.staging = behind && Promise.resolve(behind.feed)
     this.schema = feed.schema
     this.feed = feed
     this.roster = roster
     this.run = run
+  }
+
+  async withSteps(steps: readonly TableStep[]): Promise<Table> {
+    if (steps.length === 0) return this
+    this.staging ??= import('./feeds/staged.ts').then(({StagedFeed}) => StagedFeed.over(this.feed, this.setting))
+    const feed = await (await this.staging).extended(steps)
+    return new FleetTable(feed, this.setting, {root: this.root, feed})
+  }
+
+  carried(): ReturnType<Table['carried']> {
+    const {feed} = this
+    const tally = new ExtentTally(feed)
+    async function* read(carry: Carry): AsyncGenerator<MappedBlock<never>> {
+      for await (const block of feed.carried({...carry, fields: []})) {
+        tally.add(block)
+        yield {rowCount: block.rowCount, dropped: block.dropped, carried: block.carried}
+      }
+      tally.finish()
+    }
+    return {extent: tally.extent, read}
   }
 
   async load(plan: LoadPlan, cost: Cost, {fingerprint = false, carry}: LoadOptions = {}): Promise<Dataset> {
@@ -131,7 +163,9 @@ export class FleetTable implements Table {
   }
 
   close(): Promise<void> {
-    this.closing ??= this.feed.close()
+    if (this.root !== this) return this.root.close()
+    // The threads must have left the scratch folder before it goes.
+    this.closing ??= this.feed.close().then(async () => (await this.staging?.catch(() => undefined))?.close())
     return this.closing
   }
 

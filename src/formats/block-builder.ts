@@ -8,7 +8,7 @@ import type {Fault, Remark} from './faults.ts'
 import {MAX_TEXT_LENGTH} from './limits.ts'
 import {MissingCells} from './missing.ts'
 import {SlotRules} from './slot-rules.ts'
-import type {ReadOptions} from './source.ts'
+import type {BlockTrace, ReadOptions} from './source.ts'
 import type {Workspace} from './workspace.ts'
 
 /** What one read wants of one file. */
@@ -27,10 +27,21 @@ export interface ParseJob {
   constants?: string[]
   /** By slot: texts of earlier blocks. They get the first codes, so that a worker need not renumber this one. */
   seenTexts?: (string[] | undefined)[]
+  /** For steps, which may yet drop a row: a cell that is no number stays as Infinity, and `tracks` is filled. */
+  tracksRows?: boolean
 }
 
-export interface ParsedBlock extends Omit<Block, 'id' | 'fileIndex'> {
+/** What it takes to word a fault later. */
+export interface Tracks {
+  /** By row. */
+  lineOffsets: number[]
+  /** The cells that are no finite numbers, by their index among the values. */
+  badTexts: Map<number, string>
+}
+
+export interface ParsedBlock extends Omit<Block, 'id' | 'fileIndex'>, Pick<BlockTrace, 'stepCounts' | 'spooled'> {
   values?: Float64Array
+  tracks?: Tracks
   start: number
   end: number
   lineCount: number
@@ -79,6 +90,7 @@ export class BlockBuilder {
   private readonly rowBytes: number
   private readonly dropped: number[] = []
   private readonly carried = {parts: [] as Uint8Array[], ends: [] as number[]}
+  private readonly tracks?: Tracks
   private rowCount = 0
   private skippedCount = 0
   private firstSkipped?: Fault
@@ -99,6 +111,7 @@ export class BlockBuilder {
       field.kind === 'text' && !field.isPassage ? new Dictionary(field, job.seenTexts?.[slot]) : null,
     )
     if (fields.some((field) => field.kind === 'text' && field.isPassage)) this.passages = new Passages()
+    if (job.tracksRows) this.tracks = {lineOffsets: [], badTexts: new Map()}
     this.strideBytes = 16 * pairCount
     this.rowBytes = fields.length * (job.exact ? 8 : 4)
     this.rules = new SlotRules(workspace, job.plan, job.exact)
@@ -130,6 +143,7 @@ export class BlockBuilder {
     const {workspace, values, strideBytes, fields} = this
     if (this.missing.numbers.length > 0) this.blankMissingNumbers(rowCount)
     workspace.extendTo(this.cells + (this.rowCount + rowCount) * this.rowBytes)
+    for (let row = 0; this.tracks && row < rowCount; row++) this.tracks.lineOffsets.push(origin.lineOffsetOf(row))
     for (let first = 0, row = 0; first < rowCount && !this.fault; row++) {
       row += workspace.scanner.firstIrregularRow(
         values + row * strideBytes,
@@ -188,6 +202,7 @@ export class BlockBuilder {
       rowCount,
       cells,
       values,
+      tracks: this.tracks,
       dictionaries: this.dictionaries.map((dictionary) => dictionary?.texts ?? null),
       passages: this.passages?.finish(),
       summaries,
@@ -226,7 +241,10 @@ export class BlockBuilder {
     for (let slot = 0; slot < this.fields.length; slot++) {
       const value = doubles[first + slot]
       const {missing} = this.fields[slot]
-      if (this.rules.isOutOfBounds(slot, value)) return this.faultAt(row, slot, origin)
+      if (this.rules.isOutOfBounds(slot, value)) {
+        if (!this.tracks) return this.faultAt(row, slot, origin)
+        this.tracks.badTexts.set((this.rowCount + row) * this.fields.length + slot, origin.textOf(row, slot))
+      }
       if (!Number.isNaN(value)) continue
       if (typeof missing === 'number') doubles[first + slot] = missing
       else if (missing === 'drop') verdict = 'drop'
@@ -250,15 +268,17 @@ export class BlockBuilder {
   }
 
   private keepRows(first: number, rowCount: number): void {
-    const {scanner, bytes} = this.workspace
+    const {scanner, bytes, doubles} = this.workspace
     const {strideBytes, rowBytes} = this
     const width = this.fields.length
     const from = this.values + first * strideBytes
     const to = this.cells + this.rowCount * rowBytes
     this.rowCount += rowCount
     if (this.job.exact) {
+      if (rowBytes === strideBytes) return void bytes.copyWithin(to, from, from + rowCount * rowBytes)
       for (let row = 0; row < rowCount; row++) {
-        bytes.copyWithin(to + row * rowBytes, from + row * strideBytes, from + row * strideBytes + rowBytes)
+        const [source, target] = [(from + row * strideBytes) / 8, (to + row * rowBytes) / 8]
+        for (let slot = 0; slot < width; slot++) doubles[target + slot] = doubles[source + slot]
       }
       return
     }

@@ -8,7 +8,7 @@ export type HeadCell = number | string
 export type HeadRow = (HeadCell | number[])[]
 
 /** What a format with types says of a column. */
-export type Declared = Partial<Pick<Column, 'kind' | 'type' | 'isIndex'>>
+export type Declared = Partial<Pick<Column, 'kind' | 'type' | 'isIndex' | 'hasLeadingZeros'>>
 
 export interface ColumnHead extends Declared, Pick<Column, 'placeOf' | 'isInPath'> {
   name: string

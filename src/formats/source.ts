@@ -1,6 +1,8 @@
 // An opened input, as the fleet sees it. `openSource` and `reopenSource` in open.ts make one.
 import {GpumineError} from '../core/errors.ts'
 import type {Run} from '../core/run.ts'
+import type {StagedPlan} from '../core/stages.ts'
+import type {StepCount} from '../core/steps.ts'
 import type {Block, FormatOptions, LoadPlan, Schema} from '../core/table.ts'
 import type {ColumnHead} from './head.ts'
 
@@ -46,6 +48,13 @@ export interface ReadOptions extends CutOptions {
   run?: Run
 }
 
+/** A file in the reader's scratch folder, with rows that wait for a step that needs them all. */
+export interface Spooled {
+  name: string
+  /** Its rows are parts of groups. */
+  isMerged: boolean
+}
+
 /** What a reader of some blocks must tell the combiner about each, as plain JSON. */
 export interface BlockTrace {
   id: number
@@ -56,6 +65,8 @@ export interface BlockTrace {
   /** Bad records that `onBadRow: 'skip'` passed over, and what was wrong with the first. */
   skippedCount: number
   firstSkipped?: string
+  stepCounts?: StepCount[]
+  spooled?: Spooled
 }
 
 export interface SourceBlock extends Block {
@@ -92,7 +103,7 @@ export interface Source {
    * Blocks in the input's order, with ids 0, 1, 2, …; some may have no rows. Threads start parsing at this call, before
    * the first block is asked for, so iterate to the end, leave the loop, or close the source.
    */
-  read(plan: LoadPlan, options?: ReadOptions): AsyncIterable<SourceBlock>
+  read(plan: StagedPlan, options?: ReadOptions): AsyncIterable<SourceBlock>
   /** Ends the threads and removes the spooled copy of a pipe. Never fails. */
   close(): Promise<void>
 }

@@ -1,5 +1,5 @@
 // The functions that the library exports, and what they take.
-import {COLUMNS, INPUT, NUMBER, oneOf, PATH, renamed, SIZE, SWITCH} from '../core/option-kinds.ts'
+import {COLUMNS, INPUT, NUMBER, oneOf, PATH, renamed, SIZE, SWITCH, TARGET} from '../core/option-kinds.ts'
 import {publicFunction} from '../core/public-function.ts'
 import * as cleaning from '../fleet/clean.ts'
 import * as checking from '../fleet/doctor.ts'
@@ -9,6 +9,7 @@ import * as converting from '../table/convert.ts'
 import * as blobs from '../table/generate/blobs.ts'
 import * as inflating from '../table/generate/inflate.ts'
 import * as inspecting from '../table/inspect.ts'
+import * as transforming from './transform.ts'
 
 const READING = {...RUN_OPTIONS, ...FORMAT_OPTIONS, ...COLUMN_OPTIONS, threads: NUMBER}
 const GENERATING = {
@@ -31,6 +32,13 @@ export const inspectTable: typeof inspecting.inspectTable = publicFunction('insp
 export const convertTable: typeof converting.convertTable = publicFunction('convertTable', converting.convertTable, {
   arguments: {input: INPUT},
   options: {...READING, output: PATH, to: oneOf(TABLE_FORMATS), float32: SWITCH, guardFormulas: SWITCH},
+  required: ['output'],
+})
+
+/** `gpumine transform` */
+export const transform: typeof transforming.transform = publicFunction('transform', transforming.transform, {
+  arguments: {input: INPUT},
+  options: {...READING, ...FLEET_OPTIONS, seed: NUMBER, output: TARGET, guardFormulas: SWITCH},
   required: ['output'],
 })
 

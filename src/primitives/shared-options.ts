@@ -18,6 +18,7 @@ import {
   TEXT,
   TEXTS,
 } from '../core/option-kinds.ts'
+import {STEPS} from '../core/step-kinds.ts'
 import {splitWords} from '../core/shell-words.ts'
 
 export const RUN_OPTIONS = {
@@ -68,6 +69,9 @@ export const FORMAT_OPTIONS = {
   na: TEXTS,
   names: TEXTS,
   knownNames: TEXTS,
+  steps: STEPS,
+  stepMemoryBytes: SIZE,
+  stepMemory: renamed('stepMemoryBytes', SIZE),
 }
 
 export const TABLE_JOB_OPTIONS = {...JOB_OPTIONS, ...FORMAT_OPTIONS}

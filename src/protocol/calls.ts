@@ -7,7 +7,9 @@ import type {Notice} from '../core/run.ts'
 import type {BlockRows, CarriedCells, FormatOptions, LoadPlan, Schema, SlotSummary} from '../core/table.ts'
 import type {BlockTrace, CutOptions, SourceDescription} from '../formats/source.ts'
 import type {ColumnHead} from '../formats/head.ts'
+import type {StagedPlan} from '../core/stages.ts'
 import type {DuckDbCalls} from './duckdb-calls.ts'
+import type {StepCalls} from './step-calls.ts'
 
 /** What the combiner keeps of a block: everything but its rows. */
 export interface BlockRecord {
@@ -48,7 +50,7 @@ export type ReadAction =
 
 export interface ReadRequest {
   sourceId: number
-  plan: LoadPlan
+  plan: StagedPlan
   cut: CutOptions
   selection?: BlockSelection
   verifiesCuts?: boolean
@@ -85,7 +87,7 @@ export interface OpenedFiles extends Notices {
 }
 
 /** The combiner numbers the shards, unit sets, sources and reads that it opens, and ends any of them with `release`. */
-export interface WorkerCalls extends DuckDbCalls {
+export interface WorkerCalls extends DuckDbCalls, StepCalls {
   diagnose(request: object): Promise<Diagnosis>
   openBackend(request: BackendOptions): Promise<OpenedBackend>
   /** Rows a millisecond on a fixed piece of work. Only the ratio between workers means anything. */

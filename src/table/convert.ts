@@ -1,8 +1,9 @@
 import {refuseFlag, UserError} from '../core/errors.ts'
 import {Run, type RunOptions} from '../core/run.ts'
-import type {CarriedCells, FormatOptions, Input, Schema} from '../core/table.ts'
+import type {CarriedCells, FormatOptions, Input, LoadPlan, Schema} from '../core/table.ts'
 import {warnOfRounding} from '../formats/npy/write.ts'
-import type {Source} from '../formats/source.ts'
+import type {MappedBlock} from '../core/fleet.ts'
+import type {ReadOptions, Source} from '../formats/source.ts'
 import {packed, recordAt} from '../formats/writing/cells.ts'
 import {carriedColumn} from '../formats/writing/columns.ts'
 import {type TableOutput, withTableOutput} from '../formats/writing/table-output.ts'
@@ -10,7 +11,7 @@ import type {RowPiece} from '../formats/writing/types.ts'
 import {formatOfPath, type TableFormat} from '../output/table-file.ts'
 import {type ColumnOptions, wholeColumns, chooseFeatures, namesAt, resolveColumns} from './columns.ts'
 import {exactNumberField, keptCells} from './exact.ts'
-import {openSource} from './open.ts'
+import {openSteppedSource} from './stepped.ts'
 
 export interface ConvertOptions extends FormatOptions, ColumnOptions, RunOptions {
   /** `-` is stdout. */
@@ -44,7 +45,19 @@ function markingEmptyRows(cells: CarriedCells, columnCount: number): CarriedCell
   return packed(Array.from(cells.ends, (end, record) => (isEmpty(end, record) ? marked : recordAt(cells, record))))
 }
 
-function writeCells(source: Source, output: TableOutput, options: ConvertOptions, run: Run): Promise<void> {
+/** A source, as far as its cells go. */
+interface Cells {
+  schema: Schema
+  read(plan: LoadPlan, options: ReadOptions): AsyncIterable<MappedBlock<never>>
+}
+
+/** Gives the names of the columns that it wrote. */
+export async function writeCells(
+  source: Cells,
+  output: TableOutput,
+  options: FormatOptions & ColumnOptions,
+  run: Run,
+): Promise<string[]> {
   const {schema} = source
   const columns = chosenColumns(schema, options)
   // A stray text turns its column into text. Only to skip such rows must the numbers be parsed.
@@ -65,7 +78,8 @@ function writeCells(source: Source, output: TableOutput, options: ConvertOptions
   }
   const carried = columns.map((column) => carriedColumn(schema.columns[column]))
   const hasHeader = schema.hasHeader || options.names !== undefined
-  return output.write({carried, results: [], na: options.na, hasHeader}, pieces(), run)
+  await output.write({carried, results: [], na: options.na, hasHeader}, pieces(), run)
+  return namesAt(schema, columns)
 }
 
 function writeNumbers(source: Source, output: TableOutput, options: ConvertOptions, run: Run): Promise<void> {
@@ -98,7 +112,7 @@ export async function convertTable(input: Input, options: ConvertOptions): Promi
     refuseFlag(`--guard-formulas has no meaning for ${format}.`, 'Leave it out.')
   const run = new Run(options)
   const convert = async (output: TableOutput): Promise<void> => {
-    const source = await openSource(input, options, run, {reads: 'once', threads})
+    const source = await openSteppedSource(input, options, run, {reads: 'once', threads})
     try {
       await (format === 'npy' ? writeNumbers : writeCells)(source, output, options, run)
     } finally {

@@ -1,6 +1,5 @@
 // For commands that pass a table on with no job: cells as f64 or as text, with the gaps kept.
-import type {CarriedCells, Field, Schema} from '../core/table.ts'
-import type {SourceBlock} from '../formats/source.ts'
+import type {Block, CarriedCells, Field, Schema} from '../core/table.ts'
 import {packed, recordAt} from '../formats/writing/cells.ts'
 
 export const exactNumberField = (column: number): Field => ({
@@ -15,7 +14,7 @@ export const exactField = (schema: Schema, column: number): Field =>
   schema.columns[column].kind === 'number' ? exactNumberField(column) : {kind: 'text', column, missing: 'keep'}
 
 /** The carried cells of the records that became rows. */
-export function keptCells({carried, dropped}: SourceBlock): CarriedCells | undefined {
+export function keptCells({carried, dropped}: Pick<Block, 'carried' | 'dropped'>): CarriedCells | undefined {
   if (!carried || dropped.length === 0) return carried
   const isDropped = new Set(dropped)
   return packed(

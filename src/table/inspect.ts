@@ -12,7 +12,7 @@ import {
   withPlaces,
 } from './columns.ts'
 import {exactField} from './exact.ts'
-import {openSource} from './open.ts'
+import {openSteppedSource} from './stepped.ts'
 
 export interface InspectOptions extends FormatOptions, ColumnOptions, RunOptions {
   threads?: number
@@ -122,6 +122,9 @@ async function survey(source: Source, options: InspectOptions, run: Run): Promis
 /** Reads the whole input. Bad rows and cells are counted, not refused, since finding them is the purpose. */
 export async function inspectTable(input: Input, options: InspectOptions = {}): Promise<InspectReport> {
   const run = new Run(options)
-  const source = await openSource(input, {...options, onBadRow: 'skip'}, run, {reads: 'many', threads: options.threads})
+  const source = await openSteppedSource(input, {...options, onBadRow: 'skip'}, run, {
+    reads: 'many',
+    threads: options.threads,
+  })
   return survey(source, options, run).finally(() => source.close())
 }

@@ -1,8 +1,8 @@
 import {availableParallelism} from 'node:os'
 import type {ParsedBlock} from '../formats/block-builder.ts'
-import {parsePiece, type Task} from '../formats/pieces.ts'
 import type {SourceOptions} from '../formats/source.ts'
 import {ParsingThreads} from './parsing-threads.ts'
+import {performTask, type StagedTask} from './steps/task.ts'
 
 /** A thread takes as long to start as this much text takes to parse. */
 const BYTES_PER_THREAD = 8 << 20
@@ -44,10 +44,10 @@ export class Parsers {
     if (--this.readCount === 0 && wasWhole) void this.close()
   }
 
-  parse(task: Task, isUrgent = false): Promise<ParsedBlock[]> {
+  parse(task: StagedTask, isUrgent = false): Promise<ParsedBlock[]> {
     const {piece} = task
     const isInMemory = piece.format === 'array' && ArrayBuffer.isView(piece.data)
-    if (this.threadCount === 0 || isUrgent || isInMemory) return parsePiece(task)
+    if (this.threadCount === 0 || isUrgent || isInMemory) return performTask(task)
     return this.startedPool().parse(task)
   }
 

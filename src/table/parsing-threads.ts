@@ -3,8 +3,9 @@
 import {onExit} from '../core/cleanup.ts'
 import {ThreadPool} from '../core/thread-pool.ts'
 import type {ParsedBlock} from '../formats/block-builder.ts'
-import {mayUseDuckDb, ownBytesOf, type Task} from '../formats/pieces.ts'
+import {ownBytesOf} from '../formats/pieces.ts'
 import {scannerModule} from '../formats/workspace.ts'
+import {type StagedTask, taskMayUseDuckDb} from './steps/task.ts'
 
 const IS_SHUT = 0
 const BUSY_COUNT = 1
@@ -30,7 +31,7 @@ export async function throughGate<Result>({gate}: ThreadData, work: () => Promis
 
 export class ParsingThreads {
   private readonly gate = new Int32Array(new SharedArrayBuffer(8))
-  private readonly pool: ThreadPool<Task, ParsedBlock[]>
+  private readonly pool: ThreadPool<StagedTask, ParsedBlock[]>
   private readonly gated = new Set<Promise<unknown>>()
   private readonly withdrawFromExit = onExit(() => this.drainNow())
 
@@ -39,9 +40,9 @@ export class ParsingThreads {
     this.pool = new ThreadPool('input-thread.js', count, data)
   }
 
-  parse(task: Task): Promise<ParsedBlock[]> {
+  parse(task: StagedTask): Promise<ParsedBlock[]> {
     const parsed = this.pool.run(task, ownBytesOf(task.piece))
-    if (mayUseDuckDb(task.piece)) {
+    if (taskMayUseDuckDb(task)) {
       const forget = (): void => void this.gated.delete(parsed)
       this.gated.add(parsed)
       parsed.then(forget, forget)

@@ -1,17 +1,22 @@
 // One read of a source: hands pieces to the parsers ahead of need, and checks and yields their blocks in order.
 import {discard} from '../core/discard.ts'
 import type {Run} from '../core/run.ts'
+import type {StagedPlan} from '../core/stages.ts'
 import type {FormatOptions, LoadPlan, Schema} from '../core/table.ts'
 import type {ParsedBlock, ParseJob} from '../formats/block-builder.ts'
 import type {Place as VectorPlace, TypedJob} from '../formats/columnar.ts'
 import {shareCodes} from '../formats/dictionary.ts'
 import {BrokenStream, errorAt, type Fault} from '../formats/faults.ts'
-import {needsDuckDb, ownBytesOf, type Task} from '../formats/pieces.ts'
+import {duckDbFolder} from '../formats/duckdb/library.ts'
+import {needsDuckDb, ownBytesOf} from '../formats/pieces.ts'
 import {NarrowingError, type ReadOptions, type SourceBlock} from '../formats/source.ts'
 import type {Piece, TableFile} from '../formats/table-file.ts'
 import {placesByVector} from './columns.ts'
 import type {MatchedFile} from './matching.ts'
 import {type Parsers, STREAM_THREAD_COUNT} from './parsers.ts'
+import {needsOf, needsRowNumbers, rawPlanOf} from './steps/needs.ts'
+import {RowNumbering} from './steps/numbering.ts'
+import type {Staged, StagedTask} from './steps/task.ts'
 import {tell, warnOfSkipped} from './traces.ts'
 
 /** A thread that runs DuckDB takes about 150 MB, and a stream must stay small. So many pieces need no more threads. */
@@ -29,7 +34,7 @@ interface Pending {
   firstId: number
   sizeBytes: number
   /** Absent for a piece that nobody wants, and where the file's pieces ended with a failure. */
-  task?: Task
+  task?: StagedTask
   parsed: Promise<ParsedBlock[]>
 }
 
@@ -52,7 +57,7 @@ const rowBytesOf = (file: TableFile): number => file.sizeBytes / file.estimatedR
 
 export class Reading implements AsyncIterable<SourceBlock> {
   private readonly source: Readable
-  private readonly plan: LoadPlan
+  private readonly plan: StagedPlan
   private readonly options: ReadOptions
   private readonly run: Run
   private readonly queue: Pending[] = []
@@ -66,7 +71,7 @@ export class Reading implements AsyncIterable<SourceBlock> {
   private waiters: (() => void)[] = []
   private skipped: {count: number; first?: string} = {count: 0}
 
-  constructor(source: Readable, plan: LoadPlan, options: ReadOptions, run: Run) {
+  constructor(source: Readable, plan: StagedPlan, options: ReadOptions, run: Run) {
     this.source = source
     this.plan = plan
     this.options = options
@@ -98,7 +103,7 @@ export class Reading implements AsyncIterable<SourceBlock> {
           const block = await this.check(parsed, pending.firstId + index, pending, place)
           place = {end: parsed.end, line: place.line === undefined ? undefined : place.line + parsed.lineCount}
           if (!block) continue
-          done += block.rowCount + block.dropped.length
+          done += block.trace.stepCounts?.[0].rowsIn ?? block.rowCount + block.dropped.length
           const total = Number.isFinite(estimatedRowCount) ? Math.max(done, estimatedRowCount) : undefined
           run.progress({stage: 'reading', done, total, unit: 'rows'})
           yield block
@@ -167,8 +172,20 @@ export class Reading implements AsyncIterable<SourceBlock> {
     return pending
   }
 
-  private jobOf({file, positions: ownPositions, pathCells}: MatchedFile): TypedJob {
-    const {plan, options} = this
+  /** With stages, the file is read for what they need, and the plan applies to the rows that leave them. */
+  private jobsOf(matched: MatchedFile): {job: TypedJob; staged?: Staged} {
+    const {staging, ...plan} = this.plan
+    if (!staging) return {job: this.jobOf(matched, plan)}
+    const raw = this.jobOf(matched, rawPlanOf(needsOf(staging, plan)[0], plan))
+    const job = {...raw, plan, names: plan.fields.map(({column}) => staging.columns[column].name)}
+    return {
+      job: {...raw, exact: 'strict', tracksRows: true},
+      staged: {staging, job, firstRow: 0, duckDbFolder: duckDbFolder()},
+    }
+  }
+
+  private jobOf({file, positions: ownPositions, pathCells}: MatchedFile, plan: LoadPlan): TypedJob {
+    const {options} = this
     const {schema, format} = this.source
     const positions = [...ownPositions, ...pathCells.map((_, index) => file.columnCount + index)]
     const used = new Set([...plan.fields.map(({column}) => column), ...(plan.carry ?? [])])
@@ -199,10 +216,15 @@ export class Reading implements AsyncIterable<SourceBlock> {
     const {files, parsers} = this.source
     const {minBlockCount = 1, maxBlockBytes, wanted = () => true, verifiesCuts, leavesRowsInFile = false} = this.options
     const totalBytes = files.reduce((sum, {file}) => sum + file.sizeBytes, 0)
+    const {staging} = this.plan
+    const numbering =
+      staging && needsRowNumbers(staging)
+        ? new RowNumbering((task) => parsers.parse(task), staging.firstRow)
+        : undefined
     let [id, issuedBytes] = [0, 0]
     for (const matched of files) {
       try {
-        const job = this.jobOf(matched)
+        const {job, staged} = this.jobsOf(matched)
         for await (const piece of matched.file.pieces({
           blockCount: minBlockCount,
           maxBlockBytes: Math.min(
@@ -218,7 +240,7 @@ export class Reading implements AsyncIterable<SourceBlock> {
           id += piece.blockCount
           const isWanted = Array.from({length: piece.blockCount}, (_, index) => firstId + index).some(wanted)
           const skims = !isWanted && !!verifiesCuts && piece.format === 'csv'
-          const task = isWanted || skims ? {piece, job, skims} : undefined
+          const task = isWanted || skims ? {piece, job, skims, staged: staged && {...staged}} : undefined
           const sizeBytes = task ? Math.ceil(sizeOf(piece, matched.file, job)) : 0
           issuedBytes += sizeBytes
           while (!this.hasRoom(piece) && !this.isOver) await this.change()
@@ -226,7 +248,12 @@ export class Reading implements AsyncIterable<SourceBlock> {
           // Pipes and compressed formats show their size only now.
           if (piece.format === 'parquet') parsers.expect(totalBytes)
           else if (ownBytesOf(piece).length > 0 && issuedBytes > 1 << 24) parsers.expect(Infinity, STREAM_THREAD_COUNT)
-          this.enqueue({matched, firstId, sizeBytes, task, parsed: task ? parsers.parse(task) : Promise.resolve([])})
+          const parse = async (firstRow = 0): Promise<ParsedBlock[]> => {
+            if (task?.staged) task.staged.firstRow = firstRow
+            return task && !this.isOver ? parsers.parse(task) : []
+          }
+          const numbered = numbering?.firstRowOf({piece, job: {...job, plan: {fields: []}}, skims: false})
+          this.enqueue({matched, firstId, sizeBytes, task, parsed: numbered?.then(parse) ?? parse()})
         }
       } catch (error) {
         this.enqueue({matched, firstId: id, sizeBytes: 0, parsed: Promise.reject(error)})
@@ -253,7 +280,8 @@ export class Reading implements AsyncIterable<SourceBlock> {
     place: Place,
   ): Promise<SourceBlock | undefined> {
     const {file, fileIndex} = matched
-    const {start, end, lineCount: _, skippedCount, firstSkipped, fault, betterNarrowings, remarks, ...rows} = parsed
+    const {start, end, lineCount: _, skippedCount, firstSkipped, fault, betterNarrowings, remarks, ...rest} = parsed
+    const {stepCounts, spooled, ...rows} = rest
     const errorOf = async (found: Fault): Promise<Error> => {
       const line = (place.line ?? (await file.lineAt(start))) + found.lineOffset
       return errorAt(file.path, line, found, !['csv', 'jsonl'].includes(file.format.format))
@@ -262,7 +290,7 @@ export class Reading implements AsyncIterable<SourceBlock> {
     if (this.options.wanted?.(id) === false) return undefined
     if (betterNarrowings.size > 0) {
       const fields = this.plan.fields.map((field, slot) => ({...field, ...betterNarrowings.get(slot)}))
-      throw new NarrowingError({...this.plan, fields})
+      throw new NarrowingError({...this.plan, fields, staging: undefined} as LoadPlan)
     }
     for (const remark of remarks.filter(({code}) => !this.toldCodes.has(code))) {
       this.toldCodes.add(remark.code)
@@ -272,6 +300,6 @@ export class Reading implements AsyncIterable<SourceBlock> {
     this.skipped.count += skippedCount
     if (firstSkipped) this.skipped.first ??= (await errorOf(firstSkipped)).message
     const trace = {id, fileIndex, start, end, skippedCount, firstSkipped: firstSkipped && this.skipped.first}
-    return {...rows, id, fileIndex, trace}
+    return {...rows, id, fileIndex, trace: stepCounts ? {...trace, stepCounts, spooled} : trace}
   }
 }

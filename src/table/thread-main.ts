@@ -2,15 +2,16 @@
 import {workerData} from 'node:worker_threads'
 import {discard} from '../core/discard.ts'
 import {serveTasks} from '../core/thread-pool.ts'
-import {mayUseDuckDb, ownBytesOf, parsePiece, type Task} from '../formats/pieces.ts'
+import {ownBytesOf} from '../formats/pieces.ts'
 import {scannerModule} from '../formats/workspace.ts'
 import {type ThreadData, throughGate} from './parsing-threads.ts'
+import {performTask, type StagedTask, taskMayUseDuckDb} from './steps/task.ts'
 
 const data = workerData as ThreadData
 scannerModule(data.scanner)
 
-serveTasks(async (task: Task) => {
-  const blocks = await (mayUseDuckDb(task.piece) ? throughGate(data, () => parsePiece(task)) : parsePiece(task))
+serveTasks(async (task: StagedTask) => {
+  const blocks = await (taskMayUseDuckDb(task) ? throughGate(data, () => performTask(task)) : performTask(task))
   ownBytesOf(task.piece).forEach(discard)
   const arrays = blocks.flatMap(({cells, values, carried, passages}) => [
     cells,

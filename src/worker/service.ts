@@ -21,6 +21,7 @@ import {
 import {openSource, reopenSource} from '../table/open.ts'
 import {duckDbCalls} from './duckdb-cache.ts'
 import {fileIdentity} from './file-identity.ts'
+import {StepFiles} from './step-files.ts'
 
 /** What a worker's entry point hands it, so that the service knows no kernel. */
 export interface Equipment {
@@ -43,6 +44,7 @@ interface Read extends Closable {
 export class WorkerService implements WorkerHandle {
   private readonly backends = new Map<string, Promise<Backend>>()
   private readonly opened = new Map<number, Closable>()
+  private readonly stepFiles = new StepFiles()
   private readonly equipment: Equipment
 
   constructor(equipment: Equipment) {
@@ -51,6 +53,7 @@ export class WorkerService implements WorkerHandle {
 
   private readonly calls: WorkerCalls = {
     ...duckDbCalls(),
+    ...this.stepFiles.calls((id, thing) => this.keep(id, thing)),
     diagnose: async () => (await import('./diagnose.ts')).diagnose(),
     openBackend: async (options) => ({
       ...(await this.backend(options)).info,
@@ -145,7 +148,11 @@ export class WorkerService implements WorkerHandle {
     const run = new Run({signal: stop.signal})
     const wanted = selection && selects(selection)
     const leavesRowsInFile = action.kind === 'map' || (action.kind === 'load' && !action.fingerprint)
-    const blocks = this.find<Source>(sourceId).read(plan, {...cut, wanted, verifiesCuts, leavesRowsInFile, run})
+    const staging = plan.staging && {...plan.staging, folder: this.stepFiles.folder}
+    const blocks = this.find<Source>(sourceId).read(
+      {...plan, staging},
+      {...cut, wanted, verifiesCuts, leavesRowsInFile, run},
+    )
     const act = (block: SourceBlock): Promise<ReadBlock> => this.act(action, {...block, id: idBase + block.id})
     async function* readAll(): AsyncGenerator<ReadStep, undefined> {
       try {

@@ -1,5 +1,7 @@
 // A feed brings a table's blocks to the workers. There is one for each place that the data can be.
-import type {CarriedCells, LoadPlan, Schema} from '../../core/table.ts'
+import type {StagedPlan} from '../../core/stages.ts'
+import type {Schema} from '../../core/table.ts'
+import type {HeadCell} from '../../formats/head.ts'
 import type {BlockRecord, KernelCall, ReadBlock} from '../../protocol/calls.ts'
 import type {Member} from '../member.ts'
 import type {Crew} from '../roster.ts'
@@ -7,7 +9,7 @@ import type {Ownership} from '../shares.ts'
 
 /** One attempt to put a table's rows on the workers. */
 export interface Loading {
-  plan: LoadPlan
+  plan: StagedPlan
   shardId: number
   fingerprint: boolean
   /** No reader may guess where a record starts. */
@@ -18,7 +20,7 @@ export interface Loading {
 }
 
 export interface Streaming extends KernelCall {
-  plan: LoadPlan
+  plan: StagedPlan
   /** Opens the backends. As above, call it once the reading has started. */
   engage: () => Promise<Crew>
 }
@@ -45,6 +47,11 @@ export interface Feed {
   hasChanged?(): boolean
   stream(streaming: Streaming): AsyncIterable<StreamedBlock>
   /** Reads the table again for `plan.carry`: one item for each block. */
-  carried(plan: LoadPlan): AsyncIterable<{carried?: CarriedCells}>
+  carried(plan: StagedPlan): AsyncIterable<ReadBlock>
+  /** Where the workers read the files: those workers, once they have opened them, and the first rows by column. */
+  readers?(): Promise<Member[]>
+  heads?(): Promise<HeadCell[][]>
+  /** Where no reader sees all the files: counts their rows, so that stages can be told each row's number. */
+  numberRows?(): Promise<void>
   close(): Promise<void>
 }

@@ -66,9 +66,9 @@ async function firstWithRows([member, ...later]: readonly Member[], opening: Ope
   }
 }
 
-/** Kinds and offsets follow from the dataset's first rows, which here span hosts. */
-async function schemaAcross(members: readonly Member[], {id, run}: Opening, first: Schema): Promise<Schema> {
-  const rowCount = headRowCount(first.columns.length)
+/** The dataset's first rows, which may span hosts. */
+export async function headsAcross(members: readonly Member[], id: number, columnCount: number): Promise<ColumnHead[]> {
+  const rowCount = headRowCount(columnCount)
   let heads: ColumnHead[] = []
   for (const member of members) {
     const more = await member.call('readHeads', {sourceId: id})
@@ -77,8 +77,14 @@ async function schemaAcross(members: readonly Member[], {id, run}: Opening, firs
       cells: head.cells.concat(more[column]?.cells ?? []).slice(0, rowCount),
     })
     heads = heads.length === 0 ? more : heads.map(extend)
-    if (heads[0].cells.length === rowCount) break
+    if (heads[0]?.cells.length === rowCount) break
   }
+  return heads
+}
+
+/** Kinds and offsets follow from the first rows. */
+async function schemaAcross(members: readonly Member[], {id, run}: Opening, first: Schema): Promise<Schema> {
+  const heads = await headsAcross(members, id, first.columns.length)
   return {...first, columns: heads.map((head) => columnOf(head, run)), headRowCount: heads[0].cells.length}
 }
 

@@ -2,6 +2,8 @@ import {warnOfSkipped} from '../../table/traces.ts'
 import type {BlockTrace} from '../../formats/source.ts'
 import {HostError} from '../../core/errors.ts'
 import type {Run} from '../../core/run.ts'
+import type {StagedPlan} from '../../core/stages.ts'
+import type {HeadCell} from '../../formats/head.ts'
 import type {FormatOptions, Input, LoadPlan, Schema} from '../../core/table.ts'
 import type {BlockRecord, ReadAction} from '../../protocol/calls.ts'
 import {byHost, type Member, WorkerLostError} from '../member.ts'
@@ -9,7 +11,7 @@ import type {Roster} from '../roster.ts'
 import {allSlots, type Ownership} from '../shares.ts'
 import {abortable} from '../../core/waiting.ts'
 import type {Feed, Loading, StreamedBlock, Streaming} from './feed.ts'
-import {type Holding, openHoldings} from './holdings.ts'
+import {type Holding, headsAcross, openHoldings} from './holdings.ts'
 import {RemoteRead} from './remote-read.ts'
 
 function asFinal(error: unknown): unknown {
@@ -57,6 +59,9 @@ class HostsFeed implements Feed {
   private readonly sourceId: number
   private readonly roster: Roster
   private readonly run: Run
+  /** By host, once `numberRows` has counted them. */
+  private readonly rowCounts: number[] = []
+  private numbering?: Promise<void>
 
   constructor(holdings: readonly Holding[], hosts: Member[][], sourceId: number, roster: Roster, run: Run) {
     const estimatedRowCount = holdings.reduce((sum, {schema}) => sum + schema.estimatedRowCount, 0)
@@ -142,6 +147,28 @@ class HostsFeed implements Feed {
     return this.readInTurn(plan, () => ({kind: 'carry'}))
   }
 
+  async readers(): Promise<Member[]> {
+    return this.hosts.flat()
+  }
+
+  async heads(): Promise<HeadCell[][]> {
+    const members = this.hosts.map(([member]) => member)
+    const heads = await headsAcross(members, this.sourceId, this.schema.columns.length).catch((error: unknown) => {
+      throw asFinal(error)
+    })
+    return heads.map(({cells}) => cells)
+  }
+
+  numberRows(): Promise<void> {
+    const count = async (): Promise<void> => {
+      for await (const {id, rowCount} of this.carried({fields: []})) {
+        const host = Math.floor(id / this.idStride)
+        this.rowCounts[host] = (this.rowCounts[host] ?? 0) + rowCount
+      }
+    }
+    return (this.numbering ??= count())
+  }
+
   async close(): Promise<void> {
     for (const member of this.hosts.flat()) void member.release(this.sourceId)
   }
@@ -154,7 +181,9 @@ class HostsFeed implements Feed {
     return reader
   }
 
-  private beginRead(member: Member, {host, turn, turnCount}: Slot, plan: LoadPlan, action: ReadAction): RemoteRead {
+  private beginRead(member: Member, {host, turn, turnCount}: Slot, given: StagedPlan, action: ReadAction): RemoteRead {
+    const firstRow = this.rowCounts.slice(0, host).reduce((sum, count) => sum + count, 0)
+    const plan: StagedPlan = {...given, staging: given.staging && {...given.staging, firstRow}}
     const request = {sourceId: this.sourceId, plan, cut: {}, idBase: host * this.idStride, action}
     const part = {
       cut: {minBlockCount: turnCount * BLOCKS_PER_CARD},

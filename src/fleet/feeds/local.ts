@@ -32,7 +32,7 @@ function stampOf({description}: Source): string {
 export class LocalFeed implements Feed {
   readonly schema: Schema
   readonly files: Feed['files']
-  protected readonly source: Source
+  readonly source: Source
   protected readonly run: Run
   protected readonly cut: CutOptions
   private readonly isOneMachine: boolean

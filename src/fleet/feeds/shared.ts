@@ -1,6 +1,7 @@
 import {GpumineError, UserError} from '../../core/errors.ts'
 import type {Run} from '../../core/run.ts'
 import type {LoadPlan} from '../../core/table.ts'
+import type {HeadCell} from '../../formats/head.ts'
 import {type BlockTrace, NarrowingError, type Source, type SourceDescription} from '../../formats/source.ts'
 import type {BlockRecord, ReadAction} from '../../protocol/calls.ts'
 import {settleTraces, warnOfSkipped} from '../../table/traces.ts'
@@ -40,7 +41,7 @@ export class SharedFeed extends LocalFeed {
 
   override async load(loading: Loading, slots?: number[]): Promise<void> {
     const {plan, shardId, fingerprint} = loading
-    await this.openOnWorkers()
+    await this.readers()
     const ownership = await loading.ownership
     if (!slots) this.readCount = 0
     const blocks = this.read({
@@ -61,7 +62,7 @@ export class SharedFeed extends LocalFeed {
   }
 
   override async *stream({plan, engage, ...call}: Streaming): AsyncGenerator<StreamedBlock> {
-    const [crew] = await Promise.all([engage(), this.openOnWorkers()])
+    const [crew] = await Promise.all([engage(), this.readers()])
     const ownership = this.share(crew)
     const actionOf = (member: Member): ReadAction => ({kind: 'map', backend: crew.backendOf(member), ...call})
     const skipped: {count: number; first?: string} = {count: 0}
@@ -103,7 +104,11 @@ export class SharedFeed extends LocalFeed {
     await super.close()
   }
 
-  private openOnWorkers(): Promise<Member[]> {
+  async heads(): Promise<HeadCell[][]> {
+    return this.source.heads.map(({cells}) => cells)
+  }
+
+  readers(): Promise<Member[]> {
     const {sourceId: id, description, roster, run} = this
     const open = async (member: Member): Promise<Member> => {
       try {
@@ -155,7 +160,7 @@ export class SharedFeed extends LocalFeed {
         }
         if (!block) return
         if (block.id !== id) throw new GpumineError(`${member.host} cut the input into other blocks than the rest.`)
-        this.readCount += block.rowCount
+        this.readCount += block.trace.stepCounts?.[0].rowsIn ?? block.rowCount
         const total = Math.max(this.readCount, this.schema.estimatedRowCount)
         this.run.progress({stage: 'reading', done: this.readCount, total, unit: 'rows'})
         yield {...block, member}

@@ -14,13 +14,15 @@ export function useDuckDbIn(folder: string): void {
   setEnvironmentData(FOLDER_KEY, folder)
 }
 
+export const duckDbFolder = (): string | undefined => getEnvironmentData(FOLDER_KEY) as string | undefined
+
 export function loadDuckDb(): DuckDb {
-  const folder = getEnvironmentData(FOLDER_KEY) as string | undefined
+  const folder = duckDbFolder()
   try {
     return createRequire(import.meta.url)(folder ? join(folder, 'duckdb.node') : '@duckdb/node-bindings') as DuckDb
   } catch (cause) {
     const [reason] = messageOf(cause).split('\n')
-    throw new GpumineError(`DuckDB, which reads Parquet and JSON Lines, does not load: ${reason}`, {
+    throw new GpumineError(`DuckDB, which reads Parquet and JSON Lines and runs steps, does not load: ${reason}`, {
       code: 'no-duckdb',
       cure: folder
         ? 'Read the files on this machine and send the rows, with --data local.'

@@ -4,7 +4,8 @@ import {randomUUID} from 'node:crypto'
 import {tmpdir} from 'node:os'
 import {join} from 'node:path'
 import type {Connection, Database as Handle, PreparedStatement} from '@duckdb/node-bindings'
-import {type Texts, textAt} from '../typed-columns.ts'
+import {appendColumns} from './append.ts'
+import {type Numbers, type Texts, textAt} from '../typed-columns.ts'
 import {type DuckDb, loadDuckDb} from './library.ts'
 import {type Batch, batchOf, type VectorType} from './vectors.ts'
 
@@ -13,6 +14,8 @@ export interface DatabaseOptions {
   threads?: number
   /** Past this it spills to TMPDIR, or fails. A quarter of the machine's by default. */
   memoryBytes?: number
+  /** Where it spills. */
+  spillFolder?: string
   /** Interrupts `run` and `rows`. */
   signal?: AbortSignal
 }
@@ -32,7 +35,11 @@ interface Prepared {
 }
 
 /** DuckDB's defaults would download extensions, take the whole machine, and keep the files that they read in memory. */
-const configOf = ({threads = 1, memoryBytes = memoryShare().memoryBytes / 4}: DatabaseOptions): Record<string, string> => ({
+const configOf = ({
+  threads = 1,
+  memoryBytes = memoryShare().memoryBytes / 4,
+  spillFolder,
+}: DatabaseOptions): Record<string, string> => ({
   autoinstall_known_extensions: 'false',
   autoload_known_extensions: 'false',
   allow_community_extensions: 'false',
@@ -40,7 +47,7 @@ const configOf = ({threads = 1, memoryBytes = memoryShare().memoryBytes / 4}: Da
   async_threads: '0',
   pin_threads: 'off',
   memory_limit: `${Math.ceil(memoryBytes)}B`,
-  temp_directory: join(tmpdir(), `gpumine-${randomUUID()}`),
+  temp_directory: spillFolder ?? join(tmpdir(), `gpumine-${randomUUID()}`),
   enable_external_file_cache: 'false',
 })
 
@@ -71,6 +78,21 @@ export class Database {
   async run(sql: string): Promise<void> {
     const {connection, release} = await this.connect()
     this.duckdb.destroy_result_sync(await this.duckdb.query(connection, sql).finally(release))
+  }
+
+  /** Runs `create`, and copies the columns into the table that it made. NaN becomes a null. */
+  async fill(create: string, table: string, columns: readonly (Numbers | Texts)[], rowCount: number): Promise<void> {
+    const {duckdb} = this
+    const {connection, release} = await this.connect()
+    try {
+      duckdb.destroy_result_sync(await duckdb.query(connection, create))
+      const appender = duckdb.appender_create(connection, null, table)
+      const none: Numbers = {kind: 'numbers', values: new Float64Array(1), start: 0, step: 0}
+      appendColumns(duckdb, appender, columns.length > 0 ? columns : [none], rowCount)
+      duckdb.appender_close_sync(appender)
+    } finally {
+      release()
+    }
   }
 
   /** A small result, as JSON gives it: an object for each row. */

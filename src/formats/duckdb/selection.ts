@@ -52,7 +52,7 @@ export function asList({value, type}: ColumnSql): Expression | undefined {
 export const asText = ({value, type}: ColumnSql): Expression => ({sql: toText(value, type), type: 'VARCHAR'})
 
 /** As `csvCell` quotes. An empty string must not read back as a null where types are kept. */
-function carriedCell(column: ColumnSql, {plan, na}: TypedJob): string {
+export function carriedCell(column: ColumnSql, {plan, na}: TypedJob): string {
   const {value, type, isLoose} = column
   const text = toText(value, type)
   const quoted = `'"' || replace(${text}, '"', '""') || '"'`

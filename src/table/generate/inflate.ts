@@ -5,7 +5,7 @@ import type {Source} from '../../formats/source.ts'
 import {carriedColumn} from '../../formats/writing/columns.ts'
 import {type ColumnOptions, wholeColumns, resolveColumns} from '../columns.ts'
 import {exactNumberField, keptCells} from '../exact.ts'
-import {openSource} from '../open.ts'
+import {openSteppedSource} from '../stepped.ts'
 import {checkGenerateOptions, type GenerateOptions, type Recipe, writeRepeated} from './repeat.ts'
 import {COPIED, type Templates} from './rows.ts'
 
@@ -68,7 +68,7 @@ async function recipeOf(source: Source, {exclude, names: givenNames}: InflateOpt
 export async function inflateTable(input: Input, options: InflateOptions): Promise<void> {
   checkGenerateOptions(options)
   const run = new Run(options)
-  const source = await openSource(input, options, run, {reads: 'many', threads: options.threads})
+  const source = await openSteppedSource(input, options, run, {reads: 'many', threads: options.threads})
   const recipe = await recipeOf(source, options).finally(() => source.close())
   await writeRepeated(recipe, options, run)
 }

@@ -1,0 +1,41 @@
+import {GpumineCommand} from './shared/command.ts'
+import {fleetFlags, fleetOptions, reportFlags, seedFlag} from './shared/job-flags.ts'
+import {columnFlags, fileArgument, formatFlags, formatOptions, guardFlag, outputFlag} from './shared/table-flags.ts'
+
+export class Transform extends GpumineCommand {
+  static override summary = 'Filter, derive, join, group and sort a table, and print or write it.'
+  static override description = "Steps run in the order written. Expressions are DuckDB's SQL."
+  static override examples = [
+    "gpumine transform datasets/iris.csv --where 'petal_length > 5' --derive 'area = petal_length * petal_width'",
+    "gpumine transform datasets/iris.csv --group-by species --aggregate 'n = count(*)' --output counts.parquet",
+  ]
+  static override args = {file: fileArgument}
+  static override flags = {
+    output: outputFlag,
+    'guard-formulas': guardFlag,
+    ...reportFlags,
+    ...columnFlags,
+    ...formatFlags,
+    ...fleetFlags,
+    seed: seedFlag,
+  }
+  protected override readonly rewritesRows = true
+
+  async run(): Promise<void> {
+    const {args, flags} = await this.parse(Transform)
+    this.requireFileWithJson(flags.json, flags.output, 'the table', '--output')
+    const {transform} = await import('../src/library/transform.ts')
+    const {columns, exclude, seed} = flags
+    const report = await transform(args.file ?? [], {
+      ...fleetOptions(flags),
+      ...formatOptions(flags),
+      ...this.runOptions(flags),
+      columns,
+      exclude,
+      seed,
+      output: this.csvTarget(flags.output ?? '-') ?? '-',
+      guardFormulas: flags['guard-formulas'],
+    })
+    if (flags.json) await this.printJson(report)
+  }
+}

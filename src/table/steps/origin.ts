@@ -1,0 +1,35 @@
+// The rows that stages start from.
+import type {Run} from '../../core/run.ts'
+import type {Staging} from '../../core/stages.ts'
+import type {Schema} from '../../core/table.ts'
+import type {HeadCell} from '../../formats/head.ts'
+import type {ReadOptions, Source, Spooled} from '../../formats/source.ts'
+import type {Tally} from './tally.ts'
+
+export interface Origin {
+  schema: Schema
+  /** By column. */
+  heads: HeadCell[][]
+  /** Who reads them. */
+  ranOn: 'workers' | 'combiner'
+  /** Reads them through stages whose last one spools. Gives the files, in order, once they lie in `staging.folder`. */
+  gather(staging: Staging, tally: Tally, enoughRowCount?: number): Promise<Spooled[]>
+}
+
+export function sourceOrigin(source: Source, run: Run, ranOn: Origin['ranOn'] = 'combiner'): Origin {
+  return {
+    schema: source.schema,
+    heads: source.heads.map(({cells}) => cells),
+    ranOn,
+    async gather(staging, tally, enoughRowCount = Infinity): Promise<Spooled[]> {
+      const files: Spooled[] = []
+      const options: ReadOptions = {run}
+      for await (const {trace} of source.read({fields: [], staging}, options)) {
+        tally.add(trace.stepCounts)
+        if (trace.spooled) files.push(trace.spooled)
+        if (tally.rowCount >= enoughRowCount) break
+      }
+      return files
+    },
+  }
+}

@@ -1,0 +1,255 @@
+// Runs a stage's queries on one block. DuckDB gets only the columns that the steps name.
+import {messageOf} from '../../core/errors.ts'
+import {hashKeys} from '../../core/random.ts'
+import type {Spooling, SqlInput, SqlStage} from '../../core/stages.ts'
+import type {StepCount} from '../../core/steps.ts'
+import {printableLine} from '../../core/terminal-text.ts'
+import {complaintOf} from '../../formats/cell-faults.ts'
+import type {TypedJob} from '../../formats/columnar.ts'
+import type {Database} from '../../formats/duckdb/open.ts'
+import {asNumber, asText, carriedCell, type Expression} from '../../formats/duckdb/selection.ts'
+import {sqlName} from '../../formats/duckdb/sql.ts'
+import type {Batch} from '../../formats/duckdb/vectors.ts'
+import {type Complaint, shown} from '../../formats/faults.ts'
+import type {Spooled} from '../../formats/source.ts'
+import type {Numbers, Texts} from '../../formats/typed-columns.ts'
+import {exactNumberField} from '../exact.ts'
+import {cellsOf, joinTexts} from './cells.ts'
+import {type Frame, noColumns, RowFault} from './frame.ts'
+import {DROPPED_BY, IS_ALIVE, layersSql, ROW, spelledColumn, tableSql, unmatchedIn} from './layers.ts'
+import type {Need} from './needs.ts'
+import {copySql, newFileName, threadSandbox} from './sandbox.ts'
+
+export interface StageContext {
+  job: TypedJob
+  folder: string
+  /** The number of the raw block's first row in the whole input. */
+  firstRow: number
+}
+
+type Counts = Omit<StepCount, 'ms'>[]
+
+/** A block's groups are merged at once only if that shrinks it this many times. Otherwise the work would be done twice. */
+const LEAST_ROWS_PER_GROUP = 4
+
+/** Keeps a sample apart from the draws that an algorithm makes with the same seed. */
+const SAMPLE_DRAWS = 0x5a3b1e
+
+let tableCount = 0
+
+function inputComplaint(input: SqlInput, name: string, value: number, text?: string): Complaint | undefined {
+  // An infinity is a value like any other to a step, which may be there to drop it.
+  if (text !== undefined && !/^\s*[-+]?inf(inity)?\s*$/i.test(text))
+    return complaintOf({field: exactNumberField(input.column), column: name, value, text})
+  if (!input.needsEveryDigit) return undefined
+  return {
+    code: 'bad-cell',
+    column: name,
+    text: `column ${shown(name)} holds a number near ${value}, which is far longer than those of the first rows and would lose digits.`,
+    cure: 'Move a row with such a number to the top, so that the column is read with all its digits.',
+  }
+}
+
+/** Cells that are no numbers end the read, or their rows are skipped, before any step sees them. */
+function checkInputs({inputs, columns}: SqlStage, frame: Frame, {skipsBadRows}: TypedJob): void {
+  const complaints = new Map<number, Complaint>()
+  for (const input of inputs) {
+    const column = input.isNumber ? frame.columns.numbers.get(input.column) : undefined
+    if (column?.kind !== 'numbers') continue
+    const {values, start, step} = column
+    for (let row = 0, at = start; row < frame.rowCount; row++, at += step) {
+      if (!(Math.abs(values[at]) >= 2 ** 53) || complaints.has(row)) continue
+      const complaint = inputComplaint(input, columns[input.column].name, values[at], frame.badTextAt(column, row))
+      if (complaint) complaints.set(row, complaint)
+    }
+  }
+  if (complaints.size === 0) return
+  const first = [...complaints.keys()].reduce((least, row) => Math.min(least, row))
+  const fault = frame.faultAt(first, complaints.get(first) as Complaint)
+  if (!skipsBadRows) throw new RowFault(fault)
+  frame.raw.skippedCount += complaints.size
+  frame.raw.firstSkipped ??= fault
+  frame.keep(frame.rows.map((_, row) => row).filter((row) => !complaints.has(row)))
+}
+
+function drawsOf({seed, round}: SqlStage['draws'][number], frame: Frame, firstRow: number): Numbers {
+  const key = hashKeys(SAMPLE_DRAWS, seed, round)
+  const values = Float64Array.from(frame.rows, (row) => hashKeys(key, firstRow + row) / 2 ** 32)
+  return {kind: 'numbers', values, start: 0, step: 1}
+}
+
+function joinBatches(batches: readonly Batch[], index: number, {type}: Expression): Numbers | Texts {
+  if (type === 'VARCHAR') return joinTexts(batches.map(({columns}) => columns[index] as Texts))
+  const values = new Float64Array(batches.reduce((sum, {rowCount}) => sum + rowCount, 0))
+  for (let at = 0, row = 0; at < batches.length; row += batches[at++].rowCount)
+    values.set((batches[at].columns[index] as Numbers).values, row)
+  return {kind: 'numbers', values, start: 0, step: 1}
+}
+
+export function selectColumns(
+  database: Database,
+  expressions: Expression[],
+  from: string,
+): Promise<(Numbers | Texts)[]> {
+  const sql = `SELECT ${expressions.map(({sql}) => sql).join()} FROM ${from}`
+  return database.withBatches({sql, types: expressions.map(({type}) => type)}, (batches) =>
+    expressions.map((expression, index) => joinBatches(batches, index, expression)),
+  )
+}
+
+/** A block's rows as a table, for as long as its stage runs. */
+class BlockTable {
+  readonly name = `block ${++tableCount}`
+  private readonly database: Database
+  private readonly stage: SqlStage
+  private readonly frame: Frame
+  private readonly query: string
+
+  constructor(database: Database, stage: SqlStage, frame: Frame) {
+    this.database = database
+    this.stage = stage
+    this.frame = frame
+    this.query = layersSql(this.name, stage)
+  }
+
+  async fill(firstRow: number): Promise<void> {
+    const {stage, frame} = this
+    const {numbers, texts} = frame.columns
+    const columns = [
+      ...stage.inputs.map(({column, isNumber}) => (isNumber ? numbers : texts).get(column) as Numbers | Texts),
+      ...stage.draws.map((draw) => drawsOf(draw, frame, firstRow)),
+    ]
+    await this.database.fill(tableSql(this.name, stage), this.name, columns, frame.rowCount)
+  }
+
+  async count(groupKeys: string[] = []): Promise<{counts: Counts; groupCount: number}> {
+    const {layers} = this.stage
+    const conditions = layers.map(({does}, at) =>
+      does === 'filter' ? `${DROPPED_BY} = ${at + 1}` : does === 'join' ? unmatchedIn(at) : undefined,
+    )
+    const sums = [
+      ...conditions.map((condition) => (condition ? `count(*) FILTER (${condition})` : '0')),
+      groupKeys.length > 0 ? `approx_count_distinct(hash(${groupKeys.join()}))` : '0',
+    ]
+    const expressions = sums.map((sum): Expression => ({sql: `${sum}::DOUBLE`, type: 'DOUBLE'}))
+    const isAsked = sums.some((sum) => sum !== '0')
+    const found = isAsked ? await selectColumns(this.database, expressions, `(${this.query})`) : []
+    const values = sums.map((_, at) => (found[at] as Numbers | undefined)?.values[0] ?? 0)
+    return {counts: this.countsOf(values), groupCount: values[layers.length]}
+  }
+
+  async select(need: Need, job: TypedJob): Promise<Counts> {
+    const {stage, frame} = this
+    const {origins, layers} = stage
+    const made = noColumns()
+    const wanted: {expression: Expression; take: (column: Numbers | Texts) => unknown}[] = []
+    for (const form of ['numbers', 'texts', 'carry'] as const) {
+      for (const index of need[form].filter((at) => origins[at] < 0).map((at) => ~origins[at])) {
+        const column = spelledColumn(stage.made[index].id, stage.made[index].type)
+        const expression: Expression =
+          form === 'carry'
+            ? {sql: carriedCell(column, job), type: 'VARCHAR'}
+            : (form === 'numbers' && asNumber(column)) || asText(column)
+        const take = (found: Numbers | Texts): unknown =>
+          form === 'carry' ? made.carry.set(index, cellsOf(found as Texts)) : made[form].set(index, found as Texts)
+        wanted.push({expression, take})
+      }
+    }
+    const order = layers.some(({does}) => does === 'join') ? `ORDER BY ${ROW}` : ''
+    const [rowNumbers, ...columns] = await selectColumns(
+      this.database,
+      [{sql: `${ROW}::DOUBLE`, type: 'DOUBLE'}, ...wanted.map(({expression}) => expression)],
+      `(${this.query}) WHERE ${IS_ALIVE} ${order}`,
+    )
+    for (const [at, {take}] of wanted.entries()) take(columns[at])
+    const rows = new Uint32Array((rowNumbers as Numbers).values)
+    // A lone filter's count follows from the rows that are left.
+    const counts =
+      order === '' && layers.filter(({does}) => does === 'filter').length <= 1
+        ? this.countsOf(layers.map(() => frame.rowCount - rows.length))
+        : (await this.count()).counts
+    frame.advance(origins, need, made, rows)
+    return counts
+  }
+
+  async spool({select, tail, groups}: Spooling, folder: string): Promise<{counts: Counts; spooled?: Spooled}> {
+    const {counts, groupCount} = await this.count(groups?.keys)
+    const rowCount = counts.at(-1)?.rowsOut ?? 0
+    if (rowCount === 0) return {counts}
+    const isMerged = groups !== undefined && rowCount >= LEAST_ROWS_PER_GROUP * groupCount
+    const rows = `(${this.query}) WHERE ${IS_ALIVE}`
+    const hasJoin = this.stage.layers.some(({does}) => does === 'join')
+    const sql = isMerged
+      ? `SELECT ${groups.select} FROM ${rows} GROUP BY ALL`
+      : `SELECT ${select} FROM ${rows} ${tail || (hasJoin && !groups ? `ORDER BY ${ROW}` : '')}`
+    const name = newFileName()
+    await this.database.withBatches({sql: copySql(sql, folder, name), types: []}, () => {})
+    return {counts, spooled: {name, isMerged}}
+  }
+
+  /** DuckDB names neither the step nor the row that it failed at, so both are found by halving. */
+  async blame(error: unknown): Promise<unknown> {
+    const {stage, frame} = this
+    const failureOf = (layerCount: number, rowCount: number): Promise<string | undefined> => {
+      const sql = layersSql(this.name, {...stage, layers: stage.layers.slice(0, layerCount)}, `rowid < ${rowCount}`)
+      return this.database.run(`SELECT max(hash(COLUMNS(*))) FROM (${sql})`).then(() => undefined, messageOf)
+    }
+    const leastFailing = async (most: number, fails: (count: number) => Promise<unknown>): Promise<number> => {
+      let [low, high] = [0, most]
+      while (low < high) {
+        const middle = (low + high) >> 1
+        if (await fails(middle)) high = middle
+        else low = middle + 1
+      }
+      return low
+    }
+    const {length} = stage.layers
+    if (/^(Out of Memory|IO) Error/.test(messageOf(error)) || !(await failureOf(length, frame.rowCount))) return error
+    const rowCount = await leastFailing(frame.rowCount, (count) => failureOf(length, count))
+    const layerCount = await leastFailing(length, (count) => failureOf(count, rowCount))
+    const [message] = ((await failureOf(layerCount, rowCount)) ?? '').split('\n')
+    const nameOf = (id: string): string =>
+      stage.columns[stage.inputs.find((input) => input.id === `"${id}"`)?.column ?? -1]?.name ?? id
+    const reason = printableLine(message.replace(/^[\w ]+ Error: |\.$/g, '').replace(/#\d+$/, nameOf)).slice(0, 300)
+    const complaint =
+      layerCount === 0
+        ? {
+            text: `a cell is unlike those of the first rows: ${reason}.`,
+            cure: 'Correct the cell, or list it in --na if it means "missing".',
+          }
+        : {
+            text: `${printableLine(stage.layers[layerCount - 1].text)} failed: ${reason}.`,
+            cure: 'Drop such rows with an earlier --where, or write try(EXPR), which gives an empty cell in place of an error.',
+          }
+    return new RowFault(frame.faultAt(Math.max(0, rowCount - 1), {code: 'step-failed', ...complaint}))
+  }
+
+  /** `found` has, by layer, the rows that a filter dropped or that a join left unmatched. */
+  private countsOf(found: readonly number[]): Counts {
+    let rowsOut = this.frame.rowCount
+    return this.stage.layers.map(({does}, at) => {
+      const rowsIn = rowsOut
+      if (does === 'filter') rowsOut -= found[at]
+      return {rowsIn, rowsOut, unmatched: does === 'join' ? found[at] : undefined}
+    })
+  }
+}
+
+export async function runSqlStage(
+  stage: SqlStage,
+  frame: Frame,
+  need: Need,
+  {job, folder, firstRow}: StageContext,
+): Promise<{counts: Counts; spooled?: Spooled}> {
+  checkInputs(stage, frame, job)
+  const database = await threadSandbox(folder, stage.tables)
+  const table = new BlockTable(database, stage, frame)
+  await table.fill(firstRow)
+  try {
+    return stage.spooling ? await table.spool(stage.spooling, folder) : {counts: await table.select(need, job)}
+  } catch (error) {
+    throw await table.blame(error)
+  } finally {
+    await database.run(`DROP TABLE ${sqlName(table.name)}`)
+  }
+}
