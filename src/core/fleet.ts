@@ -118,6 +118,8 @@ export interface Cost {
   operationsPerRow: number
   /** What kernels keep for each loaded row between passes, so that memory is budgeted. 16 by default. */
   stateBytesPerRow?: number
+  /** Where partials are large: the loaded rows that pay for one more thread's. */
+  leastRowsPerThread?: number
   /** For a stream: the numbers that its map gives for each row. Blocks shrink as it grows, so that memory stays bounded. */
   resultCellCount?: number
   /** For a stream whose map is work in f64 or on text: it runs on each worker's CPU threads, whatever the backend. */

@@ -110,6 +110,7 @@ export class FleetTable implements Table {
         operationsPerRow: cost.operationsPerRow + OPERATIONS_PER_LOADED_CELL * plan.fields.length,
       }),
       stateBytesPerRow: cost.stateBytesPerRow,
+      leastRowsPerThread: cost.leastRowsPerThread,
       fingerprint,
       verifiesCuts: false,
     }
