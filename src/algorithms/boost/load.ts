@@ -15,6 +15,8 @@ export type BoostLayout = LabelledLayout & {na?: string[]}
 
 /** A cell is added to a histogram about this often for each tree. */
 const OPERATIONS_PER_CELL_AND_TREE = 4
+/** A tree's histograms have about 8,000 bins for each column, and every thread's are merged on one. */
+const LEAST_ROWS_PER_THREAD = 12_000
 
 /** From the head of the table, which may show too few classes and categories. */
 export function costOf(
@@ -34,6 +36,7 @@ export function costOf(
     operationsPerRow: OPERATIONS_PER_CELL_AND_TREE * binBytes * scoreCount * settings.trees * fitCount,
     // The CPU's kernels keep 20 bytes beside the bins and scores, and the shaders 2.
     stateBytesPerRow: 4 * Math.ceil(binBytes / 4) + 4 * scoreLinesOf(scoreCount) + keyBytes + 20,
+    leastRowsPerThread: LEAST_ROWS_PER_THREAD,
   }
 }
 
