@@ -22,7 +22,7 @@ export interface RankingScores {
 
 export const MOST_PROBABILITIES = 2 ** 20
 /** Of the mantissa. Without any, about 1,100 exponents are left. */
-const KEPT_BITS = [52, 20, 17, 15, 13, 12, 11, 10, 9, 6, 3, 0]
+const KEPT_BITS = [52, 20, 17, 15, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0]
 /** A curve's next point lies at least this far from the last. */
 const CURVE_STEP = 1 / 500
 
