@@ -67,6 +67,8 @@ export type Step = RelationalStep | PcaStep | ApplyStep
 export interface StepOptions {
   /** They run in this order, before columns are chosen. */
   steps?: readonly Step[]
+  /** Give the features of a `pca` step the variance 1 first. */
+  standardize?: boolean
   /** What grouping, sorting and a query may take before they spill to disk. A quarter of the machine's by default. */
   stepMemoryBytes?: number
 }

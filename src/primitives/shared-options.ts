@@ -70,6 +70,7 @@ export const FORMAT_OPTIONS = {
   names: TEXTS,
   knownNames: TEXTS,
   steps: STEPS,
+  standardize: SWITCH,
   stepMemoryBytes: SIZE,
   stepMemory: renamed('stepMemoryBytes', SIZE),
 }

@@ -96,7 +96,9 @@ export function withCompute(chain: Chain, step: ComputeStep): Chain {
       if (own.column.kind !== 'vector' || place.vector !== own.column.name) return []
       return {...renamed(place, name + place.column.name.slice(own.column.name.length)), vector: name, position: at}
     })
-    return [{...renamed(own, name), position}, ...places]
+    // A place that is listed by itself becomes a whole column.
+    const {column} = renamed(own, name)
+    return [{...own, column: {...column, placeOf: undefined}, vector: undefined, position}, ...places]
   })
   const after = positioned([...kept, ...made])
   const stage: Stage = {
