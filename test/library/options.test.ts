@@ -26,6 +26,7 @@ const FUNCTIONS = {
   'ga:run': ['evolveProblem', 1],
   'ga:tsp': ['solveTsp', 1],
   run: ['runJob', 2],
+  transform: ['transform', 1],
   inspect: ['inspectTable', 1],
   convert: ['convertTable', 1],
   'generate:blobs': ['generateBlobs', 0],
@@ -37,7 +38,11 @@ const FUNCTIONS = {
 describe('an option', () => {
   it.each(Object.keys(COMMANDS).filter((id) => id !== 'completion'))('exists for each flag of %s', async (id) => {
     const [name, argumentCount] = FUNCTIONS[id]
-    for (const flag of Object.keys(COMMANDS[id].flags)) {
+    // The order of steps matters, so they are one list.
+    const options = Object.entries(COMMANDS[id].flags).map(([flag, {helpGroup}]) =>
+      helpGroup === 'STEP' ? 'steps' : flag,
+    )
+    for (const flag of new Set(options)) {
       // No option takes a symbol, so a known one is refused by its name before anything runs.
       const call = Reflect.get(library, name)(...Array(argumentCount).fill('unread'), {
         [flag]: Symbol(),
@@ -84,7 +89,7 @@ describe('a wrong argument', () => {
   it.each([
     [() => kmeans(), 'The input of kmeans must be a path, a list of paths, or rows, not undefined.'],
     [() => kmeans(3), 'The input of kmeans must be'],
-    [() => kmeans({k: 3}), 'rows'],
+    [() => kmeans({k: 3}), 'The input is an object (Object), not a table.'],
     [() => kmeans(IRIS, 3), 'The options of kmeans must be an object, not 3.'],
     [() => kmeans(IRIS, {k: 'three'}), `The option "k" of kmeans must be a number, not 'three'.`],
     [() => kmeans(IRIS, {k: 3, clusters: 4}), 'was given "k" under two names'],

@@ -4,6 +4,7 @@ import {copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkS
 import {delimiter, dirname, join} from 'node:path'
 import {promisify} from 'node:util'
 import {describe, expect, it} from 'vitest'
+import {writeQuery} from '../formats/duckdb.ts'
 import {repositoryPath, scratchFolder} from '../support/cli.ts'
 import {needs} from '../support/needs.ts'
 import {useSshHosts} from '../support/ssh-hosts.ts'
@@ -36,7 +37,7 @@ function commandsOf(page: string): string[] {
 }
 
 /** The files that stand for the reader's own. */
-function furnish(page: string, hostsFile: string): string {
+async function furnish(page: string, hostsFile: string): Promise<string> {
   const folder = scratch.path(page.replace('/', '-'))
   for (const name of ['bin', 'node_modules', '.config/fish/completions'])
     mkdirSync(join(folder, name), {recursive: true})
@@ -48,6 +49,12 @@ function furnish(page: string, hostsFile: string): string {
   const rows = Array.from({length: 1200}, (_, row) => `${row % 97},${(row * row) % 1013},${row % 3}`)
   for (const name of ['data.csv', 'new.csv', 'events.csv'])
     writeFileSync(join(folder, name), `x,y,class\n${rows.join('\n')}\n`)
+  const messages = rows.map((row, index) => `${index % 3 ? 'ham' : 'spam'}\tword${row.replaceAll(',', ' word')}\n`)
+  writeFileSync(join(folder, 'messages.tsv'), `kind\tmessage\n${messages.join('')}`)
+  await writeQuery(
+    join(folder, 'documents.parquet'),
+    'SELECT range AS id, [sin(range), cos(range), sin(range / 7)]::FLOAT[] AS embedding FROM range(1200)',
+  )
   for (const [, code, name] of textOf(page).matchAll(/^```js\n(\/\/ (\S+js)\n[^]*?)^```/gm))
     writeFileSync(join(folder, name), code)
   return folder
@@ -58,7 +65,7 @@ describe('the manual', () => {
   const ssh = useSshHosts(2)
 
   it.each(PAGES.filter((page) => commandsOf(page).length > 0))('%s shows commands that work', async (page) => {
-    const cwd = furnish(page, ssh().hostsFile(undefined, {backend: 'cpu'}))
+    const cwd = await furnish(page, ssh().hostsFile(undefined, {backend: 'cpu'}))
     const PATH = [join(cwd, 'bin'), dirname(process.execPath), process.env.PATH].join(delimiter)
     const env = {...process.env, PATH, HOME: cwd, XDG_CACHE_HOME: cwd, CHECKOUT: repositoryPath('')}
     for (const command of commandsOf(page)) {

@@ -50,6 +50,7 @@ const FIT = {
   model: TARGET,
   assignments: either(TARGET, SWITCH),
   distance: SWITCH,
+  examples: NUMBER,
   output: TARGET,
 }
 const RANGE = {...FIT, k: K_RANGE, clusters: renamed('k', K_RANGE)}
