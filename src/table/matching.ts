@@ -163,9 +163,11 @@ export function columnHeads(
 }
 
 export function columnOf(head: ColumnHead, run: Run): Column {
-  const {type, placeOf, isIndex, isInPath} = head
+  const {type, placeOf, isIndex, isInPath, hasLeadingZeros} = head
   const column = describeColumn(head, run)
   const isIdentifier = placeOf === undefined && (isIndex ?? column.isIdentifier)
-  const traits = Object.entries({type, placeOf, isIndex, isInPath}).filter(([, value]) => value !== undefined)
+  const traits = Object.entries({type, placeOf, isIndex, isInPath, hasLeadingZeros}).filter(
+    ([, value]) => value !== undefined,
+  )
   return {...column, ...Object.fromEntries(traits), isIdentifier}
 }

@@ -156,7 +156,10 @@ export async function openCsv(bytes: ByteSource, context: FileContext): Promise<
     },
     names,
     columnCount,
-    declared: kinds?.map((kind) => ({kind})),
+    declared: Array.from({length: columnCount}, (_, at) => ({
+      kind: kinds?.[at],
+      hasLeadingZeros: head.rows.some((cells) => cells[at]?.[0] === '0' && /^0\d+$/.test(cells[at])) || undefined,
+    })),
     head: head.rows.slice(0, HEAD_ROW_COUNT).map((cells) => headRowOf(cells, style, missing)),
     estimatedRowCount:
       head.recordCount && Math.round((head.recordCount * (sizeBytes - dataStart)) / (dataEnd - dataStart)),
