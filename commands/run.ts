@@ -3,6 +3,7 @@ import {Args, Flags} from '@oclif/core'
 import {UserError} from '../src/core/errors.ts'
 import {GpumineCommand} from './shared/command.ts'
 import {jobFlags, jobOptions} from './shared/job-flags.ts'
+import {standardizeFlag} from './shared/standardize-flag.ts'
 import {carryFlags, columnFlags, fileArgument, formatFlags, formatOptions, outputFlag} from './shared/table-flags.ts'
 
 function splitSetting(text: string): [string, string] {
@@ -20,8 +21,8 @@ export class RunJob extends GpumineCommand {
     'A list of records that the job returns is printed as CSV, text as it is, and anything else as JSON.'
   static override examples = [
     'gpumine run examples/jobs/statistics.ts datasets/wine.csv --set bins=5',
-    'gpumine run examples/jobs/pca.ts datasets/iris.csv --workers 2',
-    'gpumine run examples/jobs/logistic.ts datasets/wine.csv --label cultivar --output fit.json --by-row rows.csv',
+    'gpumine run examples/jobs/pca.ts datasets/iris.csv --workers 2 --by-row scores.csv',
+    'gpumine run examples/jobs/logistic.ts datasets/wine.csv --label cultivar --output fit.json',
   ]
   static override args = {
     job: Args.string({description: 'A JavaScript or TypeScript job file.', ignoreStdin: true, required: true}),
@@ -48,6 +49,7 @@ export class RunJob extends GpumineCommand {
     output: outputFlag,
     ...jobFlags,
     ...formatFlags,
+    standardize: standardizeFlag,
   }
 
   async run(): Promise<void> {
@@ -57,7 +59,16 @@ export class RunJob extends GpumineCommand {
     const {columns, exclude, label, missing, append, keep, 'by-row': byRow} = flags
     if (byRow !== undefined) this.requireFileWithJson(flags.json ?? false, byRow, 'the output by row', '--by-row')
     const settings = Object.fromEntries(flags.set?.map(splitSetting) ?? [])
-    const options = {...jobOptions(flags), ...formatOptions(flags), columns, exclude, label, missing, settings}
+    const options = {
+      ...jobOptions(flags),
+      ...formatOptions(flags),
+      standardize: flags.standardize,
+      columns,
+      exclude,
+      label,
+      missing,
+      settings,
+    }
     const {output: path = '-'} = flags
     const output = (flags.json || byRow === '-') && path === '-' ? undefined : this.csvTarget(path)
     const guardFormulas = flags['guard-formulas']

@@ -1,6 +1,7 @@
 import {evaluateFlags, evaluateOptions} from '../shared/classifier-flags.ts'
 import {GpumineCommand} from '../shared/command.ts'
 import {jobFlags, jobOptions} from '../shared/job-flags.ts'
+import {standardizeFlag} from '../shared/standardize-flag.ts'
 import {fileArgument, formatFlags, formatOptions, modelArgument} from '../shared/table-flags.ts'
 
 const PIPE_WIDTH = 120
@@ -17,6 +18,7 @@ export class BayesEvaluate extends GpumineCommand {
   static override flags = {
     ...evaluateFlags,
     ...formatFlags,
+    standardize: standardizeFlag,
     ...jobFlags,
   }
 
@@ -27,6 +29,7 @@ export class BayesEvaluate extends GpumineCommand {
     const evaluation = await evaluateBayes(args.model, args.file ?? [], {
       ...jobOptions(flags),
       ...formatOptions(flags),
+      standardize: flags.standardize,
       ...this.runOptions(flags),
       ...evaluateOptions(flags),
     })

@@ -2,6 +2,7 @@ import {Flags} from '@oclif/core'
 import {decisionFlags} from '../shared/classifier-flags.ts'
 import {GpumineCommand} from '../shared/command.ts'
 import {jobFlags, jobOptions} from '../shared/job-flags.ts'
+import {standardizeFlag} from '../shared/standardize-flag.ts'
 import {carryFlags, fileArgument, formatFlags, formatOptions, modelArgument, outputFlag} from '../shared/table-flags.ts'
 
 export class BayesPredict extends GpumineCommand {
@@ -18,6 +19,7 @@ export class BayesPredict extends GpumineCommand {
     ...carryFlags,
     output: outputFlag,
     ...formatFlags,
+    standardize: standardizeFlag,
     ...jobFlags,
   }
 
@@ -26,7 +28,15 @@ export class BayesPredict extends GpumineCommand {
     const {proba, positive, threshold, append, keep, output = '-'} = flags
     this.requireFileWithJson(flags.json, output, 'the predictions', '--output')
     const {predictBayes} = await import('../../src/algorithms/bayes/library.ts')
-    const options = {...jobOptions(flags), ...formatOptions(flags), ...this.runOptions(flags), proba, append, keep}
+    const options = {
+      ...jobOptions(flags),
+      ...formatOptions(flags),
+      standardize: flags.standardize,
+      ...this.runOptions(flags),
+      proba,
+      append,
+      keep,
+    }
     const {report} = await predictBayes(args.model, args.file ?? [], {
       ...options,
       positive,

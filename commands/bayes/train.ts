@@ -3,6 +3,7 @@ import {labelFlags, validationFlags} from '../shared/classifier-flags.ts'
 import {GpumineCommand} from '../shared/command.ts'
 import {countFlag, numberFlag} from '../shared/flag-values.ts'
 import {jobFlags, jobOptions} from '../shared/job-flags.ts'
+import {standardizeFlag} from '../shared/standardize-flag.ts'
 import {columnFlags, fileArgument, formatFlags, formatOptions} from '../shared/table-flags.ts'
 
 /** A class name may hold commas and equals signs: a pair ends where `=NUMBER` meets a comma or the end. */
@@ -46,6 +47,7 @@ export class BayesTrain extends GpumineCommand {
     model: Flags.string({helpGroup: 'OUTPUT', helpValue: 'OUT', summary: 'Write the model here in place of stdout.'}),
     ...columnFlags,
     ...formatFlags,
+    standardize: standardizeFlag,
     ...jobFlags,
   }
 
@@ -59,6 +61,7 @@ export class BayesTrain extends GpumineCommand {
     const options = {
       ...jobOptions(flags),
       ...formatOptions(flags),
+      standardize: flags.standardize,
       ...this.runOptions(flags),
       label,
       categorical,

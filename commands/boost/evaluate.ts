@@ -1,6 +1,7 @@
 import {evaluateFlags, evaluateOptions} from '../shared/classifier-flags.ts'
 import {GpumineCommand} from '../shared/command.ts'
 import {jobFlags, jobOptions} from '../shared/job-flags.ts'
+import {standardizeFlag} from '../shared/standardize-flag.ts'
 import {fileArgument, formatFlags, formatOptions, modelArgument} from '../shared/table-flags.ts'
 
 const PIPE_WIDTH = 120
@@ -11,7 +12,7 @@ export class BoostEvaluate extends GpumineCommand {
     'Prints the accuracy, the log loss, the AUC of two classes and the confusion matrix; for a number, the RMSE, MAE and R².'
   static override examples = ['gpumine boost evaluate trees.json datasets/iris.csv --report scores.html']
   static override args = {model: modelArgument, file: fileArgument}
-  static override flags = {...evaluateFlags, ...formatFlags, ...jobFlags}
+  static override flags = {...evaluateFlags, ...formatFlags, standardize: standardizeFlag, ...jobFlags}
 
   async run(): Promise<void> {
     const {args, flags} = await this.parse(BoostEvaluate)
@@ -20,6 +21,7 @@ export class BoostEvaluate extends GpumineCommand {
     const options = {
       ...jobOptions(flags),
       ...formatOptions(flags),
+      standardize: flags.standardize,
       ...this.runOptions(flags),
       ...evaluateOptions(flags),
     }

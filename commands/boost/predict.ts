@@ -2,6 +2,7 @@ import {Flags} from '@oclif/core'
 import {decisionFlags} from '../shared/classifier-flags.ts'
 import {GpumineCommand} from '../shared/command.ts'
 import {jobFlags, jobOptions} from '../shared/job-flags.ts'
+import {standardizeFlag} from '../shared/standardize-flag.ts'
 import {carryFlags, fileArgument, formatFlags, formatOptions, modelArgument, outputFlag} from '../shared/table-flags.ts'
 
 export class BoostPredict extends GpumineCommand {
@@ -18,6 +19,7 @@ export class BoostPredict extends GpumineCommand {
     ...carryFlags,
     output: outputFlag,
     ...formatFlags,
+    standardize: standardizeFlag,
     ...jobFlags,
   }
 
@@ -29,6 +31,7 @@ export class BoostPredict extends GpumineCommand {
     const {report} = await predictBoost(args.model, args.file ?? [], {
       ...jobOptions(flags),
       ...formatOptions(flags),
+      standardize: flags.standardize,
       ...this.runOptions(flags),
       proba,
       positive,

@@ -4,6 +4,7 @@ import {labelFlags, validationFlags} from '../shared/classifier-flags.ts'
 import {GpumineCommand} from '../shared/command.ts'
 import {countFlag, numberFlag} from '../shared/flag-values.ts'
 import {checkpointFlags, checkpointOptions, jobFlags, jobOptions} from '../shared/job-flags.ts'
+import {standardizeFlag} from '../shared/standardize-flag.ts'
 import {columnFlags, fileArgument, formatFlags, formatOptions} from '../shared/table-flags.ts'
 
 export class BoostTrain extends GpumineCommand {
@@ -63,6 +64,7 @@ export class BoostTrain extends GpumineCommand {
     model: Flags.string({helpGroup: 'OUTPUT', helpValue: 'OUT', summary: 'Write the model here in place of stdout.'}),
     ...columnFlags,
     ...formatFlags,
+    standardize: standardizeFlag,
     ...jobFlags,
     ...checkpointFlags,
   }
@@ -76,6 +78,7 @@ export class BoostTrain extends GpumineCommand {
     const {model, report} = await trainBoost(args.file ?? [], {
       ...jobOptions(flags),
       ...formatOptions(flags),
+      standardize: flags.standardize,
       ...checkpointOptions(flags),
       ...this.runOptions(flags),
       label,

@@ -1,6 +1,7 @@
 import {Flags} from '@oclif/core'
 import {GpumineCommand} from '../shared/command.ts'
 import {jobFlags, jobOptions} from '../shared/job-flags.ts'
+import {standardizeFlag} from '../shared/standardize-flag.ts'
 import {fileArgument, formatFlags, formatOptions, modelArgument, outputFlag} from '../shared/table-flags.ts'
 import {assignmentFlags, assignmentOptions} from './flags.ts'
 
@@ -22,6 +23,7 @@ export class KMeansPredict extends GpumineCommand {
     output: outputFlag,
     ...jobFlags,
     ...formatFlags,
+    standardize: standardizeFlag,
   }
 
   async run(): Promise<void> {
@@ -32,6 +34,7 @@ export class KMeansPredict extends GpumineCommand {
     const options = {
       ...jobOptions(flags),
       ...formatOptions(flags),
+      standardize: flags.standardize,
       ...assignmentOptions(flags),
       ...this.runOptions(flags),
       outliers: flags.outliers,

@@ -3,6 +3,7 @@
 import type {KernelSources} from '../backends/kernel-sources.ts'
 import {PRIMITIVE_KERNELS} from '../primitives/kernel-sources.ts'
 import {NEAREST_KERNELS} from '../primitives/nearest/kernel-sources.ts'
+import type {ModelLoader} from '../primitives/steps/apply-step.ts'
 import {BAYES_KERNELS} from './bayes/kernel-sources.ts'
 import {BOOST_KERNELS} from './boost/kernel-sources.ts'
 import {GENETIC_KERNELS} from './genetic/kernel-sources.ts'
@@ -17,4 +18,11 @@ export const ALL_KERNELS: KernelSources = {
   ...GENETIC_KERNELS,
   ...KMEANS_KERNELS,
   ...NEIGHBORS_KERNELS,
+}
+
+/** The algorithms whose models --apply takes, by the files' `format`. */
+export const APPLICABLE: Record<string, () => Promise<{applicable: ModelLoader}>> = {
+  'gpumine-bayes': () => import('./bayes/apply.ts'),
+  'gpumine-boost': () => import('./boost/apply.ts'),
+  'gpumine-kmeans': () => import('./kmeans/apply.ts'),
 }

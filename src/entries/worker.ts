@@ -16,6 +16,7 @@ import {BUSY_LINE, type ServeOptions} from '../protocol/install.ts'
 import {Peer, type Streams} from '../protocol/peer.ts'
 import {WorkerService} from '../worker/service.ts'
 import {OUTPUT_DESCRIPTOR, Watchdog} from '../worker/watchdog.ts'
+import {provideModelSteps} from './model-steps.ts'
 
 const MIN_DIAL_MS = 15_000
 
@@ -49,6 +50,7 @@ async function answer(hub: Hub, {id, json, parts}: Frame): Promise<Uint8Array> {
 /** Answers a combiner until it hangs up or falls silent, then ends the process. */
 export async function serve(options: ServeOptions): Promise<void> {
   process.title = 'gpumine-worker'
+  provideModelSteps()
   const {dialBack, timeoutMs, cacheFolder, overrides} = options
   const watchdog = new Watchdog(dialBack ? Buffer.from(`${BUSY_LINE}\n`) : wholeFrame('beat', 0, EMPTY_BODY), timeoutMs)
   const service = new WorkerService({

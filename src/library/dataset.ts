@@ -4,6 +4,7 @@ import type {Fleet, Table} from '../core/fleet.ts'
 import {type JobReport, jobReport} from '../core/job.ts'
 import {Run, type RunOptions} from '../core/run.ts'
 import type {FormatOptions, Input} from '../core/table.ts'
+import {openStepped} from '../primitives/steps/open.ts'
 import {type DatasetLayoutOptions, planDataset} from './dataset-layout.ts'
 import {type Methods, methodsOf} from './methods.ts'
 
@@ -36,16 +37,17 @@ export async function loadDataset(
   options.signal?.addEventListener('abort', abort)
   let table: Table | undefined
   try {
-    const opened = await run.stage('open', () => fleet.openTable(input, options, run))
+    const isClassifier = options.label !== undefined
+    const {table: opened, options: chosen, remembered} = await openStepped(fleet, input, options, run, {isClassifier})
     table = opened
-    const {plan, layout} = planDataset(opened.schema, options, run)
+    const {plan, layout} = planDataset(opened.schema, chosen, run)
     const rows = await run.stage('read', () =>
       opened.load(plan, {operationsPerRow: OPERATIONS_PER_CELL * plan.fields.length}),
     )
     const released = new AbortController()
     const ended = AbortSignal.any([closed, released.signal])
     return {
-      ...methodsOf({fleet, schema: opened.schema, table: opened, rows, layout, options, ended}),
+      ...methodsOf({fleet, schema: opened.schema, table: opened, rows, layout, options, remembered, ended}),
       columns: layout.features.map(({name}) => name),
       report: jobReport(fleet, run, rows),
       async release() {

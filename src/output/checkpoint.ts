@@ -4,6 +4,7 @@ import {type FileHandle, open, rm} from 'node:fs/promises'
 import {decode, encode} from '../core/codec.ts'
 import {messageOf, systemCodeOf, UserError} from '../core/errors.ts'
 import type {Run} from '../core/run.ts'
+import {type Step, type StepOptions, stepText} from '../core/steps.ts'
 import {withOutput} from './sink.ts'
 
 const FORMAT = 'gpumine-checkpoint'
@@ -60,6 +61,13 @@ function describeFlag(value: unknown): string {
   const hash = createHash('sha256').update(json)
   for (const part of parts) hash.update(part)
   return `hash ${hash.digest('hex').slice(0, 16)}`
+}
+
+/** Without the paths of files. What those hold shows in the data's fingerprint. */
+function stepFlags(steps: readonly Step[]): Record<string, string> {
+  const pathless = (step: Step): Step =>
+    'join' in step ? {...step, join: 'FILE'} : 'apply' in step ? {apply: {}} : step
+  return Object.fromEntries(steps.map((step, at) => [`step ${at + 1}`, stepText(pathless(step))]))
 }
 
 function differences(saved: Header, wanted: Omit<Header, 'partBytes'>): string[] {
@@ -152,7 +160,7 @@ async function resume(file: string, wanted: Omit<Header, 'partBytes'>): Promise<
  * `if (checkpoint.isDue) await checkpoint.save(state)`. The first save is due at once, so a wrong path fails early.
  */
 export async function openCheckpoint<State>(
-  {checkpoint: file, checkpointIntervalMs}: CheckpointOptions,
+  {checkpoint: file, checkpointIntervalMs, steps = []}: CheckpointOptions & StepOptions,
   {job, flags, data}: CheckpointIdentity,
   run: Run,
 ): Promise<Checkpoint<State>> {
@@ -160,7 +168,7 @@ export async function openCheckpoint<State>(
   if (file === '-' || file === '') {
     throw new UserError('--checkpoint needs a file that can be read back.', {code: 'bad-flag', cure: 'Name a file.'})
   }
-  const given = Object.entries(flags).filter(([, value]) => value !== undefined)
+  const given = Object.entries({...flags, ...stepFlags(steps)}).filter(([, value]) => value !== undefined)
   const identity = {
     format: FORMAT,
     version: VERSION,

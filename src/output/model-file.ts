@@ -52,6 +52,12 @@ export function checkDocument<Document>(value: unknown, file: string, stored: St
 
 /** Reads and checks a document. The path `-` is stdin. */
 export async function readDocument<Document>(path: string, stored: StoredFormat<Document>): Promise<Document> {
+  return checkDocument(await readJson(path, stored), displayName(path), stored)
+}
+
+type Titled = Pick<StoredFormat<unknown>, 'title' | 'madeBy'>
+
+export async function readJson(path: string, stored: Titled): Promise<unknown> {
   const file = displayName(path)
   const cure = cureFor(stored)
   let text: string
@@ -61,14 +67,16 @@ export async function readDocument<Document>(path: string, stored: StoredFormat<
     const reason = systemCodeOf(cause) === 'ENOENT' ? 'there is no such file' : messageOf(cause)
     throw new UserError(`Cannot read the ${stored.title} ${file}: ${reason}.`, {code: 'cannot-read', file, cure, cause})
   }
-  return parseDocument(text, file, stored)
+  return parseJson(text, file, stored)
 }
 
-export function parseDocument<Document>(text: string, file: string, stored: StoredFormat<Document>): Document {
+export const parseDocument = <Document>(text: string, file: string, stored: StoredFormat<Document>): Document =>
+  checkDocument(parseJson(text, file, stored), file, stored)
+
+function parseJson(text: string, file: string, stored: Titled): unknown {
   const cure = cureFor(stored)
-  let value: unknown
   try {
-    value = JSON.parse(text)
+    return JSON.parse(text)
   } catch {
     if (text.trim() === '') throw new UserError(`${file} is empty: it holds no ${stored.title}.`, {file, cure})
     if (/^\s*\{\s*"format"\s*:\s*"gpumine/.test(text)) {
@@ -76,7 +84,6 @@ export function parseDocument<Document>(text: string, file: string, stored: Stor
     }
     throw new UserError(`${file} is not a gpumine ${stored.title}: it is not JSON.`, {code: 'foreign-file', file, cure})
   }
-  return checkDocument(value, file, stored)
 }
 
 export function refuseSharedStdin(model: unknown, input: Input, what = 'The model'): void {

@@ -5,6 +5,7 @@ import {Run, type RunOptions} from '../core/run.ts'
 import type {Schema} from '../core/table.ts'
 import {abortable} from '../core/waiting.ts'
 import {type ColumnOptions, namesAt, quotedNames, resolveColumns, withPlaces} from '../table/columns.ts'
+import type {Remembered} from './steps/stored.ts'
 
 export interface LoadedFeature {
   name: string
@@ -29,6 +30,8 @@ export interface LoadedTable {
   layout: LoadedLayout
   /** As given to the load. */
   options: {missing?: 'keep' | 'drop' | 'error'; na?: string[]}
+  /** The steps for a model of these rows. */
+  remembered(this: void): Remembered
   /** Aborted once the rows are gone. */
   ended: AbortSignal
 }

@@ -71,12 +71,15 @@ function resolveItem(item: string, names: string[], flag: string): number[] {
   })
 }
 
+export function listItems(list: ColumnList, names: readonly string[]): string[] {
+  if (typeof list !== 'string') return list.map(String)
+  return names.includes(list) ? [list] : list.split(',').map((item) => item.trim())
+}
+
 /** Positions in the order listed, each once. An exact name beats a position, and may hold a comma. */
 export function resolveColumns(list: ColumnList, schema: Schema, flag: string): number[] {
   const names = allNames(schema)
-  const split = (text: string): string[] => (names.includes(text) ? [text] : text.split(',').map((item) => item.trim()))
-  const items = typeof list === 'string' ? split(list) : list.map(String)
-  return [...new Set(items.flatMap((item) => resolveItem(item, names, flag)))]
+  return [...new Set(listItems(list, names).flatMap((item) => resolveItem(item, names, flag)))]
 }
 
 export function resolveColumn(item: string | number, schema: Schema, flag: string): number {

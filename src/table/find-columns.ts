@@ -73,6 +73,6 @@ export function matchColumns(wanted: readonly string[], trained: TrainedLayout, 
   throw new UserError(`The input lacks ${quotedNames(absent)}, which the model needs.`, {
     code: 'missing-column',
     column: absent[0],
-    cure: `Its columns are ${quotedNames(names)}. Add what is missing, or rename them with --names.`,
+    cure: `Its columns are ${quotedNames(names)}. Add what is missing, or rename them with --names. If training made it with --group-by, --join or --apply, give those steps again.`,
   })
 }

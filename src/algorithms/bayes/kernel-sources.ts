@@ -1,10 +1,10 @@
 import type {KernelSources} from '../../backends/kernel-sources.ts'
 import {QUANTILE_KERNELS} from '../../primitives/quantiles/kernel-sources.ts'
-import {TEXT_KERNELS} from '../../primitives/texts/kernel-sources.ts'
+import {PRIMITIVE_KERNELS} from '../../primitives/kernel-sources.ts'
 
 export const BAYES_KERNELS: KernelSources = {
   ...QUANTILE_KERNELS,
-  ...TEXT_KERNELS,
+  ...PRIMITIVE_KERNELS,
   bayes: {
     cpu: () => import('./cpu/kernels.ts'),
     webgpu: () => import('./webgpu/kernels.ts'),

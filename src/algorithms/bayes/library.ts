@@ -60,7 +60,7 @@ export async function evaluateBayes(
   const done = await withReport(
     options,
     () =>
-      withModelAndTable(modelOrPath, input, options, async (model, opened, fleet, run) => ({
+      withModelAndTable(modelOrPath, input, {...options, withLabel: true}, async (model, opened, fleet, run) => ({
         model,
         ...(await evaluateBayesOn(model, opened, options, fleet, run)),
       })),

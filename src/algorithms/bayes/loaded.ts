@@ -79,7 +79,11 @@ export function bayesMethods(loaded: LoadedTable): BayesMethods {
         )
       const layout = {...loaded.layout, label: labelOf(loaded, 'Naive Bayes'), features, texts}
       return deliverTraining(options, () =>
-        trainLoaded({fleet, table, dataset, layout, na: loaded.options.na}, options, run),
+        trainLoaded(
+          {fleet, table, dataset, layout, na: loaded.options.na, remembered: loaded.remembered()},
+          options,
+          run,
+        ),
       )
     },
 

@@ -1,6 +1,7 @@
 import * as z from 'zod/mini'
 import {checkDocument, readDocument, type StoredFormat} from '../../output/model-file.ts'
-import {type BayesModel, type Feature, MODEL_FORMAT, WORDS_VERSION} from './model.ts'
+import {hasStepsAt, REMEMBERED_FIELDS} from '../../primitives/steps/stored-shape.ts'
+import {type BayesModel, type Feature, MODEL_FORMAT, STEPS_VERSION, WORDS_VERSION} from './model.ts'
 import {addsUpToOne, MOST_NGRAMS} from './options.ts'
 
 const amount = z.number().check(z.nonnegative())
@@ -79,13 +80,13 @@ function hasSoundFeatures({version, label, classes, epsilon, features}: BayesMod
 
 const BAYES_MODEL: StoredFormat<BayesModel> = {
   format: MODEL_FORMAT,
-  version: WORDS_VERSION,
+  version: STEPS_VERSION,
   title: 'naive Bayes model',
   madeBy: 'gpumine bayes train',
   shape: z
     .object({
       format: z.literal(MODEL_FORMAT),
-      version: z.literal([1, WORDS_VERSION]),
+      version: z.literal([1, WORDS_VERSION, STEPS_VERSION]),
       label: name,
       inputColumns: z.array(name),
       na: z.optional(z.array(z.string())),
@@ -95,8 +96,10 @@ const BAYES_MODEL: StoredFormat<BayesModel> = {
       alpha: amount,
       epsilon: amount,
       features: z.array(feature).check(z.minLength(1)),
+      ...REMEMBERED_FIELDS,
     })
     .check(
+      hasStepsAt(STEPS_VERSION),
       z.refine(({classes, classCounts}) => classCounts.length === classes.length, {path: ['classCounts']}),
       z.refine(({classes, priors}) => priors.length === classes.length && addsUpToOne(priors), {path: ['priors']}),
       z.refine(hasSoundFeatures, {path: ['features']}),
@@ -104,6 +107,6 @@ const BAYES_MODEL: StoredFormat<BayesModel> = {
 }
 
 /** Reads a model from a path (`-` is stdin), or checks one that is in memory. */
-export async function loadBayesModel(model: string | BayesModel): Promise<BayesModel> {
-  return typeof model === 'string' ? readDocument(model, BAYES_MODEL) : checkDocument(model, 'The model', BAYES_MODEL)
+export async function loadBayesModel(model: string | BayesModel, title = 'The model'): Promise<BayesModel> {
+  return typeof model === 'string' ? readDocument(model, BAYES_MODEL) : checkDocument(model, title, BAYES_MODEL)
 }

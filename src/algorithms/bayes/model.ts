@@ -1,8 +1,11 @@
 import type {Narrowing} from '../../core/table.ts'
+import type {Remembered} from '../../primitives/steps/stored.ts'
 
 export const MODEL_FORMAT = 'gpumine-bayes'
 /** A model is of version 1 unless it has words, which a gpumine that reads only that version must not pass over. */
 export const WORDS_VERSION = 2
+/** Likewise for steps. */
+export const STEPS_VERSION = 3
 
 /** By class, in the file's own units. The variances include `epsilon`. */
 export interface GaussianFeature extends Narrowing {
@@ -56,9 +59,9 @@ export type CellFeature = GaussianFeature | CategoricalFeature | BinnedFeature |
 
 export type Feature = CellFeature | WordsFeature
 
-export interface BayesModel {
+export interface BayesModel extends Remembered {
   format: typeof MODEL_FORMAT
-  version: 1 | typeof WORDS_VERSION
+  version: 1 | typeof WORDS_VERSION | typeof STEPS_VERSION
   label: string
   /** Every column of the training table, to match a table that has no header. */
   inputColumns: string[]

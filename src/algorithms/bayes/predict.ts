@@ -11,12 +11,11 @@ import {refuseSharedStdin} from '../../output/model-file.ts'
 import {decisionOf} from '../../primitives/classifiers/options.ts'
 import {
   deliverPredictions,
-  openForModel,
   type PredictedRecords,
   type PredictOptions,
-  type TableToPredict,
 } from '../../primitives/classifiers/predictions.ts'
 import {noteRespelling} from '../../primitives/classifiers/spellings.ts'
+import {openForModel, type TableToPredict} from '../../primitives/steps/open.ts'
 import {carriedColumns} from '../../table/columns.ts'
 import {matchColumns} from '../../table/find-columns.ts'
 import {BAYES_KERNELS} from './kernel-sources.ts'
@@ -61,7 +60,7 @@ function warnOfSplitLines({inputColumns, label}: BayesModel, {columns, hasHeader
 export async function withModelAndTable<Result>(
   modelOrPath: string | BayesModel,
   input: Input,
-  options: JobOptions & FormatOptions,
+  {withLabel, ...options}: JobOptions & FormatOptions & {withLabel?: boolean},
   job: (model: BayesModel, opened: TableToPredict, fleet: Fleet, run: Run) => Promise<Result>,
 ): Promise<Result> {
   refuseSharedStdin(modelOrPath, input)
@@ -71,7 +70,8 @@ export async function withModelAndTable<Result>(
     const mayBeLines =
       options.delimiter === undefined && model.features.length === 1 && model.features[0].kind === 'words'
     try {
-      const opened = await openForModel(fleet, input, model, {...options, header}, run)
+      const features = model.features.map(({name}) => name)
+      const opened = await openForModel(fleet, input, {model, features, withLabel}, {...options, header}, run)
       if (mayBeLines) warnOfSplitLines(model, opened.schema, run)
       return await job(model, opened, fleet, run)
     } catch (error) {

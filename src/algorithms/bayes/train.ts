@@ -11,10 +11,12 @@ import type {Curves} from '../../primitives/classifiers/ranking.ts'
 import type {ClassScores} from '../../primitives/classifiers/scores.ts'
 import {warnOfSpellings} from '../../primitives/classifiers/spellings.ts'
 import {checkFoldClasses, checkFoldRows, type ClassValidation} from '../../primitives/classifiers/validation.ts'
+import {openStepped} from '../../primitives/steps/open.ts'
+import {type Remembered, withRemembered} from '../../primitives/steps/stored.ts'
 import {checkCounted, checkWordFeatures, givenPriors, mostClassesFor, warnOfDrowning} from './checks.ts'
 import {type Fit, fitBayes, withWords} from './fit.ts'
 import {type BayesLayout, planTraining} from './layout.ts'
-import type {BayesModel, Feature} from './model.ts'
+import {type BayesModel, type Feature, STEPS_VERSION} from './model.ts'
 import {type BayesLayoutOptions, type FitOptions, settingsOf} from './options.ts'
 import {scoreTrainingRows, validateBayes} from './own-rows.ts'
 import {prepareTraining} from './training.ts'
@@ -53,6 +55,7 @@ export interface LoadedTraining {
   dataset: Dataset
   layout: BayesLayout
   na?: string[]
+  remembered?: Remembered
 }
 
 /** A training, and if `report` is given the scores that its page shows. */
@@ -113,7 +116,7 @@ export async function trainLoaded(
   options: FitOptions & ReportOptions,
   run: Run,
 ): Promise<ScoredTraining> {
-  const {fleet, table, dataset, layout, na} = loaded
+  const {fleet, table, dataset, layout, na, remembered} = loaded
   const {label, features, texts} = layout
   const {rowCount} = dataset
   const folds = planFolds(options, dataset)
@@ -146,7 +149,7 @@ export async function trainLoaded(
       {...model, na, priors: priors ?? model.priors},
       words?.vocabularies.map((each) => each.feature(fit.places, fold)) ?? [],
     )
-  const model = complete(fit)
+  const model = withRemembered(complete(fit), remembered, STEPS_VERSION)
   checkWordFeatures(
     model.features.filter((feature) => feature.kind === 'words'),
     training.settings.minCount,
@@ -172,10 +175,10 @@ export async function trainLoaded(
 export async function trainBayesOn(
   fleet: Fleet,
   input: Input,
-  options: BayesTrainOptions & ReportOptions,
+  given: BayesTrainOptions & ReportOptions,
   run: Run,
 ): Promise<ScoredTraining> {
-  const table = await run.stage('open', () => fleet.openTable(input, options, run))
+  const {table, options, remembered} = await openStepped(fleet, input, given, run, {isClassifier: true})
   try {
     const {schema} = table
     const {plan, layout} = planTraining(schema, options, run)
@@ -183,7 +186,7 @@ export async function trainBayesOn(
     const cost = {operationsPerRow: plan.fields.length * perCell}
     const dataset = await run.stage('read', () => loadLabelled(table.load(plan, cost), schema, layout.label.name, run))
     try {
-      return await trainLoaded({fleet, table, dataset, layout, na: options.na}, options, run)
+      return await trainLoaded({fleet, table, dataset, layout, na: options.na, remembered: remembered()}, options, run)
     } finally {
       await dataset.release()
     }

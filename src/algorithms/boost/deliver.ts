@@ -4,8 +4,9 @@ import type {JobReport} from '../../core/job.ts'
 import type {Run} from '../../core/run.ts'
 import type {CheckpointOptions} from '../../output/checkpoint.ts'
 import {type ReportOptions, savingModel, type Target, withReport} from '../../output/targets.ts'
+import {type Remembered, withRemembered} from '../../primitives/steps/stored.ts'
 import type {BoostLayout} from './load.ts'
-import type {BoostModel} from './model.ts'
+import {type BoostModel, STEPS_VERSION} from './model.ts'
 import {boostReport} from './report.ts'
 import {type FitOptions, type Settings, settingsOf} from './settings.ts'
 import {type BoostSummary, type Scored, trainLoaded} from './train.ts'
@@ -25,6 +26,7 @@ export interface LoadedRows {
   run: Run
   dataset: Dataset
   layout: BoostLayout
+  remembered?: Remembered
 }
 
 type Done = BoostTraining & {scored?: Scored; finish(this: void): Promise<void>}
@@ -35,10 +37,11 @@ export async function deliverTraining(
   withRows: (settings: Settings, train: (rows: LoadedRows) => Promise<Done>) => Promise<Done>,
 ): Promise<BoostTraining> {
   const settings = settingsOf(options)
-  const train = async ({fleet, run, dataset, layout}: LoadedRows): Promise<Done> => {
+  const train = async ({fleet, run, dataset, layout, remembered}: LoadedRows): Promise<Done> => {
     const {model, summary, score, finish} = await trainLoaded(dataset, layout, settings, options, run)
     const scored = options.report === undefined ? undefined : await run.stage('score', score)
-    return {model, report: {...summary, ...boostReport(fleet, run, dataset)}, scored, finish}
+    const report = {...summary, ...boostReport(fleet, run, dataset)}
+    return {model: withRemembered(model, remembered, STEPS_VERSION), report, scored, finish}
   }
   const {model, report, finish} = await withReport(
     options,

@@ -1,12 +1,14 @@
 import type {JobOptions, JobReport} from '../../core/job.ts'
 import {type Notice, Run, type RunOptions} from '../../core/run.ts'
+import {stepText} from '../../core/steps.ts'
 import type {FormatOptions, Input} from '../../core/table.ts'
 import {withFleet} from '../../fleet/job.ts'
 import {withTableOutput} from '../../formats/writing/table-output.ts'
 import {refuseSharedStdin} from '../../output/model-file.ts'
 import {type ReportOptions, type Target, withReport, withTarget} from '../../output/targets.ts'
 import type {EvaluateOptions} from '../../primitives/classifiers/options.ts'
-import {openForModel, type PredictOptions, type TableToPredict} from '../../primitives/classifiers/predictions.ts'
+import type {PredictOptions} from '../../primitives/classifiers/predictions.ts'
+import {openForModel, openStepped, type TableToPredict} from '../../primitives/steps/open.ts'
 import {type BoostTraining, deliverTraining, type TrainingOptions} from './deliver.ts'
 import {BOOST_KERNELS} from './kernel-sources.ts'
 import {type BoostLayoutOptions, loadTraining} from './load.ts'
@@ -47,8 +49,9 @@ export interface BoostExport {
 export function trainBoost(input: Input, options: BoostTrainOptions = {}): Promise<BoostTraining> {
   return deliverTraining(options, (settings, train) =>
     withFleet(BOOST_KERNELS, options, async (fleet, run) => {
-      const table = await run.stage('open', () => fleet.openTable(input, options, run))
-      return train({fleet, run, ...(await loadTraining(table, options, settings, run))})
+      const {table, options: chosen, remembered} = await openStepped(fleet, input, options, run, {isClassifier: true})
+      const rows = await loadTraining(table, chosen, settings, run)
+      return train({fleet, run, ...rows, remembered: remembered()})
     }),
   )
 }
@@ -57,13 +60,14 @@ export function trainBoost(input: Input, options: BoostTrainOptions = {}): Promi
 async function applyModel<Result extends {streamed: Streamed}>(
   modelOrPath: string | BoostModel,
   input: Input,
-  options: TableJobOptions,
+  {withLabel, ...options}: TableJobOptions & {withLabel?: boolean},
   job: (model: BoostModel, opened: TableToPredict, run: Run) => Promise<Result>,
 ): Promise<Result & {model: BoostModel; report: BoostPredictReport}> {
   refuseSharedStdin(modelOrPath, input)
   const model = await loadBoostModel(modelOrPath)
   return withFleet(BOOST_KERNELS, options, async (fleet, run) => {
-    const opened = await openForModel(fleet, input, model, options, run)
+    const features = model.features.map(({name}) => name)
+    const opened = await openForModel(fleet, input, {model, features, withLabel}, options, run)
     const result = await run.stage('predict', () => job(model, opened, run))
     const {gaps, extent} = result.streamed
     return {...result, model, report: {classes: model.classes, ...gaps, ...boostReport(fleet, run, extent)}}
@@ -95,7 +99,10 @@ export async function evaluateBoost(
 ): Promise<BoostEvaluation> {
   const {scores, report} = await withReport(
     options,
-    () => applyModel(modelOrPath, input, options, (model, opened, run) => evaluateTable(model, opened, options, run)),
+    () =>
+      applyModel(modelOrPath, input, {...options, withLabel: true}, (model, opened, run) =>
+        evaluateTable(model, opened, options, run),
+      ),
     async (done) => (await import('./page.ts')).boostPage(done.model, done, done.report),
   )
   return {...scores, ...report}
@@ -110,6 +117,13 @@ export function exportBoost(
     const {classes, features} = model
     const run = new Run(options)
     const json = xgboostJson(model, run)
+    if (model.steps) {
+      const steps = model.steps.map(stepText).join(', ')
+      run.warn(
+        'steps-left-out',
+        `XGBoost's format holds no steps. Give it rows that have been through these: ${steps}.`,
+      )
+    }
     await write?.(json)
     const columns = features.map(({name}) => name)
     const categories = Object.fromEntries(

@@ -22,13 +22,14 @@ export function boostMethods(loaded: LoadedTable): BoostMethods {
       }
       const layout = {...loaded.layout, label, features: pickFeatures(loaded, options, true), na: loaded.options.na}
       const {fleet, table, schema} = loaded
+      const remembered = loaded.remembered()
       return deliverTraining(options, async (settings, train) => {
-        if (options.checkpoint === undefined) return train({fleet, run, dataset, layout})
+        if (options.checkpoint === undefined) return train({fleet, remembered, run, dataset, layout})
         // A checkpoint needs the rows' fingerprint, which only a read gives.
         const cost = costOf(schema, dataset.plan, layout, settings)
         const rows = await run.stage('read', () => table.load(dataset.plan, cost, {fingerprint: true}))
-        return train({fleet, layout, run, dataset: beginCall({...loaded, rows}, options).dataset}).finally(() =>
-          rows.release(),
+        return train({fleet, remembered, layout, run, dataset: beginCall({...loaded, rows}, options).dataset}).finally(
+          () => rows.release(),
         )
       })
     },

@@ -1,5 +1,6 @@
 import * as z from 'zod/mini'
 import {checkDocument, readDocument, type StoredFormat} from '../../output/model-file.ts'
+import {hasStepsAt, REMEMBERED_FIELDS} from '../../primitives/steps/stored-shape.ts'
 import {binningOfModel} from './binning.ts'
 import {
   type BoostModel,
@@ -10,6 +11,7 @@ import {
   MODEL_VERSION,
   MOST_CLASSES,
   MOST_DEPTH,
+  STEPS_VERSION,
   scoreCountOf,
   type Tree,
   VALUE_BINS,
@@ -67,13 +69,13 @@ function hasSoundTrees(model: BoostModel): boolean {
 
 const BOOST_MODEL: StoredFormat<BoostModel> = {
   format: MODEL_FORMAT,
-  version: MODEL_VERSION,
+  version: STEPS_VERSION,
   title: 'model of boosted trees',
   madeBy: 'gpumine boost train',
   shape: z
     .object({
       format: z.literal(MODEL_FORMAT),
-      version: z.literal(MODEL_VERSION),
+      version: z.literal([MODEL_VERSION, STEPS_VERSION]),
       label: name,
       inputColumns: z.array(name),
       na: z.optional(z.array(z.string())),
@@ -82,8 +84,10 @@ const BOOST_MODEL: StoredFormat<BoostModel> = {
       base: z.array(score),
       features: z.array(feature).check(z.minLength(1)),
       trees: z.array(z.array(node)).check(z.minLength(1)),
+      ...REMEMBERED_FIELDS,
     })
     .check(
+      hasStepsAt(STEPS_VERSION),
       z.refine(({classes, regression}) => !classes !== !regression, {path: ['classes']}),
       z.refine(({classes, base}) => base.length === scoreCountOf(classes), {path: ['base']}),
       z.refine(({features}) => isDistinct(features.map(({name}) => name)), {path: ['features']}),
@@ -92,6 +96,6 @@ const BOOST_MODEL: StoredFormat<BoostModel> = {
 }
 
 /** Reads a model from a path (`-` is stdin), or checks one that is in memory. */
-export async function loadBoostModel(model: string | BoostModel): Promise<BoostModel> {
-  return typeof model === 'string' ? readDocument(model, BOOST_MODEL) : checkDocument(model, 'The model', BOOST_MODEL)
+export async function loadBoostModel(model: string | BoostModel, title = 'The model'): Promise<BoostModel> {
+  return typeof model === 'string' ? readDocument(model, BOOST_MODEL) : checkDocument(model, title, BOOST_MODEL)
 }

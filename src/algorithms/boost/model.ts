@@ -1,7 +1,10 @@
 import type {Narrowing} from '../../core/table.ts'
+import type {Remembered} from '../../primitives/steps/stored.ts'
 
 export const MODEL_FORMAT = 'gpumine-boost'
 export const MODEL_VERSION = 1
+/** Of a model with steps, which a gpumine that cannot replay them must refuse. */
+export const STEPS_VERSION = 2
 
 export const MOST_DEPTH = 16
 /** shaders/boost/gradients.wgsl has room for no more. */
@@ -52,9 +55,9 @@ export type Branch = (ThresholdTest | CategoryTest) & {
 /** The root comes first, and every node before its children. */
 export type Tree = (Leaf | Branch)[]
 
-export interface BoostModel {
+export interface BoostModel extends Remembered {
   format: typeof MODEL_FORMAT
-  version: typeof MODEL_VERSION
+  version: typeof MODEL_VERSION | typeof STEPS_VERSION
   label: string
   /** Every column of the training table, to match a table that has no header. */
   inputColumns: string[]

@@ -4,7 +4,7 @@ import {refuseFlag} from '../../core/errors.ts'
 import type {Carry, Extent, MappedBlock} from '../../core/fleet.ts'
 import type {RowMap} from '../../core/pass.ts'
 import type {Run} from '../../core/run.ts'
-import type {Field} from '../../core/table.ts'
+import type {Field, Schema} from '../../core/table.ts'
 import {countOf} from '../../core/terminal-text.ts'
 import type {TableOutput} from '../../formats/writing/table-output.ts'
 import {byRecord, collectBlocks} from '../../output/targets.ts'
@@ -14,9 +14,9 @@ import {
   deliverPredictions,
   type PredictedRecords,
   type PredictOptions,
-  type TableToPredict,
 } from '../../primitives/classifiers/predictions.ts'
 import {noteRespelling} from '../../primitives/classifiers/spellings.ts'
+import type {TableToPredict} from '../../primitives/steps/open.ts'
 import {carriedColumns} from '../../table/columns.ts'
 import {matchColumns} from '../../table/find-columns.ts'
 import {binningOfModel} from './binning.ts'
@@ -39,6 +39,15 @@ export interface Streamed {
 
 const OPERATIONS_PER_LEVEL = 4
 
+export function featureFields(model: BoostModel, schema: Schema): Field[] {
+  const names = model.features.map(({name}) => name)
+  return matchColumns(names, model, schema).map((column, slot): Field => {
+    const feature = model.features[slot]
+    if (feature.kind === 'categorical') return {kind: 'text', column, missing: 'keep'}
+    return {kind: 'number', column, missing: 'keep', offset: feature.offset, scale: feature.scale}
+  })
+}
+
 /** The features fill the first slots, and `label` the next. */
 function streamRows<Extra, Output extends Gaps>(
   model: BoostModel,
@@ -46,13 +55,8 @@ function streamRows<Extra, Output extends Gaps>(
   {map, extra, label, carry}: {map: RowMap<Prediction & Extra, Output>; extra: Extra; label?: Field; carry?: Carry},
   run: Run,
 ): Streamed & {blocks: AsyncIterable<MappedBlock<Output>>} {
-  const {features, base, regression} = model
-  const names = features.map(({name}) => name)
-  const fields = matchColumns(names, model, schema).map((column, slot): Field => {
-    const feature = features[slot]
-    if (feature.kind === 'categorical') return {kind: 'text', column, missing: 'keep'}
-    return {kind: 'number', column, missing: 'keep', offset: feature.offset, scale: feature.scale}
-  })
+  const {base, regression} = model
+  const fields = featureFields(model, schema)
   const forest = forestOf(model, broadcast(binningOfModel(model)))
   const levelCount = forest.trees.value.reduce((count, {depth}) => count + depth, 0)
   const stream = table.stream(

@@ -37,7 +37,7 @@ export function deliverJob<Result>(
         )
       }
       const rows = asked && (byRow ?? (result === null ? output : undefined))
-      if (rows) await writeByRow(rows, asked, job, options)
+      if (rows) await writeByRow(rows, asked, job, {...options, keep: job.keep ?? options.keep})
       else if (options.append)
         run.warn('no-rows-written', '--append adds to output by row. Pass --by-row OUT for that.')
       if (output && output !== rows) await writeResult(output, plainResult(result))

@@ -4,6 +4,7 @@ import {type JobOptions, type JobReport} from '../../core/job.ts'
 import type {Run} from '../../core/run.ts'
 import type {Field, FormatOptions, Input, LoadPlan, Schema} from '../../core/table.ts'
 import {PRIMITIVE_KERNELS} from '../../primitives/kernel-sources.ts'
+import {openStepped} from '../../primitives/steps/open.ts'
 import type {Settings} from '../../primitives/sweep/types.ts'
 import {withFleetFor} from '../../primitives/user-code/backend.ts'
 import {blameUser} from '../../primitives/user-code/module.ts'
@@ -46,6 +47,8 @@ export interface FinishedJob extends JobOutcome {
   dataset: Dataset
   schema: Schema
   na?: string[]
+  /** In place of the option, where steps have moved the columns that it lists. */
+  keep?: CarryOptions['keep']
 }
 
 /** A guess: some tens of passes of JavaScript, whose steps cost about ten of the fleet's. */
@@ -122,10 +125,11 @@ export async function runJob<Result>(
   const [plain] = [...loaded.wgsl].find(([, wgsl]) => !wgsl) ?? []
   const lacks = plain && `WGSL for the kernel "${plain}"`
   return withFleetFor({file, lacks}, PRIMITIVE_KERNELS, options, async (fleet, run) => {
-    const table = await run.stage('open', () => fleet.openTable(input, options, run))
-    const {plan, layout, cost} = planJob(loaded, table.schema, options, run)
+    const rules = {...options, missing: options.missing ?? loaded.job.missing}
+    const {table, options: chosen} = await openStepped(fleet, input, rules, run, {hasLabel: loaded.job.label})
+    const {plan, layout, cost} = planJob(loaded, table.schema, {...chosen, missing: options.missing}, run)
     const dataset = await run.stage('load', () => table.load(plan, cost))
     const outcome = await runJobOn(loaded, {settings, seed: options.seed}, dataset, layout, run)
-    return finish({...outcome, fleet, run, dataset, schema: table.schema, na: options.na})
+    return finish({...outcome, fleet, run, dataset, schema: table.schema, na: options.na, keep: chosen.keep})
   })
 }

@@ -12,17 +12,19 @@ import {
 } from '../../output/targets.ts'
 import {type Anchors, nearestMap} from '../../primitives/nearest/passes.ts'
 import {toPoints} from '../../primitives/nearest/space.ts'
+import {withRemembered} from '../../primitives/steps/stored.ts'
 import {carriedColumns} from '../../table/columns.ts'
 import {type AssignmentOptions, assignmentResults, type Assignments, assignmentsOf} from './assignments.ts'
 import {examplesOf} from './examples.ts'
 import type {Solution} from './lloyd.ts'
 import {modelOf} from './model.ts'
 import {saveModel} from './model-save.ts'
+import {originalUnitsOf} from './original-units.ts'
 import {measureLines} from './outliers.ts'
 import type {Picture} from './picture.ts'
 import type {Job, Prepared} from './prepare.ts'
 import {checkCount} from './settings.ts'
-import {type Example, type KMeansModel, MAX_EXAMPLES} from './types.ts'
+import {type Example, type KMeansModel, MAX_EXAMPLES, STEPS_VERSION} from './types.ts'
 
 export interface KMeansOutputs extends ReportOptions, AssignmentOptions {
   /** Where to save the model: as safetensors if the name says so, or else as JSON. */
@@ -50,10 +52,10 @@ export interface Delivered<Own> extends Assignments {
 }
 
 async function describe({prepared, solution}: Fitted<unknown>): Promise<{model: KMeansModel; anchors: Anchors}> {
-  const {dataset, geometry, reading} = prepared
+  const {dataset, geometry, reading, remembered} = prepared
   const {space} = geometry
   const anchors = broadcast(toPoints(space, solution.centroids))
-  const model = modelOf(geometry, solution, anchors.value, reading)
+  const model = withRemembered(modelOf(geometry, solution, anchors.value, reading), remembered?.(), STEPS_VERSION)
   return {model: {...model, outlierLines: await measureLines(dataset, model, {space, centroids: anchors})}, anchors}
 }
 
@@ -73,11 +75,12 @@ export async function deliver<Own>(
       const job = await open()
       const {
         run,
+        keep = options.keep,
         table: {schema},
       } = job
-      const carry = rows?.carry(schema, carriedColumns(options, schema))
+      const carry = rows?.carry(schema, carriedColumns({...options, keep}, schema))
       if (exampleCount !== undefined) checkCount('--examples', exampleCount, 1, MAX_EXAMPLES)
-      const fitted = await fit({...job, carry})
+      const fitted = await fit({...job, keep, carry})
       const described = await run.stage('model', () => describe(fitted))
       if (target && write) await run.stage('save', () => saveModel(described.model, target, write, run))
       return {fitted, carry, ...described}
@@ -94,7 +97,7 @@ export async function deliver<Own>(
         ? undefined
         : await run.stage('examples', () => examplesOf(dataset, model, {space: geometry.space, anchors}, exampleCount))
     const drawn = async (): Promise<Picture> =>
-      (await import('./picture.ts')).pictureOf(fitted.prepared, model, anchors, {keep: options.keep, examples})
+      (await import('./picture.ts')).pictureOf(fitted.prepared, model, anchors, {keep: fitted.prepared.keep, examples})
     const picture = options.report === undefined ? undefined : await run.stage('picture', drawn)
     return {fitted, picture, examples, model, ...assignmentsOf(blocks, model, assignments === true && withDistances)}
   }
@@ -112,10 +115,9 @@ export async function deliver<Own>(
         ),
       )
       const {fleet, run, dataset} = done.fitted.prepared
-      return {
-        ...done,
-        report: {...done.fitted.reportOf(done.model), ...(examples && {examples}), ...jobReport(fleet, run, dataset)},
-      }
+      const originalUnits = await originalUnitsOf(done.model, run)
+      const extras = {...(originalUnits && {originalUnits}), ...(examples && {examples})}
+      return {...done, report: {...done.fitted.reportOf(done.model), ...extras, ...jobReport(fleet, run, dataset)}}
     },
     async ({fitted, model, report, picture}) =>
       fitted.draw(await import('./page.ts'), model, report, picture as Picture),

@@ -10,10 +10,11 @@ import {withFleet} from '../../fleet/job.ts'
 import {type TableOutput, withTableOutput} from '../../formats/writing/table-output.ts'
 import {refuseSharedStdin} from '../../output/model-file.ts'
 import {collectBlocks, type ReportOptions, type TableTarget, withReport} from '../../output/targets.ts'
-import {nearestMap} from '../../primitives/nearest/passes.ts'
-import {plainSpace} from '../../primitives/nearest/space.ts'
+import {type Anchors, nearestMap} from '../../primitives/nearest/passes.ts'
+import {plainSpace, type Space} from '../../primitives/nearest/space.ts'
+import {openForModel} from '../../primitives/steps/open.ts'
 import {carriedColumns} from '../../table/columns.ts'
-import {knownNamesOf, matchColumns, namedAsTrained} from '../../table/find-columns.ts'
+import {matchColumns} from '../../table/find-columns.ts'
 import {type AssignmentOptions, assignmentResults, type Assignments, assignmentsOf} from './assignments.ts'
 import {KMEANS_KERNELS} from './kernel-sources.ts'
 import {flattened} from './matrices.ts'
@@ -37,7 +38,7 @@ export interface KMeansPrediction extends Assignments {
 }
 
 /** Reads a table as training did. */
-function planOf(model: KMeansModel, schema: Schema): LoadPlan {
+export function planOf(model: KMeansModel, schema: Schema): LoadPlan {
   const fields = matchColumns(model.columns, model, schema).map(
     (column, feature): NumberField => ({
       kind: 'number',
@@ -53,6 +54,11 @@ function planOf(model: KMeansModel, schema: Schema): LoadPlan {
     missingCure: 'Pass --on-bad-row skip, or train the model with --missing drop or --missing mean.',
   }
 }
+
+export const searchOf = ({factors, points}: KMeansModel): {space: Space; anchors: Anchors} => ({
+  space: plainSpace(Float32Array.from(factors)),
+  anchors: broadcast(flattened(points, Float32Array)),
+})
 
 function outliersOf(given: number | string | undefined, model: KMeansModel): {share: number; line: number} | undefined {
   if (given === undefined) return undefined
@@ -79,17 +85,14 @@ export async function predictKMeans(
     const model = await run.stage('model', () => loadKMeansModel(modelOrPath))
     const outliers = outliersOf(options.outliers, model)
     const withDistances = Boolean(options.distance) || outliers !== undefined
-    const {na = model.na} = options
-    const table = await run.stage('open', () =>
-      fleet.openTable(input, {...options, na, knownNames: knownNamesOf(model)}, run, 'once'),
+    const {table, schema, na} = await run.stage('open', () =>
+      openForModel(fleet, input, {model, features: model.columns}, options, run),
     )
-    const schema = namedAsTrained(table.schema, model)
     const carry = output?.carry(schema, carriedColumns(options, schema))
-    const anchors = broadcast(flattened(model.points, Float32Array))
     // The distances always come, since they show the rows that are too far away to be told apart.
-    const parameters = {space: plainSpace(Float32Array.from(model.factors)), anchors, withDistances: true}
-    const plan = {...planOf(model, table.schema), ...carry}
-    const stream = table.stream(plan, nearestMap, parameters, {operationsPerRow: anchors.value.length})
+    const parameters = {...searchOf(model), withDistances: true}
+    const plan = {...planOf(model, schema), ...carry}
+    const stream = table.stream(plan, nearestMap, parameters, {operationsPerRow: parameters.anchors.value.length})
     tally = new PredictionTally(model, outliers?.line, options.report !== undefined)
     const results = assignmentResults(model, withDistances, outliers?.line)
     const blocks = await run.stage('predict', async () => {

@@ -31,6 +31,7 @@ async function withJob<Result>(
   const {
     fleet,
     table,
+    remembered,
     rows: {plan},
     layout: {weightSlot},
   } = loaded
@@ -60,9 +61,10 @@ async function withJob<Result>(
       table,
       selection: {...selection, features: {...features, slots, weightSlot}},
       loaded: dataset,
+      remembered,
     })
   }
-  return withRereading(loaded, options, (rereading) => use({fleet, run, table: rereading, selection}))
+  return withRereading(loaded, options, (rereading) => use({fleet, run, table: rereading, selection, remembered}))
 }
 
 export const kmeansMethods = (loaded: LoadedTable): KMeansMethods => ({

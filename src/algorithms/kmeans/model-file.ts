@@ -3,9 +3,10 @@ import {UserError} from '../../core/errors.ts'
 import {displayName} from '../../core/terminal-text.ts'
 import {checkDocument, readDocument, type StoredFormat} from '../../output/model-file.ts'
 import {plainSpace, toPoints} from '../../primitives/nearest/space.ts'
+import {hasStepsAt, REMEMBERED_FIELDS} from '../../primitives/steps/stored-shape.ts'
 import {toStored} from './geometry.ts'
 import {isSafetensors, readSafetensors} from './safetensors.ts'
-import {type KMeansModel, METRICS, MISSING_RULES, MODEL_FORMAT, MODEL_VERSION} from './types.ts'
+import {type KMeansModel, METRICS, MISSING_RULES, MODEL_FORMAT, MODEL_VERSION, STEPS_VERSION} from './types.ts'
 
 const numbers = z.array(z.number())
 /** A check of each number by the library would take seconds on a large model. */
@@ -48,13 +49,13 @@ const hasLines = ({outlierLines: {rows, distances} = {rows: [0], distances: [0]}
 
 export const KMEANS_MODEL: StoredFormat<KMeansModel> = {
   format: MODEL_FORMAT,
-  version: MODEL_VERSION,
+  version: STEPS_VERSION,
   title: 'k-means model',
   madeBy: 'gpumine kmeans FILE --model OUT',
   shape: z
     .object({
       format: z.literal(MODEL_FORMAT),
-      version: z.literal(MODEL_VERSION),
+      version: z.literal([MODEL_VERSION, STEPS_VERSION]),
       metric: z.enum(METRICS),
       standardize: z.boolean(),
       inputColumns: z.array(z.string()),
@@ -70,8 +71,10 @@ export const KMEANS_MODEL: StoredFormat<KMeansModel> = {
       sizes: z.array(z.int().check(z.nonnegative())),
       inertia: z.number().check(z.nonnegative()),
       outlierLines: z.optional(z.object({rows: numbers, distances: numbers})),
+      ...REMEMBERED_FIELDS,
     })
     .check(
+      hasStepsAt(STEPS_VERSION),
       z.refine(hasOneShape, {path: ['centroids']}),
       z.refine(({columns}) => new Set(columns).size === columns.length, {path: ['columns']}),
       z.refine(hasFactors, {path: ['factors']}),
@@ -80,8 +83,8 @@ export const KMEANS_MODEL: StoredFormat<KMeansModel> = {
 }
 
 /** From a path, or from a model that a program holds, which is checked all the same. */
-export async function loadKMeansModel(source: KMeansModel | string): Promise<KMeansModel> {
-  const file = typeof source === 'string' ? displayName(source) : 'The model'
+export async function loadKMeansModel(source: KMeansModel | string, title = 'The model'): Promise<KMeansModel> {
+  const file = typeof source === 'string' ? displayName(source) : title
   const model =
     typeof source === 'string' && !isSafetensors(source)
       ? await readDocument(source, KMEANS_MODEL)

@@ -8,7 +8,7 @@ import type {KeptColumn} from './kept.ts'
 import type {Picture} from './picture.ts'
 import type {PredictionTally} from './prediction-tally.ts'
 import type {KRangeReport, KScores} from './range.ts'
-import type {KMeansModel, KMeansReport} from './types.ts'
+import type {KMeansModel, KMeansReport, OriginalUnits} from './types.ts'
 
 const MOST_MARKED_CENTROIDS = 60
 const MOST_EXAMPLES = 200
@@ -54,6 +54,17 @@ function profileSection(
   return section('Centroid profiles', about.filter(Boolean).join(' '), chart, isWide)
 }
 
+function originalSection({sizes}: KMeansModel, original: OriginalUnits | undefined, {shown}: Picture): Html | false {
+  if (!original) return false
+  const rows = shown.map((cluster) => [
+    String(cluster),
+    ...[sizes[cluster], ...original.centroids[cluster]].map(number),
+  ])
+  const about =
+    'With each --derive undone. The centroid of a logarithm gives a geometric mean, which lies below the usual one.'
+  return section('Centroids in the original units', about, table(['cluster', 'size', ...original.sources], rows), true)
+}
+
 function keptSection({kept, shown}: Picture): Html | false {
   if (!kept?.columns.length) return false
   const textOf = (summary: KeptColumn['summaries'][number], isWhole: boolean): string => {
@@ -85,7 +96,12 @@ function exampleSection({examples, kept, shown}: Picture): Html | false {
   )
 }
 
-function clusterSections(model: KMeansModel, picture: Picture, shifts: number[], rowCount: number): (Html | false)[] {
+function clusterSections(
+  model: KMeansModel,
+  picture: Picture,
+  shifts: number[],
+  {rows: rowCount, originalUnits}: Pick<KMeansReport, 'rows' | 'originalUnits'>,
+): (Html | false)[] {
   const series = {shift: shifts}
   const isLogarithmic = shifts.filter((shift) => shift > 0).length > 1
   const chart = lineChart({title: 'Convergence', xLabel: 'iteration', firstX: 1, series, isLogarithmic})
@@ -99,6 +115,7 @@ function clusterSections(model: KMeansModel, picture: Picture, shifts: number[],
     sizes,
     profile,
     convergence,
+    originalSection(model, originalUnits, picture),
     keptSection(picture),
     exampleSection(picture),
   ]
@@ -112,7 +129,12 @@ export function kmeansPage(model: KMeansModel, report: KMeansReport, picture: Pi
     Inertia: number(inertia),
     Iterations: `${number(iterations)}${converged ? '' : ', unconverged'}`,
   }
-  return page({title: `k-means with k = ${k}`, report, facts, sections: clusterSections(model, picture, shifts, rows)})
+  return page({
+    title: `k-means with k = ${k}`,
+    report,
+    facts,
+    sections: clusterSections(model, picture, shifts, report),
+  })
 }
 
 const CURVES = [
@@ -138,7 +160,7 @@ export function rangePage(report: KRangeReport, model: KMeansModel, picture: Pic
     sections: [
       section(`Why k = ${suggestion.k}`, suggestion.reason, false, true),
       curves,
-      clusterSections(model, picture, shifts, rows),
+      clusterSections(model, picture, shifts, report),
       section('Scores', 'The values of the curves above.', numbers),
     ],
   })

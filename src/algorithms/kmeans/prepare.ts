@@ -6,6 +6,8 @@ import type {FormatOptions, Input} from '../../core/table.ts'
 import {countOf} from '../../core/terminal-text.ts'
 import {type Checkpoint, type CheckpointOptions, openCheckpoint} from '../../output/checkpoint.ts'
 import {refuseSharedStdin} from '../../output/model-file.ts'
+import {openStepped} from '../../primitives/steps/open.ts'
+import type {Remembered} from '../../primitives/steps/stored.ts'
 import {extentOf} from '../../primitives/stored-values.ts'
 import {fitKMeans, type FitSettings, type FitState} from './fit.ts'
 import {type Geometry, measureGeometry} from './geometry.ts'
@@ -24,6 +26,9 @@ export interface Job {
   selection: Selection
   /** Rows that already lie on the workers as `selection` describes them. */
   loaded?: Dataset
+  /** In place of the option, where steps have moved the columns that it lists. */
+  keep?: FeatureOptions['keep']
+  remembered?: () => Remembered
 }
 
 export interface Prepared extends Job {
@@ -59,8 +64,8 @@ export async function openJob(
   options: FormatOptions & FeatureOptions & Pick<FitOptions, 'init'>,
 ): Promise<Job> {
   refuseSharedStdin(options.init, input, 'The starting centroids')
-  const table = await run.stage('open', () => fleet.openTable(input, options, run))
-  return {fleet, run, table, selection: selectFeatures(table.schema, options, run)}
+  const {table, options: chosen, remembered} = await openStepped(fleet, input, options, run, {standardizes: true})
+  return {fleet, run, table, selection: selectFeatures(table.schema, chosen, run), keep: chosen.keep, remembered}
 }
 
 /** `options.k` is the largest of `fitCount` fits. */

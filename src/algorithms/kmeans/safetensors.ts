@@ -4,7 +4,7 @@ import {readFile} from 'node:fs/promises'
 import {messageOf, systemCodeOf, UserError} from '../../core/errors.ts'
 import type {Write} from '../../output/sink.ts'
 import {flattened, nested} from './matrices.ts'
-import {type KMeansModel, MODEL_FORMAT, MODEL_VERSION} from './types.ts'
+import {type KMeansModel, MODEL_FORMAT, STEPS_VERSION} from './types.ts'
 
 const TENSORS = ['centroids', 'points'] as const
 const LENGTH_BYTES = 8
@@ -61,7 +61,7 @@ export async function readSafetensors(file: string): Promise<unknown> {
     const start = LENGTH_BYTES + Number(bytes.readBigUInt64LE())
     const header = JSON.parse(bytes.toString('utf8', LENGTH_BYTES, start)) as Header
     const model = JSON.parse(header.__metadata__?.gpumine ?? '{}') as KMeansModel
-    if (model.format !== MODEL_FORMAT || model.version > MODEL_VERSION) return model
+    if (model.format !== MODEL_FORMAT || model.version > STEPS_VERSION) return model
     for (const name of TENSORS) {
       const {dtype, shape: [k, width] = [], data_offsets: [from, to] = []} = header[name] ?? {}
       const data = bytes.subarray(start + from, start + to)

@@ -1,8 +1,11 @@
 import type {JobReport} from '../../core/job.ts'
 import type {Narrowing} from '../../core/table.ts'
+import type {Remembered} from '../../primitives/steps/stored.ts'
 
 export const MODEL_FORMAT = 'gpumine-kmeans'
 export const MODEL_VERSION = 1
+/** Of a model with steps, which a gpumine that cannot replay them must refuse. */
+export const STEPS_VERSION = 2
 
 export const METRICS = ['euclidean', 'cosine'] as const
 export type Metric = (typeof METRICS)[number]
@@ -15,9 +18,9 @@ export const MAX_K = 2 ** 20
 /** k times the number of features. */
 export const MAX_MODEL_VALUES = 2 ** 26
 
-export interface KMeansModel {
+export interface KMeansModel extends Remembered {
   format: typeof MODEL_FORMAT
-  version: typeof MODEL_VERSION
+  version: typeof MODEL_VERSION | typeof STEPS_VERSION
   metric: Metric
   standardize: boolean
   /** Every column of the training table, used or not. */
@@ -50,6 +53,15 @@ export interface Example {
   distance: number
 }
 
+/** The centroids of the features that --derive made by simple functions of one column, with those undone. */
+export interface OriginalUnits {
+  /** By feature that could be undone: its name, and the column that it was made of. */
+  columns: string[]
+  sources: string[]
+  /** [cluster][feature] */
+  centroids: number[][]
+}
+
 export interface KMeansReport extends JobReport {
   columns: string[]
   k: number
@@ -59,6 +71,7 @@ export interface KMeansReport extends JobReport {
   inertia: number
   sizes: number[]
   centroids: number[][]
+  originalUnits?: OriginalUnits
   /** The centroids' summed squared shift in each iteration, in the units of the inertia. */
   shifts: number[]
   /** By cluster, the nearest first, if they were asked for. */

@@ -4,6 +4,7 @@ import {displayName} from '../../core/terminal-text.ts'
 import {barChart} from './charts.ts'
 import {duration, label, largestPlaces, number} from './format.ts'
 import {type Content, Html, html} from './html.ts'
+import {STEPS_STYLE, stepGraph} from './steps.ts'
 
 const MOST_WORKERS = 64
 const MOST_TABLE_ROWS = 200
@@ -73,7 +74,7 @@ function timeSections({timings, workers, workerTimings, lostHosts, reproducible}
   const fleet = [
     reproducible
       ? 'The workers are alike, so a rerun gives the same bytes.'
-      : 'The workers are unlike, so reruns agree within rounding.',
+      : 'The workers are unlike, or a step is not exact, so a rerun may differ.',
     lostHosts.length > 0 ? ` Lost on the way: ${lostHosts.join(', ')}.` : '',
   ]
   const rows = workers.map(({host, backend, device, rows}) => [host, backend, device, rows > 0 ? number(rows) : '–'])
@@ -105,6 +106,8 @@ export function page({title, report, facts, sections}: Page): string {
   const paths = [...new Set(report.inputs.map(({path}) => displayName(path)))]
   const source = paths.slice(0, 5).join(', ') + (paths.length > 5 ? ` and ${paths.length - 5} more` : '')
   const figures = Object.entries({...facts, Time: duration(report.timings.totalMs)})
+  const about = 'From the files to the result. Where threads share a step, its time is the sum of theirs.'
+  const graph = report.steps.length > 0 && section('Steps', about, stepGraph(source, title, report), true)
   return html`<!doctype html>
 <html lang="en">
 <head>
@@ -113,12 +116,12 @@ export function page({title, report, facts, sections}: Page): string {
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:">
 <link rel="icon" href="data:,">
 <title>${title} · gpumine</title>
-<style>${STYLE}</style>
+<style>${STYLE}${graph && STEPS_STYLE}</style>
 </head>
 <body><main>
 <header><h1>${title}</h1><p class="about">${source}</p>
 <dl>${figures.map(([name, value]) => html`<div><dt>${name}</dt><dd>${value}</dd></div>`)}</dl></header>
-${sections}${noticeSection(report)}${timeSections(report)}</main></body>
+${sections}${graph}${noticeSection(report)}${timeSections(report)}</main></body>
 </html>
 `.markup
 }

@@ -1,11 +1,9 @@
-// What both classifiers do with a table that they predict: open it, and hand back or write each row's class.
-import type {Fleet, MappedBlock, Table} from '../../core/fleet.ts'
+// What both classifiers do with a table that they predict: hand back or write each row's class.
+import type {MappedBlock} from '../../core/fleet.ts'
 import type {Run} from '../../core/run.ts'
-import type {FormatOptions, Input, Schema} from '../../core/table.ts'
 import type {RowResult, RowsLayout, TableOutput} from '../../formats/writing/table-output.ts'
 import {byRecord, collectBlocks, counting, type ReportOptions, type TableTarget} from '../../output/targets.ts'
 import type {CarryOptions} from '../../table/columns.ts'
-import {knownNamesOf, namedAsTrained, type TrainedLayout} from '../../table/find-columns.ts'
 import type {ClassPredictions} from './judge.ts'
 import type {DecisionOptions} from './options.ts'
 
@@ -21,26 +19,6 @@ export interface PredictedRecords {
   predictions: Int32Array
   /** With `proba`: [record][class]. */
   probabilities?: Float64Array
-}
-
-/** A table that is read once, as the model's training table was. */
-export interface TableToPredict {
-  table: Table
-  /** With the training table's names, if it has none of its own. */
-  schema: Schema
-  na?: string[]
-}
-
-export async function openForModel(
-  fleet: Fleet,
-  input: Input,
-  model: TrainedLayout & {na?: string[]},
-  options: FormatOptions,
-  run: Run,
-): Promise<TableToPredict> {
-  const na = options.na ?? model.na
-  const table = await fleet.openTable(input, {...options, na, knownNames: knownNamesOf(model)}, run, 'once')
-  return {table, schema: namedAsTrained(table.schema, model), na}
 }
 
 export interface Delivery extends Omit<RowsLayout<never>, 'results'> {

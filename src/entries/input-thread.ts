@@ -1,0 +1,4 @@
+import '../table/thread-main.ts'
+import {provideModelSteps} from './model-steps.ts'
+
+provideModelSteps()
