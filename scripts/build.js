@@ -19,7 +19,7 @@ const ENTRIES = {
 
 /** Small threads, each bundled whole: Node loads one file much sooner than thirty chunks. */
 const WHOLE_ENTRIES = {
-  'input-thread': 'src/table/thread-main.ts',
+  'input-thread': 'src/entries/input-thread.ts',
   'output-thread': 'src/formats/writing/thread-main.ts',
   'signals-thread': 'commands/shared/signals-thread.ts',
   'watchdog-thread': 'src/worker/watchdog-thread.ts',
