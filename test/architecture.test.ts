@@ -48,6 +48,16 @@ describe('imports', () => {
     expect(imports.filter(([file, target]) => !isAllowed(file, target))).toEqual([])
   })
 
+  it('bring no file into the mathematics', () => {
+    const isMathematics =
+      /^src\/(algorithms|primitives)\/.*\/(fit|kernels|passes|reference|(cpu|webgpu|gpujs)\/.*)\.ts$/
+    const ofMathematics = imports.filter(([file]) => isMathematics.test(file))
+    expect(ofMathematics.length).toBeGreaterThan(100)
+    expect(ofMathematics.filter(([, target]) => /^(node:fs|src\/(formats|table|output|fleet)\/)/.test(target))).toEqual(
+      [],
+    )
+  })
+
   it('form no cycle', () => {
     expect(cyclesIn(importsByFile)).toEqual([])
     expect(cyclesIn(new Map(Object.entries({a: ['b'], b: ['c', 'd'], c: ['a'], d: []})))).toEqual([['a', 'b', 'c']])
