@@ -5,7 +5,7 @@ import {neighborKernels} from '../kernels.ts'
 import type {Engine} from '../engine.ts'
 import type {Question} from '../passes.ts'
 import {GpuBatch, type GpuSearch, homesOf} from './batch.ts'
-import {rowListBuffers, sendQueries} from './buffers.ts'
+import {rowListBuffers, scratch, sendQueries} from './buffers.ts'
 import {LANES, POINTS_OF, SearchShaders, TWINS} from './shaders.ts'
 
 /** With fewer, taking the products out of the tensor cores costs more than the shared function. */
@@ -14,11 +14,11 @@ const MIN_TENSOR_FEATURES = 9
 async function pointsOf(points: GpuPoints, rows: Uint32Array): Promise<Float32Array> {
   const {chunk, quadCount} = points
   const bytes = 16 * quadCount * rows.length
-  const buffer = chunk.buffer('points', bytes)
+  const buffer = scratch(chunk, 'points', bytes)
   const kernel = await points.bind(POINTS_OF, [
-    chunk.buffer('chosen rows', rows),
+    scratch(chunk, 'chosen rows', rows),
     buffer,
-    chunk.buffer('count', Uint32Array.of(rows.length)),
+    scratch(chunk, 'count of points', Uint32Array.of(rows.length)),
   ])
   const [cells] = await chunk
     .commands()
