@@ -109,12 +109,12 @@ export function deliverNeighbors(withJob: WithJob, options: NeighborsCall): Prom
       table: {schema},
     } = job
     const asking = query === undefined ? undefined : await openQueries(job, query)
-    const kept = carriedColumns(options, schema)
+    const kept = carriedColumns({...options, ...job.afterSteps}, schema)
     const ofFound = keptOf(output, schema, kept, 'neighbor_')
     const ofAsking = asking
       ? keptOf(output, asking.table.schema, keptInQueries(job, kept, asking.table.schema))
       : keptOf(output, schema, kept)
-    const prepared = await prepare(job, options, asking)
+    const prepared = await prepare(job, {...options, ...job.afterSteps}, asking)
     const {rows, queries} = prepared
     try {
       if (within === undefined) refuseLargeK(k, rows, !queries)
@@ -168,9 +168,9 @@ export function deliverDedupe(withJob: WithJob, options: DedupeCall): Promise<De
     } = job
     if (drop) output?.carry(schema, wholeColumns(schema))
     const listOutput = drop ? undefined : output
-    const kept = carriedColumns(options, schema)
+    const kept = carriedColumns({...options, ...job.afterSteps}, schema)
     const [ofAsking, ofFound] = ['', 'duplicate_of_'].map((prefix) => keptOf(listOutput, schema, kept, prefix))
-    const prepared = await prepare(job, options)
+    const prepared = await prepare(job, {...options, ...job.afterSteps})
     const {rows, neighbors, distances} = await run.stage('search', async () => {
       const found = await readRecords(prepared.rows, ofFound.carry)
       const records = {found, asking: found}

@@ -7,6 +7,8 @@ import {countOf, displayName} from '../../core/terminal-text.ts'
 import {plainSpace} from '../../primitives/nearest/space.ts'
 import {firstZeroRow, STATE_BYTES_PER_ROW} from '../../primitives/neighbors/search.ts'
 import {narrowingOf} from '../../primitives/stored-values.ts'
+import {openForModel, openStepped, stepsForQueries} from '../../primitives/steps/open.ts'
+import type {Remembered} from '../../primitives/steps/stored.ts'
 import {
   allNames,
   type CarryOptions,
@@ -16,7 +18,7 @@ import {
   quotedNames,
   resolveColumns,
 } from '../../table/columns.ts'
-import {knownNamesOf, matchColumns} from '../../table/find-columns.ts'
+import {matchColumns} from '../../table/find-columns.ts'
 import {type Geometry, measureGeometry} from './geometry.ts'
 import {readRecords} from './records.ts'
 import type {Metric, MISSING_RULES} from './types.ts'
@@ -35,6 +37,9 @@ export interface Job {
   columns: number[]
   /** The table's format, which the queries share. */
   format: FormatOptions
+  remembered(this: void): Remembered
+  /** In place of these options, since --pca moves columns and does the standardizing. */
+  afterSteps?: Pick<SearchOptions, 'keep' | 'standardize'>
   /** Rows that already lie on the workers, with the slots of those columns. */
   loaded?: {rows: Dataset; slots: number[]}
 }
@@ -69,26 +74,35 @@ export async function openJob(
   fleet: Fleet,
   run: Run,
   input: Input,
-  options: SearchOptions & FormatOptions,
+  given: SearchOptions & FormatOptions,
 ): Promise<Job> {
-  const table = await run.stage('open', () => fleet.openTable(input, options, run))
+  const {table, options, remembered} = await openStepped(fleet, input, given, run, {
+    standardizes: true,
+    fitsFirst: true,
+  })
   const reserved = options.keep === undefined ? [] : resolveColumns(options.keep, table.schema, '--keep')
   return {
     fleet,
     run,
     table,
-    format: options,
+    format: given,
+    remembered,
+    afterSteps: {keep: options.keep, standardize: options.standardize},
     columns: chooseFeatures(table.schema, options, {reserved, kinds: ['number']}, run),
   }
 }
 
 /** Finds the table's features among the queries' columns, as a model's are found in prediction. */
-export async function openQueries({fleet, run, table: {schema}, columns, format}: Job, query: Input): Promise<Asking> {
-  const layout = {inputColumns: allNames(schema)}
-  const table = await run.stage('open', () =>
-    fleet.openTable(query, {...format, knownNames: knownNamesOf(layout)}, run),
-  )
+export async function openQueries(
+  {fleet, run, table: {schema}, columns, format, remembered}: Job,
+  query: Input,
+): Promise<Asking> {
+  const layout = {inputColumns: allNames(schema), ...remembered()}
   const names = namesAt(schema, columns)
+  const options = {...format, steps: stepsForQueries(format.steps)}
+  const {table} = await run.stage('open', () =>
+    openForModel(fleet, query, {model: layout, features: names}, options, run, 'many'),
+  )
   const widthOf = ({columns: all}: Table['schema']): number => all.filter(({placeOf}) => placeOf !== undefined).length
   const refuse = (detail: string, cause?: unknown): never => {
     throw new UserError(`The queries do not fit the table: ${detail}.`, {

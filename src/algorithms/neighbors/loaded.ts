@@ -29,13 +29,21 @@ const onLoaded =
     const {
       fleet,
       table,
+      remembered,
       rows: {plan},
     } = loaded
     const {metric = 'euclidean', missing} = options
     const {run, dataset} = beginCall(loaded, options)
     const picked = pickFeatures(loaded, options, false)
     const slots = picked.map(({slot}) => slot)
-    const job = {fleet, run, table, format: loaded.options, columns: slots.map((slot) => plan.fields[slot].column)}
+    const job = {
+      fleet,
+      run,
+      table,
+      remembered,
+      format: loaded.options,
+      columns: slots.map((slot) => plan.fields[slot].column),
+    }
     if (missing !== 'drop') refuseGaps(loaded, picked, 'A search')
     if (metric === 'euclidean' && missing === undefined) return search({...job, loaded: {rows: dataset, slots}})
     return withRereading(loaded, options, (rereading) => search({...job, table: rereading}))
