@@ -19,7 +19,6 @@ type Timing = {ms: number; differing: number}
 
 async function againstPyTorch(peers: Peers, folder: string, {quick, wants}: BenchOptions): Promise<void> {
   const [rows, queries] = quick ? [20_000, 1000] : [1_000_000, 50_000]
-  const [rows_path, queries_path, ours_path] = ['rows.npy', 'queries.npy', 'ours'].map((name) => join(folder, name))
   const names = [
     'Rows',
     'gpumine, ms',
@@ -31,6 +30,9 @@ async function againstPyTorch(peers: Peers, folder: string, {quick, wants}: Benc
   ]
   const print = table(`The ${K} nearest of ${rows} × ${WIDTH} loaded rows, for ${queries} queries`, names)
   for (const kind of ['uniform', 'embeddings'].filter(wants)) {
+    const [rows_path, queries_path, ours_path] = ['rows.npy', 'queries.npy', 'ours'].map((name) =>
+      join(folder, `${kind}-${name}`),
+    )
     const made = await peers.ask<object>('neighbors_torch.make', {
       kind,
       maker,
@@ -128,8 +130,9 @@ async function againstScikitLearn(peers: Peers, folder: string, {quick}: BenchOp
 }
 
 export function neighbors(options: BenchOptions): Promise<void> {
-  return withScratchFolder((folder) =>
+  return withScratchFolder((scratch) =>
     withPeers(async (peers) => {
+      const folder = (!options.quick && process.env.GPUMINE_BENCH_DATA) || scratch
       await againstPyTorch(peers, folder, options)
       if (options.wants('dedupe')) await plantedCopies(peers, folder, options)
       if (options.wants('cpu')) await againstScikitLearn(peers, folder, options)

@@ -1,5 +1,6 @@
 """The rows of the neighbours benchmark, and PyTorch's brute force on them."""
 
+import os
 import runpy
 import time
 from unittest import mock
@@ -22,6 +23,8 @@ def embeddings(maker, rows, width):
 
 
 def make(kind, maker, rows_path, queries_path, rows, queries, width):
+    if os.path.exists(queries_path):
+        return {}
     if kind == "uniform":
         vectors = torch.rand(rows + queries, width, device="cuda", generator=torch.Generator("cuda").manual_seed(0))
     else:
@@ -33,6 +36,8 @@ def make(kind, maker, rows_path, queries_path, rows, queries, width):
 
 def plant(maker, path, pairs_path, rows, width):
     """Makes one row in a hundred a near copy of an earlier one that is none itself."""
+    if os.path.exists(pairs_path):
+        return {}
     vectors = embeddings(maker, rows, width)
     generator = torch.Generator("cuda").manual_seed(1)
     copies = torch.arange(99, rows, 100, device="cuda")
