@@ -12,6 +12,7 @@ const ENTRIES = {
   'bench/read': 'bench/files/read-main.ts',
   index: 'src/index.ts',
   'generate-thread': 'src/table/generate/thread-main.ts',
+  'input-thread': 'src/entries/input-thread.ts',
   'ssh-thread': 'src/entries/ssh-thread.ts',
   'cpu-thread': 'src/entries/cpu-thread.ts',
   worker: 'src/entries/worker.ts',
@@ -19,7 +20,6 @@ const ENTRIES = {
 
 /** Small threads, each bundled whole: Node loads one file much sooner than thirty chunks. */
 const WHOLE_ENTRIES = {
-  'input-thread': 'src/entries/input-thread.ts',
   'output-thread': 'src/formats/writing/thread-main.ts',
   'signals-thread': 'commands/shared/signals-thread.ts',
   'watchdog-thread': 'src/worker/watchdog-thread.ts',
