@@ -1,5 +1,6 @@
 import {fileURLToPath} from 'node:url'
 import {type Command, run, settings} from '@oclif/core'
+import {provideModelSteps} from '../src/entries/model-steps.ts'
 import {BayesEvaluate} from './bayes/evaluate.ts'
 import {BayesPredict} from './bayes/predict.ts'
 import {BayesTrain} from './bayes/train.ts'
@@ -63,6 +64,7 @@ export const COMMANDS: Record<string, Command.Class> = {
 export async function main(argv: string[]): Promise<void> {
   settings.enableAutoTranspile = false
   watchForInterrupts()
+  provideModelSteps()
   process.on('uncaughtException', (error) => {
     void reportFailure(error, argv)
       .then(flushStderr)

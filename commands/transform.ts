@@ -1,5 +1,6 @@
 import {GpumineCommand} from './shared/command.ts'
 import {fleetFlags, fleetOptions, reportFlags, seedFlag} from './shared/job-flags.ts'
+import {standardizeFlag} from './shared/standardize-flag.ts'
 import {columnFlags, fileArgument, formatFlags, formatOptions, guardFlag, outputFlag} from './shared/table-flags.ts'
 
 export class Transform extends GpumineCommand {
@@ -16,6 +17,7 @@ export class Transform extends GpumineCommand {
     ...reportFlags,
     ...columnFlags,
     ...formatFlags,
+    standardize: standardizeFlag,
     ...fleetFlags,
     seed: seedFlag,
   }
@@ -29,6 +31,7 @@ export class Transform extends GpumineCommand {
     const report = await transform(args.file ?? [], {
       ...fleetOptions(flags),
       ...formatOptions(flags),
+      standardize: flags.standardize,
       ...this.runOptions(flags),
       columns,
       exclude,

@@ -1,4 +1,8 @@
 // The library's public names. Each is a promise to every program that uses it, so add few and remove none.
+import {provideModelSteps} from './entries/model-steps.ts'
+
+provideModelSteps()
+
 export type {BayesEvaluation} from './algorithms/bayes/evaluate.ts'
 export type {BayesModel} from './algorithms/bayes/model.ts'
 export {evaluateBayes, predictBayes, trainBayes} from './algorithms/bayes/public.ts'

@@ -1,5 +1,5 @@
 // `gpumine transform`: only the steps, and then the table as it stands.
-import type {Fleet, Table} from '../../core/fleet.ts'
+import type {Fleet} from '../../core/fleet.ts'
 import {type JobOptions, type JobReport, jobReport} from '../../core/job.ts'
 import type {Run} from '../../core/run.ts'
 import type {FormatOptions, Input} from '../../core/table.ts'
@@ -7,6 +7,7 @@ import {withTableOutput} from '../../formats/writing/table-output.ts'
 import type {TableTarget} from '../../output/targets.ts'
 import type {ColumnOptions} from '../../table/columns.ts'
 import {writeCells} from '../../table/convert.ts'
+import {openStepped} from './open.ts'
 
 export interface TransformOptions extends JobOptions, FormatOptions, ColumnOptions {
   /** A path, `-` for stdout, or a function that takes CSV. */
@@ -20,10 +21,10 @@ export interface TransformReport extends JobReport {
 
 export function transformOn(fleet: Fleet, run: Run, input: Input, options: TransformOptions): Promise<TransformReport> {
   return withTableOutput(options.output, options, async (output) => {
-    const table: Table = await run.stage('open', () => fleet.openTable(input, options, run, 'once'))
+    const {table, options: chosen} = await openStepped(fleet, input, options, run, {reads: 'once', writesAll: true})
     const rows = table.carried()
     const columns = await run.stage('write', () =>
-      writeCells({schema: table.schema, read: rows.read}, output, {...options, onBadRow: undefined}, run),
+      writeCells({schema: table.schema, read: rows.read}, output, {...chosen, onBadRow: undefined}, run),
     )
     return {...jobReport(fleet, run, rows.extent), columns}
   })
