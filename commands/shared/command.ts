@@ -91,13 +91,6 @@ export abstract class GpumineCommand extends Command {
     return writeStdout(data)
   }
 
-  /** Writes CSV, in whole records, to stdout. A terminal gets an aligned table in its place. */
-  protected readonly printCsv = async (data: string | Uint8Array): Promise<void> => {
-    if (!process.stdout.isTTY) return this.print(data)
-    this.table ??= new (await import('../../src/output/terminal-table.ts')).TerminalTable(process.stdout.columns)
-    return this.print(this.table.format(data))
-  }
-
   private readonly showRows: ShowRows = async (rows, areNumeric) => {
     this.table ??= new (await import('../../src/output/terminal-table.ts')).TerminalTable(process.stdout.columns)
     return this.print(this.table.formatRows(rows, areNumeric))

@@ -1,4 +1,3 @@
-import {parse} from 'csv-parse/sync'
 import {printableLine} from '../core/terminal-text.ts'
 import {aligned, columnWidths, panels} from './aligned-text.ts'
 
@@ -22,14 +21,6 @@ export class TerminalTable {
 
   constructor(lineWidth: number) {
     this.lineWidth = lineWidth || 80
-  }
-
-  format(csv: string | Uint8Array): string {
-    const rows: string[][] = parse(Buffer.from(csv), {relax_column_count: true, relax_quotes: true})
-    return this.formatRows(
-      rows,
-      rows[0]?.map((_, at) => rows.slice(1).every((row) => !row[at] || isNumber(row[at]))),
-    )
   }
 
   formatRows(cells: string[][], areNumeric: boolean[]): string {

@@ -1,6 +1,5 @@
 import {spawnSync} from 'node:child_process'
 import {describe, expect, it} from 'vitest'
-import {TerminalTable} from '../../src/output/terminal-table.ts'
 import {gpumine, repositoryPath, scratchFolder} from '../support/cli.ts'
 import {needs} from '../support/needs.ts'
 import {findProgram} from '../support/sshd.ts'
@@ -85,24 +84,6 @@ describe('on a terminal', () => {
   it.each(['kmaens', 'kmeans --help'])('NO_COLOR takes the colour out of `%s`', (words) => {
     expect(onTerminal(words)).toContain('\u001b[')
     expect(onTerminal(words, {NO_COLOR: '1'})).not.toContain('\u001b')
-  })
-})
-
-describe('an aligned table', () => {
-  it('measures wide letters, shortens fractions and disarms control characters', () => {
-    const text = new TerminalTable(80).format('name,value\n東京,0.123456789\n"a\u001b,\nb",1700000000.123456\n')
-    expect(text.split('\n')).toEqual([
-      'name                 value',
-      '東京              0.123457',
-      'a\\u001b,\\nb  1700000000.12',
-      '',
-    ])
-  })
-
-  it('is cut into panels that fit, and keeps its columns as more rows come', () => {
-    expect(new TerminalTable(12).format('k,first,second\n0,1,2\n')).toBe('k  first\n0      1\n\nk  second\n0       2\n')
-    const table = new TerminalTable(80)
-    expect(table.format('name,count\na,1\n') + table.format('b,22\n')).toBe('name  count\na         1\nb        22\n')
   })
 })
 
