@@ -94,8 +94,8 @@ export class Uploader {
     return trips
   }
 
-  /** Resolves once the copies are submitted. */
-  async send(target: GPUBuffer, pieces: readonly ArrayBufferView[]): Promise<void> {
+  /** Resolves once the copies are submitted. A piece has been copied before the next is taken. */
+  async send(target: GPUBuffer, pieces: Iterable<ArrayBufferView>): Promise<void> {
     const trips: Promise<void>[] = []
     let end = 0
     for (const {buffer, byteOffset, byteLength} of pieces) {
