@@ -1,16 +1,18 @@
 // What --pca does to rows that lie on the GPU, against one read of those rows.
+import {linkSync, mkdirSync} from 'node:fs'
+import {join} from 'node:path'
 import type {Gpu} from '../src/backends/webgpu/gpu.ts'
 import type {Dataset} from '../src/core/fleet.ts'
-import {Run} from '../src/core/run.ts'
-import {planDataset} from '../src/library/dataset-layout.ts'
 import {type Components, fitComponents, projectionOf, projectRows} from '../src/primitives/pca/components.ts'
-import {measureCovariance} from '../src/primitives/pca/covariance.ts'
-import {profile, readRate, withBackend} from './device.ts'
-import {type BenchOptions, check, medianMs, table, timeMs} from './harness.ts'
-import {type Rows, rowCountOf, uniform} from './kmeans/data.ts'
+import {type Bench, profile, readRate, withBackend} from './device.ts'
+import {type BenchOptions, check, median, medianMs, table, timeMs, withScratchFolder} from './harness.ts'
+import {type Rows, rowCountOf, uniform, writeNpy} from './kmeans/data.ts'
+import {load} from './kmeans/loaded.ts'
+
+type Case = (typeof CASES)[number]
 
 const CASES = [
-  {rowCount: 16e6, columnCount: 32, count: 16, runCount: 51},
+  {rowCount: 16e6, columnCount: 32, count: 16, runCount: 5},
   {rowCount: 640_000, columnCount: 768, count: 64, runCount: 1},
 ]
 /** The table is one stretch of random rows, repeated, which is quicker to make and to check. */
@@ -34,49 +36,69 @@ function checkFirst({values, columnCount}: Rows, {means, axes, shares}: Componen
   check(Math.abs(summaries[0].max / max - 1) < 10 * TOLERANCE, "the first component's range")
 }
 
-export function principalComponents({quick, wants}: BenchOptions): Promise<void> {
-  return withBackend({backend: 'webgpu'}, async ({fleet, backend, gpu}) => {
-    const bytesPerMs = await readRate(gpu as Gpu)
-    const names = [
-      'rows',
-      '--pca',
-      'first run, ms',
-      'later runs, ms',
-      'covariance',
-      'projection',
-      'reads',
-      'shaders, ms',
-    ]
-    const print = table(`--pca on ${backend.info.device}`, names)
-    for (const {rowCount, columnCount, count, runCount} of CASES.filter((sizes) => wants(`${sizes.columnCount}`))) {
-      const stretch = uniform(Math.ceil(rowCount / REPEATS / (quick ? 2000 : 1)), columnCount)
-      const rows = {values: new Float32Array(REPEATS * stretch.values.length), columnCount}
-      for (let copy = 0; copy < REPEATS; copy++) rows.values.set(stretch.values, copy * stretch.values.length)
-      const run = new Run()
-      const input = await fleet.openTable(rows, {}, run)
-      const dataset = await input.load(planDataset(input.schema, {}, run).plan, {operationsPerRow: Infinity})
-      const slots = [...dataset.plan.fields.keys()]
-      const wanted = slots.slice(0, count).map((component) => ({component}))
-      const fit = (): Promise<Components> => fitComponents(dataset, slots, {count, standardize: false})
-      const project = (components: Components): Promise<Dataset> =>
-        projectRows(dataset, projectionOf(components, wanted), dataset.plan)
-      const whole = async (): Promise<Dataset> => project(await fit())
+/** A folder of links to one file, which is a table of that many copies. */
+function writeCopies(folder: string, stretch: Rows): string {
+  const table = join(folder, String(stretch.columnCount))
+  mkdirSync(table)
+  const first = writeNpy(join(table, '0.npy'), stretch)
+  for (let copy = 1; copy < REPEATS; copy++) linkSync(first, join(table, `${copy}.npy`))
+  return table
+}
 
-      const firstMs = await timeMs(whole)
-      const components = await fit()
-      checkFirst(stretch, components, await project(components))
-      const wholeMs = await medianMs(runCount, whole)
-      print([
-        `${rowCountOf(rows).toLocaleString('en')} × ${columnCount}`,
-        count,
-        firstMs,
-        wholeMs,
-        await medianMs(runCount, () => measureCovariance(dataset, slots)),
-        await medianMs(runCount, () => project(components)),
-        wholeMs / (rows.values.byteLength / bytesPerMs),
-        await profile(gpu as Gpu, 1, whole),
-      ])
-      await dataset.release()
-    }
-  })
+async function timeCase(
+  {fleet, gpu}: Bench,
+  stretch: Rows,
+  path: string,
+  {count, runCount}: Case,
+  readMs: number,
+): Promise<(string | number)[]> {
+  const slots = Array.from({length: stretch.columnCount}, (_, slot) => slot)
+  const wanted = slots.slice(0, count).map((component) => ({component}))
+  let {dataset} = await load(fleet, path)
+  const fit = (): Promise<Components> => fitComponents(dataset, slots, {count, standardize: false})
+  let found: [Components, Dataset] | undefined
+  const whole = async (): Promise<void> => {
+    const components = await fit()
+    found = [components, await projectRows(dataset, projectionOf(components, wanted), dataset.plan)]
+  }
+  const firstMs = await timeMs(whole)
+  checkFirst(stretch, ...(found as [Components, Dataset]))
+  const fitMs = await medianMs(runCount ** 2, fit)
+  // On rows that are loaded anew, so that each run gets the memory for its components, as a command does.
+  const times: number[] = []
+  while (times.length < runCount) {
+    await dataset.release()
+    ;({dataset} = await load(fleet, path))
+    times.push(await timeMs(whole))
+  }
+  const shaders = await profile(gpu as Gpu, 1, whole)
+  await dataset.release()
+  return [firstMs, fitMs, fitMs / readMs, median(times), median(times) / readMs, shaders]
+}
+
+export function principalComponents({quick, wants}: BenchOptions): Promise<void> {
+  return withScratchFolder((folder) =>
+    withBackend({backend: 'webgpu'}, async (bench) => {
+      const bytesPerMs = await readRate(bench.gpu as Gpu)
+      const names = [
+        'rows',
+        '--pca',
+        'one read, ms',
+        'first run, ms',
+        'fit, ms',
+        'reads',
+        'with projection, ms',
+        'reads',
+        'shaders, ms',
+      ]
+      const print = table(`--pca on ${bench.backend.info.device}`, names)
+      for (const sizes of CASES.filter(({columnCount}) => wants(`${columnCount}`))) {
+        const {columnCount, count} = sizes
+        const stretch = uniform(Math.ceil(sizes.rowCount / REPEATS / (quick ? 2000 : 1)), columnCount)
+        const readMs = (REPEATS * stretch.values.byteLength) / bytesPerMs
+        const figures = await timeCase(bench, stretch, writeCopies(folder, stretch), sizes, readMs)
+        print([`${(REPEATS * rowCountOf(stretch)).toLocaleString('en')} × ${columnCount}`, count, readMs, ...figures])
+      }
+    }),
+  )
 }

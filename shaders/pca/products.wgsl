@@ -3,10 +3,11 @@
 //
 // Needs     TEAMS, STRIPE_ROWS  the tiles and the rows that a workgroup takes
 //           TILES               how many there are
+//           AHEAD               the rows that an invocation loads at once
 // Bindings  2 centres  read        vec4f[quad]. The constant value is 0 less its centre
 //           3 tiles    read        [left quad, right quad, place among the totals], neighbours sharing their quads
 //           4 totals   read_write  [tile][4][4]
-// Shape     A team of 32 invocations takes one tile, a row each at a time. Teams meet the same rows in the cache.
+// Shape     A team of 32 invocations takes one tile, and neighbouring rows. Teams meet the same rows in the cache.
 //
 // Adding 1.5 × 2^23 rounds a product to a whole number, which then lies in the low bits of the f32. Adding what is left
 // to 3 does the same for its next 22 bits. So a product costs three float operations and two integer additions.
@@ -49,15 +50,21 @@ fn main(
     //#end
     var count = 0u;
     let end = min(start + STRIPE_ROWS, space.row_count);
-    for (var row = start + lane % 32u; row < end; row += 32u) {
-      let left = fma(bitcast<vec4f>(stored_quad(row, quads.x)), left_factors, -left_centres);
-      let right = fma(bitcast<vec4f>(stored_quad(row, quads.y)), right_factors, -right_centres);
-      //#unroll i 4
-      let shifted_$i = fma(vec4f(left[$i]), right, vec4f(WHOLE_SHIFT));
-      wholes_$i += bitcast<vec4u>(shifted_$i);
-      rests_$i += bitcast<vec4u>(fma(vec4f(left[$i]), right, both_shifts - shifted_$i));
+    for (var first = start + lane % 32u; first < end; first += 32u * AHEAD) {
+      //#unroll r AHEAD
+      let row_$r = min(first + 32u * $r, end - 1u);
+      let cells_$r = fma(bitcast<vec4f>(stored_quad(row_$r, quads.x)), left_factors, -left_centres);
+      let left_$r = select(cells_$r, vec4f(), $r > 0 && first + 32u * $r >= end);
+      let right_$r = fma(bitcast<vec4f>(stored_quad(row_$r, quads.y)), right_factors, -right_centres);
       //#end
-      count++;
+      //#unroll i 4
+      //#unroll r AHEAD
+      let shifted_$i_$r = fma(vec4f(left_$r[$i]), right_$r, vec4f(WHOLE_SHIFT));
+      wholes_$i += bitcast<vec4u>(shifted_$i_$r);
+      rests_$i += bitcast<vec4u>(fma(vec4f(left_$r[$i]), right_$r, both_shifts - shifted_$i_$r));
+      //#end
+      //#end
+      count += AHEAD;
     }
     //#unroll i 4
     wholes_$i -= count * bitcast<u32>(WHOLE_SHIFT);

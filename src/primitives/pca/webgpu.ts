@@ -57,7 +57,7 @@ async function sumProducts(chunk: GpuChunk, {space, centres}: Centring): Promise
   const buffer = chunk.buffer('products', bytes)
   const sources = [totalsSource, localTotals, productsSource]
   const kernel = await new GpuPoints(chunk, space).bind(
-    {label: 'pca/products', sources, constants: {TEAMS, STRIPE_ROWS, TILES}},
+    {label: 'pca/products', sources, constants: {TEAMS, STRIPE_ROWS, TILES, AHEAD: 2}},
     [
       chunk.buffer('centres', padded([...centres, -MAX_VALUE], 4 * quadCount)),
       chunk.buffer('tiles', listTiles(quadCount)),
