@@ -1,6 +1,5 @@
 // Reads a table's free text past the workers, and gathers each column's vocabulary.
 import {broadcast} from '../../../core/broadcast.ts'
-import {discard} from '../../../core/discard.ts'
 import {GpumineError} from '../../../core/errors.ts'
 import type {Dataset, MappedBlock, Table} from '../../../core/fleet.ts'
 import type {RowMap} from '../../../core/pass.ts'
@@ -8,7 +7,8 @@ import {type Folds, planFolds, type ValidationOptions} from '../../../primitives
 import {checkCountedWords, checkKeptWords} from '../checks.ts'
 import type {BayesLayout} from '../layout.ts'
 import {type Training, weightUnitOf} from '../training.ts'
-import {COUNT_WORDS, partCountOf, WordTally} from './tally.ts'
+import {WordMerger} from './merge.ts'
+import {COUNT_WORDS, partCountOf} from './tally.ts'
 import {Vocabulary} from './vocabulary.ts'
 
 export interface CountedWords {
@@ -56,18 +56,15 @@ export async function countTextColumns(
   }
   const folds = planFolds(validation, {blocks})
 
-  const tally = new WordTally(weights !== undefined)
+  const merger = new WordMerger(weights !== undefined, (size) => checkCountedWords(texts, size))
   for await (const {output} of stream(
     COUNT_WORDS,
     broadcast({...parameters, slots: texts.map(({slot}) => slot), folds}),
   )) {
-    if (!output) continue
-    tally.merge(output)
-    for (const values of Object.values(output)) if (ArrayBuffer.isView(values)) discard(values.buffer)
-    checkCountedWords(texts, {wordCount: tally.table.count, byteCount: tally.table.byteCount})
+    if (output) merger.add(output)
   }
 
-  const entries = tally.finish()
+  const entries = merger.finish()
   const kept = {wordCount: 0, byteCount: 0}
   const shape = {
     ...settings,

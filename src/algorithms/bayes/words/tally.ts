@@ -31,6 +31,8 @@ export interface BlockWords extends WordCounts {
   id: number
   /** By entry, so that the one thread that adds up need not hash. */
   hashes: Int32Array
+  /** The entries lie partition after partition. This has the first of each, and then their number. */
+  partitionStarts: Uint32Array
 }
 
 /** Text does not stay on the workers, so this is a map over a stream, and the combiner adds its outputs up. */
@@ -39,7 +41,9 @@ export const COUNT_WORDS: RowMap<Broadcast<WordParameters>, BlockWords> = {name:
 /** The rows that a holdout does not keep aside are its second part. */
 export const partCountOf = (folds: Folds | undefined): number => (folds ? Math.max(2, folds.count) : 1)
 
-const MERGE_BATCH = 128
+/** The first bits of an entry's hash choose its partition, and the last its slot. */
+const PARTITION_BITS = 7
+export const PARTITION_COUNT = 2 ** PARTITION_BITS
 /** Of text, for each distinct word of a block. */
 const TYPICAL_BYTES = 24
 
@@ -47,8 +51,6 @@ export class WordTally {
   readonly table: WordTable
   counts: Float64Array
   weights?: Totals
-  /** Keeps the loads of `merge` from being optimised away. */
-  touched = 0
 
   constructor(isWeighted: boolean, expectedCount = 1) {
     this.table = new WordTable(expectedCount)
@@ -65,49 +67,59 @@ export class WordTally {
     return place
   }
 
-  merge(other: BlockWords): void {
-    const {bytes, ends, groups, hashes, counts, weights} = other
-    const places = new Uint32Array(MERGE_BATCH)
-    for (let first = 0; first < ends.length; first += MERGE_BATCH) {
-      const end = Math.min(first + MERGE_BATCH, ends.length)
-      this.touch(hashes.subarray(first, end), places)
-      for (let entry = first; entry < end; entry++) {
-        const place = this.count(bytes, startOf(other, entry), ends[entry], groups[entry], hashes[entry], counts[entry])
-        if (weights && this.weights) addTotalAt(this.weights, place, weights, entry)
-      }
-    }
-  }
-
-  finish(): WordCounts {
+  /** Views of its own memory. */
+  entries(): WordCounts {
     const {table, counts, weights} = this
-    const finished = {
-      ...table.entries(),
-      counts: counts.slice(0, table.count),
-      weights: weights?.slice(0, table.count * TOTAL_WORDS),
-    }
-    table.release()
-    discard(counts.buffer)
-    return finished
+    const {count} = table
+    return {...table.entries(), counts: counts.subarray(0, count), weights: weights?.subarray(0, count * TOTAL_WORDS)}
   }
 
-  /** A large table is far from the cache. In loops with no branch, the misses of a whole batch overlap. */
-  private touch(hashes: Int32Array, places: Uint32Array): void {
-    const {table, counts} = this
-    const {bytes, ends, groups} = table
-    let touched = 0
-    for (let at = 0; at < hashes.length; at++) places[at] = table.likelyPlace(hashes[at])
-    for (let at = 0; at < hashes.length; at++) {
-      touched ^= groups[places[at]] ^ counts[places[at]]
-      places[at] = ends[places[at]]
-    }
-    for (let at = 0; at < hashes.length; at++) touched ^= bytes[Math.max(0, places[at] - 1)]
-    this.touched = touched
+  release(): void {
+    this.table.release()
+    discard(this.counts.buffer)
   }
 }
 
 export function addTotalAt(totals: Totals, index: number, others: Totals, other: number): void {
   for (let word = 0; word < TOTAL_WORDS; word++)
     addToTotal(totals, index, others[other * TOTAL_WORDS + word], 32 * word)
+}
+
+/** A copy of the entries at these places. */
+export function pickEntries(entries: WordCounts, order: Uint32Array): WordCounts {
+  const {length} = order
+  const [starts, ends, groups] = [0, 1, 2].map(() => new Uint32Array(length))
+  const counts = new Float64Array(length)
+  const weights = entries.weights && createTotals(length)
+  for (let at = 0, end = 0; at < length; at++) {
+    const entry = order[at]
+    starts[at] = startOf(entries, entry)
+    ends[at] = end += entries.ends[entry] - starts[at]
+    groups[at] = entries.groups[entry]
+    counts[at] = entries.counts[entry]
+    if (weights && entries.weights) addTotalAt(weights, at, entries.weights, entry)
+  }
+  const bytes = new Uint8Array(ends[length - 1] ?? 0)
+  for (let at = 0, to = 0; at < length; at++)
+    for (let from = starts[at]; to < ends[at]; ) bytes[to++] = entries.bytes[from++]
+  discard(starts.buffer)
+  return {bytes, ends, groups, counts, weights}
+}
+
+function byPartition(tally: WordTally): Omit<BlockWords, 'id'> {
+  const unordered = tally.table.hashes()
+  const shift = 32 - PARTITION_BITS
+  const partitionStarts = new Uint32Array(PARTITION_COUNT + 1)
+  for (let entry = 0; entry < unordered.length; entry++) partitionStarts[(unordered[entry] >>> shift) + 1]++
+  for (let at = 0; at < PARTITION_COUNT; at++) partitionStarts[at + 1] += partitionStarts[at]
+  const next = partitionStarts.slice()
+  const [order, hashes] = [new Uint32Array(unordered.length), new Int32Array(unordered.length)]
+  for (let entry = 0; entry < unordered.length; entry++) {
+    const place = next[unordered[entry] >>> shift]++
+    order[place] = entry
+    hashes[place] = unordered[entry]
+  }
+  return {...pickEntries(tally.entries(), order), hashes, partitionStarts}
 }
 
 export function countWords(
@@ -137,7 +149,8 @@ export function countWords(
       if (passages && !Number.isNaN(passage)) tokenizer.forEachWord(passages, passage, visit)
     }
   }
-  const counted = {hashes: tally.table.hashes(), ...tally.finish()}
+  const counted = byPartition(tally)
+  tally.release()
   for (const values of Object.values(counted)) if (values) handOver(values)
   return {id, ...counted}
 }

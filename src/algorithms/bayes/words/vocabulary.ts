@@ -3,7 +3,7 @@ import {sumOf} from '../../../core/numbers.ts'
 import {createTotals, totalAsNumber} from '../../../primitives/fixed-point.ts'
 import type {WordsFeature} from '../model.ts'
 import {compareWords, sortEntries} from './sort.ts'
-import {addTotalAt, type WordCounts} from './tally.ts'
+import {addTotalAt, pickEntries, type WordCounts} from './tally.ts'
 import {startOf} from './word-table.ts'
 
 export interface VocabularySettings {
@@ -34,22 +34,9 @@ function sortedColumn(entries: WordCounts, {column, labelCount, partCount}: Voca
   }
   const order = all.subarray(0, length)
   sortEntries(entries, order)
-
-  const [starts, ends, groups] = [0, 1, 2].map(() => new Uint32Array(length))
-  const counts = new Float64Array(length)
-  const weights = entries.weights && createTotals(length)
-  for (let at = 0, end = 0; at < length; at++) {
-    const entry = order[at]
-    starts[at] = startOf(entries, entry)
-    ends[at] = end += entries.ends[entry] - starts[at]
-    groups[at] = entries.groups[entry] - firstGroup
-    counts[at] = entries.counts[entry]
-    if (weights && entries.weights) addTotalAt(weights, at, entries.weights, entry)
-  }
-  const bytes = new Uint8Array(ends[length - 1] ?? 0)
-  for (let at = 0, to = 0; at < length; at++)
-    for (let from = starts[at]; to < ends[at]; ) bytes[to++] = entries.bytes[from++]
-  return {bytes, ends, groups, counts, weights}
+  const sorted = pickEntries(entries, order)
+  for (let at = 0; at < length; at++) sorted.groups[at] -= firstGroup
+  return sorted
 }
 
 export class Vocabulary {

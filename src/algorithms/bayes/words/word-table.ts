@@ -80,14 +80,10 @@ export class WordTable implements WordIndex {
     return this.slots[slot + 1] > 0 ? this.slots[slot + 1] - 1 : this.append(text, start, end, group, hash, slot)
   }
 
+  /** Views of its own memory. */
   entries(): WordEntries {
     const {bytes, ends, groups, count} = this
-    return {bytes: bytes.slice(0, this.byteCount), ends: ends.slice(0, count), groups: groups.slice(0, count)}
-  }
-
-  /** Where an entry with this hash most likely is, or 0. */
-  likelyPlace(hash: number): number {
-    return Math.max(0, this.slots[(hash & (this.slots.length - 2)) + 1] - 1)
+    return {bytes: bytes.subarray(0, this.byteCount), ends: ends.subarray(0, count), groups: groups.subarray(0, count)}
   }
 
   /** By entry. */
