@@ -1,8 +1,7 @@
 // What a fleet costs: real sshd on loopback, so every host is this machine and shares its cores and its GPU.
 import {execFile} from 'node:child_process'
-import {readFileSync, statSync} from 'node:fs'
+import {existsSync, readFileSync, statSync} from 'node:fs'
 import {availableParallelism} from 'node:os'
-import {join} from 'node:path'
 import {performance} from 'node:perf_hooks'
 import {promisify} from 'node:util'
 import {kmeans} from '../src/algorithms/kmeans/library.ts'
@@ -11,6 +10,7 @@ import type {FleetOptions} from '../src/core/fleet.ts'
 import type {Input} from '../src/core/table.ts'
 import {openFleet} from '../src/library/fleet.ts'
 import {findSshd, type SshHosts, startSshHosts} from '../test/support/sshd.ts'
+import {Inputs} from './commands/inputs.ts'
 import {type LinkShape, withLink} from './fleet/link.ts'
 import {besideNeighbour} from './fleet/neighbour.ts'
 import {
@@ -200,18 +200,19 @@ async function load(file: string, options: FleetOptions, runCount: number): Prom
 
 async function loadingRates(ssh: SshHosts, {quick, wants}: BenchOptions): Promise<void> {
   await withScratchFolder(async (folder) => {
-    const file = join(folder, 'blobs.csv')
-    await gpumine('generate', 'blobs', '--features', 32, '-k', 23, '--size', quick ? '20MB' : '1GB', '--output', file)
-    const print = table(`Loading ${Math.round(statSync(file).size / 1e6)} MB of CSV onto the cpu backend`, [
+    const text = new Inputs(folder, quick).blobs('1g')
+    const array = text.replace(/csv$/, 'npy')
+    if (!existsSync(array)) await gpumine('convert', text, '--output', array)
+    const print = table(`Loading ${Math.round(statSync(text).size / 1e6)} MB of CSV onto the cpu backend`, [
       'Where',
       'Each load, ms',
       'Median, MB/s of f32',
       'Of alone',
     ])
     let alone: Loaded | undefined
-    const measure = async (name: string, options: FleetOptions, runCount = quick ? 1 : 3): Promise<void> => {
+    const measure = async (name: string, options: FleetOptions, file = text, runCount = 3): Promise<void> => {
       if (alone && !wants(`loading ${name}`)) return
-      const loaded = await load(file, {...options, workDir: ssh.folder}, runCount)
+      const loaded = await load(file, {...options, workDir: ssh.folder}, quick ? 1 : runCount)
       alone ??= loaded
       check(answerOf(loaded.report) === answerOf(alone.report), `${name} differs from alone`)
       const loadMs = median(loaded.times)
@@ -226,10 +227,12 @@ async function loadingRates(ssh: SshHosts, {quick, wants}: BenchOptions): Promis
     })
     await measure('alone', {})
     await measure('four hosts, ssh2', hosts('ssh2'))
+    // With nothing to parse, the hosts have the cores that they would have on machines of their own.
+    await measure('four hosts, ssh2, the same rows as .npy', hosts('ssh2'), array)
     await measure('four hosts, openssh', hosts('openssh'))
     await measure('four hosts, --data shared', {...hosts('ssh2'), data: 'shared'})
     await withLink(ssh, four, FAR, (entries) =>
-      measure('four hosts, 1 Gbit/s, 10 ms each way', hosts('ssh2', entries), 1),
+      measure('four hosts, 1 Gbit/s, 10 ms each way', hosts('ssh2', entries), text, 1),
     )
   })
 }

@@ -1,6 +1,7 @@
 import {BroadcastSender} from '../core/broadcast.ts'
 import {decode} from '../core/codec.ts'
 import {HostError, type PackedError, unpackError} from '../core/errors.ts'
+import {shareChange} from '../core/shared-changes.ts'
 import type {CallName, ReplyOf, RequestOf, WorkerHandle} from '../protocol/calls.ts'
 import {type Body, bodyOf, type Frame, framePieces} from '../protocol/frames.ts'
 import {Peer, type PeerEnd} from '../protocol/peer.ts'
@@ -27,7 +28,7 @@ export class RemoteWorker implements WorkerHandle {
   private readonly timeoutMs: number
   private readonly peer: Peer
   private readonly callers = new Map<number, Caller>()
-  private readonly broadcasts = new BroadcastSender()
+  private readonly broadcasts: BroadcastSender
   private readonly greeted: Promise<void>
   private lastId = 0
   private loss?: WorkerLostError
@@ -62,6 +63,8 @@ export class RemoteWorker implements WorkerHandle {
     this.host = host
     this.transport = transport
     this.timeoutMs = timeoutMs
+    // Where another thread holds the stream, it reads a broadcast from memory that all such threads share.
+    this.broadcasts = new BroadcastSender(transport.divertFrames && shareChange)
     this.greeted = new Promise((resolve, reject) => this.callers.set(0, {resolve, reject}))
     this.peer = new Peer(transport, {onFrame: (frame) => this.receive(frame), onEnd: (end) => void this.explain(end)})
     transport.onBusy?.(() => this.peer.noteLife())

@@ -1,15 +1,16 @@
-import {Run} from '../../src/core/run.ts'
-import {Member} from '../../src/fleet/member.ts'
-import {fleetOf} from '../../src/fleet/open.ts'
-import {workerService} from '../support/workers.ts'
 import {readFileSync} from 'node:fs'
 import {describe, expect, it, onTestFinished, vi} from 'vitest'
 import {BACKEND_NAMES} from '../../src/core/backend.ts'
+import {Run} from '../../src/core/run.ts'
+import {Member} from '../../src/fleet/member.ts'
+import {fleetOf} from '../../src/fleet/open.ts'
+import {seeded} from '../support/backends.ts'
 import {gpumine, gpumineJson, scratchFolder} from '../support/cli.ts'
 import {needsBackend} from '../support/needs.ts'
 import {startRelay} from '../support/relay.ts'
 import {useSlurm} from '../support/slurm.ts'
 import {useSshHosts} from '../support/ssh-hosts.ts'
+import {workerService} from '../support/workers.ts'
 import {bayes, genetic, HEADER, kmeans, kmeansOn, predictions, tableLines} from './jobs.ts'
 
 const scratch = scratchFolder()
@@ -80,6 +81,13 @@ describe('the same bytes on any fleet', () => {
       const entries = [{host: 'host1'}, {host: 'host2', transport: 'openssh'}, {host: 'local'}]
       const hosts = ssh().hostsFile(entries.map((entry, index) => ({...entry, files: [parts[index]]})))
       expect(await tableJobs(whole, {hosts, data}, 3)).toEqual(await alone())
+    })
+
+    it("a model so large that the connections' threads read it from shared memory", async () => {
+      const rows = {values: Float32Array.from({length: 3000 * 32}, seeded(3)), columnCount: 32}
+      const fit = {backend, k: 600, init: 'random', maxIter: 3, columns: undefined, keep: undefined}
+      const hosts = ssh().hostsFile(['host1', 'host3'])
+      expect((await kmeans(rows, {...fit, hosts})).bytes).toBe((await kmeans(rows, fit)).bytes)
     })
 
     it('a genetic run', async () => {

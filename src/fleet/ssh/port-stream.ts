@@ -7,12 +7,14 @@ type Message = {chunks: Uint8Array[]} | {takenCount: number} | {isEnd: true}
 /** A write counts as done while no more than this is on its way, so that a small one waits for no answer. */
 const WINDOW_BYTES = 2 ** 20
 
-/** What was handed over moves as it is. Each run of the rest is copied into one buffer. */
+const isShared = ({buffer}: Uint8Array): boolean => buffer instanceof SharedArrayBuffer
+
+/** What is shared or was handed over moves as it is. Each run of the rest is copied into one buffer. */
 function movable(chunks: Uint8Array[]): Uint8Array[] {
   const runs: (Uint8Array | Uint8Array[])[] = []
   for (const chunk of chunks) {
     const last = runs.at(-1)
-    if (movableBuffers(chunk).length > 0) runs.push(chunk)
+    if (isShared(chunk) || movableBuffers(chunk).length > 0) runs.push(chunk)
     else if (Array.isArray(last)) last.push(chunk)
     else runs.push([chunk])
   }
@@ -54,7 +56,7 @@ export class PortStream extends Duplex {
     for (const {length} of chunks) this.travellingBytes += length
     this.port.postMessage(
       {chunks},
-      chunks.map(({buffer}) => buffer as ArrayBuffer),
+      chunks.flatMap((chunk) => (isShared(chunk) ? [] : (chunk.buffer as ArrayBuffer))),
     )
     if (this.travellingBytes <= WINDOW_BYTES) done()
     else this.onRoom = done

@@ -45,7 +45,7 @@ it('keeps the totals right while rows are streamed, and when a lost host takes i
   const answers = [partial(8, 8, 0, 2), partial(0, 8, 8, 2), partial(0, 5, 5, 5), partial(5, 5, 0, 5)]
   const asked: boolean[] = []
   const dataset = {
-    pass: async (pass, {since}) => pass === stepPass && asked.push(since !== undefined) && answers.shift(),
+    pass: async (pass, {since}) => pass.name === stepPass.name && asked.push(since !== undefined) && answers.shift(),
   }
   const clusters = new CombinedClusters(dataset as never, spaceOf([0]), 'euclidean', Float64Array.of(0))
   for (let step = 0; step < 3; step++) {
