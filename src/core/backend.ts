@@ -43,6 +43,8 @@ export interface ShardShape {
   stateBytesPerRow?: number
   /** As in `Cost`. */
   leastRowsPerThread?: number
+  /** The slots of a view that will be taken of the rows. Its memory is had with theirs. */
+  viewWidth?: number
 }
 
 /** Enough for an assignment and a few bounds. */

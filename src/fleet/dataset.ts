@@ -19,6 +19,7 @@ export interface LoadAttempt {
   operationCount: number
   stateBytesPerRow?: number
   leastRowsPerThread?: number
+  viewWidth?: number
   fingerprint: boolean
   verifiesCuts: boolean
 }
@@ -100,13 +101,13 @@ export class LoadedRows {
   }
 
   private async openShards(): Promise<Ownership> {
-    const {plan, operationCount, stateBytesPerRow, leastRowsPerThread} = this.attempt
+    const {plan, operationCount, stateBytesPerRow, leastRowsPerThread, viewWidth} = this.attempt
     const crew = await this.roster.engage(operationCount, this.run)
     this.members = [...crew.weights.keys()]
     const totalWeight = [...crew.weights.values()].reduce((sum, weight) => sum + weight)
     const open = ([member, weight]: [Member, number]): Promise<void> => {
       const expectedRowCount = Math.ceil((this.feed.schema.estimatedRowCount * weight) / totalWeight)
-      const shape = {width: plan.fields.length, expectedRowCount, stateBytesPerRow, leastRowsPerThread}
+      const shape = {width: plan.fields.length, expectedRowCount, stateBytesPerRow, leastRowsPerThread, viewWidth}
       return member.call('openShard', {id: this.shardId, backend: crew.backendOf(member), shape}).catch(ignoreLoss)
     }
     await Promise.all([...crew.weights].map(open))

@@ -30,7 +30,8 @@ export class InlineChunk extends CpuChunk {
 }
 
 export function cpuRowCosts(shape: ShardShape): {bytesPerRow: number; maxChunkRowCount: number} {
-  const bytesPerRow = shape.width * 4 + (shape.stateBytesPerRow ?? DEFAULT_STATE_BYTES_PER_ROW)
+  const bytesPerRow =
+    (shape.width + (shape.viewWidth ?? 0)) * 4 + (shape.stateBytesPerRow ?? DEFAULT_STATE_BYTES_PER_ROW)
   return {bytesPerRow, maxChunkRowCount: Math.floor(MAX_CHUNK_BYTES / bytesPerRow)}
 }
 
