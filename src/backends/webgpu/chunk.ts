@@ -11,6 +11,8 @@ export const ROW_PADDING = 256
 
 export const paddedRowCount = (rowCount: number): number => Math.ceil(rowCount / ROW_PADDING) * ROW_PADDING
 
+export const rowBytesOf = (width: number): number => Math.ceil(width / 4) * 16
+
 export interface GpuContext {
   gpu: Gpu
   uploader: Uploader
@@ -26,13 +28,27 @@ export class GpuChunk extends BaseChunk<GpuChunk> {
   readonly quadCount: number
   private readonly context: GpuContext
   private readonly trips: Promise<void>[] = []
+  private readonly ownsRows: boolean
+  /** The rows of its one view. They outlast it, since a gigabyte takes many passes' time to get. */
+  private viewRows?: GPUBuffer
 
-  constructor(context: GpuContext, width: number, rowCapacity: number) {
+  /** `rows` are a number of them to make room for, or another chunk's buffer. */
+  constructor(context: GpuContext, width: number, rows: number | GPUBuffer) {
     super(width, context.kernels)
     this.context = context
     this.gpu = context.gpu
     this.quadCount = Math.ceil(width / 4)
-    this.rows = this.gpu.createBuffer('rows', paddedRowCount(rowCapacity) * this.quadCount * 16)
+    this.ownsRows = typeof rows === 'number'
+    this.rows =
+      typeof rows === 'number' ? this.gpu.createBuffer('rows', paddedRowCount(rows) * rowBytesOf(width)) : rows
+  }
+
+  reserveView(width: number, rowCount: number): this {
+    const bytes = paddedRowCount(rowCount) * rowBytesOf(width)
+    if (bytes <= (this.viewRows?.size ?? 0)) return this
+    this.viewRows?.destroy()
+    this.viewRows = this.gpu.createBuffer('view', bytes)
+    return this
   }
 
   /** A buffer of so many zero bytes, or with these contents. It lasts for this kernel call, or inside `cached` for that entry. */
@@ -68,7 +84,7 @@ export class GpuChunk extends BaseChunk<GpuChunk> {
   }
 
   /** Fills the start of a buffer with large arrays, one after the other, faster than `gpu.write` does. */
-  send(buffer: GPUBuffer, pieces: readonly ArrayBufferView[]): Promise<void> {
+  send(buffer: GPUBuffer, pieces: Iterable<ArrayBufferView>): Promise<void> {
     return this.context.uploader.send(buffer, pieces)
   }
 
@@ -88,10 +104,11 @@ export class GpuChunk extends BaseChunk<GpuChunk> {
   }
 
   protected sibling(width: number): GpuChunk {
-    return new GpuChunk(this.context, width, this.rowCount)
+    return new GpuChunk(this.context, width, this.reserveView(width, this.rowCount).viewRows ?? 0)
   }
 
   protected override destroy(): void {
-    this.rows.destroy()
+    if (this.ownsRows) this.rows.destroy()
+    this.viewRows?.destroy()
   }
 }
