@@ -38,8 +38,9 @@ export async function openFeed(
   const format = formatOf(options)
   const {data, hosts, slurm, threads} = roster.options
   if (data === 'hosts') return openHostsFeed(input, format, roster, run)
-  const source = await openSource(input, format, run, {reads, threads})
   const wantsShared = (data ?? (slurm === undefined ? 'local' : 'shared')) === 'shared'
+  const expectsSteps = !wantsShared && !!options.steps?.length
+  const source = await openSource(input, format, run, {reads, threads, expectsSteps})
   if (wantsShared && source.description) return new SharedFeed(source, source.description, roster, workerCount, run)
   if (data !== 'shared') return new LocalFeed(source, workerCount, run, hosts === undefined && slurm === undefined)
   await source.close()

@@ -33,8 +33,8 @@ export interface ParseJob {
 
 /** What it takes to word a fault later. */
 export interface Tracks {
-  /** By row. */
-  lineOffsets: number[]
+  /** Where the rows stop being one line each: the row, and its line in the block. The first is row 0. */
+  lines: {row: number; lineOffset: number}[]
   /** The cells that are no finite numbers, by their index among the values. */
   badTexts: Map<number, string>
 }
@@ -111,7 +111,7 @@ export class BlockBuilder {
       field.kind === 'text' && !field.isPassage ? new Dictionary(field, job.seenTexts?.[slot]) : null,
     )
     if (fields.some((field) => field.kind === 'text' && field.isPassage)) this.passages = new Passages()
-    if (job.tracksRows) this.tracks = {lineOffsets: [], badTexts: new Map()}
+    if (job.tracksRows) this.tracks = {lines: [], badTexts: new Map()}
     this.strideBytes = 16 * pairCount
     this.rowBytes = fields.length * (job.exact ? 8 : 4)
     this.rules = new SlotRules(workspace, job.plan, job.exact)
@@ -143,7 +143,7 @@ export class BlockBuilder {
     const {workspace, values, strideBytes, fields} = this
     if (this.missing.numbers.length > 0) this.blankMissingNumbers(rowCount)
     workspace.extendTo(this.cells + (this.rowCount + rowCount) * this.rowBytes)
-    for (let row = 0; this.tracks && row < rowCount; row++) this.tracks.lineOffsets.push(origin.lineOffsetOf(row))
+    if (this.tracks && rowCount > 0) this.trackLines(this.tracks, rowCount, origin)
     for (let first = 0, row = 0; first < rowCount && !this.fault; row++) {
       row += workspace.scanner.firstIrregularRow(
         values + row * strideBytes,
@@ -217,6 +217,12 @@ export class BlockBuilder {
       fault,
       betterNarrowings: this.rules.betterNarrowings(),
     }
+  }
+
+  private trackLines({lines}: Tracks, rowCount: number, origin: BatchOrigin): void {
+    const isEven = origin.lineOffsetOf(rowCount - 1) - origin.lineOffsetOf(0) === rowCount - 1
+    for (let row = 0; row < (isEven ? 1 : rowCount); row++)
+      lines.push({row: this.rowCount + row, lineOffset: origin.lineOffsetOf(row)})
   }
 
   private summaryIndex(slot: number): number {

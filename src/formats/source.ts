@@ -13,6 +13,8 @@ export interface SourceOptions {
   threads?: number
   /** How much input it takes for each thread to be started. */
   bytesPerThread?: number
+  /** Steps will run in the threads, so they open DuckDB while those are planned. */
+  expectsSteps?: boolean
   /** Another machine's schema (`--data hosts`). These files are matched to its columns, and take its kinds and narrowing. */
   schema?: Schema
 }

@@ -14,12 +14,14 @@ const MOST_THREADS = 32
 export class Parsers {
   private readonly threads?: number
   private readonly bytesPerThread: number
+  private readonly expectsSteps: boolean
   private pool?: ParsingThreads
   private ending: Promise<unknown> = Promise.resolve()
   private readCount = 0
   threadCount = 0
 
-  constructor({threads, bytesPerThread = BYTES_PER_THREAD}: SourceOptions) {
+  constructor({threads, bytesPerThread = BYTES_PER_THREAD, expectsSteps = false}: SourceOptions) {
+    this.expectsSteps = expectsSteps
     this.threads = threads
     this.bytesPerThread = bytesPerThread
   }
@@ -32,7 +34,8 @@ export class Parsers {
     const count = Math.min(most, Math.floor(sizeBytes / this.bytesPerThread))
     if (count < 2) return
     this.threadCount = count
-    this.startedPool()
+    const pool = this.startedPool()
+    if (this.expectsSteps) pool.warmUp()
   }
 
   beginRead(): void {

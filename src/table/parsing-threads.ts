@@ -9,6 +9,10 @@ import {type StagedTask, taskMayUseDuckDb} from './steps/task.ts'
 
 const IS_SHUT = 0
 const BUSY_COUNT = 1
+const TURN_COUNT = 2
+const ENDED_TURN_COUNT = 3
+/** Node's pool has four threads, and the main thread needs one of them. */
+const TURNS_AT_ONCE = 3
 /** An exit waits no longer for one piece. */
 const MOST_WAIT_MS = 5000
 
@@ -29,9 +33,20 @@ export async function throughGate<Result>({gate}: ThreadData, work: () => Promis
   }
 }
 
+/** For long work on Node's pool, which all threads share. */
+export async function inTurn({gate}: ThreadData, work: () => Promise<void>): Promise<void> {
+  const turn = Atomics.add(gate, TURN_COUNT, 1)
+  for (let ended = 0; turn >= ended + TURNS_AT_ONCE; ended = Atomics.load(gate, ENDED_TURN_COUNT))
+    Atomics.wait(gate, ENDED_TURN_COUNT, ended)
+  await work().finally(() => {
+    Atomics.add(gate, ENDED_TURN_COUNT, 1)
+    Atomics.notify(gate, ENDED_TURN_COUNT)
+  })
+}
+
 export class ParsingThreads {
-  private readonly gate = new Int32Array(new SharedArrayBuffer(8))
-  private readonly pool: ThreadPool<StagedTask, ParsedBlock[]>
+  private readonly gate = new Int32Array(new SharedArrayBuffer(16))
+  private readonly pool: ThreadPool<StagedTask | 'warm up', ParsedBlock[]>
   private readonly gated = new Set<Promise<unknown>>()
   private readonly withdrawFromExit = onExit(() => this.drainNow())
 
@@ -42,12 +57,13 @@ export class ParsingThreads {
 
   parse(task: StagedTask): Promise<ParsedBlock[]> {
     const parsed = this.pool.run(task, ownBytesOf(task.piece))
-    if (taskMayUseDuckDb(task)) {
-      const forget = (): void => void this.gated.delete(parsed)
-      this.gated.add(parsed)
-      parsed.then(forget, forget)
-    }
+    if (taskMayUseDuckDb(task)) this.watch(parsed)
     return parsed
+  }
+
+  /** Call it first, so that each thread gets one. */
+  warmUp(): void {
+    for (let index = 0; index < this.pool.size; index++) this.watch(this.pool.run('warm up'))
   }
 
   async close(): Promise<void> {
@@ -55,6 +71,12 @@ export class ParsingThreads {
     await Promise.allSettled(this.gated)
     this.withdrawFromExit()
     await this.pool.close()
+  }
+
+  private watch(gated: Promise<unknown>): void {
+    const forget = (): void => void this.gated.delete(gated)
+    this.gated.add(gated)
+    gated.then(forget, forget)
   }
 
   /** For `process.exit`, which runs no promise. */

@@ -28,7 +28,11 @@ export async function openSteppedSource(
   {reads, threads}: SourceOptions,
 ): Promise<Source> {
   const steps = relationalSteps(options.steps)
-  const source = await openSource(input, options, run, {reads: readsFor(steps, reads), threads})
+  const source = await openSource(input, options, run, {
+    reads: readsFor(steps, reads),
+    threads,
+    expectsSteps: steps.length > 0,
+  })
   if (steps.length === 0) return source
   return (await import('./steps/source.ts')).sourceBehind(source, steps, {...options, threads}, run)
 }

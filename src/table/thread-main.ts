@@ -4,13 +4,23 @@ import {discard} from '../core/discard.ts'
 import {serveTasks} from '../core/thread-pool.ts'
 import {ownBytesOf} from '../formats/pieces.ts'
 import {scannerModule} from '../formats/workspace.ts'
-import {type ThreadData, throughGate} from './parsing-threads.ts'
+import {inTurn, type ThreadData, throughGate} from './parsing-threads.ts'
 import {performTask, type StagedTask, taskMayUseDuckDb} from './steps/task.ts'
 
 const data = workerData as ThreadData
 scannerModule(data.scanner)
 
-serveTasks(async (task: StagedTask) => {
+async function warmUp(): Promise<void> {
+  const [sandbox] = await Promise.all([
+    import('./steps/sandbox.ts'),
+    import('./steps/block.ts'),
+    import('./steps/sql-stage.ts'),
+  ])
+  await inTurn(data, () => throughGate(data, sandbox.warmUp))
+}
+
+serveTasks(async (task: StagedTask | 'warm up') => {
+  if (task === 'warm up') return warmUp().then(() => ({result: [], transfer: []}))
   const blocks = await (taskMayUseDuckDb(task) ? throughGate(data, () => performTask(task)) : performTask(task))
   ownBytesOf(task.piece).forEach(discard)
   const arrays = blocks.flatMap(({cells, values, carried, passages}) => [

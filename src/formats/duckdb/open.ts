@@ -4,18 +4,16 @@ import {randomUUID} from 'node:crypto'
 import {tmpdir} from 'node:os'
 import {join} from 'node:path'
 import type {Connection, Database as Handle, PreparedStatement} from '@duckdb/node-bindings'
-import {appendColumns} from './append.ts'
-import {type Numbers, type Texts, textAt} from '../typed-columns.ts'
+import {type Texts, textAt} from '../typed-columns.ts'
 import {type DuckDb, loadDuckDb} from './library.ts'
-import {type Batch, batchOf, type VectorType} from './vectors.ts'
+import {Slate} from './slate.ts'
+import {type Batch, batchOf, type VectorType, withResult} from './vectors.ts'
 
 export interface DatabaseOptions {
   /** With the default of 1, DuckDB starts no thread of its own. */
   threads?: number
   /** Past this it spills to TMPDIR, or fails. A quarter of the machine's by default. */
   memoryBytes?: number
-  /** Where it spills. */
-  spillFolder?: string
   /** Interrupts `run` and `rows`. */
   signal?: AbortSignal
 }
@@ -38,7 +36,6 @@ interface Prepared {
 const configOf = ({
   threads = 1,
   memoryBytes = memoryShare().memoryBytes / 4,
-  spillFolder,
 }: DatabaseOptions): Record<string, string> => ({
   autoinstall_known_extensions: 'false',
   autoload_known_extensions: 'false',
@@ -47,7 +44,7 @@ const configOf = ({
   async_threads: '0',
   pin_threads: 'off',
   memory_limit: `${Math.ceil(memoryBytes)}B`,
-  temp_directory: spillFolder ?? join(tmpdir(), `gpumine-${randomUUID()}`),
+  temp_directory: join(tmpdir(), `gpumine-${randomUUID()}`),
   enable_external_file_cache: 'false',
 })
 
@@ -80,19 +77,9 @@ export class Database {
     this.duckdb.destroy_result_sync(await this.duckdb.query(connection, sql).finally(release))
   }
 
-  /** Runs `create`, and copies the columns into the table that it made. NaN becomes a null. */
-  async fill(create: string, table: string, columns: readonly (Numbers | Texts)[], rowCount: number): Promise<void> {
-    const {duckdb} = this
-    const {connection, release} = await this.connect()
-    try {
-      duckdb.destroy_result_sync(await duckdb.query(connection, create))
-      const appender = duckdb.appender_create(connection, null, table)
-      const none: Numbers = {kind: 'numbers', values: new Float64Array(1), start: 0, step: 0}
-      appendColumns(duckdb, appender, columns.length > 0 ? columns : [none], rowCount)
-      duckdb.appender_close_sync(appender)
-    } finally {
-      release()
-    }
+  /** See `Slate`. Close it before the database. */
+  async slate(columns: string): Promise<Slate> {
+    return new Slate(this.duckdb, await this.duckdb.connect(this.handle), columns)
   }
 
   /** A small result, as JSON gives it: an object for each row. */
@@ -105,29 +92,11 @@ export class Database {
     return rows
   }
 
-  /**
-   * Runs a query on the calling thread, and lends its whole result to `use`. The bindings' own way would run it on
-   * Node's pool, whose four threads all parsing threads share.
-   */
+  /** See `withResult`. */
   async withBatches<Result>(query: Query, use: (batches: Batch[]) => Result): Promise<Result> {
-    const {duckdb} = this
     const prepared = await this.prepare(query)
     try {
-      const pending = duckdb.pending_prepared(prepared.statement)
-      while (!duckdb.pending_execution_is_finished(duckdb.pending_execute_task(pending)));
-      const failure = duckdb.pending_error(pending)
-      const result = await duckdb
-        .execute_pending(pending)
-        .catch((error) => Promise.reject(failure ? new Error(failure) : error))
-      const chunks = Array.from({length: duckdb.result_chunk_count(result)}, (_, at) =>
-        duckdb.result_get_chunk(result, at),
-      )
-      try {
-        return use(chunks.map((chunk) => batchOf(duckdb, chunk, query.types)))
-      } finally {
-        for (const chunk of chunks) duckdb.data_chunk_reset(chunk)
-        duckdb.destroy_result_sync(result)
-      }
+      return await withResult(this.duckdb, prepared.statement, query.types, use)
     } finally {
       if (query.blob) {
         this.spare?.release()

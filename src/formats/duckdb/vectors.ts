@@ -1,5 +1,5 @@
 // Reads DuckDB's vectors where they lie: a call for each value would take a hundred times as long.
-import type {DataChunk, Vector} from '@duckdb/node-bindings'
+import type {DataChunk, PreparedStatement, Vector} from '@duckdb/node-bindings'
 import type {Floats, Lists, Texts, TypedColumn} from '../typed-columns.ts'
 import type {DuckDb} from './library.ts'
 
@@ -90,4 +90,29 @@ export function batchOf(duckdb: DuckDb, chunk: DataChunk, types: readonly Vector
     return {kind: 'numbers', values: floatsOf(duckdb, vector, rowCount, type), start: 0, step: 1}
   })
   return {rowCount, columns}
+}
+
+/**
+ * Runs a statement on the calling thread, and lends its whole result to `use`. The bindings' own way would run it on
+ * Node's pool, whose four threads all parsing threads share.
+ */
+export async function withResult<Result>(
+  duckdb: DuckDb,
+  statement: PreparedStatement,
+  types: readonly VectorType[],
+  use: (batches: Batch[]) => Result,
+): Promise<Result> {
+  const pending = duckdb.pending_prepared(statement)
+  while (!duckdb.pending_execution_is_finished(duckdb.pending_execute_task(pending)));
+  const failure = duckdb.pending_error(pending)
+  const result = await duckdb
+    .execute_pending(pending)
+    .catch((error) => Promise.reject(failure ? new Error(failure) : error))
+  const chunks = Array.from({length: duckdb.result_chunk_count(result)}, (_, at) => duckdb.result_get_chunk(result, at))
+  try {
+    return use(chunks.map((chunk) => batchOf(duckdb, chunk, types)))
+  } finally {
+    for (const chunk of chunks) duckdb.data_chunk_reset(chunk)
+    duckdb.destroy_result_sync(result)
+  }
 }

@@ -11,6 +11,17 @@ export interface Cells {
 
 const [QUOTE, COMMA] = [34, 44]
 
+let positions = new Uint32Array(0)
+
+/** 0, 1, 2, … in memory that all callers share. */
+export function firstPositions(count: number): Uint32Array {
+  if (positions.length < count) {
+    positions = new Uint32Array(2 * count)
+    for (let at = 0; at < positions.length; at++) positions[at] = at
+  }
+  return positions.subarray(0, count)
+}
+
 export function picked<Values extends Uint32Array | Float64Array>(values: Values, rows: Uint32Array): Values {
   const kept = new (values.constructor as new (length: number) => Values)(rows.length)
   for (let at = 0; at < rows.length; at++) kept[at] = values[rows[at]]

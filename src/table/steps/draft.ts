@@ -8,7 +8,7 @@ import {isNumber, sqlName, sqlText} from '../../formats/duckdb/sql.ts'
 import type {HeadCell} from '../../formats/head.ts'
 import {type Numbers, type Texts, textAt, textsOf} from '../../formats/typed-columns.ts'
 import {quotedNames} from '../columns.ts'
-import {DROPPED_BY, IS_ALIVE, layersSql, spelledColumn, tableSql} from './layers.ts'
+import {DROPPED_BY, IS_ALIVE, layersSql, positionColumn, slateColumns, spelledColumn} from './layers.ts'
 import {isLoose, isWhole, positioned, readingOf, type StepColumn, typeOf} from './shape.ts'
 import {selectColumns} from './sql-stage.ts'
 import {CLOCK, functionOf, type Node, nodesOf, stepError} from './syntax.ts'
@@ -50,8 +50,6 @@ export const describe = (database: Database, sql: string): Promise<{column_name:
 export function bindingError(step: string, error: unknown, columns: Iterable<StepColumn>): unknown {
   const [, reason] = /^[\w ]+ Error: (.*)/.exec(messageOf(error)) ?? []
   if (reason === undefined) return error
-  if (/column "#/.test(reason) && /GROUP BY/.test(reason))
-    return stepError(step, 'an aggregate needs other rows.', "Use --aggregate, or --sql with 'OVER ()'.")
   const suggestion = /Did you mean "\w+"\?|Candidate bindings: .*/.exec(messageOf(error).slice(reason.length))?.[0]
   const types = [...new Set(columns)].slice(0, 12).map((own) => `"${own.column.name}" is ${typeOf(own)}`)
   const cure = `${types.length > 0 ? `Here ${types.join(', ')}. ` : ''}Convert with a cast such as x::DOUBLE, or with strptime(x, '%d/%m/%Y').`
@@ -135,6 +133,8 @@ export class Draft {
     try {
       return await attempt()
     } catch (error) {
+      if (!isAggregate && /GROUP BY/.test(messageOf(error)))
+        throw stepError(step, 'an aggregate needs other rows.', "Use --aggregate, or --sql with 'OVER ()'.")
       const [given, candidates] = [scope.integers, columns.filter(mayBeInteger)]
       for (const more of candidates.length > 1 ? [...candidates.map((own) => [own]), candidates] : [candidates]) {
         scope.integers = new Set([...given, ...more])
@@ -192,16 +192,15 @@ export class Draft {
         made.map(({sql}, at) => `try(${sql}) AS ${ids[at]}`),
       ),
     ]
-    const [table, query] = [`head ${++idCount}`, {inputs, draws: [], layers}]
-    await database.fill(tableSql(table, query), table, columns.map(cellsOf), rowCount)
+    const query = {inputs, draws: [], layers}
     const expressions = made.map(({type}, at) => {
       const column = spelledColumn(ids[at], type)
       return (isNumber(type) && asNumber(column)) || asText(column)
     })
-    const found = await selectColumns(database, expressions, `(${layersSql(table, query, 'true', true)})`).catch(
-      () => [],
-    )
-    await database.run(`DROP TABLE ${sqlName(table)}`)
+    const slate = await database.slate(slateColumns(query))
+    await slate.fill([positionColumn(rowCount), ...columns.map(cellsOf)], rowCount)
+    const found = await selectColumns(slate, expressions, `(${layersSql(query, true)})`).catch(() => [])
+    slate.close()
     return made.map((_, at) => {
       const column = found.at(at)
       const cellAt = (row: number): HeadCell | undefined =>

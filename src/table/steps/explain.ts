@@ -27,7 +27,7 @@ const isFitted = (step: Step): boolean => 'pca' in step || 'apply' in step
 function placesOf(steps: readonly Step[], readOn: string): Explanation['steps'] {
   let place = readOn
   return steps.map((step) => {
-    if (isFitted(step)) return {step: stepText(step), ranOn: 'GPU or CPU'}
+    if (isFitted(step)) return {step: stepText(step), ranOn: 'pca' in step ? 'workers, on GPU or CPU' : place}
     const before = place
     if (needsAllRows(relationalSteps([step])[0])) place = 'combiner'
     const mayMerge = before === 'workers' && ('groupBy' in step || 'aggregate' in step)

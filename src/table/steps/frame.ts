@@ -4,7 +4,16 @@ import type {ParsedBlock} from '../../formats/block-builder.ts'
 import {floatText, type TypedRows} from '../../formats/columnar.ts'
 import type {Complaint, Fault} from '../../formats/faults.ts'
 import {type Numbers, type Texts, textAt} from '../../formats/typed-columns.ts'
-import {type Cells, joinCells, picked, pickedCells, pickedTexts, splitRecords, unquoted} from './cells.ts'
+import {
+  type Cells,
+  firstPositions,
+  joinCells,
+  picked,
+  pickedCells,
+  pickedTexts,
+  splitRecords,
+  unquoted,
+} from './cells.ts'
 import type {Need} from './needs.ts'
 
 /** By position, in each form that `Need` names. */
@@ -41,8 +50,7 @@ export class Frame {
     this.raw = raw
     this.matrix = raw.values as Float64Array
     this.width = need.numbers.length
-    this.rows = new Uint32Array(raw.rowCount)
-    for (let row = 0; row < raw.rowCount; row++) this.rows[row] = row
+    this.rows = firstPositions(raw.rowCount)
     const {numbers, texts, carry} = this.columns
     for (const [start, column] of need.numbers.entries())
       numbers.set(column, {kind: 'numbers', values: this.matrix, start, step: this.width})
@@ -57,7 +65,14 @@ export class Frame {
   }
 
   faultAt(row: number, complaint: Complaint): Fault {
-    return {...complaint, lineOffset: this.raw.tracks?.lineOffsets[this.rows[row]] ?? 0}
+    return {...complaint, lineOffset: this.lineOffsetOf(row)}
+  }
+
+  /** Only a block's first fault is worded, so the search is seldom made. */
+  private lineOffsetOf(row: number): number {
+    const own = this.rows[row]
+    const line = this.raw.tracks?.lines.findLast((start) => start.row <= own)
+    return line ? line.lineOffset + own - line.row : 0
   }
 
   /** What the file says, where that is no number. */
@@ -104,7 +119,7 @@ export class Frame {
   }
 
   typedRows(wanted: readonly Field[], carried: readonly number[] = []): TypedRows {
-    const {rowCount, rows, raw} = this
+    const {rowCount} = this
     const {numbers, texts, carry} = this.columns
     const fields = wanted.map(({kind, column}) => (kind === 'number' ? numbers : texts).get(column) as Numbers | Texts)
     const cells = carried.map((column) => carry.get(column) as Cells)
@@ -118,7 +133,7 @@ export class Frame {
       rowCount,
       fields,
       carried: cells.length > 0 ? joinCells(cells, rowCount) : undefined,
-      origin: {lineOffsetOf: (row) => raw.tracks?.lineOffsets[rows[row]] ?? 0, textOf},
+      origin: {lineOffsetOf: (row) => this.lineOffsetOf(row), textOf},
     }
   }
 }

@@ -1,7 +1,10 @@
 // The query of a stage. A row that a filter drops stays in it, marked, so that it can be counted and is never evaluated again.
 import type {SqlStage} from '../../core/stages.ts'
 import type {ColumnSql} from '../../formats/duckdb/selection.ts'
-import {fromText, sqlName} from '../../formats/duckdb/sql.ts'
+import {SLATE} from '../../formats/duckdb/slate.ts'
+import {fromText} from '../../formats/duckdb/sql.ts'
+import type {Numbers} from '../../formats/typed-columns.ts'
+import {firstPositions} from './cells.ts'
 
 export const ROW = '"#row"'
 /** 0, or the number from 1 of the layer that dropped the row. */
@@ -11,25 +14,29 @@ export const unmatchedIn = (layer: number): string => `"#unmatched${layer}"`
 
 type Query = Pick<SqlStage, 'inputs' | 'draws' | 'layers'>
 
-/** A table needs a column, so the last is there for a stage that names none. */
-export function tableSql(table: string, {inputs, draws}: Query): string {
-  const columns = inputs.map(({id, isNumber}) => `${id} ${isNumber ? 'DOUBLE' : 'VARCHAR'}`)
-  const all = [...columns, ...draws.map(({id}) => `${id} DOUBLE`)]
-  return `CREATE TABLE ${sqlName(table)} (${all.length > 0 ? all.join() : 'none DOUBLE'})`
+/** The slate's columns: the row's position, the inputs and the draws. */
+export const slateColumns = ({inputs, draws}: Query): string =>
+  [
+    `${ROW} DOUBLE`,
+    ...inputs.map(({id, isNumber}) => `${id} ${isNumber ? 'DOUBLE' : 'VARCHAR'}`),
+    ...draws.map(({id}) => `${id} DOUBLE`),
+  ].join()
+
+let positions = new Float64Array(0)
+
+export function positionColumn(rowCount: number): Numbers {
+  if (positions.length < rowCount) positions = new Float64Array(firstPositions(2 * rowCount))
+  return {kind: 'numbers', values: positions, start: 0, step: 1}
 }
 
-export function layersSql(
-  table: string,
-  {inputs, draws, layers}: Query,
-  condition = 'true',
-  isLenient = false,
-): string {
+/** With `isLenient`, a cell that does not fit its type is a null. */
+export function layersSql({inputs, draws, layers}: Query, isLenient = false): string {
   const columns = inputs.map(({id, type, isNumber}) => {
     const value = isNumber ? `${id}::${type}` : fromText(id, type)
     return `${isLenient ? `try(${value})` : value} AS ${id}`
   })
-  const all = [`rowid AS ${ROW}`, `0 AS ${DROPPED_BY}`, ...columns, ...draws.map(({id}) => id)]
-  const base = `SELECT ${all.join()} FROM ${sqlName(table)} WHERE ${condition}`
+  const all = [ROW, `0 AS ${DROPPED_BY}`, ...columns, ...draws.map(({id}) => id)]
+  const base = `SELECT ${all.join()} FROM ${SLATE}`
   return layers.reduce((sql, {before, after}) => `${before}(${sql})${after}`, base)
 }
 

@@ -2,14 +2,29 @@
 import {randomUUID} from 'node:crypto'
 import {join} from 'node:path'
 import {connect, type Database, type DatabaseOptions} from '../../formats/duckdb/open.ts'
+import type {Slate} from '../../formats/duckdb/slate.ts'
 import {sqlName, sqlPath, sqlText} from '../../formats/duckdb/sql.ts'
+
+let spare: Promise<Database> | undefined
+
+/** Opens this thread's next database ahead of need, as that takes as long as several blocks. */
+export async function warmUp(): Promise<void> {
+  spare ??= connect()
+  await spare.catch(() => (spare = undefined))
+}
 
 /** syntax.ts refuses whatever would reach outside. This lock holds if it should miss something. */
 export async function openSandbox(folder: string, options?: DatabaseOptions): Promise<Database> {
-  const database = await connect({...options, spillFolder: join(folder, `spill-${randomUUID()}`)})
-  await database.run(
-    `SET allowed_directories = [${sqlText(folder)}]; SET enable_external_access = false; SET lock_configuration = true`,
-  )
+  const opening = (!options && spare) || connect(options)
+  if (opening === spare) spare = undefined
+  const settings = [
+    `temp_directory = ${sqlText(join(folder, `spill-${randomUUID()}`))}`,
+    `allowed_directories = [${sqlText(folder)}]`,
+    'enable_external_access = false',
+    'lock_configuration = true',
+  ]
+  const database = await opening
+  await database.run(settings.map((setting) => `SET ${setting};`).join(''))
   return database
 }
 
@@ -22,23 +37,69 @@ export const copySql = (select: string, folder: string, name: string, compressio
 
 export const newFileName = (): string => `${randomUUID()}.parquet`
 
-const opened = new Map<string, {database: Promise<Database>; tables: Map<string, Promise<void>>}>()
+export interface LentSlate {
+  slate: Slate
+  /** Where its queries write. A new name would have them prepared again. */
+  fileName: string
+}
 
-/** This thread's database for the folder, with these of its files as tables. */
-export async function threadSandbox(folder: string, tableNames: readonly string[] = []): Promise<Database> {
-  const entry = opened.get(folder) ?? {database: openSandbox(folder), tables: new Map()}
-  opened.set(folder, entry)
-  const database = await entry.database
-  for (const name of tableNames) {
-    const create = `CREATE TABLE ${sqlName(name)} AS FROM ${filesSql(folder, [name])}`
-    if (!entry.tables.has(name)) entry.tables.set(name, database.run(create))
-    await entry.tables.get(name)
+interface Sandbox {
+  database: Promise<Database>
+  tables: Map<string, Promise<void>>
+  /** Those that are free, by their columns. */
+  slates: Map<string, LentSlate[]>
+  loans: Set<Promise<unknown>>
+}
+
+const sandboxes = new Map<string, Sandbox>()
+
+function sandboxIn(folder: string): Sandbox {
+  const sandbox = sandboxes.get(folder) ?? {
+    database: openSandbox(folder),
+    tables: new Map(),
+    slates: new Map(),
+    loans: new Set(),
   }
-  return database
+  sandboxes.set(folder, sandbox)
+  return sandbox
+}
+
+/** This thread's database for the folder. */
+export const threadSandbox = (folder: string): Promise<Database> => sandboxIn(folder).database
+
+/** Lends a slate of that database, beside which these of the folder's files are tables. */
+export function withSlate<Result>(
+  folder: string,
+  tableNames: readonly string[],
+  columns: string,
+  use: (lent: LentSlate) => Promise<Result>,
+): Promise<Result> {
+  const {database: opening, tables, slates, loans} = sandboxIn(folder)
+  const free = slates.get(columns) ?? []
+  slates.set(columns, free)
+  const lend = async (): Promise<Result> => {
+    const database = await opening
+    for (const name of tableNames) {
+      if (!tables.has(name))
+        tables.set(name, database.run(`CREATE TABLE ${sqlName(name)} AS FROM ${filesSql(folder, [name])}`))
+      await tables.get(name)
+    }
+    const lent = free.pop() ?? {slate: await database.slate(columns), fileName: newFileName()}
+    return use(lent).finally(() => free.push(lent))
+  }
+  const loan = lend().finally(() => loans.delete(loan))
+  loans.add(loan)
+  return loan
 }
 
 export async function closeThreadSandbox(folder: string): Promise<void> {
-  const closing = opened.get(folder)?.database.then((database) => database.close())
-  opened.delete(folder)
-  await closing?.catch(() => {})
+  const sandbox = sandboxes.get(folder)
+  if (!sandbox) return
+  await Promise.allSettled(sandbox.loans)
+  sandboxes.delete(folder)
+  for (const {slate} of [...sandbox.slates.values()].flat()) slate.close()
+  await sandbox.database.then(
+    (database) => database.close(),
+    () => {},
+  )
 }

@@ -1,4 +1,6 @@
 // Runs a stage's queries on one block. DuckDB gets only the columns that the steps name.
+import {renameSync} from 'node:fs'
+import {join} from 'node:path'
 import {messageOf} from '../../core/errors.ts'
 import {hashKeys} from '../../core/random.ts'
 import type {Spooling, SqlInput, SqlStage} from '../../core/stages.ts'
@@ -6,9 +8,8 @@ import type {StepCount} from '../../core/steps.ts'
 import {printableLine} from '../../core/terminal-text.ts'
 import {complaintOf} from '../../formats/cell-faults.ts'
 import type {TypedJob} from '../../formats/columnar.ts'
-import type {Database} from '../../formats/duckdb/open.ts'
 import {asNumber, asText, carriedCell, type Expression} from '../../formats/duckdb/selection.ts'
-import {sqlName} from '../../formats/duckdb/sql.ts'
+import type {Slate} from '../../formats/duckdb/slate.ts'
 import type {Batch} from '../../formats/duckdb/vectors.ts'
 import {type Complaint, shown} from '../../formats/faults.ts'
 import type {Spooled} from '../../formats/source.ts'
@@ -16,9 +17,18 @@ import type {Numbers, Texts} from '../../formats/typed-columns.ts'
 import {exactNumberField} from '../exact.ts'
 import {cellsOf, joinTexts} from './cells.ts'
 import {type Frame, noColumns, RowFault} from './frame.ts'
-import {DROPPED_BY, IS_ALIVE, layersSql, ROW, spelledColumn, tableSql, unmatchedIn} from './layers.ts'
+import {
+  DROPPED_BY,
+  IS_ALIVE,
+  layersSql,
+  positionColumn,
+  ROW,
+  slateColumns,
+  spelledColumn,
+  unmatchedIn,
+} from './layers.ts'
 import type {Need} from './needs.ts'
-import {copySql, newFileName, threadSandbox} from './sandbox.ts'
+import {copySql, type LentSlate, newFileName, withSlate} from './sandbox.ts'
 
 export interface StageContext {
   job: TypedJob
@@ -34,8 +44,6 @@ const LEAST_ROWS_PER_GROUP = 4
 
 /** Keeps a sample apart from the draws that an algorithm makes with the same seed. */
 const SAMPLE_DRAWS = 0x5a3b1e
-
-let tableCount = 0
 
 function inputComplaint(input: SqlInput, name: string, value: number, text?: string): Complaint | undefined {
   // An infinity is a value like any other to a step, which may be there to drop it.
@@ -55,7 +63,7 @@ function checkInputs({inputs, columns}: SqlStage, frame: Frame, {skipsBadRows}: 
   const complaints = new Map<number, Complaint>()
   for (const input of inputs) {
     const column = input.isNumber ? frame.columns.numbers.get(input.column) : undefined
-    if (column?.kind !== 'numbers') continue
+    if (column?.kind !== 'numbers' || !(input.needsEveryDigit || frame.raw.tracks?.badTexts.size)) continue
     const {values, start, step} = column
     for (let row = 0, at = start; row < frame.rowCount; row++, at += step) {
       if (!(Math.abs(values[at]) >= 2 ** 53) || complaints.has(row)) continue
@@ -86,40 +94,38 @@ function joinBatches(batches: readonly Batch[], index: number, {type}: Expressio
   return {kind: 'numbers', values, start: 0, step: 1}
 }
 
-export function selectColumns(
-  database: Database,
-  expressions: Expression[],
-  from: string,
-): Promise<(Numbers | Texts)[]> {
+export function selectColumns(slate: Slate, expressions: Expression[], from: string): Promise<(Numbers | Texts)[]> {
   const sql = `SELECT ${expressions.map(({sql}) => sql).join()} FROM ${from}`
-  return database.withBatches({sql, types: expressions.map(({type}) => type)}, (batches) =>
-    expressions.map((expression, index) => joinBatches(batches, index, expression)),
+  return slate.withBatches(
+    sql,
+    expressions.map(({type}) => type),
+    (batches) => expressions.map((expression, index) => joinBatches(batches, index, expression)),
   )
 }
 
 /** A block's rows as a table, for as long as its stage runs. */
 class BlockTable {
-  readonly name = `block ${++tableCount}`
-  private readonly database: Database
+  private readonly lent: LentSlate
   private readonly stage: SqlStage
   private readonly frame: Frame
   private readonly query: string
+  private readonly columns: (Numbers | Texts)[]
 
-  constructor(database: Database, stage: SqlStage, frame: Frame) {
-    this.database = database
+  constructor(lent: LentSlate, stage: SqlStage, frame: Frame, firstRow: number) {
+    const {numbers, texts} = frame.columns
+    this.lent = lent
     this.stage = stage
     this.frame = frame
-    this.query = layersSql(this.name, stage)
-  }
-
-  async fill(firstRow: number): Promise<void> {
-    const {stage, frame} = this
-    const {numbers, texts} = frame.columns
-    const columns = [
+    this.query = layersSql(stage)
+    this.columns = [
+      positionColumn(frame.rowCount),
       ...stage.inputs.map(({column, isNumber}) => (isNumber ? numbers : texts).get(column) as Numbers | Texts),
       ...stage.draws.map((draw) => drawsOf(draw, frame, firstRow)),
     ]
-    await this.database.fill(tableSql(this.name, stage), this.name, columns, frame.rowCount)
+  }
+
+  fill(rowCount = this.frame.rowCount): Promise<void> {
+    return this.lent.slate.fill(this.columns, rowCount)
   }
 
   async count(groupKeys: string[] = []): Promise<{counts: Counts; groupCount: number}> {
@@ -133,7 +139,7 @@ class BlockTable {
     ]
     const expressions = sums.map((sum): Expression => ({sql: `${sum}::DOUBLE`, type: 'DOUBLE'}))
     const isAsked = sums.some((sum) => sum !== '0')
-    const found = isAsked ? await selectColumns(this.database, expressions, `(${this.query})`) : []
+    const found = isAsked ? await selectColumns(this.lent.slate, expressions, `(${this.query})`) : []
     const values = sums.map((_, at) => (found[at] as Numbers | undefined)?.values[0] ?? 0)
     return {counts: this.countsOf(values), groupCount: values[layers.length]}
   }
@@ -157,7 +163,7 @@ class BlockTable {
     }
     const order = layers.some(({does}) => does === 'join') ? `ORDER BY ${ROW}` : ''
     const [rowNumbers, ...columns] = await selectColumns(
-      this.database,
+      this.lent.slate,
       [{sql: `${ROW}::DOUBLE`, type: 'DOUBLE'}, ...wanted.map(({expression}) => expression)],
       `(${this.query}) WHERE ${IS_ALIVE} ${order}`,
     )
@@ -183,16 +189,18 @@ class BlockTable {
       ? `SELECT ${groups.select} FROM ${rows} GROUP BY ALL`
       : `SELECT ${select} FROM ${rows} ${tail || (hasJoin && !groups ? `ORDER BY ${ROW}` : '')}`
     const name = newFileName()
-    await this.database.withBatches({sql: copySql(sql, folder, name), types: []}, () => {})
+    await this.lent.slate.withBatches(copySql(sql, folder, this.lent.fileName), [], () => {})
+    renameSync(join(folder, this.lent.fileName), join(folder, name))
     return {counts, spooled: {name, isMerged}}
   }
 
   /** DuckDB names neither the step nor the row that it failed at, so both are found by halving. */
   async blame(error: unknown): Promise<unknown> {
     const {stage, frame} = this
-    const failureOf = (layerCount: number, rowCount: number): Promise<string | undefined> => {
-      const sql = layersSql(this.name, {...stage, layers: stage.layers.slice(0, layerCount)}, `rowid < ${rowCount}`)
-      return this.database.run(`SELECT max(hash(COLUMNS(*))) FROM (${sql})`).then(() => undefined, messageOf)
+    const failureOf = async (layerCount: number, rowCount: number): Promise<string | undefined> => {
+      const sql = `SELECT max(hash(COLUMNS(*))) FROM (${layersSql({...stage, layers: stage.layers.slice(0, layerCount)})})`
+      await this.fill(rowCount)
+      return this.lent.slate.withBatches(sql, [], () => undefined).catch(messageOf)
     }
     const leastFailing = async (most: number, fails: (count: number) => Promise<unknown>): Promise<number> => {
       let [low, high] = [0, most]
@@ -242,14 +250,13 @@ export async function runSqlStage(
   {job, folder, firstRow}: StageContext,
 ): Promise<{counts: Counts; spooled?: Spooled}> {
   checkInputs(stage, frame, job)
-  const database = await threadSandbox(folder, stage.tables)
-  const table = new BlockTable(database, stage, frame)
-  await table.fill(firstRow)
-  try {
-    return stage.spooling ? await table.spool(stage.spooling, folder) : {counts: await table.select(need, job)}
-  } catch (error) {
-    throw await table.blame(error)
-  } finally {
-    await database.run(`DROP TABLE ${sqlName(table.name)}`)
-  }
+  return withSlate(folder, stage.tables, slateColumns(stage), async (lent) => {
+    const table = new BlockTable(lent, stage, frame, firstRow)
+    await table.fill()
+    try {
+      return stage.spooling ? await table.spool(stage.spooling, folder) : {counts: await table.select(need, job)}
+    } catch (error) {
+      throw await table.blame(error)
+    }
+  })
 }
