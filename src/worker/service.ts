@@ -124,7 +124,9 @@ export class WorkerService implements WorkerHandle {
   private async mapOnce(options: BackendOptions, block: BlockRows, call: KernelCall): Promise<unknown> {
     const {name, parameters, resultCellCount} = call
     // A few rows with wide results are as much work as many rows, and so are worth a thread too. A result counts with its text.
-    const stateBytesPerRow = resultCellCount && 32 * resultCellCount
+    // So is free text, of which a byte takes several times as long as a cell's.
+    const textBytesPerRow = Math.ceil((3 * (block.passages?.bytes.length ?? 0)) / block.rowCount)
+    const stateBytesPerRow = 32 * (resultCellCount ?? 0) + textBytesPerRow || undefined
     const shape = {width: block.dictionaries.length, expectedRowCount: block.rowCount, stateBytesPerRow}
     const shard = (await this.backend(options)).openShard(shape)
     try {
