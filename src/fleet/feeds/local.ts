@@ -47,7 +47,7 @@ export class LocalFeed implements Feed {
     this.schema = source.schema
     this.files = source.paths.map((path) => ({host: 'local', path}))
     this.cut = workerCount > 1 ? {minBlockCount: workerCount * BLOCKS_PER_WORKER} : {}
-    this.depth = Math.min(64, 2 + 2 * workerCount)
+    this.depth = Math.min(64, 2 + (isOneMachine ? 2 : 5) * workerCount)
     this.stamp = stampOf(source)
   }
 
@@ -77,6 +77,8 @@ export class LocalFeed implements Feed {
     const backlog = new Backlog(this.run, this.depth)
     const send = async (block: SourceBlock): Promise<BlockRecord> => {
       const owner = ownerOf(await loading.ownership, block.id)
+      // Parsers that ran far ahead would take the cores from the threads that encrypt, which are the slower.
+      if (!this.isOneMachine) options.readAheadBytes = 0
       const record = recordOf(block, fingerprint)
       handOver(block.cells)
       if (block.rowCount > 0) await backlog.time(owner.call('load', {shardId, block: rowsOf(block)})).catch(ignoreLoss)
