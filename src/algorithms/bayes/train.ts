@@ -12,6 +12,7 @@ import type {ClassScores} from '../../primitives/classifiers/scores.ts'
 import {warnOfSpellings} from '../../primitives/classifiers/spellings.ts'
 import {checkFoldClasses, checkFoldRows, type ClassValidation} from '../../primitives/classifiers/validation.ts'
 import {openStepped} from '../../primitives/steps/open.ts'
+import {warnOfLeak} from '../../primitives/steps/replay.ts'
 import {type Remembered, withRemembered} from '../../primitives/steps/stored.ts'
 import {checkCounted, checkWordFeatures, givenPriors, mostClassesFor, warnOfDrowning} from './checks.ts'
 import {type Fit, fitBayes, withWords} from './fit.ts'
@@ -150,6 +151,7 @@ export async function trainLoaded(
       words?.vocabularies.map((each) => each.feature(fit.places, fold)) ?? [],
     )
   const model = withRemembered(complete(fit), remembered, STEPS_VERSION)
+  warnOfLeak(model, run)
   checkWordFeatures(
     model.features.filter((feature) => feature.kind === 'words'),
     training.settings.minCount,

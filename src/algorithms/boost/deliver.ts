@@ -4,6 +4,7 @@ import type {JobReport} from '../../core/job.ts'
 import type {Run} from '../../core/run.ts'
 import type {CheckpointOptions} from '../../output/checkpoint.ts'
 import {type ReportOptions, savingModel, type Target, withReport} from '../../output/targets.ts'
+import {warnOfLeak} from '../../primitives/steps/replay.ts'
 import {type Remembered, withRemembered} from '../../primitives/steps/stored.ts'
 import type {BoostLayout} from './load.ts'
 import {type BoostModel, STEPS_VERSION} from './model.ts'
@@ -40,6 +41,7 @@ export async function deliverTraining(
   const train = async ({fleet, run, dataset, layout, remembered}: LoadedRows): Promise<Done> => {
     const {model, summary, score, finish} = await trainLoaded(dataset, layout, settings, options, run)
     const scored = options.report === undefined ? undefined : await run.stage('score', score)
+    warnOfLeak({...model, ...remembered}, run)
     const report = {...summary, ...boostReport(fleet, run, dataset)}
     return {model: withRemembered(model, remembered, STEPS_VERSION), report, scored, finish}
   }

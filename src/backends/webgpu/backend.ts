@@ -5,7 +5,7 @@ import {Budget, hostBudget} from '../budget.ts'
 import type {KernelTable} from '../kernel-table.ts'
 import {ChunkedShard, spreadUnits} from '../shard.ts'
 import type {OwnAdapter} from './open-card.ts'
-import {GpuChunk, type GpuContext, ROW_PADDING} from './chunk.ts'
+import {GpuChunk, type GpuContext, ROW_PADDING, rowBytesOf} from './chunk.ts'
 import {Gpu} from './gpu.ts'
 import {Uploader} from './uploader.ts'
 
@@ -55,10 +55,10 @@ export async function openWebGpu(
       warnings: found.isSoftware ? [softwareWarning] : found.warnings,
     },
     openShard(shape) {
-      const rowBytes = Math.ceil(shape.width / 4) * 16
-      const {stateBytesPerRow = DEFAULT_STATE_BYTES_PER_ROW} = shape
+      const {width, viewWidth = 0, stateBytesPerRow = DEFAULT_STATE_BYTES_PER_ROW} = shape
+      const rowBytes = rowBytesOf(width) + rowBytesOf(viewWidth)
       // A chunk's state may lie in one buffer, as its rows do.
-      const boundRowBytes = Math.max(rowBytes, stateBytesPerRow)
+      const boundRowBytes = Math.max(rowBytesOf(Math.max(width, viewWidth)), stateBytesPerRow)
       const room = new Room(gpu)
       return new ChunkedShard(shape, {
         kernels,
@@ -68,9 +68,8 @@ export async function openWebGpu(
         memory,
         overflowMemory: hostMemory,
         openChunk: (rowCapacity) =>
-          room.tryChunk(
-            {rowBytes: rowCapacity * rowBytes, stateBytes: rowCapacity * stateBytesPerRow},
-            () => new ExplainedChunk(context, shape.width, rowCapacity),
+          room.tryChunk({rowBytes: rowCapacity * rowBytes, stateBytes: rowCapacity * stateBytesPerRow}, () =>
+            new ExplainedChunk(context, width, rowCapacity).reserveView(viewWidth, rowCapacity),
           ),
         freeClaims: () => room.freeClaims(),
       })

@@ -2,7 +2,7 @@
 import {refuseFlag} from '../../core/errors.ts'
 import type {Run} from '../../core/run.ts'
 import {type Step, stepText} from '../../core/steps.ts'
-import {folded} from '../../table/columns.ts'
+import {folded, quotedNames} from '../../table/columns.ts'
 import type {TrainedLayout} from '../../table/find-columns.ts'
 import type {Remembered, StoredStep} from './stored.ts'
 
@@ -106,7 +106,7 @@ export function chooseSteps(
     run.note('steps-skipped', "The table has the columns that the model's steps make, so they are not run again.")
     return {steps: [], sources: wanted}
   }
-  return trace(stored, wanted, (step, isNeeded) => {
+  const {steps, sources} = trace(stored, wanted, (step, isNeeded) => {
     if (!isNeeded || repeated.includes(step) || done.includes(step)) return repeated.includes(step)
     const isOwn = hasAll(step.makes, derived)
     if (isInPlace(step)) {
@@ -121,4 +121,24 @@ export function chooseSteps(
     const lacksSources = (): boolean => !hasAll(trace(stored.slice(0, stored.indexOf(step)), step.reads).sources, names)
     return !isOwn && !(hasAll(step.makes, names) && lacksSources())
   })
+  // In training's order, since a table with no names may hold just these.
+  const places = new Map(model.sourceColumns?.map((name, place) => [name, place]))
+  return {steps, sources: sources.sort((left, right) => (places.get(left) ?? 0) - (places.get(right) ?? 0))}
+}
+
+/** A label that a step made can be read off the column that it was made of. */
+export function warnOfLeak(
+  {steps = [], label, features}: Remembered & {label: string; features: {name: string}[]},
+  run: Run,
+): void {
+  const used = new Set(
+    trace(
+      steps,
+      features.map(({name}) => name),
+    ).sources,
+  )
+  const shared = trace(steps, [label]).sources.filter((name) => used.has(name))
+  if (shared.length === 0) return
+  const text = `The label "${label}" and the features both come from ${quotedNames(shared)}, which may give the answer away.`
+  run.warn('label-leaks', `${text} Leave that out with --exclude.`)
 }

@@ -49,7 +49,7 @@ describe("a model's steps", () => {
   it('find their columns in another order, another spelling, or with no header', async () => {
     const {model, clusters} = await fit([LOG, RATIO])
     const respelled = [['Outcome', 'Region', 'AGE', 'vis its', 'Spend', 'ID'], ...ROWS.map((row) => row.toReversed())]
-    for (const rows of [respelled, ROWS])
+    for (const rows of [respelled, ROWS, ROWS.map((row) => row.slice(1, 4))])
       expect((await predictKMeans(model, Buffer.from(csvOf(rows)), QUIET)).clusters).toEqual(clusters)
     await expect(predictKMeans(model, Buffer.from('age,spend\n1,2\n'), QUIET)).rejects.toThrow('lacks "visits"')
   })
@@ -102,6 +102,12 @@ describe("a model's steps", () => {
     const {accuracy} = await evaluate(plain, prepared, QUIET)
     for (const again of [[], steps])
       expect((await evaluate(model, labelled, {...QUIET, steps: again})).accuracy).toBe(accuracy)
+  })
+
+  it("draw a warning where the label's source is a feature", async () => {
+    const warningsOf = async (exclude?: string) =>
+      codesOf((await trainBoost(RAW, {...QUIET, trees: 1, steps: [LABEL], exclude})).report.warnings)
+    expect([await warningsOf(), await warningsOf('outcome')]).toEqual([['label-leaks'], []])
   })
 
   it('make a column that --keep asks for', async () => {
