@@ -1,6 +1,7 @@
 import {Flags} from '@oclif/core'
 import {MAX_EXAMPLES, METRICS, MISSING_RULES} from '../../src/algorithms/kmeans/types.ts'
 import {refuseFlag, UserError} from '../../src/core/errors.ts'
+import {Run} from '../../src/core/run.ts'
 import {GpumineCommand} from '../shared/command.ts'
 import {countFlag, numberFlag} from '../shared/flag-values.ts'
 import {checkpointFlags, checkpointOptions, jobFlags, jobOptions} from '../shared/job-flags.ts'
@@ -109,8 +110,14 @@ export class KMeans extends GpumineCommand {
     const {kmeans} = await import('../../src/algorithms/kmeans/library.ts')
     const {report} = await kmeans(args.file ?? [], {...common, k})
     if (!flags.json) return
-    const {jsonPieces} = await import('../../src/algorithms/kmeans/json-pieces.ts')
-    for (const {text} of jsonPieces(report, ['centroids'], (all) => `${JSON.stringify(all)}\n`)) await this.print(text)
+    const {writeInPieces} = await import('../../src/algorithms/kmeans/json-pieces.ts')
+    await writeInPieces(report, {
+      matrices: ['centroids'],
+      serialize: (all) => `${JSON.stringify(all)}\n`,
+      write: this.print,
+      run: new Run(),
+      threads: flags.threads,
+    })
   }
 
   private checkOutputs(

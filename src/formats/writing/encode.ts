@@ -11,6 +11,8 @@ export type EncodeTask =
   /** CSV with a comma after every cell, and what its first `surveyedCount` columns hold. */
   | {to: 'spool'; piece: RowPiece; shapes: ResultShape[]; surveyedCount: number; missingTexts: readonly string[]}
   | {to: 'numbers'; piece: RowPiece; rows: NumberRows}
+  /** f64[row][width] as JSON lists, with a comma before each. */
+  | {to: 'lists'; bytes: Uint8Array; width: number}
   /** Deflate blocks that others may follow. */
   | {to: 'deflated'; bytes: Uint8Array}
 
@@ -37,6 +39,13 @@ export function encode(task: EncodeTask): Encoded {
     }
     case 'numbers':
       return numberRows(task.piece, task.rows)
+    case 'lists': {
+      const {bytes, width} = task
+      let text = ''
+      for (let at = 0; at < bytes.length; at += 8 * width)
+        text += `,${JSON.stringify([...new Float64Array(bytes.buffer, bytes.byteOffset + at, width)])}`
+      return {bytes: ownCopy(Buffer.from(text, 'latin1'))}
+    }
     case 'deflated': {
       const options = {level: DEFLATE_LEVEL, finishFlush: constants.Z_SYNC_FLUSH, chunkSize: 1 << 20}
       return {bytes: ownCopy(deflateRawSync(task.bytes, options))}
