@@ -1,5 +1,6 @@
 // A few thousand of the rows, for what would cost too much on all of them: the silhouette and the picture.
 import type {Dataset} from '../../core/fleet.ts'
+import {PAGE_BYTES, wasmModule} from '../../core/wasm.ts'
 import {nearestMap, type SearchParameters} from '../../primitives/nearest/passes.ts'
 import {type Space, toPoints} from '../../primitives/nearest/space.ts'
 import {pickRows, sampledRows} from '../../primitives/sweep/sample.ts'
@@ -22,14 +23,26 @@ function nearestOf(point: Float32Array, centroids: Float32Array): number {
   return nearest
 }
 
-/** Each sample row's summed distance from these. Whole lines are added, which is several times faster than picking from them. */
-function sumLines(distances: Float32Array, rows: number[], count: number): Float64Array {
-  const sums = new Float64Array(count)
-  for (const row of rows) {
-    const start = row * count
-    for (let other = 0; other < count; other++) sums[other] += distances[start + other]
+/** The functions of assembly/silhouette.ts. */
+type Sweeps = Record<'measureLine' | 'addLine', (...values: number[]) => void>
+
+/** Measures all pairs once. The function that it returns gives each point's summed distance from some, until its next call. */
+function distanceSums(points: Float32Array[]): (rows: number[]) => Float64Array {
+  const [stride, featureCount] = [8 * Math.ceil(points.length / 8), points[0].length]
+  const lines = PAGE_BYTES + 8 * stride * (1 + featureCount)
+  const memory = new WebAssembly.Memory({initial: Math.ceil((lines + 4 * stride * points.length) / PAGE_BYTES)})
+  const sweeps = new WebAssembly.Instance(wasmModule('silhouette'), {env: {memory}}).exports as Sweeps
+  const sums = new Float64Array(memory.buffer, PAGE_BYTES, stride)
+  const columns = new Float64Array(memory.buffer, PAGE_BYTES + sums.byteLength, stride * featureCount)
+  for (const [row, point] of points.entries()) {
+    for (let feature = 0; feature < featureCount; feature++) columns[feature * stride + row] = point[feature]
   }
-  return sums
+  for (const row of points.keys()) sweeps.measureLine(row, featureCount, stride, columns.byteOffset, lines)
+  return (rows) => {
+    sums.fill(0)
+    for (const row of rows) sweeps.addLine(sums.byteOffset, lines + 4 * stride * row, stride)
+    return sums
+  }
 }
 
 /** The sample's clusters as the workers have them. For one large model that is far quicker than searching again here. */
@@ -47,8 +60,7 @@ export async function sampledClusters(dataset: Dataset, parameters: SearchParame
 
 export class Sample {
   readonly points: Float32Array[]
-  /** f32[point][point] */
-  private distances?: Float32Array
+  private sumsFrom?: (rows: number[]) => Float64Array
 
   static async of(dataset: Dataset, space: Space, seed: number): Promise<Sample> {
     const width = space.slots.length
@@ -75,10 +87,10 @@ export class Sample {
     }
     if (members.size < 2 || members.size === count) return null
 
-    this.distances ??= this.measure()
+    this.sumsFrom ??= distanceSums(this.points)
     const [within, next] = [new Float64Array(count), new Float64Array(count).fill(Infinity)]
     for (const rows of members.values()) {
-      const sums = sumLines(this.distances, rows, count)
+      const sums = this.sumsFrom(rows)
       for (const row of rows) {
         within[row] = sums[row] / (rows.length - 1)
         sums[row] = Infinity
@@ -88,22 +100,5 @@ export class Sample {
     // A row that is alone in its cluster counts as 0.
     const total = within.reduce((sum, own, row) => sum + ((next[row] - own) / Math.max(next[row], own) || 0), 0)
     return total / count
-  }
-
-  private measure(): Float32Array {
-    const count = this.points.length
-    const distances = new Float32Array(count * count)
-    for (const [row, left] of this.points.entries()) {
-      for (let other = 0; other < row; other++) {
-        const right = this.points[other]
-        let squares = 0
-        for (let feature = 0; feature < left.length; feature++) {
-          const difference = left[feature] - right[feature]
-          squares += difference * difference
-        }
-        distances[row * count + other] = distances[other * count + row] = Math.sqrt(squares)
-      }
-    }
-    return distances
   }
 }
