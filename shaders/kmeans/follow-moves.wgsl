@@ -1,14 +1,16 @@
 // Updates the sums inside shaders/nearest/assign-narrow.wgsl. A subgroup adds a moved row while it is still in the cache,
 // with a lane a feature. The bindings are those of sum-moves.wgsl.
 
-@group(0) @binding(7) var<storage, read_write> summed: array<u32>;
-@group(0) @binding(8) var<storage, read_write> totals: array<atomic<u32>>;
+@group(0) @binding(8) var<storage, read_write> summed: array<u32>;
+@group(0) @binding(9) var<storage, read_write> totals: array<atomic<u32>>;
 
 var<workgroup> sum_scales: array<f32, FEATURES>;
 
 fn begin_following(lane: u32) {
   if lane < FEATURES { sum_scales[lane] = space.quads[lane / 4u].sum_scales[lane % 4u]; }
 }
+
+fn needs_following(row: u32, now: u32) -> bool { return summed[row] != now + 1u; }
 
 fn follower_state(row: u32) -> u32 { return summed[row]; }
 

@@ -3,8 +3,9 @@
 //
 // Proof     In the terms of halve.wgsl, a squared distance is |q|² + 2h. So it is at least |q|² − 2 × the product, and at most
 //           |q|² − 2 × (the product less its margin), each within 6κ, which also covers the rounding of |q|².
-// Shape     One invocation a row. Each turn of its loop takes one candidate, wherever that lies, so that a subgroup's rows hold
-//           their run-offs side by side.
+// Needs     AT_ONCE  candidates of a turn;  QUADS_AT_ONCE  quads whose loads are in flight
+// Shape     One invocation a row. Each turn of its loop takes a few candidates, wherever they lie, so that a subgroup's rows hold
+//           their run-offs side by side, and a row is read once for all of them.
 
 @group(0) @binding(5) var<uniform> batch: Batch;
 @group(0) @binding(6) var<storage, read> listed: array<u32>;
@@ -66,6 +67,41 @@ fn surest_product(errors: vec3f) -> f32 {
   return surest;
 }
 
+fn next_other(limit: f32, first: u32) -> u32 {
+  let candidate = next_candidate(limit);
+  if candidate != first { return candidate; }
+  return next_candidate(limit);
+}
+
+// A place with no candidate reads anchor 0, which costs little because all such read the same.
+fn compare(so_far: Verdict, row: u32, candidates: array<u32, AT_ONCE>) -> Verdict {
+  //#unroll c AT_ONCE
+  let start_$c = select(candidates[$c], 0u, candidates[$c] == NONE) * POINT_QUADS;
+  var sum_$c = 0.0;
+  //#end
+  for (var first = 0u; first < POINT_QUADS; first += QUADS_AT_ONCE) {
+    //#unroll i QUADS_AT_ONCE
+    let quad_$i = min(first + $i, POINT_QUADS - 1);
+    let point_$i = point_quad(row, quad_$i);
+    //#unroll c AT_ONCE
+    let anchor_$i_$c = anchors[start_$c + quad_$i];
+    //#end
+    //#end
+    //#unroll i QUADS_AT_ONCE
+    if POINT_QUADS % QUADS_AT_ONCE == 0 || first + $i < POINT_QUADS {
+      //#unroll c AT_ONCE
+      sum_$c = add_squares(sum_$c, point_$i, anchor_$i_$c);
+      //#end
+    }
+    //#end
+  }
+  var verdict = so_far;
+  //#unroll c AT_ONCE
+  if candidates[$c] != NONE { verdict = judge(verdict, candidates[$c], sum_$c); }
+  //#end
+  return verdict;
+}
+
 @compute @workgroup_size(64)
 fn main(@builtin(global_invocation_id) id: vec3u) {
   place = id.x;
@@ -87,12 +123,16 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
   }
 
   var verdict = UNDECIDED;
+  var held = first;
   loop {
-    var candidate = next_candidate(limit);
-    if candidate == first { candidate = next_candidate(limit); }
-    if candidate == NONE { break; }
-    if verdict.compared_count == 0u { verdict = compare_exactly(verdict, row, first); }
-    verdict = compare_exactly(verdict, row, candidate);
+    var candidates: array<u32, AT_ONCE>;
+    //#unroll c AT_ONCE
+    candidates[$c] = held;
+    if held != NONE { held = next_other(limit, first); }
+    //#end
+    if verdict.compared_count == 0u && candidates[1] == NONE { break; }
+    verdict = compare(verdict, row, candidates);
+    if held == NONE { break; }
   }
   lower = min(lower, sqrt(max(0.0, own.squares - 2.0 * outside - 3.0 * errors.z)) * (1.0 - SLACK));
   if verdict.compared_count > 0u {

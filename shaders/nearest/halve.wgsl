@@ -35,6 +35,7 @@ var<workgroup> errors: array<vec3f, 32>;
 
 // Bounds every f32 rounding on the way to a product, the shared function's included: the proof's ε.
 const ROUNDING = (8 * OCTETS + 8) * 0x1p-22f;
+const FILLED_OCTETS = (POINT_QUADS + 1) / 2;
 const MIN_HALF = 0x1p-14f;
 const MAX_HALF = 65504.0;
 const MAX_NORM = 0x1p13f;
@@ -55,13 +56,14 @@ fn pack(low: vec4f, high: vec4f) -> vec4u {
 }
 
 fn centred(index: u32, quad: u32) -> vec4f {
-  if quad >= POINT_QUADS { return vec4f(); }
+  let at = min(quad, POINT_QUADS - 1);
   //#if OF_ROWS
-  let point = point_quad(index, quad);
+  let point = point_quad(index, at);
   //#else
-  let point = anchors[index * POINT_QUADS + quad];
+  let point = anchors[index * POINT_QUADS + at];
   //#end
-  return clamp((point - frame.centre[quad]) * frame.scale, vec4f(-2.0 * MAX_NORM), vec4f(2.0 * MAX_NORM));
+  let moved = clamp((point - frame.centre[at]) * frame.scale, vec4f(-2.0 * MAX_NORM), vec4f(2.0 * MAX_NORM));
+  return select(vec4f(), moved, quad < POINT_QUADS);
 }
 
 @compute @workgroup_size(32)
@@ -82,14 +84,21 @@ fn main(
   //#end
   var squares = 0.0;
   var lost_squares = 0.0;
-  for (var octet = 0u; octet < (POINT_QUADS + 1) / 2; octet++) {
-    //#unroll h 2
-    let exact_$h = centred(index, 2u * octet + $h);
-    let half_$h = to_half(exact_$h);
-    squares = add_products(squares, exact_$h, exact_$h);
-    lost_squares = add_squares(lost_squares, exact_$h, half_$h);
+  for (var first = 0u; first < FILLED_OCTETS; first += 4u) {
+    //#unroll q 8
+    let exact_$q = centred(index, 2u * first + $q);
     //#end
-    halves[place * OCTETS + octet] = pack(half_0, half_1);
+    var packed: array<vec4u, 4>;
+    var low: vec4f;
+    //#unroll q 8
+    let half_$q = to_half(exact_$q);
+    squares = add_products(squares, exact_$q, exact_$q);
+    lost_squares = add_squares(lost_squares, exact_$q, half_$q);
+    if $q % 2 == 0 { low = half_$q; } else { packed[$q / 2] = pack(low, half_$q); }
+    //#end
+    //#unroll o 4
+    if first + $o < FILLED_OCTETS { halves[place * OCTETS + first + $o] = packed[$o]; }
+    //#end
   }
   let is_far = !(squares <= MAX_NORM * MAX_NORM);
   let norm = half_above(sqrt(min(squares, MAX_NORM * MAX_NORM)));

@@ -15,9 +15,8 @@ struct Verdict {
 
 const UNDECIDED = Verdict(MAX_F32, 0u, MAX_F32, 0u);
 
-// Compares the row with one more anchor. Calls may come in any order.
-fn compare_exactly(so_far: Verdict, row: u32, index: u32) -> Verdict {
-  let distance = distance_to(row, index);
+// Takes in the row's distance to one more anchor. Calls may come in any order.
+fn judge(so_far: Verdict, index: u32, distance: f32) -> Verdict {
   let is_nearer = distance < so_far.distance || (distance == so_far.distance && index < so_far.index);
   let runner_up = min(so_far.runner_up, max(so_far.distance, distance));
   return Verdict(min(so_far.distance, distance), select(so_far.index, index, is_nearer), runner_up, so_far.compared_count + 1u);

@@ -8,6 +8,8 @@
 
 struct Plan {
   has_bounds: u32,
+  // Every row is listed for all anchors, since the host will not read the counts.
+  is_blind: u32,
   scale: f32,
   rest_drift: f32,
   drifts: array<f32>,
@@ -46,7 +48,7 @@ fn main(
   var list = 0u;
   var place = 0u;
   if row < space.row_count {
-    list = u32(beats_the_rest(row));
+    list = u32(beats_the_rest(row) && plan.is_blind == 0u);
     place = atomicAdd(&local_counts[list], 1u);
   }
   workgroupBarrier();

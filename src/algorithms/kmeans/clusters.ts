@@ -1,5 +1,19 @@
+import {broadcast} from '../../core/broadcast.ts'
 import type {Anchors} from '../../primitives/nearest/passes.ts'
+import {type Space, toPoints} from '../../primitives/nearest/space.ts'
 import type {Changes} from './changes.ts'
+import type {Choice} from './kernels.ts'
+
+/** Centroids in stored units, and their points. */
+export interface Start {
+  stored: Float64Array | Float32Array
+  points: Anchors
+}
+
+export const startAt = (space: Space, stored: Float64Array): Start => ({
+  stored,
+  points: broadcast(toPoints(space, stored)),
+})
 
 /** Gives each empty cluster a row, as changes that last until the centroids have moved. */
 export type Refill = (weights: number[], centroids: Anchors, areResident: boolean) => Promise<Changes[]>
@@ -13,6 +27,8 @@ export interface Clusters {
   step(refill?: Refill): Promise<{shift: number; weights: number[]; runOffCount: number}>
   /** f64[cluster][feature], in stored units. The next step may change it. */
   centroids(): Promise<Float64Array>
+  /** Those of the centroids that greedy k-means++ picks. */
+  choose(choice: Choice): Promise<Float64Array>
   /** Assigns the rows once more, to the centroids as they are. */
   finish(): Promise<{centroids: Float64Array; points: Anchors; sizes: number[]}>
 }

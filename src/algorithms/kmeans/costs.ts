@@ -13,12 +13,7 @@ export function greatestKeys(
   const places = new Uint32Array(2 * count)
   let [length, floor] = [0, 0]
   const keepBest = (): void => {
-    const sorted = Float32Array.from(places.subarray(0, length), (place) => keys[place]).sort()
-    floor = sorted[length - count]
-    let tieCount = sorted.lastIndexOf(floor) + 1 - (length - count)
-    places.set(
-      places.subarray(0, length).filter((place) => keys[place] > floor || (keys[place] === floor && tieCount-- > 0)),
-    )
+    floor = keepGreatest(keys, places.subarray(0, length), count)
     length = count
   }
   for (const {start, rowCount} of ordered) {
@@ -35,6 +30,21 @@ export function greatestKeys(
     return {key: keys[place], blockId: ordered[block].id, row: place - ordered[block].start, place}
   })
   return rows.sort(byKey)
+}
+
+/** Moves the `count` places with the greatest keys to the front, in their order, and returns the least of those keys. */
+function keepGreatest(keys: Float32Array, places: Uint32Array, count: number): number {
+  const sorted = new Float32Array(places.length)
+  for (let at = 0; at < places.length; at++) sorted[at] = keys[places[at]]
+  // Positive floats sort as their bits do, and integers sort faster.
+  new Uint32Array(sorted.buffer).sort()
+  const floor = sorted[places.length - count]
+  let tieCount = sorted.lastIndexOf(floor) + 1 - (places.length - count)
+  for (let from = 0, to = 0; to < count; from++) {
+    const key = keys[places[from]]
+    if (key > floor || (key === floor && tieCount-- > 0)) places[to++] = places[from]
+  }
+  return floor
 }
 
 function nextAbove(keys: Float32Array, start: number, end: number, floor: number): number {

@@ -131,17 +131,21 @@ export interface DrawParameters extends CentroidParameters {
  */
 export const drawPass: Pass<DrawParameters, TopRows<unknown>> = {name: 'kmeans.draw', combine: keepTop}
 
-export interface ChoiceParameters {
-  space: Space
-  /** The holder of this block does the work. */
-  blockId: number
-  /** f32[candidate][feature] and their weights, which are at most 1. */
-  points: Float32Array
+export interface Choice {
+  /** Of the candidates, at most 1. */
   weights: Float32Array
   first: number
   trialCount: number
   /** f32[k − 1][trialCount], each in [0, 1). */
   draws: Float32Array
+}
+
+export interface ChoiceParameters extends Choice {
+  space: Space
+  /** The holder of this block does the work. */
+  blockId: number
+  /** f32[candidate][feature] */
+  points: Float32Array
 }
 
 /** Greedy k-means++ among a few weighted points. It gives their positions. */

@@ -2,7 +2,7 @@ import type {Dataset} from '../../core/fleet.ts'
 import {sumOf} from '../../core/numbers.ts'
 import {createTotals, TOTAL_WORDS} from '../../primitives/fixed-point.ts'
 import type {Space} from '../../primitives/nearest/space.ts'
-import type {Refill} from './clusters.ts'
+import {type Refill, startAt} from './clusters.ts'
 import type {Geometry} from './geometry.ts'
 import {farthestPass, totalsPerCluster} from './kernels.ts'
 import {Potentials} from './potential.ts'
@@ -62,7 +62,7 @@ export function descend(
 ): Promise<Solution> {
   const {space, unit, weightUnit, variances} = geometry
   const meanVariance = sumOf(variances) / variances.length
-  return withClusters(dataset, geometry, start.centroids, async (clusters) => {
+  return withClusters(dataset, geometry, startAt(space, start.centroids), async (clusters) => {
     const shifts = [...start.shifts]
     const descent = async (): Promise<Descent> => ({centroids: await clusters.centroids(), shifts})
     let converged = false

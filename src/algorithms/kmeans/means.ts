@@ -3,10 +3,10 @@ import type {Dataset} from '../../core/fleet.ts'
 import {PAGE_BYTES, wasmModule} from '../../core/wasm.ts'
 import {TOTAL_BYTES, TOTAL_WORDS, totalAsNumber, type Totals} from '../../primitives/fixed-point.ts'
 import type {Anchors} from '../../primitives/nearest/passes.ts'
-import {type Space, toPoints, UNIT_SCALE} from '../../primitives/nearest/space.ts'
+import {type Space, UNIT_SCALE} from '../../primitives/nearest/space.ts'
 import type {Changes} from './changes.ts'
-import {type Clusters, isLargeModel, type Refill} from './clusters.ts'
-import {stepPass, totalsPerCluster} from './kernels.ts'
+import {type Clusters, isLargeModel, type Refill, type Start} from './clusters.ts'
+import {type Choice, choosePass, stepPass, totalsPerCluster} from './kernels.ts'
 import type {Metric} from './types.ts'
 
 /** Gives each centroid the length 1. One of length 0 stays. */
@@ -40,7 +40,7 @@ export class CombinedClusters implements Clusters {
   private counted?: {handle: string; keptRowCount: number}
   private passing: Changes[] = []
 
-  constructor(dataset: Dataset, space: Space, metric: Metric, start: Float64Array) {
+  constructor(dataset: Dataset, space: Space, metric: Metric, {stored: start, points}: Start) {
     const featureCount = space.slots.length
     const [k, stride] = [start.length / featureCount, totalsPerCluster(space)]
     const pairCount = Math.ceil(featureCount / 2)
@@ -61,7 +61,7 @@ export class CombinedClusters implements Clusters {
     this.dataset = dataset
     this.k = k
     this.space = space
-    this.points = broadcast(toPoints(space, start))
+    this.points = points
     this.stored.set(start)
     this.movedPoints.set(this.points.value)
 
@@ -97,6 +97,21 @@ export class CombinedClusters implements Clusters {
 
   async centroids(): Promise<Float64Array> {
     return this.stored
+  }
+
+  async choose(choice: Choice): Promise<Float64Array> {
+    const {dataset, space, points, stored} = this
+    const chosen = await dataset.pass(choosePass, {
+      ...choice,
+      space,
+      blockId: dataset.blocks[0].id,
+      points: points.value,
+    })
+    const width = space.slots.length
+    const centroids = new Float64Array(chosen.length * width)
+    for (const [at, index] of chosen.entries())
+      centroids.set(stored.subarray(index * width, (index + 1) * width), at * width)
+    return centroids
   }
 
   async finish(): ReturnType<Clusters['finish']> {

@@ -6,8 +6,9 @@ import type {Pass} from '../../core/pass.ts'
 import type {Anchors} from '../../primitives/nearest/passes.ts'
 import {type Space, toPoints} from '../../primitives/nearest/space.ts'
 import type {Changes} from './changes.ts'
-import {type Clusters, isLargeModel, type Refill} from './clusters.ts'
+import {type Clusters, isLargeModel, type Refill, type Start} from './clusters.ts'
 import type {Geometry} from './geometry.ts'
+import type {Choice} from './kernels.ts'
 import {CombinedClusters} from './means.ts'
 import type {Metric} from './types.ts'
 
@@ -23,7 +24,8 @@ interface Shared {
 
 export type Order =
   /** Assigns, and moves the centroids. The first step brings them. With `needsAll`, none moves if a cluster is empty. */
-  | {task: 'step'; needsAll: boolean; stored?: Float64Array}
+  | {task: 'step'; needsAll: boolean; stored?: Start['stored']}
+  | {task: 'choose'; choice: Choice}
   | {task: 'refill'; lent: Changes[]}
   | {task: 'read'}
   /** Assigns. The search then goes on with `points`, which equal the device's. */
@@ -59,15 +61,15 @@ const columnOf = ({clusters = new Float64Array()}: Outcome, column: number): num
 class ResidentClusters implements Clusters {
   private readonly dataset: Dataset
   private readonly shared: Shared
-  private unsent?: Float64Array
+  private unsent?: Start['stored']
 
-  constructor(dataset: Dataset, space: Space, metric: Metric, start: Float64Array) {
+  constructor(dataset: Dataset, space: Space, metric: Metric, start: Start) {
     const {rowCount, blocks} = dataset
     this.dataset = dataset
-    this.unsent = start
+    this.unsent = start.stored
     this.shared = {
       space,
-      start: broadcast(toPoints(space, start)),
+      start: start.points,
       isSpherical: metric === 'cosine',
       rowCount,
       blockId: blocks[0].id,
@@ -85,6 +87,10 @@ class ResidentClusters implements Clusters {
 
   async centroids(): Promise<Float64Array> {
     return (await this.ask({task: 'read'})).stored as Float64Array
+  }
+
+  async choose(choice: Choice): Promise<Float64Array> {
+    return (await this.ask({task: 'choose', choice})).stored as Float64Array
   }
 
   async finish(): ReturnType<Clusters['finish']> {
@@ -115,13 +121,13 @@ const devices = new WeakMap<Dataset, Promise<string>>()
 export async function withClusters<Result>(
   dataset: Dataset,
   {space, features: {metric}}: Geometry,
-  start: Float64Array,
+  start: Start,
   work: (clusters: Clusters) => Promise<Result>,
 ): Promise<Result> {
-  if (isLargeModel(start.length / space.slots.length, space.slots.length)) {
+  if (isLargeModel(start.stored.length / space.slots.length, space.slots.length)) {
     if (!devices.has(dataset)) devices.set(dataset, dataset.pass(devicePass, {}))
     try {
-      if ((await devices.get(dataset)) && isOrdinary(start))
+      if ((await devices.get(dataset)) && (start.stored instanceof Float32Array || isOrdinary(start.stored)))
         return await work(new ResidentClusters(dataset, space, metric, start))
     } catch (error) {
       if (!(error instanceof LostState)) throw error

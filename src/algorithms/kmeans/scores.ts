@@ -4,6 +4,7 @@ import type {Dataset} from '../../core/fleet.ts'
 import {sumOf} from '../../core/numbers.ts'
 import {exponentAbove, totalAsNumber, VALUE_BITS} from '../../primitives/fixed-point.ts'
 import {createSpace, powerOfTwo} from '../../primitives/nearest/space.ts'
+import {startAt} from './clusters.ts'
 import type {Geometry} from './geometry.ts'
 import {spreadsPass} from './kernels.ts'
 import type {Solution} from './lloyd.ts'
@@ -32,7 +33,7 @@ export async function separationScores(
   const {slots, factors, sumScales, weightSlot} = geometry.space
   const space =
     weightSlot < 0 ? geometry.space : createSpace({slots, factors, sumScales, weightSlot: -1, weightFactor: 1})
-  const moving = new CombinedClusters(dataset, space, 'euclidean', stored)
+  const moving = new CombinedClusters(dataset, space, 'euclidean', startAt(space, stored))
   const centroids = moving.points
   await moving.step()
   const means = await moving.centroids()

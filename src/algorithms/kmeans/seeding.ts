@@ -5,8 +5,9 @@ import {drawBelow, hashKeys} from '../../core/random.ts'
 import type {Run} from '../../core/run.ts'
 import type {Anchors} from '../../primitives/nearest/passes.ts'
 import {toPoints} from '../../primitives/nearest/space.ts'
+import type {Start} from './clusters.ts'
 import type {Geometry} from './geometry.ts'
-import {choosePass, drawPass} from './kernels.ts'
+import {drawPass} from './kernels.ts'
 import {firstAbove, joinPoints, Potentials} from './potential.ts'
 import {withClusters} from './resident.ts'
 
@@ -20,23 +21,37 @@ const NO_POINTS = broadcast(new Float32Array())
 
 /** Rows with no two equal, in stored units and in the order drawn. */
 class DistinctRows {
-  readonly rows: Float32Array[] = []
+  count = 0
+  private readonly width: number
   private readonly seen = new Set<string>()
+  private room: Float32Array
 
-  /** Returns those that are new. */
-  add(rows: Float32Array[]): Float32Array[] {
-    const known = this.rows.length
+  constructor(width: number, expectedCount: number) {
+    this.width = width
+    this.room = new Float32Array(width * expectedCount)
+  }
+
+  /** f32[row][feature] */
+  get values(): Float32Array {
+    return this.room.subarray(0, this.count * this.width)
+  }
+
+  add(rows: Float32Array[]): void {
+    this.room = withRoom(this.room, (this.count + rows.length) * this.width)
     for (const row of rows) {
       const key = hash('sha1', new Uint8Array(row.buffer, row.byteOffset, row.byteLength), 'base64')
-      if (!this.seen.has(key)) this.rows.push(row)
+      if (!this.seen.has(key)) this.room.set(row, this.width * this.count++)
       this.seen.add(key)
     }
-    return this.rows.slice(known)
   }
 }
 
-const split = (values: Float32Array, width: number): Float32Array[] =>
-  Array.from({length: values.length / width}, (_, row) => values.subarray(row * width, (row + 1) * width))
+function withRoom(values: Float32Array, length: number): Float32Array {
+  return length <= values.length ? values : joinPoints(values, new Float32Array(length - values.length))
+}
+
+const split = <Values extends Float32Array | Float64Array>(values: Values, width: number): Values[] =>
+  Array.from({length: values.length / width}, (_, row) => values.subarray(row * width, (row + 1) * width) as Values)
 
 /** The first `count` rows. Where the data has too few distinct ones, the first stands in, and its copies stay empty. */
 function endToEnd(rows: ArrayLike<number>[], count: number): Float64Array {
@@ -66,11 +81,11 @@ export class Seeding {
 
   async random(k: number): Promise<Float64Array> {
     const byWeight = await this.potentials.of(NO_POINTS)
-    const drawn = new DistinctRows()
-    for (let round = 0; round < MAX_ROUND_COUNT && drawn.rows.length < k; round++) {
+    const drawn = new DistinctRows(this.featureCount, k)
+    for (let round = 0; round < MAX_ROUND_COUNT && drawn.count < k; round++) {
       drawn.add(split(await this.potentials.draw(byWeight, k, [...this.keys, round]), this.featureCount))
     }
-    return endToEnd(drawn.rows, k)
+    return endToEnd(split(drawn.values, this.featureCount), k)
   }
 
   /** `known` lets fits of several k share their seeding: with the same trials, a smaller k takes the first of a larger's. */
@@ -99,12 +114,13 @@ export class Seeding {
   }
 
   /** k-means‖: each round is one pass, which draws rows by their distance from all those of the earlier rounds. */
-  private async oversample(k: number): Promise<Float32Array[]> {
+  private async oversample(k: number): Promise<Start> {
     const {dataset, geometry} = this
     const {space} = geometry
     const count = k * this.featureCount > MAX_WHOLE_ROUND_VALUES ? Math.ceil(k / 2) : k
     const firstRows = Float64Array.from(dataset.blocks.flatMap(({id, firstRow}) => [id, firstRow]))
-    const drawn = new DistinctRows()
+    const drawn = new DistinctRows(this.featureCount, ROUND_COUNT * count)
+    let points: Float32Array = new Float32Array(ROUND_COUNT * count * this.featureCount)
     let centroids: Anchors = NO_POINTS
     for (let round = 1; ; round++) {
       this.run.progress({stage: 'seeding', done: round - 1, total: Math.max(round, ROUND_COUNT) + 1, unit: 'rounds'})
@@ -115,44 +131,35 @@ export class Seeding {
         salt: hashKeys(...this.keys, round),
         firstRows,
       })
-      const added = drawn.add(rows.map(({values}) => values))
-      const isEnough = round >= ROUND_COUNT && drawn.rows.length >= 3 * count
-      if (isEnough || added.length === 0 || round === MAX_ROUND_COUNT) return drawn.rows
-      centroids = broadcast(joinPoints(centroids.value, toPoints(space, endToEnd(added, added.length))))
+      const known = drawn.values.length
+      drawn.add(rows.map(({values}) => values))
+      const stored = drawn.values
+      points = withRoom(points, stored.length)
+      toPoints(space, stored.subarray(known), points.subarray(known))
+      centroids = broadcast(points.subarray(0, stored.length))
+      const isEnough = round >= ROUND_COUNT && drawn.count >= 3 * count
+      if (isEnough || stored.length === known || round === MAX_ROUND_COUNT) return {stored, points: centroids}
     }
   }
 
   /** Each candidate moves to the mean of its rows and takes their weight. Then greedy k-means++ picks k of them. */
-  private async chooseAmong(candidates: Float32Array[], k: number, trialCount: number): Promise<Float64Array> {
-    if (candidates.length <= k) return endToEnd(candidates, k)
+  private async chooseAmong(candidates: Start, k: number, trialCount: number): Promise<Float64Array> {
     const {dataset, geometry, featureCount, keys} = this
-    const {space} = geometry
-    const {means, weights} = await withClusters(
-      dataset,
-      geometry,
-      endToEnd(candidates, candidates.length),
-      async (clusters) => ({
-        weights: (await clusters.step()).weights,
-        means: await clusters.centroids(),
-      }),
-    )
-    const points = toPoints(space, means)
-
-    let totalWeight = 0
-    const ends = weights.map((weight) => (totalWeight += weight))
-    const stream = MAX_ROUND_COUNT + 1
-    const chosen = await dataset.pass(choosePass, {
-      space,
-      blockId: dataset.blocks[0].id,
-      points,
-      weights: Float32Array.from(weights, (weight) => weight / totalWeight),
-      first: firstAbove(ends, (drawBelow(2 ** 48, ...keys, stream) / 2 ** 48) * totalWeight),
-      trialCount,
-      draws: new Float32Array((k - 1) * trialCount).map((_, at) => (hashKeys(...keys, stream + 1, at) >>> 8) / 2 ** 24),
+    if (candidates.stored.length <= k * featureCount) return endToEnd(split(candidates.stored, featureCount), k)
+    return withClusters(dataset, geometry, candidates, async (clusters) => {
+      const {weights} = await clusters.step()
+      let totalWeight = 0
+      const ends = weights.map((weight) => (totalWeight += weight))
+      const stream = MAX_ROUND_COUNT + 1
+      this.run.progress({stage: 'seeding', done: 0, total: k, unit: 'centroids'})
+      return clusters.choose({
+        weights: Float32Array.from(weights, (weight) => weight / totalWeight),
+        first: firstAbove(ends, (drawBelow(2 ** 48, ...keys, stream) / 2 ** 48) * totalWeight),
+        trialCount,
+        draws: new Float32Array((k - 1) * trialCount).map(
+          (_, at) => (hashKeys(...keys, stream + 1, at) >>> 8) / 2 ** 24,
+        ),
+      })
     })
-    return endToEnd(
-      chosen.map((candidate) => means.subarray(candidate * featureCount, (candidate + 1) * featureCount)),
-      k,
-    )
   }
 }

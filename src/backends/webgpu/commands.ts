@@ -21,6 +21,8 @@ export interface Read {
   /** Memory to read into, from `intoOffset` on, which spares fresh pages. */
   into?: ArrayBuffer
   intoOffset?: number
+  /** Leaves those bytes 0. */
+  clears?: boolean
 }
 
 /** Work for the device, sent in one submission. */
@@ -81,6 +83,7 @@ export class Commands {
       let end = 0
       const starts = reads.map((read) => {
         this.copy(read, readback, end)
+        if (read.clears) this.clear(read.buffer, read.offset, read.bytes)
         end += aligned(read.bytes)
         return end - aligned(read.bytes)
       })

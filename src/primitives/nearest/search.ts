@@ -1,4 +1,5 @@
 import {type BlockSpan, type Chunk, type Kernel, mapKernel, passKernel} from '../../core/backend.ts'
+import {beginAlike} from './drift.ts'
 import {type Anchors, type Nearest, nearestMap, searchPass} from './passes.ts'
 import type {Space} from './space.ts'
 
@@ -7,12 +8,10 @@ export type RowSpan = Pick<BlockSpan, 'start' | 'rowCount'>
 
 export function startsWith(anchors: Anchors, start: Anchors): boolean {
   if (anchors.handle === start.handle) return true
-  if (anchors.isOnDevice || start.isOnDevice) return false
+  if (anchors.isOnDevice || start.isOnDevice || start.value.length > anchors.value.length) return false
   const bytesOf = ({buffer, byteOffset}: Float32Array): Uint8Array =>
     new Uint8Array(buffer, byteOffset, start.value.byteLength)
-  return (
-    start.value.length <= anchors.value.length && Buffer.compare(bytesOf(anchors.value), bytesOf(start.value)) === 0
-  )
+  return beginAlike(anchors.value, start.value) || Buffer.compare(bytesOf(anchors.value), bytesOf(start.value)) === 0
 }
 
 /** How a search is to set each row's cost, from its distance to a lone anchor or else to its assigned one. */

@@ -39,16 +39,21 @@ export const powerOfTwo = (exponent: number): number => 2 ** Math.max(-126, Math
 /** Whether the features are the first slots of a row, in order, so that they can be read four at a time. */
 export const isPrefix = ({slots}: Pick<Space, 'slots'>): boolean => slots.every((slot, feature) => slot === feature)
 
-/** The points of rows or anchors in stored units. An anchor that equals a row gets that row's point. */
-export function toPoints({factors}: Space, stored: Float64Array | Float32Array): Float32Array {
-  const points = new Float32Array(stored.length)
-  for (let start = 0; start < stored.length; start += factors.length) {
-    for (let feature = 0; feature < factors.length; feature++) {
-      const point = Math.fround(stored[start + feature]) * factors[feature]
-      points[start + feature] = point
-      if (!(Math.abs(point) < MAX_COORDINATE)) points[start + feature] = Math.sign(point) * MAX_COORDINATE || 0
-    }
+function writePoint(factors: Float32Array, points: Float32Array, start: number): void {
+  for (let feature = 0; feature < factors.length; feature++) {
+    const point = points[start + feature] * factors[feature]
+    points[start + feature] = Math.abs(point) < MAX_COORDINATE ? point : Math.sign(point) * MAX_COORDINATE || 0
   }
+}
+
+/** The points of rows or anchors in stored units. An anchor that equals a row gets that row's point. */
+export function toPoints(
+  {factors}: Space,
+  stored: Float64Array | Float32Array,
+  points: Float32Array = new Float32Array(stored.length),
+): Float32Array {
+  points.set(stored)
+  for (let start = 0; start < stored.length; start += factors.length) writePoint(factors, points, start)
   return points
 }
 

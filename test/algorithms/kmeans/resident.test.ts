@@ -3,6 +3,7 @@ import {ALL_KERNELS} from '../../../src/algorithms/index.ts'
 import {measureGeometry} from '../../../src/algorithms/kmeans/geometry.ts'
 import {descend} from '../../../src/algorithms/kmeans/lloyd.ts'
 import {devicePass, residentPass} from '../../../src/algorithms/kmeans/resident.ts'
+import {Seeding} from '../../../src/algorithms/kmeans/seeding.ts'
 import {Run} from '../../../src/core/run.ts'
 import {withFleet} from '../../../src/fleet/job.ts'
 import {seeded} from '../../support/backends.ts'
@@ -53,6 +54,12 @@ describe('centroids that stay on the device', () => {
       expect(resident.solution).toEqual(combined.solution)
       const lost = await fit((pass, count) => (pass === residentPass && count > 4 ? {isLost: true} : undefined))
       expect(lost.solution).toEqual(combined.solution)
+      const seeds = async (device?: string) => {
+        const pass = async (pass, parameters) =>
+          (pass === devicePass ? device : undefined) ?? dataset.pass(pass, parameters)
+        return (await new Seeding({...dataset, pass}, geometry, [1], new Run()).plusPlus(80)).join()
+      }
+      if (rules.metric === 'cosine') expect(await seeds()).toBe(await seeds(''))
       // Two fits on the same rows take each other's state.
       for (const {solution} of await Promise.all([fit(() => {}), fit(() => {})]))
         expect(solution).toEqual(combined.solution)

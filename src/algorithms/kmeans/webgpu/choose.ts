@@ -1,7 +1,7 @@
 import source from '../../../../shaders/kmeans/choose.wgsl'
 import type {Gpu} from '../../../backends/webgpu/gpu.ts'
 import type {GpuPoints} from '../../../primitives/nearest/webgpu/points.ts'
-import type {ChoiceParameters} from '../kernels.ts'
+import type {Choice} from '../kernels.ts'
 
 /** As in the shader. */
 const MAX_BATCH_TRIALS = 256
@@ -24,8 +24,9 @@ export const choosingPipelines = (gpu: Gpu): Promise<GPUComputePipeline>[] =>
     ),
   )
 
-export async function chooseCandidates(points: GpuPoints, parameters: ChoiceParameters): Promise<number[]> {
-  const {weights, first, trialCount, draws} = parameters
+/** `candidates` are vec4f[candidate][quad]. */
+export async function chooseCandidates(points: GpuPoints, choice: Choice, candidates: GPUBuffer): Promise<number[]> {
+  const {weights, first, trialCount, draws} = choice
   const {chunk, quadCount} = points
   const {gpu} = chunk
   const k = draws.length / trialCount + 1
@@ -48,10 +49,7 @@ export async function chooseCandidates(points: GpuPoints, parameters: ChoicePara
   const costs = chunk.buffer('candidate costs', new Float32Array(count).fill(UNCHOSEN_COST))
   const sums = chunk.buffer('candidate sums', 4 * 2 * 16 * sliceCount)
   const distances = chunk.buffer('trial distances', 4 * stepCount * trialCount * count)
-  const [candidates, weighing] = [
-    chunk.buffer('candidates', points.padded(parameters.points)),
-    chunk.buffer('weights', 4 * count),
-  ]
+  const weighing = chunk.buffer('weights', 4 * count)
   gpu.write(weighing, weights)
   const planAt = (position: number): GPUBufferBinding => ({buffer: plans, offset: 4 * PLAN_WORDS * position, size: 32})
   const [drawing, measuring, stepping] = await Promise.all(choosingPipelines(gpu))

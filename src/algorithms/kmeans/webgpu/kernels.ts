@@ -49,11 +49,7 @@ export class GpuEngine implements KMeansEngine {
       `${fit} ${points.id}`,
       () => new ClusterSums(points, k, pending.buffer),
     )
-    return pending.after(centroids.handle, async () => {
-      sums.begin(restarts)
-      await search.assignWith(centroids, sums)
-      await sums.update()
-    })
+    return pending.after(centroids.handle, () => sums.update(search, centroids, restarts))
   }
 
   async potentials(trials: Float32Array, scale: number): Promise<number[][]> {
@@ -137,7 +133,8 @@ export class GpuEngine implements KMeansEngine {
   }
 
   choose(parameters: ChoiceParameters): Promise<number[]> {
-    return chooseCandidates(this.search.points, parameters)
+    const {points} = this.search
+    return chooseCandidates(points, parameters, points.chunk.buffer('candidates', points.padded(parameters.points)))
   }
 }
 

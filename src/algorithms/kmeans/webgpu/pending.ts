@@ -71,9 +71,7 @@ export class PendingChanges {
   private async take(step: string): Promise<Changes> {
     const {gpu, k, clusterBytes, buffer, packing} = this
     if (!packing) {
-      const copy = {buffer, bytes: k * clusterBytes}
-      const reading = new Commands(gpu).finish(copy)
-      const [[bytes]] = await Promise.all([reading, new Commands(gpu).clear(buffer).finish()])
+      const [bytes] = await new Commands(gpu).finish({buffer, bytes: k * clusterBytes, clears: true})
       return takeChanges(new Uint32Array(bytes), k)
     }
     const {plans, listed, packed} = packing

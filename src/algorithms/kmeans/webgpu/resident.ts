@@ -13,6 +13,7 @@ import {sharedOnDevice} from '../../../primitives/nearest/webgpu/shared.ts'
 import type {Changes} from '../changes.ts'
 import {totalsPerCluster} from '../kernels.ts'
 import type {Outcome, ResidentParameters} from '../resident.ts'
+import {chooseCandidates} from './choose.ts'
 import {readInPieces} from './pieces.ts'
 import {ClusterSums} from './sums.ts'
 
@@ -23,6 +24,7 @@ const TASKS = {tallies: 0, moves: 1, lends: 2, takesBack: 3}
 const PLAN_BYTES = 256
 const CLUSTER_BYTES = 32
 const OUTCOME_START = 8
+const PIECE_VALUES = 2 ** 19
 
 const names = new WeakMap<Gpu, string>()
 
@@ -83,7 +85,7 @@ async function move(
   const needsAll = parameters.task === 'step' && parameters.needsAll
   const pipeline = await points.compile(MOVE_CENTROIDS)
   const commands = chunk.commands().clear(outcome, 0, 4)
-  const anchorBuffer = search.upload(anchors)
+  const anchorBuffer = await search.upload(anchors)
   const dispatch = (task: number, count: number): void => {
     if (count === 0) return
     const plan = {buffer: plans, offset: PLAN_BYTES * task, size: 16}
@@ -111,6 +113,22 @@ async function move(
   return {clusters}
 }
 
+/** Each piece lasts until the next is asked for. */
+function* asDoubles(values: Float64Array | Float32Array): Generator<Float64Array> {
+  if (values instanceof Float64Array) return yield values
+  const piece = new Float64Array(Math.min(values.length, PIECE_VALUES))
+  for (let start = 0; start < values.length; start += piece.length) {
+    piece.set(values.subarray(start, start + piece.length))
+    yield piece.subarray(0, values.length - start)
+  }
+}
+
+async function readDoubles({gpu}: GpuChunk, buffer: GPUBuffer, count: number): Promise<Float64Array> {
+  const values = new Float64Array(count)
+  await readInPieces(gpu, buffer, new Uint32Array(values.buffer), 0, values.byteLength)
+  return values
+}
+
 export async function runResident(search: GpuSearch, parameters: ResidentParameters): Promise<Outcome> {
   const {points} = search
   const {chunk} = points
@@ -118,19 +136,24 @@ export async function runResident(search: GpuSearch, parameters: ResidentParamet
   const resident = residentOf(search, start)
   const first = parameters.task === 'step' ? parameters.stored : undefined
   if (first && !resident.anchors) {
-    chunk.gpu.write(resident.stored, first)
     resident.anchors = start
     void points.compile(MOVE_CENTROIDS)
+    await chunk.send(resident.stored, asDoubles(first))
   }
   const anchors = first ? start : residentAnchors(search, start)
   if (!anchors || resident.anchors !== anchors || chunk.isStreamed) return {isLost: true}
 
-  if (parameters.task === 'read' || parameters.task === 'refill') {
+  if (parameters.task !== 'step' && parameters.task !== 'finish') {
     if (!chunk.blocks.some(({id}) => id === parameters.blockId)) return {}
     if (parameters.task === 'refill') return move(search, resident, anchors, parameters)
-    const stored = new Float64Array(start.value.length)
-    await readInPieces(chunk.gpu, resident.stored, new Uint32Array(stored.buffer), 0, stored.byteLength)
-    return {stored}
+    if (parameters.task === 'read') return {stored: await readDoubles(chunk, resident.stored, start.value.length)}
+    const chosen = await chooseCandidates(points, parameters.choice, await search.upload(anchors))
+    const bytes = 8 * points.featureCount
+    const [picked, commands] = [chunk.buffer('chosen centroids', bytes * chosen.length), chunk.commands()]
+    for (const [at, index] of chosen.entries())
+      commands.copy({buffer: resident.stored, offset: bytes * index, bytes}, picked, bytes * at)
+    await commands.finish()
+    return {stored: await readDoubles(chunk, picked, points.featureCount * chosen.length)}
   }
 
   const k = start.value.length / points.featureCount
@@ -141,9 +164,7 @@ export async function runResident(search: GpuSearch, parameters: ResidentParamet
   )
   // Another fit's step must not go on from the rows' state as this one leaves it.
   chunk.forget('kmeans.counted')
-  sums.begin(first !== undefined)
-  await search.assign(anchors)
-  await sums.update()
+  await sums.update(search, anchors, first !== undefined)
   if (parameters.task === 'finish') search.adopt(parameters.points)
   resident.summedCount = (resident.summedCount + chunk.rowCount) % parameters.rowCount
   const outcome = resident.summedCount === 0 ? await move(search, resident, anchors, parameters) : {}

@@ -5,8 +5,10 @@ import source from '../../../../shaders/kmeans/sum-moves.wgsl'
 import localTotals from '../../../../shaders/shared/local-totals.wgsl'
 import totalsSource from '../../../../shaders/shared/totals.wgsl'
 import type {Commands} from '../../../backends/webgpu/commands.ts'
+import type {Anchors} from '../../../primitives/nearest/passes.ts'
 import type {Follower} from '../../../primitives/nearest/webgpu/filter.ts'
 import type {GpuPoints, Shader} from '../../../primitives/nearest/webgpu/points.ts'
+import type {GpuSearch} from '../../../primitives/nearest/webgpu/search.ts'
 import {totalsPerCluster} from '../kernels.ts'
 
 const MOVES_SOURCES = [totalsSource, localTotals, movesSource]
@@ -16,7 +18,7 @@ const ROUND_ROWS = 1024
 const LIST_BYTES = 8 * ROUND_ROWS + 16
 const LOCAL_TOTAL_COUNTS = [1100, 3000]
 /** More rounds mean fewer flushes, until there are too few workgroups to fill the device. */
-const MIN_WORKGROUP_COUNT = 2000
+const MIN_WORKGROUP_COUNT = 900
 /** Narrower rows take too few atomics each for sorting to pay. */
 const MIN_SORTED_FEATURES = 16
 /** As in sort-moves.wgsl. */
@@ -29,23 +31,21 @@ const SORTING = ['COUNTS', 'SCANS', 'PLACES', 'ADDS'].map(
   }),
 )
 
-/** All the totals lie in workgroup memory if they fit, or else those of a slice of the features, or else none. */
-function sumsShader({featureCount, chunk, space}: GpuPoints, k: number): Shader {
+/** The invocations that share a row. Their quads are one slice of it. */
+const rowLanesOf = ({quadCount}: GpuPoints): number => Math.min(8, 2 ** Math.ceil(Math.log2(quadCount)))
+
+/** The totals of one slice lie in workgroup memory if they fit. */
+function sumsShader(points: GpuPoints, k: number): Shader {
+  const {featureCount, chunk, space} = points
   const room = (chunk.gpu.device.limits.maxComputeWorkgroupStorageSize - LIST_BYTES) / 8
-  const lanes = Math.min(32, 2 ** Math.ceil(Math.log2(featureCount)))
-  const fitting = (count: number): number | undefined =>
-    LOCAL_TOTAL_COUNTS.find((size) => count <= size && size <= room)
-  const whole = fitting(k * totalsPerCluster(space))
-  const localCount = whole ?? fitting(k * (lanes + 2))
+  const ROW_LANES = rowLanesOf(points)
+  const LOCAL_FEATURES = Math.min(featureCount, 4 * ROW_LANES)
+  const totalCount = k * (totalsPerCluster(space) - featureCount + LOCAL_FEATURES)
+  const localCount = LOCAL_TOTAL_COUNTS.find((size) => totalCount <= size && size <= room)
   return {
     label: 'sum-moves',
     sources: [...MOVES_SOURCES, source],
-    constants: {
-      LOCAL: localCount !== undefined,
-      LOCAL_FEATURES: localCount === whole ? featureCount : lanes,
-      LOCAL_TOTALS: localCount ?? 1,
-      ROW_LANES: lanes,
-    },
+    constants: {LOCAL: localCount !== undefined, LOCAL_FEATURES, LOCAL_TOTALS: localCount ?? 1, ROW_LANES},
   }
 }
 
@@ -77,24 +77,26 @@ export class ClusterSums implements Follower {
     this.summing.catch(() => {})
   }
 
-  /** With `restarts`, no row is counted in any cluster yet. */
-  begin(restarts: boolean): void {
-    this.restarts = restarts
-    this.isDone = false
-  }
-
   follows(commands: Commands): void {
     if (this.restarts) commands.clear(this.buffers[0])
     this.isDone = true
   }
 
-  /** Submits the sums of the present assignments, unless the search has. */
-  async update(): Promise<void> {
+  async appendTo(commands: Commands): Promise<void> {
     if (this.isDone) return
     const sum = await this.summing
-    const commands = this.points.chunk.commands()
     this.follows(commands)
     sum(commands)
+  }
+
+  /** Assigns the rows, and submits the sums of those that moved. With `restarts`, none is counted in any cluster yet. */
+  async update(search: GpuSearch, anchors: Anchors, restarts: boolean): Promise<void> {
+    this.restarts = restarts
+    this.isDone = false
+    await search.assignWith(anchors, this)
+    if (this.isDone) return
+    const commands = this.points.chunk.commands()
+    await this.appendTo(commands)
     await commands.finish()
   }
 
@@ -103,18 +105,27 @@ export class ClusterSums implements Follower {
     const {points, buffers} = this
     const {chunk, quadCount} = points
     const assignments = points.byRow('assignments')
+    const planned = (...words: number[]): GPUBuffer[] => [
+      chunk.buffer('sum plan', Uint32Array.of(k, ...words)),
+      assignments,
+      ...buffers,
+    ]
     const allRounds = Math.ceil(chunk.rowCount / ROUND_ROWS)
-    const roundCount = Math.max(1, Math.min(16, Math.floor(allRounds / MIN_WORKGROUP_COUNT)))
-    const bindings = [chunk.buffer('sum plan', Uint32Array.of(k, roundCount)), assignments, ...buffers]
+    const sliceCount = Math.ceil(quadCount / rowLanesOf(points))
+    const dispatches = (sliceCount > 1 ? [sliceCount, 0] : [1]).map((slices) => {
+      const sweepCount = Math.max(1, slices)
+      const roundCount = Math.max(1, Math.min(16, Math.floor((allRounds * sweepCount) / MIN_WORKGROUP_COUNT)))
+      return {bindings: planned(roundCount, slices), groupCount: Math.ceil(allRounds / roundCount) * sweepCount}
+    })
     const sorts = summingShaders(points, k) === SORTING
     const places = chunk.buffer('places of moves', sorts ? 4 * (k + 1) : 4)
     const moves = sorts && (await chunk.spareBuffer('sorted moves', 16 * chunk.rowCount))
     if (!moves) {
-      const kernel = await points.bind(sumsShader(points, k), bindings)
-      return (commands) => void commands.dispatch(kernel, Math.ceil(allRounds / roundCount))
+      const kernels = await Promise.all(dispatches.map(({bindings}) => points.bind(sumsShader(points, k), bindings)))
+      return (commands) => kernels.forEach((kernel, at) => commands.dispatch(kernel, dispatches[at].groupCount))
     }
     const [count, scan, place, add] = await Promise.all(
-      SORTING.map((stage) => points.bind(stage, [...bindings, places, moves])),
+      SORTING.map((stage) => points.bind(stage, [...dispatches[0].bindings, places, moves])),
     )
     const byRow = Math.ceil(chunk.rowCount / 256)
     const byRun = Math.ceil((Math.ceil((2 * chunk.rowCount) / RUN_LENGTH) * quadCount) / 256)

@@ -8,8 +8,10 @@ export const MAX_DIRECT_TILE = 24
 
 /** Each tile of anchors reads the rows again. Wide rows do not stay in the cache, so they get larger tiles. */
 export function directShader({featureCount}: GpuPoints, k = 1): Shader {
-  const [ROWS, TILE] = featureCount <= 64 || k <= 8 ? [4, 8] : k > 16 && k <= 24 ? [2, MAX_DIRECT_TILE] : [4, 16]
-  return {label: 'assign-direct', sources: [ANCHORS_SOURCE, source], constants: {ROWS, TILE}}
+  const STAGED = featureCount > 64
+  const [ROWS, TILE] = !STAGED || k <= 8 ? [4, 8] : k > 16 && k <= 24 ? [2, MAX_DIRECT_TILE] : [4, 16]
+  const constants = {ROWS, TILE, STAGED, SLICE: 16, AHEAD: STAGED && ROWS * TILE < 64 ? 2 : 1}
+  return {label: 'assign-direct', sources: [ANCHORS_SOURCE, source], constants}
 }
 
 export async function assignDirectly(points: GpuPoints, {k, buffers}: Assignment): Promise<Commands> {

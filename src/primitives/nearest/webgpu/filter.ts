@@ -13,14 +13,16 @@ export interface Assignment {
   buffers: Record<'anchors' | 'counters' | 'assignments', GPUBuffer>
 }
 
-/** Work on each assigned row that the narrow kernel can do in the same read. assign-narrow.wgsl names its functions. */
+/** Work on each assigned row. The narrow kernel can do it in the same read, and assign-narrow.wgsl names its functions. */
 export interface Follower {
   shader: Shader
   workgroupBytes: number
-  /** The bindings from 7 on. */
+  /** The bindings from 8 on. */
   buffers: GPUBuffer[]
   /** Hears that its work comes next in these commands. */
   follows(commands: Commands): void
+  /** Adds its own dispatches, unless it has followed. A submission costs as much as a pass over a million rows. */
+  appendTo(commands: Commands): Promise<void>
 }
 
 /** A faster way to the direct kernel's assignments. */

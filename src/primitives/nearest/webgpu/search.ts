@@ -16,6 +16,8 @@ const COUNTER_BYTES = 12
 const BENCHED_PASS_COUNT = 32
 /** Fewer unchanged bytes between two changed anchors are cheaper to write than to leave out. */
 const MIN_GAP_BYTES = 16_384
+/** For more, `gpu.write` would pin as much fresh memory. */
+const MIN_SENT_BYTES = 2 ** 22
 
 export class GpuSearch extends Search {
   readonly points: GpuPoints
@@ -27,7 +29,6 @@ export class GpuSearch extends Search {
   constructor(chunk: GpuChunk, space: Space) {
     super(space)
     this.points = new GpuPoints(chunk, space)
-    chunk.forget('nearest.halves')
     this.counters = chunk.buffer('run-offs', COUNTER_BYTES)
     // These compile side by side.
     for (const shader of [directShader(this.points), MEASURE]) void this.points.compile(shader)
@@ -58,16 +59,18 @@ export class GpuSearch extends Search {
     await this.runOffCount()
     const {points, counters} = this
     const k = anchors.value.length / points.featureCount
-    const buffers = {anchors: this.upload(anchors), counters, assignments: points.byRow('assignments')}
+    const buffers = {anchors: await this.upload(anchors), counters, assignments: points.byRow('assignments')}
     const assignment = {anchors, k, before, buffers}
     const filter = this.benchedCount-- > 0 ? undefined : chooseFilter(points, k, this.follower)
     if (filter) points.chunk.gpu.write(counters, new Uint8Array(COUNTER_BYTES))
     const filtered = await filter?.assign(assignment)
+    const commands = filtered ?? (await assignDirectly(points, assignment))
+    await this.follower?.appendTo(commands)
     if (!filter || !filtered) {
-      await (await assignDirectly(points, assignment)).finish()
+      await commands.finish()
       return
     }
-    this.counting = filtered.finish({buffer: counters, bytes: COUNTER_BYTES}).then(([bytes]) => {
+    this.counting = commands.finish({buffer: counters, bytes: COUNTER_BYTES}).then(([bytes]) => {
       const [runOffCount, low, high] = new Uint32Array(bytes)
       const limit = filter.maxRunOffDistancesPerRow * points.chunk.rowCount
       if (low + high * 2 ** 32 > limit) this.benchedCount = BENCHED_PASS_COUNT
@@ -86,7 +89,12 @@ export class GpuSearch extends Search {
     }))
     chunk.gpu.write(plan, Uint32Array.of(k, Number(isWeighted), Number(keepsLower)))
     if (lone) chunk.gpu.write(single, points.padded(lone))
-    const buffers = [k > 1 ? this.upload(anchors) : single, plan, points.byRow('assignments'), points.byRow('costs')]
+    const buffers = [
+      k > 1 ? await this.upload(anchors) : single,
+      plan,
+      points.byRow('assignments'),
+      points.byRow('costs'),
+    ]
     const kernel = await points.bind(MEASURE, buffers)
     await chunk
       .commands()
@@ -95,7 +103,7 @@ export class GpuSearch extends Search {
   }
 
   /** The device's one copy of a series of anchors, as vec4f[anchor][quad]. Whoever writes to it says what it then holds. */
-  deviceCopy({$series, value}: Anchors): {buffer: GPUBuffer; held?: Anchors} {
+  deviceCopy({$series, value}: Anchors): {buffer: GPUBuffer; held?: Anchors; sending?: Promise<void>} {
     const {chunk, featureCount, quadCount} = this.points
     const k = value.length / featureCount
     return sharedOnDevice(chunk, 'nearest.anchors', `${$series} ${k} ${featureCount}`, (buffer) => ({
@@ -104,11 +112,16 @@ export class GpuSearch extends Search {
   }
 
   /** Only the anchors that changed are written. */
-  upload(anchors: Anchors): GPUBuffer {
+  async upload(anchors: Anchors): Promise<GPUBuffer> {
     const {points} = this
     const {chunk, featureCount, quadCount} = points
     const k = anchors.value.length / featureCount
     const copy = this.deviceCopy(anchors)
+    if (!copy.held && anchors.value.byteLength >= MIN_SENT_BYTES) {
+      copy.held = anchors
+      copy.sending = chunk.send(copy.buffer, [points.padded(anchors.value)])
+    }
+    await copy.sending
     if (copy.held?.handle === anchors.handle) return copy.buffer
     const drifts = copy.held && driftsOf(anchors, copy.held, featureCount)
     const gap = MIN_GAP_BYTES / 16 / quadCount

@@ -9,6 +9,7 @@ import triageSource from '../../../../shaders/nearest/triage.wgsl'
 import type {Gpu} from '../../../backends/webgpu/gpu.ts'
 import type {Constants} from '../../../backends/webgpu/wgsl.ts'
 import {exponentAbove} from '../../fixed-point.ts'
+import {squaresBetween} from '../drift.ts'
 import type {Anchors} from '../passes.ts'
 import {RUN_OFF_SOURCES} from './filter.ts'
 import {matrixUnit, type MatrixUnit} from './matrix-unit.ts'
@@ -85,7 +86,7 @@ export function tensorShape({chunk: {gpu}, featureCount, quadCount}: GpuPoints):
   const matrices = {SUBGROUP: subgroup, SIDE: side, ROW_FRAGMENTS: subgroup / side, GROUP_FRAGMENTS: 32 / side}
   const shaders = {
     multiply: shader('multiply', [multiplySource, source], {...matrices, ...constants}),
-    decide: shader('decide', [...RUN_OFF_SOURCES, decideSource]),
+    decide: shader('decide', [...RUN_OFF_SOURCES, decideSource], {AT_ONCE: 4, QUADS_AT_ONCE: 4}),
     triage: shader('triage', [triageSource]),
     halveRows: shader('halve-rows', [ANCHORS_SOURCE, halveSource], {OF_ROWS: true}),
     halveAnchors: shader('halve-anchors', [ANCHORS_SOURCE, halveSource], {OF_ROWS: false}),
@@ -105,20 +106,19 @@ export function frameOf({featureCount, quadCount}: GpuPoints, around: Anchors): 
   const frame = new Float32Array(4 + 4 * quadCount)
   const centre = frame.subarray(4)
   for (let feature = 0; feature < featureCount; feature++) {
-    for (const at of sample.keys()) sample[at] = anchors[Math.floor((at * k) / sample.length) * featureCount + feature]
+    for (let at = 0; at < sample.length; at++)
+      sample[at] = anchors[Math.floor((at * k) / sample.length) * featureCount + feature]
     centre[feature] = sample.sort()[sample.length >> 1]
   }
   let reach = 0
-  for (let start = 0; start < anchors.length; start += featureCount) {
-    let squares = 0
-    for (let feature = 0; feature < featureCount; feature++)
-      squares += (anchors[start + feature] - centre[feature]) ** 2
-    reach = Math.max(reach, squares)
-  }
+  for (let start = 0; start < anchors.length; start += featureCount)
+    reach = Math.max(reach, squaresBetween(anchors, start, centre, 0, featureCount))
   frame[0] = 2 ** Math.min(40, ANCHOR_NORM_BITS - exponentAbove(Math.sqrt(reach)))
   frames.set(around, frame)
   return frame
 }
+
+const sortedDrifts = new WeakMap<Float32Array, Float32Array>()
 
 /**
  * The movers of triage.wgsl, and the most that any other anchor moved. A few anchors move far more than the rest, and comparing
@@ -129,7 +129,8 @@ export function chooseMovers(
   tileSize: number,
 ): {movers: number[]; restDrift: number} | undefined {
   const k = drifts.length
-  const sorted = drifts.toSorted()
+  const sorted = sortedDrifts.get(drifts) ?? drifts.toSorted()
+  sortedDrifts.set(drifts, sorted)
   const changedCount = k - 1 - sorted.lastIndexOf(0)
   const hasNew = sorted[k - 1] === Infinity
   if (hasNew && changedCount === k) return undefined

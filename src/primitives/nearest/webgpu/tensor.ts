@@ -14,17 +14,18 @@ const MAX_FINDINGS_BYTES = 2 ** 28
 const MAX_AXIS = 65_535
 /** The alignment of a uniform binding. */
 const BATCH_BYTES = 256
+/** Rows × anchors × features. Where the bounds save less, the next searches do not wait to hear which rows they rule out. */
+const WORK_OF_A_ROUND_TRIP = 4e10
+const BLIND_SEARCH_COUNT = 7
 
-/** A chunk's f16 rows, made once around the first anchors that come, and what is known of each row. */
-interface HalvedRows {
+/** A chunk's f16 rows, made once for a space around the first anchors that come, and what is known of each row. */
+interface HalvedRows extends Record<'frame' | 'halves' | 'facts' | 'listed' | 'counts', GPUBuffer> {
+  pointsId?: number
   scale: number
-  frame: GPUBuffer
-  halves: GPUBuffer
-  facts: GPUBuffer
-  listed: GPUBuffer
-  counts: GPUBuffer
   /** The anchors that the bounds hold for. */
   bounded?: Anchors
+  /** So many more searches compare every row with every anchor. */
+  blindCount: number
 }
 
 /** Some of the listed rows, and the anchors that they must be compared with. */
@@ -35,42 +36,47 @@ interface Comparison {
   movers?: number[]
 }
 
-function halvedRows(points: GpuPoints, shape: TensorShape, anchors: Anchors): Promise<HalvedRows | undefined> {
-  const {chunk, space} = points
-  return chunk.cached('nearest.halves', space.key, async () => {
-    const values = frameOf(points, anchors)
-    const [frame, counts] = [chunk.buffer('frame', values), chunk.buffer('listed counts', 8)]
+async function halvedRows(points: GpuPoints, shape: TensorShape, anchors: Anchors): Promise<HalvedRows | undefined> {
+  const {chunk, quadCount} = points
+  const rows = await chunk.cached('nearest.halves', String(quadCount), async (): Promise<HalvedRows | undefined> => {
+    const [frame, counts] = [chunk.buffer('frame', 16 * (1 + quadCount)), chunk.buffer('listed counts', 8)]
     const [halves, facts, listed] = await Promise.all([
       chunk.spareBuffer('f16 rows', 16 * shape.octetCount * chunk.rowCount),
       chunk.spareBuffer('row facts', 16 * chunk.rowCount),
       chunk.spareBuffer('listed rows', 4 * chunk.rowCount),
     ])
-    if (!halves || !facts || !listed) return undefined
-    const kernel = await points.bind(shape.shaders.halveRows, [undefined, frame, halves, facts])
-    await chunk
-      .commands()
-      .dispatch(kernel, Math.ceil(chunk.rowCount / 32))
-      .finish()
-    return {scale: values[0], frame, halves, facts, listed, counts}
+    return halves && facts && listed && {scale: 1, blindCount: 0, frame, halves, facts, listed, counts}
   })
+  if (!rows || rows.pointsId === points.id) return rows
+  const frame = frameOf(points, anchors)
+  chunk.gpu.write(rows.frame, frame)
+  const kernel = await points.bind(shape.shaders.halveRows, [undefined, rows.frame, rows.halves, rows.facts])
+  await chunk
+    .commands()
+    .dispatch(kernel, Math.ceil(chunk.rowCount / 32))
+    .finish()
+  return Object.assign(rows, {pointsId: points.id, scale: frame[0], bounded: undefined, blindCount: 0})
 }
 
+/** It may leave its dispatch in `commands`. */
 async function triage(
   points: GpuPoints,
   shape: TensorShape,
   rows: HalvedRows,
   {anchors, k, before, buffers}: Assignment,
+  commands: Commands,
 ): Promise<Comparison[]> {
   const {chunk, featureCount} = points
   const {rowCount} = chunk
   const hasBounds = before && before.handle === rows.bounded?.handle && before.value.length <= anchors.value.length
   const drifts = hasBounds ? driftsOf(anchors, before, featureCount) : undefined
   const split = drifts && chooseMovers(drifts, shape.tileAnchorCount)
+  const isBlind = !split || (rows.blindCount-- > 0 && split.restDrift > 0)
   // A drift that is not 0 must stay so on a device that flushes tiny numbers.
   const scaled = (drift: number): number => drift && Math.min(2 ** 60, Math.max(1e-30, drift * rows.scale))
-  const values = new Float32Array(3 + k)
-  values.set([Number(split !== undefined), rows.scale, scaled(split?.restDrift ?? 0)])
-  for (let anchor = 0; drifts && anchor < k; anchor++) values[3 + anchor] = scaled(drifts[anchor])
+  const values = new Float32Array(4 + k)
+  values.set([Number(split !== undefined), Number(isBlind), rows.scale, scaled(split?.restDrift ?? 0)])
+  for (let anchor = 0; drifts && anchor < k; anchor++) values[4 + anchor] = scaled(drifts[anchor])
   const plan = chunk.cached('nearest.triage', String(k), () => chunk.buffer('drifts', values.byteLength))
   chunk.gpu.write(plan, values)
   const pipeline = await points.compile(shape.shaders.triage)
@@ -84,14 +90,14 @@ async function triage(
     counts,
     listed,
   ])
-  const commands = chunk
-    .commands()
-    .clear(counts)
-    .dispatch(kernel, Math.ceil(rowCount / 256))
-  const [bytes] = await commands.finish({buffer: counts, bytes: split ? 4 : 0})
-  const [fullCount = rowCount] = new Uint32Array(bytes)
-  const partial = {first: fullCount, rowCount: rowCount - fullCount, movers: split?.movers}
-  return [{first: 0, rowCount: fullCount}, ...(partial.movers?.length ? [partial] : [])].filter(
+  const listing = (isBlind ? commands : chunk.commands()).clear(counts).dispatch(kernel, Math.ceil(rowCount / 256))
+  if (isBlind) return [{first: 0, rowCount}]
+  const [fullCount] = new Uint32Array((await listing.finish({buffer: counts, bytes: 4}))[0])
+  const partial = {first: fullCount, rowCount: rowCount - fullCount, movers: split.movers}
+  const savedWork = partial.rowCount * (k - split.movers.length) * (featureCount + 64)
+  const savesLittle = savedWork < WORK_OF_A_ROUND_TRIP && fullCount > rowCount / 2
+  rows.blindCount = savesLittle ? BLIND_SEARCH_COUNT : 0
+  return [{first: 0, rowCount: fullCount}, ...(partial.movers.length ? [partial] : [])].filter(
     (some) => some.rowCount > 0,
   )
 }
@@ -187,8 +193,8 @@ export function tensorFilter(points: GpuPoints, k: number): Filter | undefined {
         for (const shader of this.shaders) void points.compile(shader)
         const rows = await halvedRows(points, shape, assignment.anchors)
         if (!rows) return undefined
-        const comparisons = await triage(points, shape, rows, assignment)
         const commands = points.chunk.commands()
+        const comparisons = await triage(points, shape, rows, assignment, commands)
         for (const comparison of comparisons) await compare(points, shape, rows, assignment, comparison, commands)
         rows.bounded = assignment.anchors
         return commands
