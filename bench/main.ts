@@ -20,6 +20,7 @@ import {neighbors} from './neighbors.ts'
 import {ownJobs} from './own-jobs.ts'
 import {principalComponents} from './pca.ts'
 import {startUp} from './start-up.ts'
+import {stepBenchmarks} from './steps.ts'
 
 // Imported statically, so that no suite's code lands among the files that are packed and sent to hosts.
 const SUITES: Record<string, Suite> = {
@@ -41,6 +42,7 @@ const SUITES: Record<string, Suite> = {
   typed: typedReading,
   neighbors,
   'own-jobs': ownJobs,
+  steps: stepBenchmarks,
   pca: principalComponents,
   genetic: geneticGenerations,
   'start-up': startUp,
