@@ -1,12 +1,21 @@
 import {broadcast} from '../../core/broadcast.ts'
 import type {Dataset} from '../../core/fleet.ts'
+import {sumOf} from '../../core/numbers.ts'
+import type {Pass} from '../../core/pass.ts'
 import {PAGE_BYTES, wasmModule} from '../../core/wasm.ts'
 import {TOTAL_BYTES, TOTAL_WORDS, totalAsNumber, type Totals} from '../../primitives/fixed-point.ts'
 import type {Anchors} from '../../primitives/nearest/passes.ts'
 import {type Space, UNIT_SCALE} from '../../primitives/nearest/space.ts'
 import type {Changes} from './changes.ts'
 import {type Clusters, isLargeModel, type Refill, type Start} from './clusters.ts'
-import {type Choice, choosePass, stepPass, totalsPerCluster} from './kernels.ts'
+import {
+  type Choice,
+  choosePass,
+  type KMeansPartial,
+  type StepParameters,
+  stepPass,
+  totalsPerCluster,
+} from './kernels.ts'
 import type {Metric} from './types.ts'
 
 /** Gives each centroid the length 1. One of length 0 stays. */
@@ -21,6 +30,12 @@ export function normalize(centroids: Float64Array, featureCount: number): Float6
 
 /** The functions of assembly/means.ts. */
 type Means = Record<'addTotals' | 'moveToMeans', (...values: (number | boolean)[]) => number>
+
+/** Adding each worker's partial to the totals is several times faster than merging them first. */
+const unmergedStepPass: Pass<StepParameters, KMeansPartial | KMeansPartial[]> = {
+  name: stepPass.name,
+  combine: (left, right) => [left, right].flat(),
+}
 
 /** Clusters on the combiner. Only those that changed cost any work. */
 export class CombinedClusters implements Clusters {
@@ -123,8 +138,10 @@ export class CombinedClusters implements Clusters {
   private async assign(): Promise<number> {
     const {dataset, space, points: centroids, counted} = this
     this.counted = undefined
-    const partial = await dataset.pass(stepPass, {space, centroids, since: counted?.handle})
-    const {kept, keptRowCount, continuedRowCount, streamed} = partial
+    const partials = [await dataset.pass(unmergedStepPass, {space, centroids, since: counted?.handle})].flat()
+    const total = (count: 'keptRowCount' | 'continuedRowCount' | 'runOffCount'): number =>
+      sumOf(partials.map((partial) => partial[count]))
+    const continuedRowCount = total('continuedRowCount')
     if (continuedRowCount === 0) {
       this.totals.fill(0)
       this.changed.fill(1)
@@ -134,11 +151,13 @@ export class CombinedClusters implements Clusters {
       return this.assign()
     }
     for (const changes of this.passing.splice(0)) this.add(changes, true)
-    this.add(kept)
-    // The next step may reuse a partial's memory.
-    this.addUntilNextStep({...streamed, totals: streamed.totals.slice()})
-    this.counted = {handle: centroids.handle, keptRowCount}
-    return partial.runOffCount
+    for (const {kept, streamed} of partials) {
+      this.add(kept)
+      // The next step may reuse a partial's memory.
+      this.addUntilNextStep({...streamed, totals: streamed.totals.slice()})
+    }
+    this.counted = {handle: centroids.handle, keptRowCount: total('keptRowCount')}
+    return total('runOffCount')
   }
 
   private addUntilNextStep(changes: Changes): void {
