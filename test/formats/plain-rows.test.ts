@@ -6,7 +6,7 @@ import {findAdapter} from '../../src/backends/webgpu/adapter.ts'
 import {GpuChunk} from '../../src/backends/webgpu/chunk.ts'
 import {Gpu} from '../../src/backends/webgpu/gpu.ts'
 import {Uploader} from '../../src/backends/webgpu/uploader.ts'
-import {fetchCells} from '../../src/formats/npy/plain-rows.ts'
+import {fetchCells, widenHalves} from '../../src/formats/npy/plain-rows.ts'
 import {kmeans, predictKMeans} from '../../src/index.ts'
 import {scratchFolder} from '../support/cli.ts'
 import {needsBackend} from '../support/needs.ts'
@@ -167,4 +167,22 @@ describe('on the device', () => {
       expect(fromFile.clusters).toEqual(fromDoubles.clusters)
     },
   )
+})
+
+it('widens every half, among like ones and among others', () => {
+  const valueOf = (bits: number): number => {
+    const [exponent, fraction] = [(bits >> 10) & 31, (bits & 1023) / 1024]
+    const size =
+      exponent === 31
+        ? fraction
+          ? Number.NaN
+          : Infinity
+        : (fraction + Math.sign(exponent)) * 2 ** (Math.max(1, exponent) - 15)
+    return bits >> 15 ? -size : size
+  }
+  for (const step of [1, 40_503]) {
+    const halves = Uint16Array.from({length: 2 ** 16}, (_, at) => at * step)
+    const cells = widenHalves(new Uint8Array(halves.buffer))
+    expect(halves.filter((bits, at) => !Object.is(cells[at], valueOf(bits)))).toHaveLength(0)
+  }
 })

@@ -82,6 +82,7 @@ function plainBlocks(piece: ArrayPiece, job: TypedJob): ParsedBlock[] {
   const allOffsets = Float32Array.from(job.plan.fields as NumberField[], ({offset}) => offset)
   const offsets = allOffsets.some(Boolean) ? allOffsets : undefined
   const empty = blockOf(job, [], 0, 0, 0)
+  let earlier: Ranges | undefined
   return bounds.slice(1).map((end, index) => {
     const start = bounds[index]
     const rowCount = end - start
@@ -89,8 +90,12 @@ function plainBlocks(piece: ArrayPiece, job: TypedJob): ParsedBlock[] {
       fetchBytes(data, layout, target, start * rowBytes + offset)
     const lengths = job.plan.normalizedSlotCount ? new Float64Array(rowCount) : undefined
     const cells = new Float32Array(file ? new ArrayBuffer(0) : Buffer.allocUnsafeSlow(4 * rowCount * width).buffer)
-    const ranges = sweepRows({rowCount, width, isHalf, fetch}, {lengths, offsets, cells: file ? undefined : cells})
+    const ranges = sweepRows(
+      {rowCount, width, isHalf, fetch},
+      {lengths, offsets, cells: file ? undefined : cells, ranges: earlier},
+    )
     if (!ranges || !subtractsExactly(ranges, allOffsets)) return generalBlock(piece, job, start, end)
+    earlier = ranges
     for (let slot = 0; slot < width; slot++) {
       const summary = empty.summaries[slot]
       // Adding 0 turns −0 into 0, which would otherwise depend on the order of the rows.

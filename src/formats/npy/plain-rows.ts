@@ -19,6 +19,7 @@ interface Sweeps {
     lengths: number,
     lows: number,
     highs: number,
+    inner: number,
   ): number
   extendRanges(cells: number, rowCount: number, width: number, lows: number, highs: number): number
 }
@@ -37,6 +38,8 @@ export interface RowSweep {
   lengths?: Float64Array
   offsets?: Float32Array
   cells?: Float32Array
+  /** Of earlier rows, to be extended. Few cells then set a record, which is the slow case. */
+  ranges?: Ranges
 }
 
 /** By slot, after normalising and before any offset. */
@@ -82,11 +85,23 @@ export function sweepRows(rows: PlainRows, sweep: RowSweep): Ranges | undefined 
   const [rowBytes, itemBytes] = [4 * width, isHalf ? 2 : 4]
   const batchRowCount = 4 * Math.ceil(BATCH_BYTES / rowBytes / 4)
   const batchBytes = batchRowCount * rowBytes
-  const {buffer, sweeps, addresses} = areas(batchBytes, batchBytes / 2, 8 * batchRowCount, rowBytes, rowBytes, rowBytes)
-  const [cells, halves, lengths, offsets, lows, highs] = addresses
+  const {buffer, sweeps, addresses} = areas(
+    batchBytes,
+    batchBytes / 2,
+    8 * batchRowCount,
+    rowBytes,
+    rowBytes,
+    rowBytes,
+    2 * rowBytes,
+  )
+  const [cells, halves, lengths, offsets, lows, highs, inner] = addresses
   const floatsAt = (address: number, count = width): Float32Array => new Float32Array(buffer, address, count)
   floatsAt(lows).fill(Infinity)
   floatsAt(highs).fill(-Infinity)
+  if (sweep.ranges) {
+    floatsAt(lows).set(sweep.ranges.lows)
+    floatsAt(highs).set(sweep.ranges.highs)
+  }
   if (sweep.offsets) floatsAt(offsets).set(sweep.offsets)
   for (let first = 0; first < rowCount; first += batchRowCount) {
     const count = Math.min(batchRowCount, rowCount - first)
@@ -96,7 +111,7 @@ export function sweepRows(rows: PlainRows, sweep: RowSweep): Ranges | undefined 
       sweeps.measureRows(cells, count, width, lengths)
       sweep.lengths.set(new Float64Array(buffer, lengths, count), first)
       if (!sweep.cells) {
-        if (!sweeps.extendDividedRanges(cells, count, width, lengths, lows, highs)) return undefined
+        if (!sweeps.extendDividedRanges(cells, count, width, lengths, lows, highs, inner)) return undefined
         continue
       }
       sweeps.divideRows(cells, count, width, lengths)
