@@ -1,9 +1,9 @@
 import {execFileSync, spawnSync} from 'node:child_process'
 import {closeSync, openSync} from 'node:fs'
-import {COMMAND, sharedPath} from '../harness.ts'
+import {COMMAND, repositoryPath, sharedPath} from '../harness.ts'
 import {type Absent, isAbsent, PYTHON, SERVE_ARGUMENTS} from '../peer.ts'
 
-const PRINT_PEAK = 'data:text/javascript,process.on("exit",()=>console.log(process.resourceUsage().maxRSS))'
+const PRINT_PEAK = repositoryPath('bench/files/print-peak.cjs')
 
 export interface Timed<Answer> {
   ms: number
@@ -14,7 +14,7 @@ export interface Timed<Answer> {
 export function timeGpumine<Report>(...args: string[]): Timed<Report> & {peakBytes: number} {
   const startedMs = performance.now()
   const hasReport = args[0] !== 'convert'
-  const words = ['--import', PRINT_PEAK, COMMAND, ...args, ...(hasReport ? ['--json'] : [])]
+  const words = ['--require', PRINT_PEAK, COMMAND, ...args, ...(hasReport ? ['--json'] : [])]
   const lines = execFileSync(process.execPath, words, {encoding: 'utf8', stdio: 'pipe', maxBuffer: 1 << 28})
     .trim()
     .split('\n')
