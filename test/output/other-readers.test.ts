@@ -136,7 +136,15 @@ describe('other programs', () => {
       {x: ['string', '1', '2', '3', 'fünf']},
       {x: ['int64', '1', '2', '3']},
     ])
-    expect(messages).toEqual([expect.stringMatching(/"x" is text.*"fünf".*--na/)])
+    expect(messages).toEqual([expect.stringMatching(/"x" is written as text.*"fünf".*--na/)])
+  })
+
+  it('get a null for a missing text, and a quoted number, that come late among plain numbers', async () => {
+    const output = scratch.path('late.parquet')
+    await convertTable(scratch.write('late.csv', `x,y\n${'1.5,2\n'.repeat(200_000)}?,"3"\n`), {output})
+    const script =
+      'import sys, json, pyarrow.parquet as p; print(json.dumps(p.read_table(sys.argv[1])[-1:].to_pylist()))'
+    expect(python(script, output)).toEqual([{x: null, y: 3}])
   })
 
   it("read a job's results with their own types", async () => {

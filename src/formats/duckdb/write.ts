@@ -6,7 +6,7 @@ import {messageOf, UserError} from '../../core/errors.ts'
 import {csvCell} from '../../output/csv.ts'
 import {type Draft, saving} from '../../output/drafts.ts'
 import {shown} from '../faults.ts'
-import {shapeOf} from '../writing/cells.ts'
+import {bufferOf, shapeOf} from '../writing/cells.ts'
 import type {Destination} from '../writing/destination.ts'
 import {unrepeated} from '../writing/names.ts'
 import {mergeSurveys, type Survey, surveyedType} from '../writing/survey.ts'
@@ -26,6 +26,8 @@ interface Spool {
   sizeBytes: number
   survey?: Survey
   mayHoldNonFinite?: boolean
+  /** Those of the quote and the missing texts that it is known to lack. DuckDB is quicker without their rules. */
+  absentTexts: string[]
 }
 
 /** Encoded rows wait in memory while the disk is slower than the threads. */
@@ -36,6 +38,10 @@ const LIMIT_BYTES_PER_COLUMN_AND_THREAD = 4 * 4 * 2 ** 20
 const GROUP_BYTES = 16e6
 const [LEAST_GROUP_ROW_COUNT, MOST_GROUP_ROW_COUNT] = [2048, 2 ** 19]
 const CHUNK_BYTES = 4e6
+/** DuckDB fills a dictionary for each column before it gives one up, which for measurements is a fifth of its work. */
+const MOST_NUMERIC_DICTIONARY_LENGTH = 2048
+
+const holdsOnlyNumbers = ({columns}: TableLayout): boolean => columns.every(({isNumeric}) => isNumeric)
 
 async function spool({encoders}: Destination, layout: TableLayout, pieces: Pieces, file: Draft): Promise<Spool> {
   const {columns, carriedCount, results, missingTexts} = layout
@@ -43,7 +49,9 @@ async function spool({encoders}: Destination, layout: TableLayout, pieces: Piece
   // In quotes, no class is taken for a missing cell.
   const spell = (text: string): string => (csvCell(text) === text ? `"${text}"` : csvCell(text))
   const shapes = results.map((result) => shapeOf(result, spell))
-  const spooled: Spool = {path: file.path, rowCount: 0, sizeBytes: 0}
+  // Among digits they are sought in no time.
+  const absentTexts = holdsOnlyNumbers(layout) ? ['"', ...missingTexts] : []
+  const spooled: Spool = {path: file.path, rowCount: 0, sizeBytes: 0, absentTexts}
   await encoders.each(
     pieces,
     (piece) => {
@@ -54,7 +62,9 @@ async function spool({encoders}: Destination, layout: TableLayout, pieces: Piece
       spooled.mayHoldNonFinite ||= mayHoldNonFinite
       if (survey) spooled.survey = spooled.survey ? mergeSurveys(spooled.survey, survey) : survey
       spooled.sizeBytes += bytes.length
-      return file.write(bytes)
+      const writing = file.write(bytes)
+      spooled.absentTexts = spooled.absentTexts.filter((text) => !bufferOf(bytes).includes(text))
+      return writing
     },
   )
   return spooled
@@ -90,7 +100,7 @@ function namesOf({path, run}: Destination, columns: readonly OutputColumn[]): st
 function selectOf(
   to: Destination,
   layout: TableLayout,
-  {path, survey, mayHoldNonFinite}: Spool,
+  {path, survey, mayHoldNonFinite, absentTexts}: Spool,
   choice: TypedFormat,
 ): string {
   const {columns, results, missingTexts} = layout
@@ -103,11 +113,13 @@ function selectOf(
   const longestText = (texts: readonly string[]): number => texts.reduce((most, {length}) => Math.max(most, length), 0)
   const textBytes = results.reduce((sum, result) => sum + ('texts' in result ? 3 * longestText(result.texts) : 0), 0)
   const lineBytes = (survey?.longestRecordBytes ?? 0) + textBytes + 32 * columns.length
+  const quote = sqlText(absentTexts.includes('"') ? '' : '"')
+  const nullTexts = missingTexts.filter((text) => text === '' || !absentTexts.includes(text))
   const options = [
     // Each line ends with a comma, so that none is empty.
     `columns = {${[...types, 'VARCHAR'].map((type, at) => `c${at}: ${sqlText(isNumber(type) ? type : 'VARCHAR')}`).join()}}`,
-    `nullstr = [${missingTexts.map(sqlText).join()}], allow_quoted_nulls = false`,
-    `delim = ',', quote = '"', escape = '"', new_line = '\\n', header = false, auto_detect = false`,
+    `nullstr = [${nullTexts.map(sqlText).join()}], allow_quoted_nulls = false`,
+    `delim = ',', quote = ${quote}, escape = ${quote}, new_line = '\\n', header = false, auto_detect = false`,
     `hive_partitioning = false, compression = 'none'`,
     `max_line_size = ${lineBytes}, buffer_size = ${Math.max(CHUNK_BYTES, 4 * lineBytes)}`,
     // Its threads guess where records start, and can fail on a quoted line end.
@@ -166,7 +178,9 @@ export function writeTyped(to: Destination, layout: TableLayout, pieces: Pieces,
     const spooled = await spool(to, layout, pieces, scratch)
     warnOfStrays(to, layout, spooled.survey)
     const {groupRowCount, ...budget} = budgetOf(spooled, layout.columns.length, to.threads ?? availableParallelism())
-    const options = choice.format === 'jsonl' ? `json, COMPRESSION 'none'` : `parquet, ROW_GROUP_SIZE ${groupRowCount}`
+    const dictionary = holdsOnlyNumbers(layout) ? `, DICTIONARY_SIZE_LIMIT ${MOST_NUMERIC_DICTIONARY_LENGTH}` : ''
+    const options =
+      choice.format === 'jsonl' ? `json, COMPRESSION 'none'` : `parquet, ROW_GROUP_SIZE ${groupRowCount}${dictionary}`
     const select = selectOf(to, layout, spooled, choice)
     const [database] = await Promise.all([connect({...budget, signal: to.run.signal}), to.encoders.release()])
     const copy = ({path}: Draft): Promise<void> => {
