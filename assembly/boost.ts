@@ -1,6 +1,7 @@
 export {binRows} from './boost/bins'
 export {findGradients} from './boost/gradients'
 export {addHistograms} from './boost/histogram'
+export {improves, subtract} from './boost/splits'
 export {gatherLabels} from './boost/task'
 export {measure, tally} from './boost/totals'
 export {addTrees} from './boost/walk'

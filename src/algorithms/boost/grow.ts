@@ -2,10 +2,11 @@
 import {valueOf} from '../../primitives/quantiles/keys.ts'
 import {widened} from '../../primitives/stored-values.ts'
 import type {BinLayout, Binning, ByteColumn} from './binning.ts'
+import {Histograms} from './histograms.ts'
 import {MOST_NODES, type PackedTree} from './kernels.ts'
 import type {Branch, Leaf, Tree} from './model.ts'
 import {packTree} from './packing.ts'
-import {bestSplit, canSplit, type Split, type SplitRules, type Sums, without} from './splits.ts'
+import {canSplit, type Split, type SplitRules, Splitter, type Sums, without} from './splits.ts'
 
 /** A level whose histograms are larger takes several passes, each finished to the bottom before the next. */
 const MOST_PASS_BYTES = 16 * 2 ** 20
@@ -27,20 +28,17 @@ interface Child {
 }
 
 interface OpenNode extends Child {
-  histogram: Float64Array
+  histogram: number
 }
 
 /** Nine digits give back any f32. */
 const rounded = (value: number): number => Number(Math.fround(value).toPrecision(9))
 
-function subtract(whole: Float64Array, part: Float64Array): Float64Array {
-  for (let at = 0; at < whole.length; at++) whole[at] -= part[at]
-  return whole
-}
-
 export class Grower {
   private readonly binning: Binning
   private readonly layout: BinLayout
+  private readonly histograms: Histograms
+  private readonly splitter: Splitter
   private readonly nodesPerPass: number
   /** By bin, in the file's own units. */
   private readonly thresholds = new Map<number, number>()
@@ -48,49 +46,59 @@ export class Grower {
   constructor(binning: Binning, layout: BinLayout) {
     this.binning = binning
     this.layout = layout
+    this.histograms = new Histograms(layout.binCount)
+    this.splitter = new Splitter(this.histograms)
     this.nodesPerPass = Math.max(1, Math.min(MOST_NODES, Math.floor(MOST_PASS_BYTES / 16 / layout.binCount)))
   }
 
   async grow(plan: TreePlan, sumGradients: SumGradients): Promise<Tree> {
-    const {binning, layout} = this
+    const {binning, layout, histograms, splitter} = this
     const tree: Tree = [{value: 0, weight: 0}]
     let step = 0
-    const histogramsOf = async (places: number[]): Promise<Float64Array[]> => {
+    const histogramsOf = async (places: number[]): Promise<number[]> => {
       const sums = await sumGradients(packTree(tree, binning, layout, places), places.length, step++)
-      return places.map((_, index) => sums.subarray(2 * layout.binCount * index, 2 * layout.binCount * (index + 1)))
+      return places.map((_, index) => histograms.keep(sums, index))
     }
     const leafOf = ({gradient, hessian}: Sums): Leaf => ({
       value: hessian < plan.leastHessian ? 0 : rounded((-gradient / (hessian + plan.l2)) * plan.valueUnit) + 0,
       weight: rounded(hessian * plan.weightUnit),
     })
 
+    /** Splits a leaf if that gains. The lighter child is first. */
+    const childrenOf = ({place, total, histogram}: OpenNode): Child[] => {
+      const split = splitter.bestSplit(histogram, total, plan)
+      if (!split) return []
+      tree[place] = this.branchOf(split, tree.length, plan.gainUnit, tree[place].weight)
+      return [split.left, without(total, split.left)]
+        .map((sums) => ({place: tree.push(leafOf(sums)) - 1, total: sums}))
+        .sort((left, right) => left.total.hessian - right.total.hessian)
+    }
+
     const splitLevel = async (nodes: OpenNode[], depth: number): Promise<void> => {
-      const pairs: {light: Child; heavy: Child; histogram: Float64Array}[] = []
-      for (const {place, total, histogram} of nodes) {
-        const split = bestSplit(histogram, total, plan)
-        if (!split) continue
-        tree[place] = this.branchOf(split, tree.length, plan.gainUnit, tree[place].weight)
-        const [light, heavy] = [split.left, without(total, split.left)]
-          .map((sums) => ({place: tree.push(leafOf(sums)) - 1, total: sums}))
-          .sort((left, right) => left.total.hessian - right.total.hessian)
-        if (depth < plan.depth && canSplit(heavy.total, plan)) pairs.push({light, heavy, histogram})
+      const pairs: {light: Child; heavy: Child; histogram: number}[] = []
+      for (const node of nodes) {
+        const [light, heavy] = childrenOf(node)
+        const {histogram} = node
+        if (heavy && depth < plan.depth && canSplit(heavy.total, plan)) pairs.push({light, heavy, histogram})
+        else histograms.release(histogram)
       }
       while (pairs.length > 0) {
         const batch = pairs.splice(0, this.nodesPerPass)
         const built = await histogramsOf(batch.map(({light}) => light.place))
         const children = batch.flatMap(({light, heavy, histogram}, index) => [
           {place: light.place, total: light.total, histogram: built[index]},
-          {place: heavy.place, total: heavy.total, histogram: subtract(histogram, built[index])},
+          {place: heavy.place, total: heavy.total, histogram: histograms.subtract(histogram, built[index])},
         ])
         await splitLevel(children, depth + 1)
       }
     }
 
     const [histogram] = await histogramsOf([0])
+    const sums = histograms.sumsOf(histogram)
     const total = {gradient: 0, hessian: 0}
     for (let bin = 0; bin < layout.columns[0].binCount; bin++) {
-      total.gradient += histogram[2 * bin]
-      total.hessian += histogram[2 * bin + 1]
+      total.gradient += sums[2 * bin]
+      total.hessian += sums[2 * bin + 1]
     }
     tree[0] = leafOf(total)
     await splitLevel([{place: 0, total, histogram}], 1)

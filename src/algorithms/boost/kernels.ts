@@ -91,7 +91,7 @@ export interface HistogramRequest extends FitSoFar {
 
 /**
  * f64[node][bin][gradient, hessian]. They are integers below 2^53, so they add up exactly. A kernel may use the result's
- * memory again for the fit's next tree.
+ * memory again for the fit's next pass.
  */
 export const SUM_GRADIENTS: Pass<HistogramRequest, Float64Array> = {
   name: 'boost.sumGradients',

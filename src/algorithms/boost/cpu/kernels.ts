@@ -18,7 +18,6 @@ import {
 } from '../kernels.ts'
 import {type PassShape, packKeys, packLookups, packTask, scoreLinesOf, TASK_WORDS} from '../packing.ts'
 import {predictionKernels} from '../predictions.ts'
-import {ResultMemory} from '../result-memory.ts'
 import {addTrees, type BinnedRows, binRows, boostWasm, type Scores, scoreRows, startScores} from './forest.ts'
 
 /** The bins of one stripe stay in cache while each of its nodes takes its rows. */
@@ -75,8 +74,8 @@ class Fit {
   private readonly nodes: number
   private readonly firstBins: number
   private readonly scratch: number
-  /** Shared, so that the thread which merges them reads them in place. */
-  private readonly results = new ResultMemory(SharedArrayBuffer)
+  /** Shared, so that the thread which merges reads the histograms in place. */
+  private result = new SharedArrayBuffer(0)
   /** The trees in `scores`, and the losses that they leave. */
   private measured?: {treeCount: number; losses: Losses}
   /** The pass that `gradients` and `nodes` are from. */
@@ -138,9 +137,9 @@ class Fit {
     wasm.addHistograms(task, words, rows.bins, gradients, nodes, this.firstBins, this.stripeRows, this.scratch, sums)
     const histograms = chunk.view(Float64Array, sums, length)
     // Streamed rows have a new fit for each pass, and shared memory is slow to be freed.
-    const memory = last && this.results.take(step, 8 * length)
-    if (!memory) return handOver(histograms.slice())
-    const result = new Float64Array(memory, 0, length)
+    if (!last) return handOver(histograms.slice())
+    if (this.result.byteLength < 8 * length) this.result = new SharedArrayBuffer(8 * length)
+    const result = new Float64Array(this.result, 0, length)
     result.set(histograms)
     return result
   }

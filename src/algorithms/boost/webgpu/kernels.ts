@@ -19,7 +19,6 @@ import {
 } from '../kernels.ts'
 import {packKeys, packLookups, packTask, scoreLinesOf, TASK_WORDS} from '../packing.ts'
 import {predictionKernels} from '../predictions.ts'
-import {ResultMemory} from '../result-memory.ts'
 import {addTrees, type BinnedRows, binRows, scoreRows} from './forest.ts'
 import {boostPipeline, SHADER_NAMES, STRIPE_ROWS} from './shaders.ts'
 
@@ -65,7 +64,6 @@ interface Fit {
   /** The most nodes of a pass so far, and the most bytes of its tree. */
   nodeRoom: number
   treeRoom: number
-  results: ResultMemory<ArrayBuffer>
 }
 
 /** The fit's state, which holds all its trees once `commands` are sent. */
@@ -91,7 +89,6 @@ async function caughtUp(chunk: GpuChunk, commands: Commands, fit: FitSoFar): Pro
       firstBins: chunk.buffer('columns', rows.layout.firstBins),
       nodeRoom: 0,
       treeRoom: 0,
-      results: new ResultMemory(ArrayBuffer),
     }
   })
   if (state.treeCount === trees.value.length) return state
@@ -122,6 +119,8 @@ async function measure(chunk: GpuChunk, fit: FitSoFar): Promise<Losses> {
 interface Level {
   tree: GPUBuffer
   histograms: GPUBuffer
+  /** Fresh pages for each pass would cost more than the copy into them. */
+  result: ArrayBuffer
   router: BoundKernel
   summer: BoundKernel
   converter: BoundKernel
@@ -141,6 +140,7 @@ async function levelFor(chunk: GpuChunk, state: Fit, {tree, nodeCount}: Histogra
     return {
       tree: words,
       histograms,
+      result: new ArrayBuffer(histograms.size),
       router: gpu.bind(route, [task, rows.bins, words, keys, order, ends]),
       summer: gpu.bind(histogram, [task, chunk.rows, lookups, scores, rows.bins, order, ends, firstBins, histograms]),
       converter: gpu.bind(toFloats, [task, firstBins, histograms]),
@@ -149,7 +149,7 @@ async function levelFor(chunk: GpuChunk, state: Fit, {tree, nodeCount}: Histogra
 }
 
 async function sumGradients(chunk: GpuChunk, request: HistogramRequest): Promise<Float64Array> {
-  const {labels, growth, tree, nodeCount, step} = request
+  const {labels, growth, tree, nodeCount} = request
   const commands = chunk.commands()
   const state = await caughtUp(chunk, commands, request)
   const level = await levelFor(chunk, state, request)
@@ -167,7 +167,7 @@ async function sumGradients(chunk: GpuChunk, request: HistogramRequest): Promise
     .dispatch(level.router, stripeCount)
     .dispatch(level.summer, groupsPerStripe * Math.ceil(stripeCount / stripesPerGroup))
     .dispatch(level.converter, Math.ceil(bytes / 8 / 256))
-    .finish({buffer: level.histograms, bytes, into: state.results.take(step, bytes)})
+    .finish({buffer: level.histograms, bytes, into: level.result})
   return new Float64Array(sums, 0, bytes / 8)
 }
 
