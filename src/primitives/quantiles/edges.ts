@@ -62,10 +62,19 @@ function segmentsOf(intervals: Interval[], ties: Set<Interval>, binCount: number
   return segments
 }
 
-/** The edges that these intervals give, which are final once nothing is left `unsplit`. */
-function planEdges(intervals: Interval[], binCount: number): {edges: number[]; unsplit: Interval[]} {
+interface EdgePlan {
+  /** Final once nothing is left `unsplit`. */
+  edges: number[]
+  unsplit: Interval[]
+  /** The rank of each bin's last cell. */
+  ranks: number[]
+  /** 0 while an interval may still hide a tie. After that the ranks stay, and runs below this size between them are one. */
+  mergeLimit: number
+}
+
+function planEdges(intervals: Interval[], binCount: number): EdgePlan {
   const {ties, binSize} = findTies(intervals, binCount)
-  // The rank of each bin's last cell. A segment with no bin joins its neighbour.
+  // A segment with no bin joins its neighbour.
   const ranks: number[] = []
   let before = 0
   for (const segment of segmentsOf(intervals, ties, binCount)) {
@@ -89,23 +98,43 @@ function planEdges(intervals: Interval[], binCount: number): {edges: number[]; u
     if (holdsEdge && seen < before) edges.push(interval.high)
     if (!isOneValue(interval) && (holdsInnerEdge || interval.count >= binSize)) unsplit.push(interval)
   }
-  return {edges, unsplit}
+  return {edges, unsplit, ranks, mergeLimit: unsplit.every(({count}) => count < binSize) ? binSize : 0}
 }
 
 const bucketCountOf = ({low, high, shift}: KeyRange): number => ((high - low) >>> shift) + 1
 
 /** Puts the filled buckets of each range in place of the interval that it was made from. */
-function refined(intervals: Interval[], ranges: KeyRange[], {counts, lows, highs}: HistogramPartial): Interval[] {
+function refined(
+  {intervals, ranks, mergeLimit}: EdgePlan & {intervals: Interval[]},
+  ranges: KeyRange[],
+  {counts, lows, highs}: HistogramPartial,
+): Interval[] {
   const finer: Interval[] = []
+  let run: Interval | undefined
+  let seen = 0
+  let nextRank = 0
+  const append = (low: number, high: number, count: number): void => {
+    seen += count
+    const holdsEdge = ranks[nextRank] <= seen
+    while (ranks[nextRank] <= seen) nextRank++
+    if (run && !holdsEdge && run.count + count < mergeLimit) {
+      run.high = high
+      run.count += count
+      return
+    }
+    const interval = {low, high, count}
+    finer.push(interval)
+    run = holdsEdge ? undefined : interval
+  }
   let next = 0
-  for (const interval of intervals) {
-    if (next === ranges.length || ranges[next].low !== interval.low >>> 0) {
-      finer.push(interval)
+  for (const {low, high, count} of intervals) {
+    if (next === ranges.length || ranges[next].low !== low >>> 0) {
+      append(low, high, count)
       continue
     }
     const range = ranges[next++]
     for (let bucket = range.firstBucket, end = bucket + bucketCountOf(range); bucket < end; bucket++) {
-      if (counts[bucket] > 0) finer.push({low: lows[bucket] | 0, high: highs[bucket] | 0, count: counts[bucket]})
+      if (counts[bucket] > 0) append(lows[bucket] | 0, highs[bucket] | 0, counts[bucket])
     }
   }
   return finer
@@ -139,7 +168,7 @@ async function edgesOfGroup(
     })
     const histogram = await dataset.pass(COUNT_KEYS, {columns: asked, bucketCount})
     for (const [place, column] of open.entries()) {
-      column.intervals = refined(column.intervals, asked[place].ranges, histogram)
+      column.intervals = refined(column, asked[place].ranges, histogram)
       Object.assign(column, planEdges(column.intervals, binCount))
     }
   }
