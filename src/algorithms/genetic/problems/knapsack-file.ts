@@ -88,7 +88,7 @@ export async function readItems(
   options: FormatOptions & ItemColumns & {capacity?: number},
   run: Run,
 ): Promise<ItemList & {path: string; droppedCount?: number}> {
-  const source = await readProblemText(file, options)
+  const source = await readProblemText(file, options, run)
   const {path, text} = source
   const isToldOfTable =
     (options.value ?? options.weight ?? options.header ?? options.names ?? options.delimiter) !== undefined

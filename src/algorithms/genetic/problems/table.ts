@@ -18,6 +18,8 @@ export interface ProblemTable {
 export interface ProblemText {
   path: string
   text: string
+  /** Where steps made the text: how to read it, in place of the file's format. */
+  format?: FormatOptions
 }
 
 /** A line of a format that is split at blanks. */
@@ -53,10 +55,11 @@ export const pickRows = ({names, rows}: ProblemTable, numbers: number[]): Proble
 })
 
 /** Without a file, stdin. */
-export async function readProblemText(file: string | undefined, format: FormatOptions): Promise<ProblemText> {
+export async function readProblemText(file: string | undefined, format: FormatOptions, run: Run): Promise<ProblemText> {
   const [path, ...others] = await expandPaths(file ?? [])
-  if (others.length === 0) return {path, text: await readText(path, format)}
-  return refuseFlag(`${file} matches ${1 + others.length} files.`, 'Name one problem.')
+  if (others.length > 0) refuseFlag(`${file} matches ${1 + others.length} files.`, 'Name one problem.')
+  if (!format.steps?.length) return {path, text: await readText(path, format)}
+  return {path, ...(await (await import('../../../table/stepped-text.ts')).readSteppedText(path, format, run))}
 }
 
 export class TextTable {
@@ -68,7 +71,8 @@ export class TextTable {
   private readonly format: FormatOptions
   private readonly run: Run
 
-  static async of({path, text}: ProblemText, format: FormatOptions, run: Run): Promise<TextTable> {
+  static async of({path, text, format: own}: ProblemText, given: FormatOptions, run: Run): Promise<TextTable> {
+    const format = own ?? given
     const records = await parseRecords(text, path, format, run)
     const last = records.rows.at(-1)
     if (last && endsWithTotals(records.rows.map(({cells}) => cells))) {

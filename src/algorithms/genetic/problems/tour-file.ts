@@ -103,7 +103,7 @@ export async function readCities(
   if (metric !== undefined && metric !== 'euclidean' && metric !== 'haversine') {
     refuseFlag(`--metric cannot be ${String(metric)}.`, 'Give euclidean or haversine.')
   }
-  const source = await readProblemText(file, options)
+  const source = await readProblemText(file, options, run)
   const {path, text} = source
   if (!isTsplib(text)) {
     const table = await TextTable.of(source, options, run)

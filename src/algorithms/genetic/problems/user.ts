@@ -76,7 +76,7 @@ async function openTable(
   const path = options.table ?? own
   return path === undefined
     ? undefined
-    : TextTable.of(await readProblemText(path, options), {...options, onBadRow: 'error'}, run)
+    : TextTable.of(await readProblemText(path, options, run), {...options, onBadRow: 'error'}, run)
 }
 
 function viewOf(table: TextTable | undefined, file: string): DefinitionTable {
