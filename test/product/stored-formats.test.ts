@@ -2,6 +2,7 @@
 // model are opened beside their algorithms' tests.
 import {describe, expect, it} from 'vitest'
 import {readHostsFile} from '../../src/fleet/hosts-file.ts'
+import {predictBayes, predictBoost, predictKMeans} from '../../src/index.ts'
 import {gpumine, repositoryPath} from '../support/cli.ts'
 
 const fixture = (name: string) => repositoryPath(`test/fixtures/${name}`)
@@ -31,5 +32,20 @@ describe('version 1 of', () => {
       {port: 2222, weight: 2, workDir: '/scratch', env, files: ['/scratch/events/*.csv']},
       {weight: 0.1, backend: 'cpu', threads: 8, node: '/opt/node/bin/node', transport: 'openssh'},
     ])
+  })
+})
+
+describe('a model with steps', () => {
+  // Each holds a logarithm, a one-hot column and two components. Training saw no "west".
+  const rows = Buffer.from('spend,visits,region\n2,1,south\n1000,8,west\n')
+
+  it.each(['kmeans-model-v2.json', 'kmeans-v2.safetensors'])("in %s gives NumPy's distances", async (name) => {
+    const {distances = []} = await predictKMeans(fixture(name), rows, {distance: true})
+    expect([...distances]).toEqual([expect.closeTo(1.45262, 5), expect.closeTo(1.882849, 5)])
+  })
+
+  it('predicts the classes of raw rows', async () => {
+    expect([...(await predictBayes(fixture('bayes-model-v3.json'), rows)).predictions]).toEqual([0, 1])
+    expect([...(await predictBoost(fixture('boost-model-v2.json'), rows)).predictions]).toEqual([0, 1])
   })
 })
