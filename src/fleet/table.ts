@@ -1,3 +1,5 @@
+import {availableParallelism} from 'node:os'
+import type {Member} from './member.ts'
 import {UserError} from '../core/errors.ts'
 import type {DoneStep, TableStep} from '../core/stages.ts'
 import type {StagedFeed, StepSetting} from './feeds/staged.ts'
@@ -52,6 +54,12 @@ export async function openFeed(
 
 /** A megabyte of f64, and three times that as text. A few dozen blocks are under way at a time. */
 const BLOCK_RESULT_CELL_COUNT = 2 ** 17
+
+/** Where results take longer to spell than to compute, a few threads keep up, and each other one would only hold memory. */
+function threadsForWide({operationsPerRow, resultCellCount = 0}: Cost): number | undefined {
+  const enough = 4 + Math.ceil(operationsPerRow / resultCellCount)
+  return enough < availableParallelism() ? enough : undefined
+}
 
 /**
  * A device opens while the rows are read, so a long read pays for it, however light the job. Whole commands on 16 cores
@@ -145,9 +153,8 @@ export class FleetTable implements Table {
     const bounded = {...plan, maxBlockRowCount: resultCellCount && Math.ceil(BLOCK_RESULT_CELL_COUNT / resultCellCount)}
     const engage = async (): Promise<Crew> => {
       const crew = await roster.engage(onCpu ? 0 : this.operationCount(cost), run)
-      return onCpu
-        ? {...crew, backendOf: (member) => ({backend: 'cpu', threads: crew.backendOf(member).threads})}
-        : crew
+      const threadsOf = (member: Member): number | undefined => crew.backendOf(member).threads ?? threadsForWide(cost)
+      return onCpu ? {...crew, backendOf: (member) => ({backend: 'cpu', threads: threadsOf(member)})} : crew
     }
     return {
       extent: tally.extent,
