@@ -120,6 +120,8 @@ export interface Cost {
   stateBytesPerRow?: number
   /** Where partials are large: the loaded rows that pay for one more thread's. */
   leastRowsPerThread?: number
+  /** The slots of a view that will be taken of the rows. Its memory is had with theirs. */
+  viewWidth?: number
   /** For a stream: the numbers that its map gives for each row. Blocks shrink as it grows, so that memory stays bounded. */
   resultCellCount?: number
   /** For a stream whose map is work in f64 or on text: it runs on each worker's CPU threads, whatever the backend. */

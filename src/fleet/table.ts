@@ -120,6 +120,7 @@ export class FleetTable implements Table {
       }),
       stateBytesPerRow: cost.stateBytesPerRow,
       leastRowsPerThread: cost.leastRowsPerThread,
+      viewWidth: cost.viewWidth,
       fingerprint,
       verifiesCuts: false,
     }

@@ -1,18 +1,11 @@
 import type {ComputeStage} from '../../core/stages.ts'
-import {blockOf, floatText, type TypedJob} from '../../formats/columnar.ts'
-import {type Texts, textsOf} from '../../formats/typed-columns.ts'
+import {blockOf, type TypedJob} from '../../formats/columnar.ts'
 import {csvCell} from '../../output/csv.ts'
 import {cellsOf} from './cells.ts'
 import {type ComputedColumn, compute} from './computer.ts'
 import {type Frame, noColumns, RowFault} from './frame.ts'
-import type {Need} from './needs.ts'
-
-function spelled(column: ComputedColumn, spell = (text: string): string => text): Texts {
-  if (ArrayBuffer.isView(column))
-    return textsOf(Array.from(column, (value, row) => (Number.isNaN(value) ? undefined : floatText(column, row))))
-  const texts = column.texts.map((text) => spell(text))
-  return textsOf(Array.from(column.codes, (code) => texts[code]))
-}
+import {isWanted, type Need} from './needs.ts'
+import {spelled} from './spelled.ts'
 
 /** Gives the rows back with the missing cells of `dropped` among them. */
 function spread(column: ComputedColumn, dropped: Uint32Array): ComputedColumn {
@@ -32,7 +25,7 @@ export async function runComputeStage(
   need: Need,
   job: TypedJob,
 ): Promise<void> {
-  if (step.adds.length === 0) return frame.advance(origins, need, noColumns())
+  if (!isWanted(origins, need)) return frame.advance(origins, need, noColumns())
   const plan = {...step.plan, fixedNarrowing: true}
   const names = plan.fields.map(({column}) => columns[column].name)
   const stretch = {rows: frame.typedRows(plan.fields), from: 0, to: frame.rowCount}

@@ -18,11 +18,15 @@ function needOfPlan({fields, carry = []}: LoadPlan): Need {
   return {numbers: columnsOf('number'), texts: columnsOf('text'), carry}
 }
 
+/** Whether anything needs a column that the stage makes. */
+export const isWanted = (origins: readonly number[], {numbers, texts, carry}: Need): boolean =>
+  [numbers, texts, carry].some((columns) => columns.some((at) => origins[at] < 0))
+
 function needBefore(stage: Stage, after: Need): Need {
   const passed = (columns: number[]): number[] => columns.map((at) => stage.origins[at]).filter((at) => at >= 0)
   const own =
     stage.kind === 'compute'
-      ? needOfPlan(stage.step.plan)
+      ? needOfPlan(isWanted(stage.origins, after) ? stage.step.plan : {fields: []})
       : {
           numbers: stage.inputs.flatMap(({column, isNumber}) => (isNumber ? column : [])),
           texts: stage.inputs.flatMap(({column, isNumber}) => (isNumber ? [] : column)),
