@@ -1,6 +1,5 @@
 import type {KernelSources} from '../backends/kernel-sources.ts'
 import type {Fleet, FleetOptions, Table} from '../core/fleet.ts'
-import type {FormatOptions} from '../core/table.ts'
 import {readsFor, relationalSteps} from '../table/stepped.ts'
 import {chooseLauncher} from './launchers/choose.ts'
 import {placeUnits} from './placement.ts'
@@ -21,12 +20,11 @@ export function fleetOf(options: FleetOptions, launcher: Launcher, workerCount: 
     async openTable(input, format, run, reads = 'many'): Promise<Table> {
       const steps = relationalSteps(format.steps)
       const feed = await openFeed({input, format, reads: readsFor(steps, reads), workerCount}, roster, run)
-      const {stepMemoryBytes, seed}: FormatOptions & {seed?: number} = format
       const table = new FleetTable(feed, {
         roster,
         run,
         workerCount,
-        options: {stepMemoryBytes, seed, threads: options.threads},
+        options: {...format, threads: options.threads},
       })
       tables.push(table)
       return table.withSteps(steps).catch(async (error: unknown) => {

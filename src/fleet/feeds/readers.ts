@@ -114,7 +114,8 @@ export class Readers {
         for (const file of own) copies.set(file, await this.copy(member, file, folder))
         return
       }
-      const options = {...this.options, threads: member.settings.threads ?? this.options.threads}
+      const {stepMemoryBytes, threads} = this.options
+      const options = {stepMemoryBytes, threads: member.settings.threads ?? threads}
       const parts = own.map(({name, isMerged}) => ({name, isMerged}))
       merged.push(await this.copy(member, await member.call('mergeGroups', {files: parts, groups, options}), folder))
     }

@@ -57,7 +57,7 @@ export function carriedCell(column: ColumnSql, {plan, na}: TypedJob): string {
   const text = toText(value, type)
   const quoted = `'"' || replace(${text}, '"', '""') || '"'`
   let cell = text
-  if (isFloat(type) && !plan.carriesTypes) cell = `nullif(${text}, 'nan')`
+  if (isFloat(type) && !plan.carriesTypes) cell = `CASE WHEN NOT isnan(${value}) THEN ${text} END`
   else if (!isNumber(type)) {
     const needsQuotes = plan.carriesTypes && !isLoose ? 'true' : `regexp_matches(${text}, '[",;|\\t\\r\\n]|^\\s|\\s$')`
     cell = `CASE WHEN ${needsQuotes} THEN ${quoted} ELSE ${text} END`

@@ -170,9 +170,40 @@ export class Draft {
 
   /** The expressions' values for the first rows. One that fails there is left to fail where its row is known. */
   async headsOf(scope: Scope, made: readonly {sql: string; type: string}[]): Promise<HeadCell[][]> {
-    const {database} = this
+    const [{head}] = this.columns
+    const lenient = made.map(({sql, type}) => ({sql: `try(${sql})`, type}))
+    const found = await this.evaluate(scope, lenient, head.length).catch(() => [])
+    return made.map((_, at) => {
+      const column = found.at(at)
+      const cellAt = (row: number): HeadCell | undefined =>
+        column?.kind === 'texts' ? textAt(column, row) : column?.values[row]
+      return head.map((_, row) => cellAt(row) ?? Number.NaN)
+    })
+  }
+
+  /** DuckDB finds some wrong types only in a row, such as text that is compared with a number. So it is given one. */
+  async tryOut(step: string, scope: Scope, tree: Node, made: {sql: string; type: string}): Promise<void> {
+    const nodes = nodesOf(tree)
+    const hasCast = nodes.some((node) => node.class === 'CAST')
+    const hasText = [...scope.columns.values()].some((own) => typeOf(own) === 'VARCHAR')
+    const texts = nodes.flatMap(({literal}) => (literal?.kind === 'STRING' ? literal.text : []))
+    if (!hasCast && !hasText && texts.length === 0) return
+    await this.evaluate(scope, [made], 1).catch((error: unknown) => {
+      const message = messageOf(error)
+      const isAlwaysWrong = /source column/.test(message)
+        ? /Unimplemented type for cast/.test(message) || (!hasCast && /Could not convert string/.test(message))
+        : message.startsWith('Conversion') &&
+          texts.some((text) => message.includes(`'${text}'`) || message.includes(`"${text}"`))
+      if (isAlwaysWrong) throw bindingError(step, error, scope.columns.values())
+    })
+  }
+
+  private async evaluate(
+    scope: Scope,
+    made: readonly {sql: string; type: string}[],
+    rowCount: number,
+  ): Promise<(Numbers | Texts)[]> {
     const columns = [...new Set(scope.columns.values())]
-    const rowCount = Math.max(1, this.columns[0].head.length)
     const inputs = columns.map((own): SqlInput => {
       const {id, type} = this.sqlOf(own)
       return {id, type, column: 0, isNumber: isNumber(type), needsEveryDigit: false}
@@ -185,28 +216,19 @@ export class Draft {
       )
     }
     const ids = made.map(newId)
-    const layers = [
-      this.layer(
-        '',
-        scope,
-        made.map(({sql}, at) => `try(${sql}) AS ${ids[at]}`),
-      ),
-    ]
-    const query = {inputs, draws: [], layers}
+    const select = made.map(({sql}, at) => `${sql} AS ${ids[at]}`)
+    const query = {inputs, draws: [], layers: [this.layer('', scope, select)]}
     const expressions = made.map(({type}, at) => {
       const column = spelledColumn(ids[at], type)
       return (isNumber(type) && asNumber(column)) || asText(column)
     })
-    const slate = await database.slate(slateColumns(query))
-    await slate.fill([positionColumn(rowCount), ...columns.map(cellsOf)], rowCount)
-    const found = await selectColumns(slate, expressions, `(${layersSql(query, true)})`).catch(() => [])
-    slate.close()
-    return made.map((_, at) => {
-      const column = found.at(at)
-      const cellAt = (row: number): HeadCell | undefined =>
-        column?.kind === 'texts' ? textAt(column, row) : column?.values[row]
-      return this.columns[0].head.map((_, row) => cellAt(row) ?? Number.NaN)
-    })
+    const slate = await this.database.slate(slateColumns(query))
+    try {
+      await slate.fill([positionColumn(rowCount), ...columns.map(cellsOf)], rowCount)
+      return await selectColumns(slate, expressions, `(${layersSql(query, true)})`)
+    } finally {
+      slate.close()
+    }
   }
 
   /** Puts `made` in the place of a column, or at the end. */

@@ -1,5 +1,5 @@
 // Which cells each stage must be given, so that nothing is parsed, or handed to DuckDB, that nobody uses.
-import type {Stage, Staging} from '../../core/stages.ts'
+import type {SqlStage, Stage, Staging} from '../../core/stages.ts'
 import type {LoadPlan} from '../../core/table.ts'
 import {exactNumberField} from '../exact.ts'
 
@@ -22,6 +22,10 @@ function needOfPlan({fields, carry = []}: LoadPlan): Need {
 export const isWanted = (origins: readonly number[], {numbers, texts, carry}: Need): boolean =>
   [numbers, texts, carry].some((columns) => columns.some((at) => origins[at] < 0))
 
+/** Whether its queries would change nothing. Its numbers are read even so, since a bad one may have its row skipped. */
+export const isIdle = ({layers, spooling, origins}: SqlStage, after: Need): boolean =>
+  !spooling && layers.every(({does}) => does === 'make') && !isWanted(origins, after)
+
 function needBefore(stage: Stage, after: Need): Need {
   const passed = (columns: number[]): number[] => columns.map((at) => stage.origins[at]).filter((at) => at >= 0)
   const own =
@@ -29,7 +33,7 @@ function needBefore(stage: Stage, after: Need): Need {
       ? needOfPlan(isWanted(stage.origins, after) ? stage.step.plan : {fields: []})
       : {
           numbers: stage.inputs.flatMap(({column, isNumber}) => (isNumber ? column : [])),
-          texts: stage.inputs.flatMap(({column, isNumber}) => (isNumber ? [] : column)),
+          texts: stage.inputs.flatMap(({column, isNumber}) => (isNumber || isIdle(stage, after) ? [] : column)),
         }
   return {
     numbers: distinct(passed(after.numbers), own.numbers),

@@ -69,6 +69,7 @@ async function bound(
   checkRepeatable(planning, tree, scope)
   const sql = await syntax.sql(tree)
   const [type] = await draft.bind(text, scope, [sql])
+  await draft.tryOut(text, scope, tree, {sql, type})
   return {tree, scope, sql, type}
 }
 

@@ -6,7 +6,7 @@ import {GpumineError, messageOf} from '../../core/errors.ts'
 import {memoryShare} from '../../core/memory-limit.ts'
 import {Run} from '../../core/run.ts'
 import type {Spooling} from '../../core/stages.ts'
-import type {StepOptions} from '../../core/steps.ts'
+import type {FormatOptions} from '../../core/table.ts'
 import type {Database} from '../../formats/duckdb/open.ts'
 import type {Source, Spooled} from '../../formats/source.ts'
 import {openSource} from '../open.ts'
@@ -14,7 +14,7 @@ import {gatheredIn, partsSql} from './gathering.ts'
 import {copySql, newFileName, openSandbox, threadSandbox} from './sandbox.ts'
 import {Scratch} from './scratch.ts'
 
-export interface SessionOptions extends Pick<StepOptions, 'stepMemoryBytes'> {
+export interface SessionOptions extends Pick<FormatOptions, 'stepMemoryBytes' | 'na' | 'onBadRow'> {
   seed?: number
   threads?: number
 }
@@ -80,8 +80,7 @@ export class Session {
   private finishing?: Promise<Database>
 
   constructor(options: SessionOptions, run: Run) {
-    const {seed, threads, stepMemoryBytes} = options
-    this.options = {seed, threads, stepMemoryBytes}
+    this.options = options
     this.run = run
   }
 
@@ -101,7 +100,8 @@ export class Session {
 
   /** A table of the user's besides the input. Its format is guessed, since the flags describe the input's. */
   openSide(path: string): Promise<Source> {
-    return this.keep(path, () => openSource(path, {}, this.run, {reads: 'many', threads: this.options.threads}))
+    const {na, onBadRow, threads} = this.options
+    return this.keep(path, () => openSource(path, {na, onBadRow}, this.run, {reads: 'many', threads}))
   }
 
   openResult(fileName: string, names: string[]): Promise<Source> {

@@ -27,7 +27,7 @@ import {
   spelledColumn,
   unmatchedIn,
 } from './layers.ts'
-import type {Need} from './needs.ts'
+import {isIdle, type Need} from './needs.ts'
 import {copySql, type LentSlate, newFileName, withSlate} from './sandbox.ts'
 
 export interface StageContext {
@@ -250,6 +250,10 @@ export async function runSqlStage(
   {job, folder, firstRow}: StageContext,
 ): Promise<{counts: Counts; spooled?: Spooled}> {
   checkInputs(stage, frame, job)
+  if (isIdle(stage, need)) {
+    frame.advance(stage.origins, need, noColumns())
+    return {counts: stage.layers.map(() => ({rowsIn: frame.rowCount, rowsOut: frame.rowCount}))}
+  }
   return withSlate(folder, stage.tables, slateColumns(stage), async (lent) => {
     const table = new BlockTable(lent, stage, frame, firstRow)
     await table.fill()

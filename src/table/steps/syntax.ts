@@ -1,5 +1,6 @@
 // Users' SQL as DuckDB's own syntax tree: what it names, and whether it stays within the rows.
 import {UserError} from '../../core/errors.ts'
+import {didYouMean} from '../../core/suggest.ts'
 import {printableLine} from '../../core/terminal-text.ts'
 import type {Database} from '../../formats/duckdb/open.ts'
 import {sqlText} from '../../formats/duckdb/sql.ts'
@@ -61,9 +62,9 @@ export const CLOCK = /^(now|today|ago|(get_)?current_\w+|local(time|timestamp)|t
 export const isRandom = (tree: unknown): boolean => nodesOf(tree).some((node) => RANDOM.test(functionOf(node)))
 export const readsClock = (tree: unknown): boolean => nodesOf(tree).some((node) => CLOCK.test(functionOf(node)))
 
-function refuseReach(step: string, what: string): never {
+function refuseReach(step: string, what: string, suggestion = ''): never {
   const cure = 'Bring in another table with --join FILE, or with --sql and --table NAME=FILE.'
-  throw stepError(step, `${what} is refused, as a step may see only its rows.`, cure, 'step-refused')
+  throw stepError(step, `${what} is refused, as a step may see only its rows.${suggestion}`, cure, 'step-refused')
 }
 
 /** `tableNames` are those that a query may read. */
@@ -77,7 +78,7 @@ function checkReach(step: string, tree: Node, tableNames: readonly string[] = []
       refuseReach(step, `${functionOf(node.function ?? {})}()`)
     if (type === 'SHOW_REF' && table) refuseReach(step, 'SHOW')
     if (type === 'BASE_TABLE' && (schema || !known.some((name) => name.toLowerCase() === table.toLowerCase())))
-      refuseReach(step, `reading "${table}"`)
+      refuseReach(step, `reading "${table}"`, didYouMean(table, known))
   }
 }
 

@@ -33,7 +33,8 @@ export class Tally {
 
   settle(run: Run): void {
     for (const [at, {rowsIn, rowsOut, unmatched, ms}] of this.totals.entries()) {
-      const {step} = Object.assign(this.reports[at], {rowsIn, rowsOut, ms: Math.round(ms * 1000) / 1000})
+      const report = this.reports[at]
+      const {step} = Object.assign(report, {rowsIn, rowsOut, ms: Math.round(1000 * (report.ms + ms)) / 1000})
       if (rowsOut === 0) throw noRowsLeft(step, rowsIn)
       if (unmatched === rowsIn)
         run.warn(
