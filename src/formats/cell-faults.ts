@@ -1,6 +1,7 @@
 // Says what is wrong with a cell, and what would help.
 
 import type {Field} from '../core/table.ts'
+import {quoteWord} from '../core/shell-words.ts'
 import {countOf} from '../core/terminal-text.ts'
 import {isAmbiguous, looksNumeric, type NumberStyle, parseNumber} from './csv/numbers.ts'
 import {type Complaint, shown} from './faults.ts'
@@ -51,6 +52,11 @@ function causeOf({
       const cure =
         'Write all numbers in one way and name the mark with --decimal, or leave the column out with --exclude.'
       return ['bad-cell', `${holds}, but the file's decimal mark is "${style.decimal}"`, cure]
+    }
+    if (/^\[[^[\]]*\d\s*,[^[\]]*\]$/.test(cell)) {
+      const name = `"${column.replaceAll('"', '""')}"`
+      const cure = `For a column of vectors, make Parquet first: gpumine transform FILE --derive ${quoteWord(`${name} = ${name}::DOUBLE[]`)} --output OUT.parquet`
+      return ['bad-cell', `${holds}, which is a list and not a number`, cure]
     }
     const cure = `Correct the cell, list it in --na if it means "missing", leave the column out with --exclude, or ${SKIP}.`
     const hint = ` Its first rows hold no number other than 0; a classifier takes --categorical ${shown(column)}.`

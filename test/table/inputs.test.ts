@@ -3,10 +3,11 @@ import {createReadStream, mkdirSync, readFileSync} from 'node:fs'
 import {dirname} from 'node:path'
 import {Readable} from 'node:stream'
 import {describe, expect, it} from 'vitest'
+import {splitWords} from '../../src/core/shell-words.ts'
 import {convertTable, inspectTable, kmeans, openFleet, predictKMeans, trainBayes, UserError} from '../../src/index.ts'
 import {writeQuery} from '../formats/duckdb.ts'
 import {failureOf, readTable} from '../formats/support.ts'
-import {repositoryPath, scratchFolder} from '../support/cli.ts'
+import {gpumine, repositoryPath, scratchFolder} from '../support/cli.ts'
 
 const scratch = scratchFolder()
 const fixture = (name: string) => repositoryPath(`test/fixtures/tables/${name}`)
@@ -186,6 +187,14 @@ describe('vectors', () => {
     const query = vectors.map((parts) => `SELECT row(${parts})::${type} AS features`).join(' UNION ALL ')
     const spark = await writeQuery(scratch.path('spark.parquet'), query)
     expect(centroidsOf(await twoMeans(spark)).join(' ')).toBe('0,21,0 2,0,3')
+  })
+
+  it('in a CSV are refused with a cure that works', async () => {
+    const text = scratch.write('lists.csv', 'my list\n"[1, 2]"\n"[9, 8]"\n')
+    const {cure} = await failureOf(twoMeans(text, {columns: 'my list'}))
+    const words = splitWords(cure.split('gpumine ')[1], 'cure').map((word) => (word === 'FILE' ? text : word))
+    await gpumine(words, {cwd: scratch.folder})
+    expect(centroidsOf(await twoMeans(scratch.path('OUT.parquet'))).join(' ')).toBe('1,2 9,8')
   })
 
   it('are never the label', async () => {
