@@ -9,9 +9,8 @@ import type {KMeansReport} from '../../src/algorithms/kmeans/types.ts'
 import type {Gpu} from '../../src/backends/webgpu/gpu.ts'
 import {Run} from '../../src/core/run.ts'
 import {profile, withBackend} from '../device.ts'
-import {timePeer} from '../files/process.ts'
 import {type BenchOptions, check, COMMAND, figure, sharedPath, table, timeMs, withScratchFolder} from '../harness.ts'
-import {isAbsent, PYTHON, versus} from '../peer.ts'
+import {isAbsent, type Peers, PYTHON, versus, withPeers} from '../peer.ts'
 import {NPY_HEADER_BYTES, type Rows} from './data.ts'
 import {checkedAssignments, fresh, type Iterations, timeIterations} from './loaded.ts'
 import {stagesOf} from './range.ts'
@@ -104,28 +103,29 @@ function timeFits(path: string, ks: number[], {wants}: BenchOptions, gpuMemoryBy
   })
 }
 
+async function timeAgainstTorch(path: string, ks: number[], peers: Peers, options: BenchOptions): Promise<void> {
+  const starting = options.wantsPeer('torch') && peers.ask('kmeans_embeddings.start')
+  const means = await timeFits(path, ks, options)
+  if (!(await starting)) return
+  // Its iterations all cost the same, so few are timed.
+  const cases = ks.flatMap((k) => ['f32', 'f16'].map((precision) => [k, precision, k > 1024 ? 1 : 5]))
+  const answer = await peers.ask<{loadMs: number; iterationMs: number[]}>('kmeans_embeddings.fit', {path, cases})
+  if (isAbsent(answer)) return console.log(`PyTorch is ${answer.absent}.`)
+  const {loadMs, iterationMs} = answer
+  const print = table(`PyTorch, ms an iteration, after a load of ${figure(loadMs / 1000)} s`, ['k', 'f32', 'f16'])
+  for (const [at, k] of ks.entries())
+    print([String(k), ...[0, 1].map((half) => versus({ms: iterationMs[2 * at + half]}, means[at]))])
+}
+
 export function kmeansEmbeddings(options: BenchOptions): Promise<void> {
   return withScratchFolder(async (folder) => {
     const path = embeddingsIn(folder, options.quick)
     const allKs = options.quick ? [80, 100] : [1024, 16_384]
     await timeCommands(path, allKs, folder, options)
-    if (options.wants('streamed'))
-      await timeFits(
-        path,
-        allKs.slice(0, 1),
-        {...options, wants: () => false},
-        Math.round(statSync(path).size * STREAMED_ROOM),
-      )
     const ks = allKs.filter((k) => options.wants(`fit k=${k}`))
-    const means = ks.length > 0 ? await timeFits(path, ks, options) : []
-    if (!options.wantsPeer('torch') || ks.length === 0) return
-    // Its iterations all cost the same, so few are timed.
-    const cases = ks.flatMap((k) => ['f32', 'f16'].map((precision) => [k, precision, k > 1024 ? 1 : 5]))
-    const peer = timePeer<{loadMs: number; iterationMs: number[]}>('kmeans_embeddings.fit', {path, cases})
-    if (isAbsent(peer)) return console.log(`PyTorch is ${peer.absent}.`)
-    const {loadMs, iterationMs} = peer.answer
-    const print = table(`PyTorch, ms an iteration, after a load of ${figure(loadMs / 1000)} s`, ['k', 'f32', 'f16'])
-    for (const [at, k] of ks.entries())
-      print([String(k), ...[0, 1].map((half) => versus({ms: iterationMs[2 * at + half]}, means[at]))])
+    if (ks.length > 0) await withPeers((peers) => timeAgainstTorch(path, ks, peers, options))
+    if (!options.wants('streamed')) return
+    const roomBytes = Math.round(statSync(path).size * STREAMED_ROOM)
+    await timeFits(path, allKs.slice(0, 1), {...options, wants: () => false}, roomBytes)
   })
 }

@@ -13,8 +13,6 @@ const ITERATION_COUNT = 50
 const BUDGET_MS = 300
 const MIN_ITERATION_COUNT = 4
 const PEER_BUDGET_MS = 50
-/** Rows × k × columns past which scikit-learn takes seconds an iteration. */
-const MAX_SKLEARN_WORK = 2e11
 /** A peer's first centroids may differ from ours by this share of their move, which near ties explain. */
 const MAX_PEER_ERROR = 0.02
 
@@ -47,16 +45,14 @@ function checkSample({columnCount, rowAt}: data.RowReader, centroids: Float64Arr
 async function timePeers(
   peers: Peers,
   files: object,
-  work: number,
   ourMs: number,
-  options: BenchOptions,
+  wantsPeer: BenchOptions['wantsPeer'],
 ): Promise<string[]> {
   const cells: string[] = []
   for (const [name, {target, more}] of Object.entries(PEERS)) {
-    const answer: {ms: number; error: number} | Absent =
-      !options.wantsPeer(name) || (name === 'sklearn' && work > MAX_SKLEARN_WORK)
-        ? {absent: 'not run'}
-        : await peers.ask(target, {...files, iterations: ITERATION_COUNT, budgetMs: PEER_BUDGET_MS, ...more})
+    const answer: {ms: number; error: number} | Absent = !wantsPeer(name)
+      ? {absent: 'not run'}
+      : await peers.ask(target, {...files, iterations: ITERATION_COUNT, budgetMs: PEER_BUDGET_MS, ...more})
     const isOff = !isAbsent(answer) && !(answer.error <= MAX_PEER_ERROR)
     cells.push(versus(answer, ourMs) + (isOff ? `, off by ${figure(100 * answer.error)}%` : ''))
   }
@@ -110,7 +106,7 @@ export function kmeansIterations(options: BenchOptions): Promise<void> {
         ])
         for (const wanted of wantedTables(options)) {
           await withFileOf(wanted, async (path) => {
-            const {name, ks, acceptsStart} = wanted
+            const {name, ks, headlineK, acceptsStart} = wanted
             const loaded = await load(fleet, path)
             const rows = fileReader(path, loaded.dataset.rowCount, loaded.geometry.narrowing.length)
             for (const k of ks) {
@@ -135,7 +131,12 @@ export function kmeansIterations(options: BenchOptions): Promise<void> {
                 eachMs.length,
                 meanMs / Math.max((4 * work) / k / bytesPerMs, work / productsPerMs),
                 `${figure(100 * ours.runOffShare)}%`,
-                ...(await timePeers(peers, files, work, meanMs, options)),
+                ...(await timePeers(
+                  peers,
+                  files,
+                  meanMs,
+                  (peer) => options.wantsPeer(peer) && (peer === 'torch' || k === headlineK),
+                )),
                 ours.shaders,
               ])
             }

@@ -5,21 +5,29 @@ import {type BenchOptions, withScratchFolder} from '../harness.ts'
 import * as data from './data.ts'
 
 const KS = [8, 23, 256, 1024, 16_384]
+const HEADLINE_KS: Record<number, number> = {32: 23, 128: 1024}
 
 export interface Table {
   name: string
   make(this: void): data.Rows | Promise<data.Rows>
   ks: number[]
+  /** At this k all the peers run, and at the others PyTorch alone. */
+  headlineK?: number
   acceptsStart?(this: void, row: Float32Array): boolean
 }
 
 function tables(quick: boolean): Table[] {
   const scale = quick ? 1 / 1000 : 1
   const ks = quick ? [23, 256] : KS
-  const shapes = [128, 768, 32, 2].map((width) => ({width, rowCount: (width <= 32 ? 16e6 : 1e6) * scale}))
+  const shapes = [32, 128, 768, 2].map((width) => ({width, rowCount: (width <= 32 ? 16e6 : 1e6) * scale}))
   const nameOf = (rowCount: number, width: number, kind: string): string => `${rowCount / 1e6}M × ${width} ${kind}`
   const grid = shapes.flatMap(({width, rowCount}): Table[] => [
-    {name: nameOf(rowCount, width, 'uniform'), ks, make: () => data.uniform(rowCount, width)},
+    {
+      name: nameOf(rowCount, width, 'uniform'),
+      ks,
+      headlineK: HEADLINE_KS[width],
+      make: () => data.uniform(rowCount, width),
+    },
     {name: nameOf(rowCount, width, 'blobs'), ks, make: () => data.blobs(rowCount, width, false)},
     {name: nameOf(rowCount, width, 'sorted blobs'), ks, make: () => data.blobs(rowCount, width, true)},
   ])

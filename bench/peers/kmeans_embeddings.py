@@ -12,6 +12,11 @@ torch.backends.cuda.matmul.allow_tf32 = False
 SCORE_COUNT = 2**29
 
 
+def start():
+    """Only imports, which takes seconds."""
+    return {}
+
+
 def fit(path, cases):
     """Loads the file once. For each case of k, precision and iterations, gives the mean iteration."""
     torch.zeros(1, device="cuda")

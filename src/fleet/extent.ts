@@ -34,14 +34,17 @@ export class ExtentTally {
 }
 
 export function mergeSummaries(records: readonly BlockRecord[], width: number): SlotSummary[] {
-  return Array.from({length: width}, (_, slot) => {
-    const merged = {min: Infinity, max: -Infinity, missingCount: 0}
-    for (const {summaries, rowCount} of records) {
-      if (rowCount === 0) continue
-      merged.min = Math.min(merged.min, summaries[slot].min)
-      merged.max = Math.max(merged.max, summaries[slot].max)
-      merged.missingCount += summaries[slot].missingCount
-    }
-    return merged
-  })
+  const merged = Array.from({length: width}, () => ({min: Infinity, max: -Infinity, missingCount: 0}))
+  for (const {summaries, rowCount} of records) if (rowCount > 0) addSummaries(merged, summaries)
+  return merged
+}
+
+function addSummaries(merged: SlotSummary[], summaries: readonly SlotSummary[]): void {
+  for (let slot = 0; slot < merged.length; slot++) {
+    const total = merged[slot]
+    const {min, max, missingCount} = summaries[slot]
+    total.min = Math.min(total.min, min)
+    total.max = Math.max(total.max, max)
+    total.missingCount += missingCount
+  }
 }

@@ -77,6 +77,7 @@ export function shareCodes(
   seenTexts: (string[] | undefined)[],
 ): void {
   const {cells, dictionaries, summaries} = block
+  if (!dictionaries.some(Boolean)) return
   for (const [slot, texts] of dictionaries.entries()) {
     const field = fields[slot]
     const before = seenTexts[slot] ?? []
