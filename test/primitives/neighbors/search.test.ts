@@ -45,7 +45,7 @@ describe.each(['cpu', 'webgpu'])('the search on %s', (backend) => {
   async function search(rows: Float32Array[], queries: Float32Array[] | undefined, wanted: object, workerCount = 1) {
     const members = Array.from(
       {length: workerCount},
-      (_, at) => new Member({host: `w${at}`, weight: 1}, workerService(open)),
+      (_, at) => new Member({host: `w${at}`, weight: 1}, workerService(wanted.openBackend ?? open)),
     )
     const fleet = fleetOf({backend}, async () => ({members}), workerCount)
     const columnCount = rows[0].length
@@ -142,6 +142,12 @@ describe.each(['cpu', 'webgpu'])('the search on %s', (backend) => {
     passes.length = 0
     await expectBruteForce(rows, undefined, {k: 5, mayMirror: true, repeatedPass: 7})
     expect(passes[7].isMirrored).toBe(true)
+    expect(passes.at(-1).isMirrored).toBe(false)
+  })
+
+  it.runIf(backend === 'cpu')('searches both ways where rows stream', async () => {
+    const small = () => openBackend({backend, threads: 1, hostMemoryBytes: 20_000})
+    await expectBruteForce(pointsOf(KINDS.spread, 900, 19, 13), undefined, {k: 5, mayMirror: true, openBackend: small})
     expect(passes.at(-1).isMirrored).toBe(false)
   })
 
