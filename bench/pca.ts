@@ -3,16 +3,17 @@ import {linkSync, mkdirSync} from 'node:fs'
 import {join} from 'node:path'
 import type {Gpu} from '../src/backends/webgpu/gpu.ts'
 import type {Dataset} from '../src/core/fleet.ts'
+import {Run} from '../src/core/run.ts'
+import {planDataset} from '../src/library/dataset-layout.ts'
 import {type Components, fitComponents, projectionOf, projectRows} from '../src/primitives/pca/components.ts'
 import {type Bench, profile, readRate, withBackend} from './device.ts'
-import {type BenchOptions, check, median, medianMs, table, timeMs, withScratchFolder} from './harness.ts'
+import {type BenchOptions, check, medianMs, table, timeMs, withScratchFolder} from './harness.ts'
 import {type Rows, rowCountOf, uniform, writeNpy} from './kmeans/data.ts'
-import {load} from './kmeans/loaded.ts'
 
 type Case = (typeof CASES)[number]
 
 const CASES = [
-  {rowCount: 16e6, columnCount: 32, count: 16, runCount: 5},
+  {rowCount: 16e6, columnCount: 32, count: 16, runCount: 51},
   {rowCount: 640_000, columnCount: 768, count: 64, runCount: 1},
 ]
 /** The table is one stretch of random rows, repeated, which is quicker to make and to check. */
@@ -54,7 +55,12 @@ async function timeCase(
 ): Promise<(string | number)[]> {
   const slots = Array.from({length: stretch.columnCount}, (_, slot) => slot)
   const wanted = slots.slice(0, count).map((component) => ({component}))
-  let {dataset} = await load(fleet, path)
+  const run = new Run()
+  const input = await fleet.openTable(path, {}, run)
+  const dataset = await input.load(planDataset(input.schema, {}, run).plan, {
+    operationsPerRow: Infinity,
+    viewWidth: count,
+  })
   const fit = (): Promise<Components> => fitComponents(dataset, slots, {count, standardize: false})
   let found: [Components, Dataset] | undefined
   const whole = async (): Promise<void> => {
@@ -63,17 +69,10 @@ async function timeCase(
   }
   const firstMs = await timeMs(whole)
   checkFirst(stretch, ...(found as [Components, Dataset]))
-  const fitMs = await medianMs(runCount ** 2, fit)
-  // On rows that are loaded anew, so that each run gets the memory for its components, as a command does.
-  const times: number[] = []
-  while (times.length < runCount) {
-    await dataset.release()
-    ;({dataset} = await load(fleet, path))
-    times.push(await timeMs(whole))
-  }
+  const [fitMs, wholeMs] = [await medianMs(runCount, fit), await medianMs(runCount, whole)]
   const shaders = await profile(gpu as Gpu, 1, whole)
   await dataset.release()
-  return [firstMs, fitMs, fitMs / readMs, median(times), median(times) / readMs, shaders]
+  return [firstMs, fitMs, fitMs / readMs, wholeMs, wholeMs / readMs, shaders]
 }
 
 export function principalComponents({quick, wants}: BenchOptions): Promise<void> {

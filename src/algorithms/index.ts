@@ -20,9 +20,10 @@ export const ALL_KERNELS: KernelSources = {
   ...NEIGHBORS_KERNELS,
 }
 
-/** The algorithms whose models --apply takes, by the files' `format`. */
+/** The algorithms whose models --apply takes, by the files' `format`, or by their ending where that is not JSON. */
 export const APPLICABLE: Record<string, () => Promise<{applicable: ModelLoader}>> = {
   'gpumine-bayes': () => import('./bayes/apply.ts'),
   'gpumine-boost': () => import('./boost/apply.ts'),
   'gpumine-kmeans': () => import('./kmeans/apply.ts'),
+  '.safetensors': () => import('./kmeans/apply.ts'),
 }

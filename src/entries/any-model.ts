@@ -1,5 +1,5 @@
+import {extname} from 'node:path'
 import {APPLICABLE} from '../algorithms/index.ts'
-import {isSafetensors} from '../algorithms/kmeans/safetensors.ts'
 import {UserError} from '../core/errors.ts'
 import {displayName} from '../core/terminal-text.ts'
 import {readJson} from '../output/model-file.ts'
@@ -10,7 +10,8 @@ const ANY_MODEL = {title: 'model', madeBy: 'gpumine kmeans FILE --model OUT'}
 /** From a path, or from a model that a program holds. */
 export async function loadAnyModel(source: string | object): Promise<Applicable> {
   const title = typeof source === 'string' ? displayName(source) : 'The model'
-  if (isSafetensors(source)) return (await APPLICABLE['gpumine-kmeans']()).applicable(source, title)
+  const ending = typeof source === 'string' ? extname(source).toLowerCase() : ''
+  if (Object.hasOwn(APPLICABLE, ending)) return (await APPLICABLE[ending]()).applicable(source, title)
   const document = (typeof source === 'string' ? await readJson(source, ANY_MODEL) : source) as {format?: string} | null
   const format = document?.format ?? ''
   if (document && Object.hasOwn(APPLICABLE, format)) return (await APPLICABLE[format]()).applicable(document, title)

@@ -43,7 +43,7 @@ export function matchColumns(wanted: readonly string[], trained: TrainedLayout, 
   let names: readonly string[] = allNames(schema)
   // A model of a bare array fits the one vector that is as long.
   const vectors = [...placesByVector(schema).values()].filter(({length}) => length === trained.inputColumns.length)
-  if (arePositions(trained.inputColumns) && vectors.length === 1)
+  if (arePositions(trained.inputColumns) && vectors.length === 1 && !wanted.every((name) => names.includes(name)))
     return wanted.map((name) => vectors[0][Number(name) - 1])
   if (
     (!schema.hasHeader && arePositions(names)) ||

@@ -1,5 +1,4 @@
 // --pca. It is fitted on the workers' devices. Rows that a job loads are projected there too, and others as they are read.
-import {DEFAULT_STATE_BYTES_PER_ROW} from '../../core/backend.ts'
 import {refuseFlag, UserError} from '../../core/errors.ts'
 import type {Cost, Dataset, LoadOptions, Table} from '../../core/fleet.ts'
 import {sumOf} from '../../core/numbers.ts'
@@ -165,8 +164,7 @@ export class PcaFit {
         ? false
         : wanted && {...wanted, carry: wanted.carry?.map(columnBefore)}
     const early = carryBefore(carry)
-    const stateBytesPerRow = (cost.stateBytesPerRow ?? DEFAULT_STATE_BYTES_PER_ROW) + 16 * Math.ceil(slots.length / 4)
-    const rows = await before.load({...step.plan, fields}, this.costWith({...cost, stateBytesPerRow}), {
+    const rows = await before.load({...step.plan, fields}, this.costWith({...cost, viewWidth: slots.length}), {
       carry: early || undefined,
     })
     // The components are those of every row, also of one that the job drops for another reason.

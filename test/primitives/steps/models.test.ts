@@ -180,6 +180,17 @@ describe('--apply', () => {
     expect(lastColumn(await transformed(RAW, {steps: [{apply: model}]}))).toEqual(lastColumn(expected))
   })
 
+  it("finds a bare array's columns in a vector, and takes them through the model's steps", async () => {
+    const rows = ROWS.map((row) => row.slice(1, 4).map(Number))
+    const vectors = scratch.write('vectors.jsonl', rows.map((v, id) => JSON.stringify({id, v})).join('\n'))
+    for (const steps of [[{derive: '1 = ln("1")'}], [{pca: 2}]]) {
+      const {model, clusters} = await fit(steps, {}, rows as never)
+      expect((await predictKMeans(model, vectors, QUIET)).clusters).toEqual(clusters)
+      const applied = await transformed(vectors, {steps: [{apply: model}], exclude: 'v'})
+      expect(lastColumn(applied)).toEqual(['cluster', ...clusters].map(String))
+    }
+  })
+
   it('gives a classifier the cluster as a category, and not as its label', async () => {
     const steps = [{apply: (await fit([LOG])).model}]
     const {model, report} = await trainBayes(RAW, {...QUIET, steps, columns: 'cluster'})
