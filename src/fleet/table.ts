@@ -67,6 +67,9 @@ function threadsForWide({operationsPerRow, resultCellCount = 0}: Cost): number |
  */
 const OPERATIONS_PER_LOADED_CELL = 100
 
+/** One thread takes a stream's blocks to a device and back. In that time, each core does so many steps for every cell. */
+const STREAMED_OPERATIONS_PER_CELL_AND_CORE = 3
+
 export class FleetTable implements Table {
   readonly schema: Schema
   readonly steps: DoneStep[]
@@ -153,7 +156,9 @@ export class FleetTable implements Table {
     const {resultCellCount, onCpu} = cost
     const bounded = {...plan, maxBlockRowCount: resultCellCount && Math.ceil(BLOCK_RESULT_CELL_COUNT / resultCellCount)}
     const engage = async (): Promise<Crew> => {
-      const crew = await roster.engage(onCpu ? 0 : this.operationCount(cost), run)
+      const isLight =
+        cost.operationsPerRow < STREAMED_OPERATIONS_PER_CELL_AND_CORE * availableParallelism() * plan.fields.length
+      const crew = await roster.engage(onCpu || isLight ? 0 : this.operationCount(cost), run)
       const threadsOf = (member: Member): number | undefined => crew.backendOf(member).threads ?? threadsForWide(cost)
       return onCpu ? {...crew, backendOf: (member) => ({backend: 'cpu', threads: threadsOf(member)})} : crew
     }
