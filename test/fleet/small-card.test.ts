@@ -35,6 +35,7 @@ const JOBS = {
   bayes: training('bayes', 'train', table, '--label', 'blob'),
   'bayes with words': training('bayes', 'train', texts, '--label', 'class', '--text', 'text'),
   boost: training('boost', 'train', table, '--regress', '--label', 'x1', '--trees', 1, '--depth', 2, ...NUMBERS),
+  pca: listing('transform', table, '--pca', 2),
   run: [['run', repositoryPath('examples/jobs/statistics.ts'), table, ...NUMBERS], ({result}) => result],
   'ga on a text': evolving('hello-world', ...POPULATION),
   'ga on a tour': evolving('tsp', CAPITALS, '--generations', 2),
