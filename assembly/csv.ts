@@ -7,3 +7,4 @@ export {firstIrregularRow, narrowRows, normalizeRows, summarizeRows} from './csv
 export {hasWidth, nextRecord, setRecords, skimRecords} from './csv/records'
 export {position, scanRecords, setBatch} from './csv/scan'
 export {cellCount, cellEnds, lineCount, setDelimiter, setQuote, setText, splitRecord, splitState} from './csv/split'
+export {transposeColumns} from './csv/transpose'

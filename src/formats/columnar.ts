@@ -119,11 +119,16 @@ class Filler {
   private readonly batchRowCount: number
   private readonly coders: (Coder | undefined)[] = []
   private readonly missingNumbers: MissingCells
+  /** The address of room for a batch's columns. */
+  private readonly columns: number
   private recordCount = 0
 
   constructor(job: TypedJob) {
     this.job = job
-    this.batchRowCount = Math.max(LEAST_BATCH_ROW_COUNT, BlockBuilder.batchRowCount(job.plan.fields.length))
+    const width = job.plan.fields.length
+    // Even, for `transposeColumns`, and no power of two, with which all columns would compete for the same lines of the cache.
+    this.batchRowCount = Math.max(LEAST_BATCH_ROW_COUNT, BlockBuilder.batchRowCount(width) & ~31) + 18
+    this.columns = this.workspace.allocate(8 * width * this.batchRowCount)
     this.builder = new BlockBuilder(this.workspace, {...job, na: typedMissingTexts(job.na)}, this.batchRowCount)
     this.missingNumbers = new MissingCells(job.na)
   }
@@ -173,6 +178,8 @@ class Filler {
     } else if (column.kind === 'texts') {
       for (let row = 0; row < count; row++) doubles[at + row * step] = this.numberOf(textAt(column, top + row))
     } else {
+      const movedCount = this.transpose(columns, slot, top, count)
+      if (movedCount > 0) return movedCount
       const follows = (next: Numbers | Texts | undefined, offset: number): boolean =>
         next?.kind === 'numbers' && next.values === column.values && next.start === column.start + offset
       let length = 1
@@ -186,6 +193,31 @@ class Filler {
       widen(column.values, from, column.step, doubles, at, step, count)
     }
     return 1
+  }
+
+  /** Fills the pairs of slots from `slot` on whose columns are whole arrays of one type, and returns how many slots. */
+  private transpose(columns: TypedRows['fields'], slot: number, top: number, count: number): number {
+    const {workspace, builder} = this
+    const itemBytes = (columns[slot] as Numbers).values.BYTES_PER_ELEMENT
+    const items = itemBytes === 4 ? workspace.floats : workspace.doubles
+    let length = 0
+    for (; slot + length < columns.length; length++) {
+      const column = columns[slot + length]
+      if (column.kind !== 'numbers' || column.step !== 1 || column.values.BYTES_PER_ELEMENT !== itemBytes) break
+      if (this.job.plan.fields[slot + length].kind !== 'number') break
+      const from = column.start + top
+      items.set(column.values.subarray(from, from + count), this.columns / itemBytes + length * count)
+    }
+    length -= length % 2
+    workspace.scanner.transposeColumns(
+      this.columns,
+      length,
+      count,
+      itemBytes,
+      builder.values + 8 * slot,
+      builder.strideBytes,
+    )
+    return length
   }
 
   private numberOf(cell: string | undefined): number {

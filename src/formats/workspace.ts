@@ -28,6 +28,14 @@ export interface ScannerExports {
   firstIrregularRow(values: number, rowCount: number, width: number, rules: number): number
   normalizeRows(values: number, rowCount: number, width: number, count: number): void
   narrowRows(values: number, rowCount: number, width: number, rules: number, out: number): void
+  transposeColumns(
+    from: number,
+    columnCount: number,
+    rowCount: number,
+    itemBytes: number,
+    to: number,
+    strideBytes: number,
+  ): void
   summarizeRows(cells: number, rowCount: number, width: number, summaries: number): void
 }
 
