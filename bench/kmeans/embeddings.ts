@@ -85,7 +85,8 @@ function timeFits(path: string, ks: number[], {wants}: BenchOptions, gpuMemoryBy
       let start: Float64Array = new Float64Array()
       const seed = async (): Promise<unknown> =>
         (start = await new Seeding(loaded.dataset, fresh(loaded.geometry), [0, 0], new Run()).plusPlus(k))
-      const seedMs = await timeMs(seed)
+      // The first time also compiles the shaders and makes room for the f16 rows, as every fit must.
+      const seedMs = [await timeMs(seed), ...(wants(`seeding again at ${k}`) ? [await timeMs(seed)] : [])]
       const fit = (): Promise<Iterations> => timeIterations(loaded, start, gpuMemoryBytes ? 3 : ITERATION_COUNT)
       const timed = await fit()
       if (!gpuMemoryBytes) await checkedAssignments(loaded, timed)
@@ -97,7 +98,15 @@ function timeFits(path: string, ks: number[], {wants}: BenchOptions, gpuMemoryBy
       means.push(meanMs)
       const each = eachMs.map(Math.round).join(' ')
       const shaders = profiles.filter(Boolean).join('; ')
-      print([String(k), seedMs, meanMs, each, `${figure(100 * runOffShare)}%`, inertia.toFixed(0), shaders])
+      print([
+        String(k),
+        seedMs.map(figure).join(', again '),
+        meanMs,
+        each,
+        `${figure(100 * runOffShare)}%`,
+        inertia.toFixed(0),
+        shaders,
+      ])
     }
     return means
   })

@@ -79,7 +79,16 @@ function problem(kind: string, seed: number, featureCount: number, k: number, ro
       return anchor.map((value, feature) => value + share * (goal[feature] - value))
     })
   steps.push(upTo(k).map(() => midpoint()))
-  const shares = [() => 0.003, (at: number) => Number(at % 9 === 2), (at: number) => (at % 9 ? 0.01 : 1), () => 0.05]
+  // After searches in which the bounds did little, the tensor filter ignores them for a turn or two.
+  const creep = () => 0.003
+  const shares = [
+    creep,
+    creep,
+    creep,
+    (at: number) => Number(at % 9 === 2),
+    (at: number) => (at % 9 ? 0.01 : 1),
+    () => 0.05,
+  ]
   for (const shareOf of shares) steps.push(towards(steps[steps.length - 1], shareOf))
   if (k > 32) steps.push([...steps[steps.length - 1], ...upTo(40).map(anyRow)])
   steps.push(towards(steps[steps.length - 1], () => 0.01))

@@ -16,7 +16,7 @@ const MAX_AXIS = 65_535
 const BATCH_BYTES = 256
 /** Rows × anchors × features. Where the bounds save less, the next searches do not wait to hear which rows they rule out. */
 const WORK_OF_A_ROUND_TRIP = 4e10
-const BLIND_SEARCH_COUNT = 7
+const MAX_BLIND_SEARCHES = 8
 
 /** A chunk's f16 rows, made once for a space around the first anchors that come, and what is known of each row. */
 interface HalvedRows extends Record<'frame' | 'halves' | 'facts' | 'listed' | 'counts', GPUBuffer> {
@@ -24,8 +24,9 @@ interface HalvedRows extends Record<'frame' | 'halves' | 'facts' | 'listed' | 'c
   scale: number
   /** The anchors that the bounds hold for. */
   bounded?: Anchors
-  /** So many more searches compare every row with every anchor. */
+  /** So many more searches compare every row with every anchor. Each such streak is twice as long as the last. */
   blindCount: number
+  streakLength: number
 }
 
 /** Some of the listed rows, and the anchors that they must be compared with. */
@@ -45,7 +46,7 @@ async function halvedRows(points: GpuPoints, shape: TensorShape, anchors: Anchor
       chunk.spareBuffer('row facts', 16 * chunk.rowCount),
       chunk.spareBuffer('listed rows', 4 * chunk.rowCount),
     ])
-    return halves && facts && listed && {scale: 1, blindCount: 0, frame, halves, facts, listed, counts}
+    return halves && facts && listed && {scale: 1, blindCount: 0, streakLength: 0, frame, halves, facts, listed, counts}
   })
   if (!rows || rows.pointsId === points.id) return rows
   const frame = frameOf(points, anchors)
@@ -55,7 +56,7 @@ async function halvedRows(points: GpuPoints, shape: TensorShape, anchors: Anchor
     .commands()
     .dispatch(kernel, Math.ceil(chunk.rowCount / 32))
     .finish()
-  return Object.assign(rows, {pointsId: points.id, scale: frame[0], bounded: undefined, blindCount: 0})
+  return Object.assign(rows, {pointsId: points.id, scale: frame[0], bounded: undefined, blindCount: 0, streakLength: 0})
 }
 
 /** It may leave its dispatch in `commands`. */
@@ -96,7 +97,7 @@ async function triage(
   const partial = {first: fullCount, rowCount: rowCount - fullCount, movers: split.movers}
   const savedWork = partial.rowCount * (k - split.movers.length) * (featureCount + 64)
   const savesLittle = savedWork < WORK_OF_A_ROUND_TRIP && fullCount > rowCount / 2
-  rows.blindCount = savesLittle ? BLIND_SEARCH_COUNT : 0
+  rows.blindCount = rows.streakLength = savesLittle ? Math.min(MAX_BLIND_SEARCHES, 2 * rows.streakLength || 1) : 0
   return [{first: 0, rowCount: fullCount}, ...(partial.movers.length ? [partial] : [])].filter(
     (some) => some.rowCount > 0,
   )
