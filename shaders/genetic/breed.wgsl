@@ -12,15 +12,11 @@
 //           7 data      read   the problem's constants
 // Shape     x counts the tiles of an island and y the islands, so the workgroups in flight draw parents from one or two
 //           islands, which the device's cache can hold. An invocation makes TURN_COUNT children, to spread the cost of
-//           the workgroup's tally and of a run's draws.
-
-struct Migrant {
-  // The one in which it joins. Generation 0 takes none.
-  generation: u32,
-  record: array<u32, RECORD_WORD_COUNT>,
-}
+//           the workgroup's tally and of a run's draws. Most tiles of a large island hold only children, and take a
+//           loop that asks for nothing else.
 
 struct Tables {
+  gap_steps: array<u32, 256>,
   gaps: array<u32, GENE_COUNT>,
   least: array<Gene, GENE_COUNT>,
   most: array<Gene, GENE_COUNT>,
@@ -64,35 +60,25 @@ fn start_stream(stream: u32) {
   start_draws(island.first_key, island.second_key, island.generation, stream);
 }
 
-// Writes the record at `index`, and returns its key.
-fn make_individual(index: u32) -> Key {
+fn start_individual(index: u32) {
   child_start = record_start(island_number, index);
   scratch_start = (island_number * CAPACITY + index) * SCRATCH_WORD_COUNT;
   start_stream(index);
-  if (island.generation == 0u) {
-    randomize();
-  } else if (island.is_restoring == 1u || is_elite(index)) {
-    for (var at = 0u; at < RECORD_WORD_COUNT; at++) {
-      children[child_start + at] = parents[child_start + at];
-    }
-    return key_at(index);
-  } else if (is_for_migrant(index)) {
-    for (var at = 0u; at < RECORD_WORD_COUNT; at++) {
-      children[child_start + at] = migrants[island_number].record[at];
-    }
-    let record = &migrants[island_number].record;
-    return key_of(i32(record[0]), i32(record[RECORD_WORD_COUNT - 1]));
-  } else {
-    let parent = select_parent(0u, index);
-    let mate = select_parent(1u, index);
-    //#each at WORD_COUNT
-    set_word(at, parent_word(parent, at));
-    //#end
-    if (draw() < CROSSOVER_THRESHOLD) {
-      cross_with(mate);
-    }
-    mutate();
+}
+
+fn make_child(index: u32) {
+  let parent = select_parent(0u, index);
+  let mate = select_parent(1u, index);
+  //#each at WORD_COUNT
+  set_word(at, parent_word(parent, at));
+  //#end
+  if (draw() < CROSSOVER_THRESHOLD) {
+    cross_with(mate);
   }
+  mutate();
+}
+
+fn score_and_save() -> Key {
   //#if IMPROVES
   improve(island.generation == 0u);
   //#end
@@ -107,26 +93,70 @@ fn make_individual(index: u32) -> Key {
   return key;
 }
 
+// Writes the record at `index`, and returns its key.
+fn make_individual(index: u32) -> Key {
+  start_individual(index);
+  if (island.generation == 0u) {
+    randomize();
+  } else if (island.is_restoring == 1u || is_elite(index)) {
+    for (var at = 0u; at < RECORD_WORD_COUNT; at++) {
+      children[child_start + at] = parents[child_start + at];
+    }
+    return key_at(index);
+  } else if (is_for_migrant(index)) {
+    for (var at = 0u; at < RECORD_WORD_COUNT; at++) {
+      children[child_start + at] = migrants[island_number].record[at];
+    }
+    let record = &migrants[island_number].record;
+    return key_of(i32(record[0]), i32(record[RECORD_WORD_COUNT - 1]));
+  } else {
+    make_child(index);
+  }
+  return score_and_save();
+}
+
+// One invocation's part of a tile.
+fn make_individuals(tile: u32, lane: u32) -> Tally {
+  const TILE_LENGTH = TURN_COUNT * LANE_COUNT;
+  let first = tile * TILE_LENGTH + lane;
+  let has_parents = island.generation > 0u && island.is_restoring == 0u;
+  var tally = empty_tally(first);
+  //#if HAS_PLAIN_TILES
+  if (has_parents && tile > 0u && tile < island.size / TILE_LENGTH && tile != island.best.index / TILE_LENGTH) {
+    draw_run(tile);
+    for (var turn = 0u; turn < TURN_COUNT; turn++) {
+      let index = first + turn * LANE_COUNT;
+      start_individual(index);
+      make_child(index);
+      tally = with_individual(tally, Rank(score_and_save(), index));
+    }
+    return tally;
+  }
+  //#end
+  for (var turn = 0u; turn < TURN_COUNT; turn++) {
+    let index = first + turn * LANE_COUNT;
+    if (index < island.size) {
+      if (has_parents && (turn == 0u || index % RUN_LENGTH < LANE_COUNT)) {
+        draw_run(index / RUN_LENGTH);
+      }
+      tally = with_individual(tally, Rank(make_individual(index), index));
+    }
+  }
+  return tally;
+}
+
 @compute @workgroup_size(LANE_COUNT)
 fn breed(@builtin(workgroup_id) tile: vec3u, @builtin(local_invocation_index) lane: u32) {
   // Every specialisation keeps the same bindings.
   _ = &tables;
   _ = &spare;
   stage_problem_data(lane, LANE_COUNT);
+  //#if HAS_GAP_STEPS
+  stage_gap_steps(lane);
+  //#end
   island_number = tile.y;
   island = islands[tile.y];
-  let has_parents = island.generation > 0u && island.is_restoring == 0u;
-  var tally = empty_tally();
-  for (var turn = 0u; turn < TURN_COUNT; turn++) {
-    let index = (tile.x * TURN_COUNT + turn) * LANE_COUNT + lane;
-    if (index < island.size) {
-      if (has_parents && (turn == 0u || index % RUN_LENGTH < LANE_COUNT)) {
-        draw_run(index / RUN_LENGTH);
-      }
-      tally = merge(tally, tally_of(Rank(make_individual(index), index)));
-    }
-  }
-  tally = merge_lanes(tally, lane);
+  let tally = merge_lanes(make_individuals(tile.x, lane), lane);
   if (lane == 0u) {
     tallies[tile.y * TILE_COUNT + tile.x] = tally;
   }

@@ -96,8 +96,20 @@ fn code(at: u32) -> u32 {
 }
 
 fn set_code(at: u32, value: u32) {
+  //#if IS_IN_REGISTERS
+  // Comparisons find the word sooner than a division.
+  var shift = at * GENE_BITS;
+  //#unroll w WORD_COUNT
+  shift -= select(0u, GENES_PER_WORD * GENE_BITS, ($w + 1 < WORD_COUNT) & (at >= ($w + 1) * GENES_PER_WORD));
+  //#end
+  //#unroll w WORD_COUNT
+  let is_in_$w = (at >= $w * GENES_PER_WORD) & (($w + 1 == WORD_COUNT) | (at < ($w + 1) * GENES_PER_WORD));
+  words[$w] = select(words[$w], (words[$w] & ~(CODE_MASK << shift)) | (value << shift), is_in_$w);
+  //#end
+  //#else
   let shift = at % GENES_PER_WORD * GENE_BITS;
   set_word(at / GENES_PER_WORD, (word(at / GENES_PER_WORD) & ~(CODE_MASK << shift)) | (value << shift));
+  //#end
 }
 
 fn swap_codes(one: u32, other: u32) {

@@ -27,12 +27,12 @@ fn draw() -> u32 {
 
 // It draws again only once, because an open loop here doubles the time of a generation on an H100.
 fn draw_below(limit: u32) -> u32 {
-  let drawn = draw();
-  var rest = drawn % limit;
-  if (drawn - rest > DRAW_LIMIT - limit) {
-    rest = draw() % limit;
+  var drawn = draw();
+  // The first test nearly always spares the second.
+  if (drawn > DRAW_LIMIT - limit && drawn >= DRAW_LIMIT - DRAW_LIMIT % limit) {
+    drawn = draw();
   }
-  return rest;
+  return drawn % limit;
 }
 
 fn draw_fraction() -> f32 {

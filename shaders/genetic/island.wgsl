@@ -58,6 +58,12 @@ struct Island {
   last_parent: Rank,
 }
 
+struct Migrant {
+  // The one in which it joins. Generation 0 takes none.
+  generation: u32,
+  record: array<u32, RECORD_WORD_COUNT>,
+}
+
 struct Tally {
   best: Rank,
   // Among the valid.
@@ -67,8 +73,9 @@ struct Tally {
   invalid_count: u32,
 }
 
-fn empty_tally() -> Tally {
-  return Tally(Rank(key_of(INVALID_HEAD, 0), 0xffffffffu), UNREACHABLE_HEAD, 0.0, 0u);
+// `first_index` is the best for as long as no individual is valid.
+fn empty_tally(first_index: u32) -> Tally {
+  return Tally(Rank(key_of(INVALID_HEAD, 0), first_index), UNREACHABLE_HEAD, 0.0, 0u);
 }
 
 // From a record's start.
@@ -100,10 +107,16 @@ fn ranks_with(one: Rank, last: Rank) -> bool {
   return beats(one.key, last.key) | (!beats(last.key, one.key) & (one.index <= last.index));
 }
 
-fn tally_of(one: Rank) -> Tally {
+// `one` lies after all that are in the tally.
+fn with_individual(tally: Tally, one: Rank) -> Tally {
+  var best = tally.best;
+  if (beats(one.key, best.key)) {
+    best = one;
+  }
   let is_valid = one.key.head != INVALID_HEAD;
+  let worst_head = min(tally.worst_head, select(UNREACHABLE_HEAD, one.key.head, is_valid));
   let merit = merit_of_head(select(0, one.key.head, is_valid));
-  return Tally(one, select(UNREACHABLE_HEAD, one.key.head, is_valid), merit * SUM_SCALE, u32(!is_valid));
+  return Tally(best, worst_head, tally.merit_sum + merit * SUM_SCALE, tally.invalid_count + u32(!is_valid));
 }
 
 fn merge(left: Tally, right: Tally) -> Tally {
@@ -111,22 +124,25 @@ fn merge(left: Tally, right: Tally) -> Tally {
   if (ranks_with(left.best, best)) {
     best = left.best;
   }
-  let worst_head = min(left.worst_head, right.worst_head);
-  return Tally(best, worst_head, left.merit_sum + right.merit_sum, left.invalid_count + right.invalid_count);
+  // The choice changes no sum. It keeps a driver from adding several merges' terms in another order.
+  let merit_sum = select(left.merit_sum + right.merit_sum, left.merit_sum, right.worst_head == UNREACHABLE_HEAD);
+  return Tally(best, min(left.worst_head, right.worst_head), merit_sum, left.invalid_count + right.invalid_count);
 }
 
 var<workgroup> lane_tallies: array<Tally, LANE_COUNT>;
 
-// The workgroup's tally, in lane 0. The tree is fixed, so the f32 sum is the same wherever the island lies.
+// The workgroup's tally, in lane 0. The tree is fixed, so the f32 sum is the same wherever the island lies. Two of its
+// levels share a barrier, so LANE_COUNT is a power of 4.
 fn merge_lanes(own: Tally, lane: u32) -> Tally {
   var tally = own;
-  for (var half = u32(LANE_COUNT) / 2u; half > 0u; half /= 2u) {
-    if (lane >= half && lane < 2u * half) {
+  for (var quarter = u32(LANE_COUNT) / 4u; quarter > 0u; quarter /= 4u) {
+    if (lane >= quarter && lane < 4u * quarter) {
       lane_tallies[lane] = tally;
     }
     workgroupBarrier();
-    if (lane < half) {
-      tally = merge(tally, lane_tallies[lane + half]);
+    if (lane < quarter) {
+      let odd = merge(lane_tallies[lane + quarter], lane_tallies[lane + 3u * quarter]);
+      tally = merge(merge(tally, lane_tallies[lane + 2u * quarter]), odd);
     }
   }
   return tally;

@@ -1,7 +1,7 @@
 // Mutates the child. Reference: mutate in assembly/genetic/operators.ts.
 //
-// Shape     One draw finds the next gene to mutate, by a search in a table of integers, so the cost follows the
-//           mutations and not the genome's length. A short table is written into the source.
+// Shape     One draw finds the next gene to mutate, in a table of integers, so the cost follows the mutations and not
+//           the genome's length. Where the draw's first byte leaves only two gaps, one look does in place of a search.
 
 //#if MOVES_GENES
 fn mutate() {
@@ -17,24 +17,35 @@ fn mutate() {
   //#end
 }
 //#else
+//#if HAS_GAP_STEPS
+// As gapSteps in src/algorithms/genetic/draws.ts.
+var<workgroup> gap_steps: array<u32, 256>;
+
+fn stage_gap_steps(lane: u32) {
+  for (var at = lane; at < 256u; at += LANE_COUNT) {
+    gap_steps[at] = tables.gap_steps[at];
+  }
+  workgroupBarrier();
+}
+
+fn draw_gap() -> u32 {
+  let bits = draw_bits();
+  return (gap_steps[bits >> 24u] - bits) >> 24u;
+}
+//#else
 fn draw_gap() -> u32 {
   let drawn = draw();
-  var gap = 0u;
-  //#if HAS_GAP_CONSTANTS
-  //#unroll k GENE_COUNT
-  gap += u32(drawn < GAP_$k);
-  //#end
-  //#else
   if (drawn < tables.gaps[GENE_COUNT - 1]) {
     return GENE_COUNT;
   }
+  var gap = 0u;
   for (var power = 0u; power < GAP_SEARCH_DEPTH; power++) {
     let further = gap + (1u << (GAP_SEARCH_DEPTH - 1u - power));
     gap = select(gap, further, drawn < tables.gaps[min(further, GENE_COUNT) - 1u]);
   }
-  //#end
   return gap;
 }
+//#end
 
 fn mutate() {
   for (var at = draw_gap(); at < GENE_COUNT; at += 1u + draw_gap()) {

@@ -1,13 +1,20 @@
 // Closes a generation: merges an island's tallies, logs its statistics and keeps its champion.
 // Reference: Island.close in src/algorithms/genetic/reference.ts.
 //
-// Bindings  0 islands           write    Island[island]
-//           1 records           read     the generation just made
-//           2 tallies           read     Tally[island][TILE_COUNT]
-//           3 champions         write    u32[island][RECORD_WORD_COUNT]
-//           4 statistics        write    Statistics[generation − first_generation][island]
-//           5 first_generation  uniform  of this pass
+// Bindings  0 islands     write    Island[island]
+//           1 records     read     the generation just made
+//           2 tallies     read     Tally[island][TILE_COUNT]
+//           3 champions   write    u32[1 + migration][island][RECORD_WORD_COUNT]: now, and at each migration of the pass
+//           4 statistics  write    Statistics[generation − first_generation][island]
+//           5 params      uniform
+//           6 migrants    write    Migrant[island]. One that has joined still tells what was sent last
 // Shape     One workgroup an island. It counts the generation on, so a pass is the same dispatches over and over.
+
+struct Params {
+  first_generation: u32,
+  // 0 unless the whole ring of islands is here, and migrates without the combiner.
+  migration_interval: u32,
+}
 
 struct Statistics {
   best_head: i32,
@@ -21,7 +28,29 @@ struct Statistics {
 @group(0) @binding(2) var<storage, read> tallies: array<Tally>;
 @group(0) @binding(3) var<storage, read_write> champions: array<u32>;
 @group(0) @binding(4) var<storage, read_write> statistics: array<Statistics>;
-@group(0) @binding(5) var<uniform> first_generation: u32;
+@group(0) @binding(5) var<uniform> params: Params;
+@group(0) @binding(6) var<storage, read_write> migrants: array<Migrant>;
+
+fn champion_key(start: u32) -> Key {
+  return key_of(i32(champions[start]), i32(champions[start + REST_OFFSET]));
+}
+
+// Reference: Course.migrantTo in src/algorithms/genetic/course.ts.
+fn send_champion(sender: u32, island_count: u32, generation: u32) {
+  let champion = sender * RECORD_WORD_COUNT;
+  let migration = generation / params.migration_interval - params.first_generation / params.migration_interval;
+  let migrant = &migrants[(sender + 1u) % island_count];
+  let is_new = beats(champion_key(champion), key_of(i32(migrant.record[0]), i32(migrant.record[REST_OFFSET])));
+  for (var at = 0u; at < RECORD_WORD_COUNT; at++) {
+    champions[migration * island_count * RECORD_WORD_COUNT + champion + at] = champions[champion + at];
+    if (is_new) {
+      migrant.record[at] = champions[champion + at];
+    }
+  }
+  if (is_new) {
+    migrant.generation = generation;
+  }
+}
 
 @compute @workgroup_size(LANE_COUNT)
 fn summarize(
@@ -30,7 +59,7 @@ fn summarize(
   @builtin(local_invocation_index) lane: u32,
 ) {
   let island_number = place.x;
-  var tally = empty_tally();
+  var tally = empty_tally(0xffffffffu);
   for (var tile = lane; tile < TILE_COUNT; tile += LANE_COUNT) {
     tally = merge(tally, tallies[island_number * TILE_COUNT + tile]);
   }
@@ -46,16 +75,18 @@ fn summarize(
     return;
   }
   let mean_merit = tally.merit_sum / (f32(max(1u, island.size - tally.invalid_count)) * SUM_SCALE);
-  let slot = (island.generation - first_generation) * grid.x + island_number;
+  let slot = (island.generation - params.first_generation) * grid.x + island_number;
   statistics[slot] = Statistics(tally.best.key.head, mean_merit, tally.invalid_count, rest_of(tally.best.key));
   island.generation++;
 
   let champion = island_number * RECORD_WORD_COUNT;
-  let champion_key = key_of(i32(champions[champion]), i32(champions[champion + RECORD_WORD_COUNT - 1]));
-  if (beats(tally.best.key, champion_key) && beats(key_of(STOP_HEAD, STOP_REST), champion_key)) {
+  if (beats(tally.best.key, champion_key(champion)) && beats(key_of(STOP_HEAD, STOP_REST), champion_key(champion))) {
     let best = record_start(island_number, tally.best.index);
     for (var at = 0u; at < RECORD_WORD_COUNT; at++) {
       champions[champion + at] = records[best + at];
     }
+  }
+  if (params.migration_interval > 0u && island.generation % params.migration_interval == 0u) {
+    send_champion(island_number, grid.x, island.generation);
   }
 }

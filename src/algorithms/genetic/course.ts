@@ -87,9 +87,15 @@ export class Course {
     const {state, setup} = this
     const reports = unordered.toSorted((left, right) => left.island - right.island)
     const generationCount = reports[0].statistics.length / STATISTIC_COUNT
-    if (generationCount > 0) this.recordMigrations()
-    for (const {island, champion} of reports) if (champion) this.champions[island] = champion
+    let migrationCount = 0
     for (let step = 0; step < generationCount && !this.finalChampion; step++) {
+      if (step === 0 || this.next % setup.migrationInterval === 0) {
+        this.recordMigrations()
+        for (const {island, champion = this.champions[island], earlierChampions} of reports) {
+          this.champions[island] = earlierChampions?.[migrationCount] ?? champion
+        }
+        migrationCount++
+      }
       const bestIsland = this.recordGeneration(reports, step * STATISTIC_COUNT)
       if (this.bestMerit >= setup.stopMerit) this.finalChampion = this.champions[bestIsland]
     }

@@ -31,6 +31,26 @@ export function gapThresholds(rate: number, geneCount: number): Uint32Array {
   })
 }
 
+export const GAP_STEP_COUNT = 256
+
+/**
+ * The gaps by the first byte of a draw's 32 bits: an entry less those bits has the gap as its own first byte. Undefined
+ * where two thresholds share a first byte, or a gap may not fit one.
+ */
+export function gapSteps(rate: number, geneCount: number): Uint32Array | undefined {
+  if (geneCount >= GAP_STEP_COUNT) return undefined
+  const width = 2 ** 32 / GAP_STEP_COUNT
+  const thresholds = Array.from(gapThresholds(rate, geneCount), (threshold) => 2 * threshold)
+  const steps = new Uint32Array(GAP_STEP_COUNT)
+  for (const step of steps.keys()) {
+    const above = thresholds.filter((threshold) => threshold > step * width)
+    const within = above.filter((threshold) => threshold < (step + 1) * width)
+    if (within.length > 1) return undefined
+    steps[step] = (above.length - within.length + 1) * width + (within[0] ?? step * width) - 1
+  }
+  return steps
+}
+
 /** One individual's draws. With 64 bits of state, ten million individuals do not walk over each other's numbers. */
 export class Draws {
   private counter = 0

@@ -7,6 +7,7 @@ import {
   type IslandOutcome,
   type IslandReport,
   LONGEST_PASS,
+  type Ring,
   type Setup,
   type Snapshot,
 } from './kernel.ts'
@@ -15,7 +16,7 @@ import {
 export interface IslandGroup {
   readonly islands: readonly number[]
   readonly layout: Layout
-  advance(from: number, to: number, migrants: (Int32Array | undefined)[]): Promise<IslandOutcome[]>
+  advance(from: number, to: number, migrants: (Int32Array | undefined)[], ring?: Ring): Promise<IslandOutcome[]>
   snapshot(): Promise<Snapshot[]>
 }
 
@@ -47,18 +48,18 @@ export class HeldIslands {
   }
 
   async evolve(parameters: EvolveParameters): Promise<IslandReport[]> {
-    const {from, to, wantsSnapshots} = parameters.shared
+    const {from, to, ring, wantsSnapshots} = parameters.shared
     const owns = new Map(parameters.units.map(({id, own}) => [id, own]))
     await this.admit(parameters, owns)
     const reports: IslandReport[] = []
     // After a lost host, a call may name only the islands that have just arrived.
     for (const group of this.groups.filter(({islands}) => islands.some((island) => owns.has(island)))) {
       const migrants = group.islands.map((island) => owns.get(island)?.migrant)
-      const outcomes = await group.advance(from, to, migrants)
+      const outcomes = await group.advance(from, to, migrants, ring)
       const snapshots = wantsSnapshots ? await group.snapshot() : []
       for (const [at, island] of group.islands.entries()) {
-        const {statistics, champion} = outcomes[at]
-        const report: IslandReport = {island, statistics}
+        const {champion, ...outcome} = outcomes[at]
+        const report: IslandReport = {island, ...outcome}
         if (readMerit(group.layout, champion) !== owns.get(island)?.knownMerit) report.champion = champion
         if (wantsSnapshots) report.snapshot = snapshots[at]
         reports.push(report)

@@ -43,9 +43,10 @@ class IslandSearch implements Search {
 
   advance(end: number): Promise<void> {
     const from = this.course.next
-    const {migrationInterval, islands} = this.setup
+    const {migrationInterval, islands, machineCount} = this.setup
     const migration = islands > 1 ? (Math.floor(from / migrationInterval) + 1) * migrationInterval : Infinity
-    return this.pass({from, to: Math.min(end, migration)})
+    const ring = end > migration && machineCount === 1 && {end, sentMerits: this.course.state.sentMerits}
+    return this.pass({from, to: Math.min(end, migration), ...(ring && {ring})})
   }
 
   async snapshot(): Promise<CourseState> {

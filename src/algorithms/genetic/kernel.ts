@@ -78,10 +78,19 @@ export interface Arrival {
 /** The most generations in one pass. */
 export const LONGEST_PASS = 256
 
+/** Lets a device that holds every island go on past `to` and migrate by itself, which saves a round trip each time. */
+export interface Ring {
+  /** It makes generations up to this one − 1, or fewer. */
+  end: number
+  /** As in `CourseState`. */
+  sentMerits: number[]
+}
+
 /** Makes generations `from` to `to` − 1. Generation 0 is drawn at random. */
 export interface EvolveShared {
   from: number
   to: number
+  ring?: Ring
   setup?: Setup
   wantsSnapshots?: boolean
 }
@@ -100,11 +109,12 @@ export interface IslandOutcome {
   /** For each generation: the best key's head, the f32 bits of the valid merits' mean, the count of invalid ones, and the rest. */
   statistics: Int32Array
   champion: Int32Array
+  /** The champion at each migration that a `Ring` went past. */
+  earlierChampions?: Int32Array[]
 }
 
-export interface IslandReport {
+export interface IslandReport extends Omit<IslandOutcome, 'champion'> {
   island: number
-  statistics: Int32Array
   /** Only when it is new. */
   champion?: Int32Array
   snapshot?: Snapshot

@@ -1,7 +1,10 @@
 import {existsSync, readFileSync} from 'node:fs'
-import {describe, expect, it} from 'vitest'
+import {describe, expect, it, onTestFinished} from 'vitest'
+import {planIslands} from '../../../src/algorithms/genetic/island-search.ts'
+import {knapsackTask} from '../../../src/algorithms/genetic/problems/knapsack.ts'
 import {textTask} from '../../../src/algorithms/genetic/problems/text.ts'
 import {tourTask} from '../../../src/algorithms/genetic/problems/tour.ts'
+import {resolveSettings} from '../../../src/algorithms/genetic/settings.ts'
 import {solve} from '../../../src/algorithms/genetic/solve.ts'
 import {decode, encode} from '../../../src/core/codec.ts'
 import {hashKeys} from '../../../src/core/random.ts'
@@ -118,6 +121,39 @@ describe.each(['cpu', 'webgpu'])('three workers on %s', (backend) => {
   it('send far less than one population in a whole run', async () => {
     const {sentBytes} = await evolve({population: 50_000, generations: 8})
     expect(sentBytes).toBeLessThan(50_000)
+  })
+})
+
+describe('a device that holds every island', () => {
+  needsBackend('webgpu')
+
+  async function search(backend, task, tuning) {
+    const {breeding, stopping} = resolveSettings(task, {population: 45, islands: 5, ...tuning}, new Run())
+    const plan = planIslands(task, breeding, stopping)
+    const fleet = fleetOf({backend}, async () => ({members: [new Member({host: 'local'}, workerService())]}), 1)
+    onTestFinished(() => fleet.close())
+    const islands = plan.open(await fleet.place(plan.unitCount, 0, new Run()), undefined, 1)
+    let passCount = 0
+    for (const end of [7, 9, 12, 60]) {
+      for (; islands.standing().next < end && !islands.standing().hasReachedGoal; passCount++)
+        await islands.advance(end)
+    }
+    return {passCount, course: [islands.standing(), islands.bestGenes(), islands.history().best]}
+  }
+
+  const items = {
+    values: range(60).map((at) => 1e13 + hashKeys(at)),
+    weights: range(60).map((at) => 9 + at),
+    capacity: 999,
+  }
+  it.each([
+    ['a text', () => textTask(TARGET), {migrationInterval: 3}],
+    ['a text until its goal', () => textTask(TARGET), {migrationInterval: 1, stopFitness: 15}],
+    ['wide keys', () => knapsackTask(items), {migrationInterval: 2}],
+  ])('migrates as the combiner would, in fewer passes, for %s', async (_, task, tuning) => {
+    const [found, wanted] = [await search('webgpu', task(), tuning), await search('cpu', task(), tuning)]
+    expect(found.course).toEqual(wanted.course)
+    expect(2 * found.passCount).toBeLessThan(wanted.passCount)
   })
 })
 

@@ -57,6 +57,8 @@ describe.each(['webgpu', 'gpujs'])('%s against the reference', (backend) => {
       {selection: 'truncation', crossover: 'two-point', elite: 5},
     ],
     ['islands of several turns an invocation', () => textTask('HELLO'), {population: 140_003, islands: 2, elite: 2}],
+    ['tiles that hold only children', () => textTask('HELLO WORLD'), {population: 133_001, islands: 1}],
+    ['mutations too rare for one look at a table', () => textTask('HELLO WORLD'), {mutationRate: 0.002}],
     [
       'one gene',
       () => weightedSumProblem(integers(1, -3, 3), 'minimize'),

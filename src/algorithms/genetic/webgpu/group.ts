@@ -8,17 +8,21 @@ import {
   islandSize,
   LONGEST_PASS,
   parentCount,
+  type Ring,
   type Setup,
   type Snapshot,
   STATISTIC_COUNT,
 } from '../kernel.ts'
-import {INVALID_HEAD} from '../ranking.ts'
+import {headOf, INVALID_HEAD, restOf} from '../ranking.ts'
 import type {IslandGroup, Newcomer} from '../held-islands.ts'
 import type {Program, Shape} from './program.ts'
 
 // The sizes of the structs in island.wgsl. The tests against the reference fail if they drift.
 const islandWordCount = ({isWide}: Shape): number => (isWide ? 16 : 13)
 const tallyBytes = ({isWide}: Shape): number => (isWide ? 24 : 20)
+
+/** A pass keeps the champions of each migration that it reaches. */
+const MOST_MIGRATIONS = 15
 
 /** What the groups of a worker share. */
 export interface Plan {
@@ -46,14 +50,16 @@ export class DeviceGroup implements IslandGroup {
   private readonly migrants: GPUBuffer
   private readonly champions: GPUBuffer
   private readonly statistics: GPUBuffer
-  private readonly firstGeneration: GPUBuffer
+  private readonly parameters: GPUBuffer
+  /** In one pass. 0 unless the whole ring is here. */
+  private readonly mostMigrations: number
   /** By the buffer that holds the parents. */
   private readonly steps: Step[]
   private current = 0
 
   constructor(chunk: GpuChunk, plan: Plan, islands: number[]) {
     const {gpu} = chunk
-    const {shape, program, tables, data} = plan
+    const {setup, shape, program, tables, data} = plan
     const count = islands.length
     this.islands = islands
     this.layout = shape
@@ -62,14 +68,16 @@ export class DeviceGroup implements IslandGroup {
     this.records = [0, 1].map(() => chunk.buffer('population', count * this.islandBytes))
     this.states = chunk.buffer('islands', count * islandWordCount(shape) * 4)
     this.migrants = chunk.buffer('migrants', count * (1 + shape.recordWordCount) * 4)
-    this.champions = chunk.buffer('champions', count * shape.recordWordCount * 4)
+    const isRing = count === setup.islands && islands.every((island, at) => island === at)
+    this.mostMigrations = isRing && count > 1 ? Math.min(MOST_MIGRATIONS, shape.capacity - 1) : 0
+    this.champions = chunk.buffer('champions', (1 + this.mostMigrations) * count * shape.recordWordCount * 4)
     this.statistics = chunk.buffer('statistics', count * LONGEST_PASS * STATISTIC_COUNT * 4)
-    this.firstGeneration = chunk.buffer('first generation', 4)
+    this.parameters = chunk.buffer('parameters', 8)
     const tallies = chunk.buffer('tallies', count * shape.tileCount * tallyBytes(shape))
     const spare = chunk.buffer('scratch', shape.isInPlace ? count * shape.capacity * shape.scratchWordCount * 4 : 0)
     this.steps = this.records.map((parents, side) => {
       const children = this.records[1 - side]
-      const closing = [this.states, children, tallies, this.champions, this.statistics, this.firstGeneration]
+      const closing = [this.states, children, tallies, this.champions, this.statistics, this.parameters, this.migrants]
       return {
         breed: gpu.bind(program.breed, [this.states, parents, children, tallies, this.migrants, tables, spare, data]),
         summarize: gpu.bind(program.summarize, closing),
@@ -99,30 +107,38 @@ export class DeviceGroup implements IslandGroup {
     if (newcomers[0].snapshot) await this.steppedBy(1).finish()
   }
 
-  async advance(from: number, to: number, migrants: (Int32Array | undefined)[]): Promise<IslandOutcome[]> {
-    const {recordWordCount} = this.plan.shape
+  async advance(from: number, to: number, migrants: (Int32Array | undefined)[], ring?: Ring): Promise<IslandOutcome[]> {
+    const {setup, shape} = this.plan
+    const {migrationInterval} = setup
     const count = this.islands.length
-    this.chunk.gpu.write(this.firstGeneration, Uint32Array.of(from))
-    if (migrants.some(Boolean)) this.sendMigrants(from, migrants)
+    const roundOf = (generation: number): number => Math.floor(generation / migrationInterval)
+    const end = Math.max(to, Math.min(ring?.end ?? to, (roundOf(from) + this.mostMigrations) * migrationInterval))
+    const passedCount = end > to ? roundOf(end - 1) - roundOf(from) : 0
+    this.chunk.gpu.write(this.parameters, Uint32Array.of(from, end > to ? migrationInterval : 0))
+    if (end > to || migrants.some(Boolean)) this.sendMigrants(from, migrants, ring)
     // Encoding a generation takes 30 µs, so the device starts on the first few while the rest are encoded.
     const early: Promise<unknown>[] = []
-    let left = to - from
-    for (let step = 1; step < left && this.plan.shape.turnCount > 1; left -= step, step *= 4) {
+    let left = end - from
+    for (let step = shape.turnCount > 1 ? 2 : 16; step < left; left -= step, step *= 2) {
       early.push(awaitedLater(this.steppedBy(step).finish()))
     }
     const buffers = await this.steppedBy(left).finish(
-      {buffer: this.statistics, bytes: (to - from) * count * STATISTIC_COUNT * 4},
-      {buffer: this.champions, bytes: count * recordWordCount * 4},
+      {buffer: this.statistics, bytes: (end - from) * count * STATISTIC_COUNT * 4},
+      {buffer: this.champions, bytes: (1 + passedCount) * count * shape.recordWordCount * 4},
     )
     await Promise.all(early)
     const [byGeneration, champions] = buffers.map((buffer) => new Int32Array(buffer))
     return this.islands.map((_, at) => {
-      const statistics = new Int32Array((to - from) * STATISTIC_COUNT)
+      const statistics = new Int32Array((end - from) * STATISTIC_COUNT)
       for (let index = 0; index < statistics.length; index++) {
         const step = Math.floor(index / STATISTIC_COUNT)
         statistics[index] = byGeneration[(step * count + at) * STATISTIC_COUNT + (index % STATISTIC_COUNT)]
       }
-      return {statistics, champion: champions.slice(at * recordWordCount, (at + 1) * recordWordCount)}
+      const [champion, ...earlierChampions] = Array.from({length: 1 + passedCount}, (_, slot) => {
+        const start = (slot * count + at) * shape.recordWordCount
+        return champions.slice(start, start + shape.recordWordCount)
+      })
+      return {statistics, champion, ...(passedCount > 0 && {earlierChampions})}
     })
   }
 
@@ -144,13 +160,19 @@ export class DeviceGroup implements IslandGroup {
     return snapshots
   }
 
-  private sendMigrants(generation: number, migrants: (Int32Array | undefined)[]): void {
+  private sendMigrants(generation: number, migrants: (Int32Array | undefined)[], ring?: Ring): void {
     const stride = 1 + this.plan.shape.recordWordCount
     const words = new Int32Array(migrants.length * stride)
     for (const [at, record] of migrants.entries()) {
-      if (!record) continue
-      words[at * stride] = generation
-      words.set(record, at * stride + 1)
+      if (record) {
+        words[at * stride] = generation
+        words.set(record, at * stride + 1)
+      } else if (ring) {
+        // Only the key of what the island before sent last.
+        const merit = ring.sentMerits.at(at - 1) as number
+        words[(at + 1) * stride - 1] = restOf(merit)
+        words[at * stride + 1] = headOf(merit)
+      }
     }
     this.chunk.gpu.write(this.migrants, words)
   }

@@ -4,7 +4,7 @@ import type {GpuChunk} from '../../../backends/webgpu/chunk.ts'
 import {passKernel} from '../../../core/backend.ts'
 import {UserError} from '../../../core/errors.ts'
 import {abbreviated} from '../../../core/terminal-text.ts'
-import {gapThresholds} from '../draws.ts'
+import {GAP_STEP_COUNT, gapSteps, gapThresholds} from '../draws.ts'
 import {evolvePass, LONGEST_PASS, type Setup, STATISTIC_COUNT} from '../kernel.ts'
 import {populationTooLarge} from '../memory.ts'
 import {HeldIslands, type IslandGroup, type Newcomer} from '../held-islands.ts'
@@ -14,11 +14,15 @@ import {compileProgram, type Shape, shapeOf} from './program.ts'
 
 /** As `Tables` in breed.wgsl. */
 function tableWords({genome, mutationRate}: Setup): Uint32Array {
-  const words = new Uint32Array(3 * genome.length)
-  words.set(gapThresholds(mutationRate, genome.length))
+  const words = new Uint32Array(GAP_STEP_COUNT + 3 * genome.length)
+  words.set(gapSteps(mutationRate, genome.length) ?? [])
+  words.set(gapThresholds(mutationRate, genome.length), GAP_STEP_COUNT)
   if ('min' in genome) {
     for (const [at, bounds] of [genome.min, genome.max].entries()) {
-      words.set(new Uint32Array(bounds.buffer, bounds.byteOffset, bounds.length), (1 + at) * genome.length)
+      words.set(
+        new Uint32Array(bounds.buffer, bounds.byteOffset, bounds.length),
+        GAP_STEP_COUNT + (1 + at) * genome.length,
+      )
     }
   }
   return words

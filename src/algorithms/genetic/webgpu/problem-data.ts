@@ -9,7 +9,7 @@ export interface DeviceData {
 
 const UNIFORM_BYTES = 65_536
 /** Left for the kernel's own use of workgroup memory. */
-const KERNEL_WORKGROUP_BYTES = 6144
+const KERNEL_WORKGROUP_BYTES = 7168
 
 interface Field {
   name: string

@@ -13,7 +13,7 @@ import {type Gpu, ShaderError} from '../../../backends/webgpu/gpu.ts'
 import {type Constants, specialize} from '../../../backends/webgpu/wgsl.ts'
 import {userFault} from '../../../primitives/user-code/module.ts'
 import {blameWgsl, joinWgsl} from '../../../primitives/user-code/wgsl.ts'
-import {gapThresholds, thresholdOf} from '../draws.ts'
+import {gapSteps, thresholdOf} from '../draws.ts'
 import {codeCount, type Layout, layoutOf} from '../genome.ts'
 import {islandSize, runLengthOf, type Setup} from '../kernel.ts'
 import {
@@ -49,7 +49,6 @@ export interface Program {
 
 const MOST_REGISTER_WORDS = 4
 const MOST_PRIVATE_WORDS = 256
-const MOST_GAP_CONSTANTS = 16
 const MOST_TILES = 65_535
 /** An island of this size fills a device even with several children an invocation. */
 const LARGE_ISLAND = 2 ** 16
@@ -86,15 +85,11 @@ function islandConstants(setup: Setup, shape: Shape): Constants {
   }
 }
 
-function gapConstants({genome: {length}, mutationRate}: Setup): Constants {
-  if (length > MOST_GAP_CONSTANTS) return {HAS_GAP_CONSTANTS: false, GAP_SEARCH_DEPTH: 32 - Math.clz32(length)}
-  const gaps = Array.from(gapThresholds(mutationRate, length), (threshold, at) => [`GAP_${at}`, threshold])
-  return {HAS_GAP_CONSTANTS: true, ...Object.fromEntries(gaps)}
-}
-
 function breedConstants(setup: Setup, shape: Shape, problem: DeviceProblem): Constants {
   const {genome} = setup
   const entrantCount = setup.selection === 'tournament' ? setup.tournamentSize : 1
+  const isInRegisters = shape.wordCount <= MOST_REGISTER_WORDS
+  const isTileOneRun = shape.turnCount > 1 && runLengthOf(setup) === shape.turnCount * shape.laneCount
   return {
     ...islandConstants(setup, shape),
     ...problem.constants,
@@ -108,7 +103,9 @@ function breedConstants(setup: Setup, shape: Shape, problem: DeviceProblem): Con
     MARK_WORD_COUNT: shape.markWordCount,
     SCRATCH_WORD_COUNT: shape.scratchWordCount,
     IS_IN_PLACE: shape.isInPlace,
-    IS_IN_REGISTERS: shape.wordCount <= MOST_REGISTER_WORDS,
+    IS_IN_REGISTERS: isInRegisters,
+    // A second copy of the problem's code pays only where a child is quickly made.
+    HAS_PLAIN_TILES: isTileOneRun && isInRegisters && setup.elite <= 1 && !problem.improves,
     IS_REAL: genome.type === 'reals',
     IS_INTEGER: genome.type === 'integers',
     IS_PERMUTATION: genome.type === 'permutation',
@@ -124,7 +121,8 @@ function breedConstants(setup: Setup, shape: Shape, problem: DeviceProblem): Con
     MOVES_GENES: movesGenes(setup.mutation),
     MUTATION_THRESHOLD: thresholdOf(setup.mutationRate),
     MUTATION_SCALE: setup.mutationScale,
-    ...gapConstants(setup),
+    HAS_GAP_STEPS: !movesGenes(setup.mutation) && gapSteps(setup.mutationRate, genome.length) !== undefined,
+    GAP_SEARCH_DEPTH: 32 - Math.clz32(genome.length),
   }
 }
 
