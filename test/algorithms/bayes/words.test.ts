@@ -1,7 +1,9 @@
 import {readFileSync} from 'node:fs'
-import {describe, expect, it} from 'vitest'
+import {describe, expect, it, onTestFinished, vi} from 'vitest'
 import {evaluateBayes, trainBayes} from '../../../src/algorithms/bayes/library.ts'
 import {loadBayesModel} from '../../../src/algorithms/bayes/model-format.ts'
+import {ComputeThread} from '../../../src/backends/cpu/thread.ts'
+import {sumOf} from '../../../src/core/numbers.ts'
 import {repositoryPath} from '../../support/cli.ts'
 import {needsPython, needsSharedData, sharedPath} from '../../support/needs.ts'
 import {python} from '../../support/python.ts'
@@ -68,6 +70,18 @@ print(json.dumps({"counts": [{word: count for word, count in zip(names, own) if 
 })
 
 describe('words', () => {
+  it('of several blocks are counted on threads, and give the same model on workers', async () => {
+    const lines = Array.from({length: 5000}, (_, row) => `${`w${row % 701} `.repeat(40)}own${row},c${row % 3}\n`)
+    const path = file(`text,y\n${lines.join('')}`)
+    const opened = vi.spyOn(ComputeThread.prototype, 'openChunk')
+    onTestFinished(() => opened.mockRestore())
+    const {model} = await trainBayes(path, {text: 'text', backend: 'cpu'})
+    expect(opened).toHaveBeenCalled()
+    expect(model.features[0].words).toHaveLength(5701)
+    expect(sumOf(model.features[0].counts.flat())).toBe(5000 * 41)
+    expect((await trainBayes(path, {text: 'text', backend: 'cpu', workers: 2})).model).toEqual(model)
+  })
+
   it('are the same however Unicode composes a letter', async () => {
     const {model} = await train('text,y\nnai\u0308ve,a\nNAÏVE,b\n', {text: 'text', header: true})
     expect(model.features[0].words).toEqual(['naïve'])
