@@ -1,6 +1,6 @@
 // Whole commands with steps: orders grouped by customer, what steps on single rows add, spilling, and the network.
 import {execFile} from 'node:child_process'
-import {rmSync, statSync} from 'node:fs'
+import {existsSync, statSync} from 'node:fs'
 import {availableParallelism} from 'node:os'
 import {join} from 'node:path'
 import {promisify} from 'node:util'
@@ -21,6 +21,7 @@ const GROUPING = [
 const SEGMENTS = ['--standardize', '-k', '8']
 
 async function writeOrders(path: string, rowCount: number, customerCount: number): Promise<string> {
+  if (existsSync(path)) return path
   const database = await connect({threads: availableParallelism()})
   const orders = `SELECT range AS order_id, hash(range) % ${customerCount} AS customer_id,
     DATE '2024-01-01' + (hash(range, 1) % 365)::INTEGER AS day, 1 + hash(range, 2) % 9 AS quantity,
@@ -28,6 +29,19 @@ async function writeOrders(path: string, rowCount: number, customerCount: number
   await database.run(`SET preserve_insertion_order = false; COPY (${orders}) TO ${sqlText(path)}`)
   database.close()
   return path
+}
+
+const sizesOf = (quick: boolean): {rowCount: number; customerCount: number} =>
+  quick ? {rowCount: 1e6, customerCount: 33_000} : {rowCount: 30e6, customerCount: 1e6}
+
+function ordersIn(folder: string, quick: boolean, factor = 1): Promise<string> {
+  const {rowCount, customerCount} = sizesOf(quick)
+  return writeOrders(join(folder, `orders-${factor}.csv`), rowCount, factor * customerCount)
+}
+
+function blobsIn(folder: string, quick: boolean): string {
+  const path = join(folder, 'blobs-1g.csv')
+  return existsSync(path) ? path : writeBlobs(path, quick ? 3e7 : 1e9)
 }
 
 const stepTimesOf = (report?: KMeansReport): string =>
@@ -54,23 +68,21 @@ function printer(
 }
 
 async function orders(folder: string, {quick, wants, wantsPeer}: BenchOptions): Promise<void> {
-  const [rowCount, customerCount, runCount] = [quick ? 1e6 : 30e6, quick ? 33_000 : 1e6, runCountOf(quick)]
-  const path = await writeOrders(join(folder, 'orders.csv'), rowCount, customerCount)
+  const [{rowCount, customerCount}, runCount] = [sizesOf(quick), runCountOf(quick)]
+  const path = await ordersIn(folder, quick)
   const time = printer(
     `${rowCount / 1e6}M orders (${figure(statSync(path).size / 1e9)} GB of CSV), filtered and grouped, then k-means`,
   )
   const {ms, report} = time(`${customerCount} customers`, runCount, [path, ...GROUPING, ...SEGMENTS])
   if (wantsPeer('pyarrow')) {
-    type Answer = {ms: number; groups: number; spend: number}
+    type Answer = {ms: number; groups: number; kept: number}
     const peer = await withPeers((peers) => peers.ask<Answer>('steps_pyarrow.group_orders', {path, runs: runCount}))
-    const spend = report.sizes.reduce((sum, size, cluster) => sum + size * report.centroids[cluster][1], 0)
     if (!isAbsent(peer))
-      check(peer.groups === report.rows && Math.abs(spend / peer.spend - 1) < 1e-4, 'the groups differ')
+      check(peer.groups === report.rows && peer.kept === report.steps[0].rowsOut, 'the groups differ')
     console.log(`| pyarrow reads, filters and groups alone, in ms | | ${versus(peer, ms)} | | | | |`)
   }
-  rmSync(path)
   if (!wants('spill')) return
-  const many = await writeOrders(join(folder, 'many.csv'), rowCount, 10 * customerCount)
+  const many = await ordersIn(folder, quick, 10)
   const limit = quick ? '64MB' : '512MB'
   time(
     `${10 * customerCount} customers, --step-memory ${limit}`,
@@ -78,11 +90,10 @@ async function orders(folder: string, {quick, wants, wantsPeer}: BenchOptions): 
     [many, ...GROUPING, ...SEGMENTS, '--step-memory', limit],
     ms,
   )
-  rmSync(many)
 }
 
 function rowSteps(folder: string, {quick}: BenchOptions): void {
-  const path = writeBlobs(join(folder, 'blobs.csv'), quick ? 3e7 : 1e9)
+  const path = blobsIn(folder, quick)
   const time = printer(`Steps on single rows of ${figure(statSync(path).size / 1e9)} GB of CSV, 32 columns`)
   // As many iterations for both, so that only the steps differ.
   const job = [path, '-k', '23', '--max-iter', '10', '--tol', '0']
@@ -90,7 +101,6 @@ function rowSteps(folder: string, {quick}: BenchOptions): void {
   const steps = ['--where', 'x1 > -9', ...derives.flatMap((text) => ['--derive', text])]
   const {ms} = time('plain', runCountOf(quick), job)
   time('--where and three --derives', runCountOf(quick), [...job, ...steps], ms)
-  rmSync(path)
 }
 
 async function network(folder: string, {quick}: BenchOptions): Promise<void> {
@@ -131,7 +141,13 @@ async function network(folder: string, {quick}: BenchOptions): Promise<void> {
 }
 
 export const stepBenchmarks = (options: BenchOptions): Promise<void> =>
-  withScratchFolder(async (folder) => {
+  withScratchFolder(async (scratch) => {
+    const {quick} = options
+    const folder = (!quick && process.env.GPUMINE_BENCH_DATA) || scratch
+    if (options.wants('inputs')) {
+      await Promise.all([ordersIn(folder, quick), ordersIn(folder, quick, 10)])
+      blobsIn(folder, quick)
+    }
     if (options.wants('orders') || options.wants('spill')) await orders(folder, options)
     if (options.wants('rows')) rowSteps(folder, options)
     if (options.wants('network')) await network(folder, options)

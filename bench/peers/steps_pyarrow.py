@@ -19,4 +19,4 @@ def group_orders(path, runs):
         kept = orders.filter(pc.field("amount") > 5)
         groups = kept.group_by("customer_id").aggregate([([], "count_all"), ("amount", "sum"), ("quantity", "mean")])
         times.append((time.perf_counter() - began) * 1000)
-    return {"ms": statistics.median(times), "groups": len(groups), "spend": pc.sum(groups["amount_sum"]).as_py()}
+    return {"ms": statistics.median(times), "groups": len(groups), "kept": len(kept)}

@@ -46,7 +46,8 @@ export interface SqlInput extends SqlColumn {
 /** One step's query, which is `before`, the query so far, and `after`. */
 export interface Layer {
   text: string
-  does: 'filter' | 'join' | 'make'
+  /** A `lookup` makes columns too, and like a join counts the rows that it finds nothing for. */
+  does: 'filter' | 'join' | 'lookup' | 'make'
   before: string
   after: string
 }

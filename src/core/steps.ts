@@ -85,7 +85,7 @@ export interface StepReport {
 export interface StepCount {
   rowsIn: number
   rowsOut: number
-  /** Of a join. */
+  /** Of a join, or of --one-hot with given values. */
   unmatched?: number
   ms: number
 }

@@ -93,6 +93,15 @@ describe('steps on single rows', () => {
     ])
   })
 
+  it('take each spelling of a letter for one value, and count the values that were not given', async () => {
+    const {text, report} = await transformed(csv('k,day\n\u00e9,2024/01/31\ne\u0301,2024/02/01\nE,2024/02/02\n'), [
+      {oneHot: 'k', values: [['\u00e9']]},
+      {derive: 'day = month(day)'},
+    ])
+    expect(text).toBe('k=\u00e9,day\n1,1\n1,2\n0,2\n')
+    expect(report.notes).toContainEqual({code: 'unseen-values', message: expect.stringContaining('to 1 row')})
+  })
+
   it('join on the left, rename a clash and count the unmatched', async () => {
     const shops = scratch.write('shops.csv', 'code;note;rent\nb;big;7,5\nc;far;1\n')
     const {text, report} = await transformed(orders, [{join: shops, on: 'shop=code'}], {exclude: 'note,price'})

@@ -116,7 +116,10 @@ class Builder {
     const values: (readonly string[])[] = []
     for (const [at, own] of columns.entries())
       values.push(step.values?.[at] ?? (await this.valuesOf(own, planning.text)))
-    return {...(await rowSteps.addOneHot(planning, columns, values)), step: {oneHot: columns.map(nameOf), values}}
+    return {
+      ...(await rowSteps.addOneHot(planning, columns, values, step.values !== undefined)),
+      step: {oneHot: columns.map(nameOf), values},
+    }
   }
 
   private async valuesOf(own: StepColumn, text: string): Promise<string[]> {

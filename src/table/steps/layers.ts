@@ -32,7 +32,8 @@ export function positionColumn(rowCount: number): Numbers {
 /** With `isLenient`, a cell that does not fit its type is a null. */
 export function layersSql({inputs, draws, layers}: Query, isLenient = false): string {
   const columns = inputs.map(({id, type, isNumber}) => {
-    const value = isNumber ? `${id}::${type}` : fromText(id, type)
+    // As to a job, é is one value however Unicode spells it.
+    const value = isNumber ? `${id}::${type}` : type === 'VARCHAR' ? `nfc_normalize(${id})` : fromText(id, type)
     return `${isLenient ? `try(${value})` : value} AS ${id}`
   })
   const all = [ROW, `0 AS ${DROPPED_BY}`, ...columns, ...draws.map(({id}) => id)]

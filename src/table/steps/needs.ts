@@ -24,7 +24,7 @@ export const isWanted = (origins: readonly number[], {numbers, texts, carry}: Ne
 
 /** Whether its queries would change nothing. Its numbers are read even so, since a bad one may have its row skipped. */
 export const isIdle = ({layers, spooling, origins}: SqlStage, after: Need): boolean =>
-  !spooling && layers.every(({does}) => does === 'make') && !isWanted(origins, after)
+  !spooling && layers.every(({does}) => does === 'make' || does === 'lookup') && !isWanted(origins, after)
 
 function needBefore(stage: Stage, after: Need): Need {
   const passed = (columns: number[]): number[] => columns.map((at) => stage.origins[at]).filter((at) => at >= 0)

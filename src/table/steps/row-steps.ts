@@ -129,15 +129,17 @@ export async function addOneHot(
   {text, draft, run}: Planning,
   columns: readonly StepColumn[],
   values: readonly (readonly string[])[],
+  mayLackValues: boolean,
 ): Promise<Effect> {
   const scope: Scope = {columns: new Map(columns.map((own, at) => [`value ${at}`, own])), integers: new Set()}
-  const [texts, select, makes]: string[][] = [[], [], []]
+  const [texts, select, makes, unseen]: string[][] = [[], [], [], []]
   for (const [at, own] of columns.entries()) {
     const [textId, ids] = [newId(), values[at].map(newId)]
     const [head] = await draft.headsOf(scope, [
       {sql: valueText({id: `"value ${at}"`, type: typeOf(own)}), type: 'VARCHAR'},
     ])
     texts.push(`${valueText(draft.sqlOf(own))} AS ${textId}`)
+    unseen.push(values[at].length > 0 ? `${textId} NOT IN (${values[at].map(sqlText).join()})` : 'true')
     select.push(
       ...values[at].map(
         (value, index) => `(${textId} IS NOT DISTINCT FROM ${sqlText(value)})::INTEGER AS ${ids[index]}`,
@@ -162,8 +164,9 @@ export async function addOneHot(
     )
     makes.push(...names)
   }
+  select.push(`${IS_ALIVE} AND (${unseen.join(' OR ')}) AS ${unmatchedIn(draft.layers.length)}`)
   const before = `SELECT ${['*', ...select].join()} FROM (SELECT *, ${texts.join()} FROM `
-  draft.layers.push({text, does: 'make', before, after: ')'})
+  draft.layers.push({text, does: mayLackValues ? 'lookup' : 'make', before, after: ')'})
   return {reads: columns.map(nameOf), makes}
 }
 

@@ -24,9 +24,9 @@ const presentCells = ({head}: StepColumn): HeadCell[] => head.filter((cell) => !
 
 export const isWhole = (own: StepColumn): boolean => presentCells(own).every(Number.isInteger)
 
-const ISO_DATE = /^\d{4}-\d\d?-\d\d?$/
-const ISO_TIME = /^\d{4}-\d\d?-\d\d?([T ]\d\d?:\d\d(:\d\d(\.\d+)?)?)?$/
-const ISO_ZONED_TIME = /^\d{4}-\d\d?-\d\d?([T ]\d\d?:\d\d(:\d\d(\.\d+)?)?(Z|[-+]\d\d(:?\d\d)?)?)?$/
+const ISO_DATE = /^\d{4}[-/]\d\d?[-/]\d\d?$/
+const ISO_TIME = /^\d{4}[-/]\d\d?[-/]\d\d?([T ]\d\d?:\d\d(:\d\d(\.\d+)?)?)?$/
+const ISO_ZONED_TIME = /^\d{4}[-/]\d\d?[-/]\d\d?([T ]\d\d?:\d\d(:\d\d(\.\d+)?)?(Z|[-+]\d\d(:?\d\d)?)?)?$/
 
 /** 01/02/2024 stays text, as only its owner knows the month. */
 function timeTypeOf(cells: readonly HeadCell[]): string {

@@ -131,7 +131,7 @@ class BlockTable {
   async count(groupKeys: string[] = []): Promise<{counts: Counts; groupCount: number}> {
     const {layers} = this.stage
     const conditions = layers.map(({does}, at) =>
-      does === 'filter' ? `${DROPPED_BY} = ${at + 1}` : does === 'join' ? unmatchedIn(at) : undefined,
+      does === 'filter' ? `${DROPPED_BY} = ${at + 1}` : does === 'make' ? undefined : unmatchedIn(at),
     )
     const sums = [
       ...conditions.map((condition) => (condition ? `count(*) FILTER (${condition})` : '0')),
@@ -170,10 +170,9 @@ class BlockTable {
     for (const [at, {take}] of wanted.entries()) take(columns[at])
     const rows = new Uint32Array((rowNumbers as Numbers).values)
     // A lone filter's count follows from the rows that are left.
-    const counts =
-      order === '' && layers.filter(({does}) => does === 'filter').length <= 1
-        ? this.countsOf(layers.map(() => frame.rowCount - rows.length))
-        : (await this.count()).counts
+    const counts = /^(filter)?$/.test(layers.flatMap(({does}) => (does === 'make' ? [] : does)).join())
+      ? this.countsOf(layers.map(() => frame.rowCount - rows.length))
+      : (await this.count()).counts
     frame.advance(origins, need, made, rows)
     return counts
   }
@@ -238,7 +237,7 @@ class BlockTable {
     return this.stage.layers.map(({does}, at) => {
       const rowsIn = rowsOut
       if (does === 'filter') rowsOut -= found[at]
-      return {rowsIn, rowsOut, unmatched: does === 'join' ? found[at] : undefined}
+      return {rowsIn, rowsOut, unmatched: does === 'join' || does === 'lookup' ? found[at] : undefined}
     })
   }
 }

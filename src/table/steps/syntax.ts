@@ -139,7 +139,9 @@ export class Syntax {
   }
 
   private async statement(step: string, sql: string, names: readonly string[]): Promise<Node> {
-    const [{tree}] = await this.database.rows<{tree: Serialized}>(`SELECT json_serialize_sql(${sqlText(sql)}) AS tree`)
+    const [{tree}] = await this.database.rows<{tree: Serialized}>(
+      `SELECT json_serialize_sql(${sqlText(sql.normalize())}) AS tree`,
+    )
     const {statements, error_type: errorType, error_message: message = ''} = tree
     if (errorType === 'parser') throw stepError(step, `${message.split('\n')[0]}.`, syntaxCure(sql, names))
     if (statements?.length !== 1) refuseReach(step, 'anything but one SELECT')

@@ -36,7 +36,12 @@ export class Tally {
       const report = this.reports[at]
       const {step} = Object.assign(report, {rowsIn, rowsOut, ms: Math.round(1000 * (report.ms + ms)) / 1000})
       if (rowsOut === 0) throw noRowsLeft(step, rowsIn)
-      if (unmatched === rowsIn)
+      if (unmatched > 0 && step.startsWith('--one-hot'))
+        run.note(
+          'unseen-values',
+          `${step} gives only zeros to ${countOf(unmatched, 'row')} with a value that training did not see.`,
+        )
+      else if (unmatched === rowsIn)
         run.warn(
           'join-unmatched',
           `${step} matches none of the ${countOf(rowsIn, 'row')}. Check that both tables spell the keys alike.`,
