@@ -12,8 +12,8 @@ export interface ComputeStep {
   plan: LoadPlan
   parameters: unknown
   adds: {name: string; type: 'FLOAT' | 'DOUBLE' | 'INTEGER' | 'VARCHAR'}[]
-  /** The columns before it that go on, in front of `adds`. A vector brings its places. */
-  keeps: {column: number; name: string}[]
+  /** The columns before it that go on, in front of `adds`. A vector brings its places. `as` overrules what the first rows say. */
+  keeps: {column: number; name: string; as?: Partial<Column>}[]
 }
 
 export type TableStep = RelationalStep | ComputeStep
@@ -23,6 +23,8 @@ export interface DoneStep {
   /** `--one-hot` has its columns by name, and their values. */
   step: TableStep
   before: Schema
+  /** By column of `before`: its type in SQL. */
+  types: string[]
   reads: string[]
   makes: string[]
 }

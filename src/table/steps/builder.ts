@@ -11,7 +11,7 @@ import {planGroups} from './groups.ts'
 import {sourceOrigin} from './origin.ts'
 import * as rowSteps from './row-steps.ts'
 import {copySql, filesSql, newFileName} from './sandbox.ts'
-import type {StepColumn} from './shape.ts'
+import {type StepColumn, typeOf} from './shape.ts'
 import {Syntax, stepError} from './syntax.ts'
 import {planQuery, planRows, planSort} from './whole-steps.ts'
 
@@ -44,8 +44,9 @@ class Builder {
   async build(): Promise<Chain> {
     for (const [at, given] of this.steps.entries()) {
       const before = schemaOf(this.chain, this.draft.columns)
+      const types = this.draft.columns.map(typeOf)
       const {step = given, ...effect} = await this.add(given, at)
-      this.chain = {...this.chain, done: [...this.chain.done, {step, before, ...effect}]}
+      this.chain = {...this.chain, done: [...this.chain.done, {step, before, types, ...effect}]}
     }
     const {chain, draft} = this
     return draft.layers.length === 0

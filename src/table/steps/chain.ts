@@ -8,7 +8,7 @@ import type {Schema} from '../../core/table.ts'
 import type {BlockTrace, Source} from '../../formats/source.ts'
 import type {Origin} from './origin.ts'
 import type {Session} from './session.ts'
-import {madeColumn, positioned, type StepColumn, stepColumns} from './shape.ts'
+import {madeColumn, positioned, type StepColumn, stepColumns, typeOf} from './shape.ts'
 import {Tally} from './tally.ts'
 
 export interface Chain {
@@ -90,7 +90,7 @@ export function withCompute(chain: Chain, step: ComputeStep): Chain {
     ...madeColumn(name, type, head, false, session.run),
     position: ~index,
   }))
-  const kept = step.keeps.flatMap(({column: position, name}) => {
+  const kept = step.keeps.flatMap(({column: position, name, as}) => {
     const own = columns[position]
     const places = columns.flatMap((place, at) => {
       if (own.column.kind !== 'vector' || place.vector !== own.column.name) return []
@@ -98,7 +98,8 @@ export function withCompute(chain: Chain, step: ComputeStep): Chain {
     })
     // A place that is listed by itself becomes a whole column.
     const {column} = renamed(own, name)
-    return [{...own, column: {...column, placeOf: undefined}, vector: undefined, position}, ...places]
+    const retyped = as && {head, type: undefined}
+    return [{...own, ...retyped, column: {...column, ...as}, vector: undefined, position}, ...places]
   })
   const after = positioned([...kept, ...made])
   const stage: Stage = {
@@ -113,6 +114,6 @@ export function withCompute(chain: Chain, step: ComputeStep): Chain {
     stages: [...chain.stages, stage],
     reports: [...chain.reports, newReport(step.text ? session.run : new Run(), step.text, origin.ranOn)],
     columns: after,
-    done: [...chain.done, {step, before: schemaOf(chain, columns), reads, makes}],
+    done: [...chain.done, {step, before: schemaOf(chain, columns), types: columns.map(typeOf), reads, makes}],
   }
 }
