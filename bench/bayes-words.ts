@@ -1,5 +1,5 @@
 // `bayes train --text` as a whole command, against CountVectorizer with MultinomialNB.
-import {appendFileSync, readFileSync, statSync, writeFileSync} from 'node:fs'
+import {appendFileSync, existsSync, readFileSync, statSync, writeFileSync} from 'node:fs'
 import {join} from 'node:path'
 import type {WordsFeature} from '../src/algorithms/bayes/model.ts'
 import {sumOf} from '../src/core/numbers.ts'
@@ -76,15 +76,15 @@ function train(path: string, model: string, ...flags: string[]): {ms: number; pe
 
 export function bayesWords(options: BenchOptions): Promise<void> {
   return withScratchFolder(async (folder) => {
-    const [path, partPath, model] = ['messages.tsv', 'part.tsv', 'model.json'].map((name) => join(folder, name))
-    const part = messages((options.quick ? 16e6 : 1e9) / COPY_COUNT)
-    const write = (to: string, copyCount: number): void => {
+    const path = join((!options.quick && process.env.GPUMINE_BENCH_DATA) || folder, 'messages.tsv')
+    const [partPath, model] = ['part.tsv', 'model.json'].map((name) => join(folder, name))
+    const write = (to: string, share: number): void => {
+      const copyCount = Math.ceil(COPY_COUNT * share)
+      const part = messages(((options.quick ? 16e6 : 1e9) * share) / copyCount)
       writeFileSync(to, 'label\ttext\n')
-      for (let copy = 0; copy < copyCount; copy++) {
-        appendFileSync(to, part.subarray(0, part.lastIndexOf('\n', Math.floor(part.length * (copyCount - copy))) + 1))
-      }
+      for (let copy = 0; copy < copyCount; copy++) appendFileSync(to, part)
     }
-    write(path, COPY_COUNT)
+    if (!existsSync(path)) write(path, 1)
     const {size} = statSync(path)
     const print = table(`Words of ${figure(size / 1e6)} MB of messages`, ['Command', 's', 'MB/s', 'Peak MB', 'Words'])
     const printTrained = (name: string, {ms, peakBytes, counted}: ReturnType<typeof train>): void =>
@@ -99,7 +99,7 @@ export function bayesWords(options: BenchOptions): Promise<void> {
     if (options.wants('--cv')) printTrained('`bayes train --text --cv 5`', train(path, model, '--cv', '5'))
     for (const [name, share] of Object.entries(PEER_SHARES)) {
       if (!options.wants(name) || !options.wantsPeer('sklearn')) continue
-      if (share < 1) write(partPath, COPY_COUNT * share)
+      if (share < 1) write(partPath, share)
       const [own, ours] = share < 1 ? [partPath, train(partPath, model)] : [path, whole]
       const peer = timePeer<Counted & {peakBytes: number}>('bayes_words.train', {path: own})
       const title = `CountVectorizer and MultinomialNB, on ${figure((size * share) / 1e6)} MB`

@@ -1,4 +1,5 @@
 // Boosted trees on loaded rows, binning included, beside scikit-learn and XGBoost.
+import {existsSync, readFileSync} from 'node:fs'
 import {join} from 'node:path'
 import {loadTraining} from '../src/algorithms/boost/load.ts'
 import type {BoostModel} from '../src/algorithms/boost/model.ts'
@@ -93,7 +94,7 @@ async function measure(
     const {user, system} = process.cpuUsage(before)
     fits.push({ms, cpuMs: (user + system) / 1000, binMs: run.timings().binMs, model})
   }
-  while (fits.length < (gpu && !gpu.isSoftware ? 4 : 1)) await fit()
+  while (fits.length < (gpu && !gpu.isSoftware ? 3 : 1)) await fit()
   const [{model, ms: firstMs}] = fits
   const [ms, binMs] = [median(fits.map(({ms}) => ms)), median(fits.map(({binMs}) => binMs))]
   const details = [`first ${figure(firstMs / 1000)} s`, `edges ${figure(binMs / 1000)} s`]
@@ -110,13 +111,16 @@ async function measure(
   return {ms, cpuMs: fits[0].cpuMs, logLoss: logLossOf(model, testValues), detail: details.join('; ')}
 }
 
-export async function boostedTrees(options: BenchOptions): Promise<void> {
+async function compare(options: BenchOptions, folder: string): Promise<void> {
   const sizes = options.quick ? {'20k': 20_000} : {'1M': 1e6, '10M': 1e7}
   const trees = options.quick ? 5 : 100
   for (const [size, rowCount] of Object.entries(sizes)) {
     const backends = (['webgpu', 'cpu'] as const).filter((backend) => options.wants(`${size} ${backend}`))
+    if (backends.length === 0 && !options.wants(`${size} rows`)) continue
+    const path = join(folder, `boost-${size}.f32`)
+    if (!existsSync(path)) writeValues(path, labelledRows(rowCount + TEST_ROWS))
     if (backends.length === 0) continue
-    const all = labelledRows(rowCount + TEST_ROWS)
+    const all = new Float32Array(readFileSync(path).buffer)
     const [values, testValues] = [all.subarray(0, rowCount * WIDTH), all.subarray(rowCount * WIDTH)]
     const print = table(`${trees} trees of depth 6 on ${size} × ${FEATURE_COUNT}`, [
       'Trainer',
@@ -139,15 +143,16 @@ export async function boostedTrees(options: BenchOptions): Promise<void> {
     }
     const peers = Object.entries(PEERS).filter(([peer]) => options.wantsPeer(peer))
     if (peers.length === 0) continue
-    await withScratchFolder((folder) =>
-      withPeers(async (python) => {
-        const given = {path: writeValues(join(folder, 'rows'), all), width: WIDTH, row_count: rowCount, trees}
-        for (const [peer, name] of peers) {
-          const answer: Measured | Absent = await python.ask(`boost_peers.run_${peer}`, given)
-          if (isAbsent(answer)) print([name, answer.absent, '', '', '', ''])
-          else report(name, answer)
-        }
-      }),
-    )
+    await withPeers(async (python) => {
+      const given = {path, width: WIDTH, row_count: rowCount, trees}
+      for (const [peer, name] of peers) {
+        const answer: Measured | Absent = await python.ask(`boost_peers.run_${peer}`, given)
+        if (isAbsent(answer)) print([name, answer.absent, '', '', '', ''])
+        else report(name, answer)
+      }
+    })
   }
 }
+
+export const boostedTrees = (options: BenchOptions): Promise<void> =>
+  withScratchFolder((scratch) => compare(options, (!options.quick && process.env.GPUMINE_BENCH_DATA) || scratch))

@@ -63,7 +63,9 @@ function checkCourse(name: string, mean: number, generation: number, {history, s
   )
 }
 
-async function againstPeers({quick, wantsPeer}: BenchOptions): Promise<void> {
+async function againstPeers({quick, wants, wantsPeer}: BenchOptions): Promise<void> {
+  const wanted = PEERS.filter(([, name]) => wants(`peers ${name}`))
+  if (wanted.length === 0) return
   const population = quick ? 80_000 : 1e7
   const {result, cost} = await measure({backend: 'webgpu', population, generations: quick ? 30 : 1500})
   const row = table(`A generation of ${abbreviated(population)} × 11 genes, ms`, [
@@ -80,7 +82,7 @@ async function againstPeers({quick, wantsPeer}: BenchOptions): Promise<void> {
     repeats: quick ? 1 : 5,
   }
   await withPeers(async (peers) => {
-    for (const [library, name, variant] of PEERS.filter(([peer]) => wantsPeer(peer))) {
+    for (const [library, name, variant] of wanted.filter(([peer]) => wantsPeer(peer))) {
       const answer = await peers.ask<{ms: number; mean: number; device: string}>(`genetic_${library}.generations`, {
         work,
         ...variant,
@@ -144,7 +146,7 @@ async function onTheWire({quick}: BenchOptions): Promise<void> {
 }
 
 export async function geneticGenerations(options: BenchOptions): Promise<void> {
-  if (options.wants('peers')) await againstPeers(options)
+  await againstPeers(options)
   await bySize(options)
   if (options.wants('wire')) await onTheWire(options)
   await tours(options)
