@@ -1,8 +1,8 @@
 import {readFileSync} from 'node:fs'
-import {describe, expect, it} from 'vitest'
+import {describe, expect, it, onTestFinished} from 'vitest'
 import {suggestK} from '../../../src/algorithms/kmeans/range.ts'
-import {chooseK, kmeans} from '../../../src/index.ts'
-import {gpumine, gpumineJson, repositoryPath, scratchFolder} from '../../support/cli.ts'
+import {chooseK, kmeans, openFleet} from '../../../src/index.ts'
+import {gpumine, repositoryPath, scratchFolder} from '../../support/cli.ts'
 import {needsBackend, needsSharedData, sharedPath} from '../../support/needs.ts'
 
 const scratch = scratchFolder()
@@ -50,21 +50,23 @@ describe.each(['cpu', 'webgpu'])('a range of k on %s', (backend) => {
   needsBackend(backend)
 
   it("gives scikit-learn's scores on iris", async () => {
-    const flags = ['-k', '2..5', '--restarts', 30, '--tol', 0, '--backend', backend]
-    const {scores, suggestion, sampleRows} = await gpumineJson(['kmeans', IRIS, ...flags])
+    const {scores, suggestion, sampleRows} = await chooseK(IRIS, {k: {from: 2, to: 5}, restarts: 30, tol: 0, backend})
     const found = scores.flatMap((row) => [row.k, row.inertia, row.calinskiHarabasz, row.daviesBouldin, row.silhouette])
     expectNear(found, IRIS_SCORES.flat())
     expect([suggestion.k, sampleRows]).toEqual([2, 150])
   })
 
   it('scores the assignments of the same k alone, also with weights and before convergence', async () => {
-    const command = ['kmeans', IRIS, '--weights', 4, '--max-iter', 1, '--init', 'random', '--backend', backend]
-    const {scores} = await gpumineJson([...command, '-k', '2..3'])
-    const {stdout} = await gpumine([...command, '-k', 3, '--assignments', '-'])
+    // On one device, which compiles its shaders once.
+    const fleet = await openFleet({backend})
+    onTestFinished(() => fleet.close())
+    const dataset = await fleet.load(IRIS, {weights: 4})
+    const {scores} = await dataset.chooseK({k: {from: 2, to: 3}, maxIter: 1, init: 'random'})
+    const {clusters} = await dataset.kmeans({k: 3, maxIter: 1, init: 'random', assignments: true})
     const lines = (text: string) => text.trim().split('\n').slice(1)
     const rows = lines(readFileSync(IRIS, 'utf8')).map((line) => line.split(',').slice(0, 3).map(Number))
     const {calinskiHarabasz, daviesBouldin, silhouette} = scores[1]
-    expectNear([calinskiHarabasz, daviesBouldin, silhouette], scoresOf(rows, lines(stdout).map(Number)))
+    expectNear([calinskiHarabasz, daviesBouldin, silhouette], scoresOf(rows, [...clusters]))
   })
 
   describe('with S1', () => {
