@@ -4,6 +4,7 @@ import {refuseFlag, UserError} from '../../core/errors.ts'
 import type {Dataset} from '../../core/fleet.ts'
 import type {RunOptions} from '../../core/run.ts'
 import {beginCall, type CallOptions, labelOf, type LoadedTable, pickFeatures} from '../../primitives/loaded-table.ts'
+import {refuseOtherSteps} from '../../primitives/steps/replay.ts'
 import {narrowingOf} from '../../primitives/stored-values.ts'
 import {textColumnsOf, textSlotsAfter} from './layout.ts'
 import {deliverTraining, type TrainingOutputs} from './library.ts'
@@ -31,7 +32,8 @@ export interface BayesMethods {
 }
 
 /** The model for cells as they were narrowed in this table, and the slot of each of its features. */
-function matchLoaded(model: BayesModel, {layout, rows}: LoadedTable): {model: BayesModel; slots: number[]} {
+function matchLoaded(model: BayesModel, {layout, rows, remembered}: LoadedTable): {model: BayesModel; slots: number[]} {
+  refuseOtherSteps(model, remembered())
   const loaded = new Map(layout.features.map((feature) => [feature.name, feature]))
   const slots = model.features.map(({name, kind}) => {
     const wanted = kind === 'binned' ? 'gaussian' : kind

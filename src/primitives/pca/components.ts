@@ -26,6 +26,7 @@ export async function fitComponents(
   dataset: Dataset,
   slots: readonly number[],
   {count, standardize}: {count: number; standardize: boolean},
+  signal?: AbortSignal,
 ): Promise<Components> {
   const size = slots.length
   const {means, matrix} = await measureCovariance(dataset, slots)
@@ -37,7 +38,7 @@ export async function fitComponents(
     for (let right = 0; right <= left; right++) matrix[left * size + right] /= units[left] * units[right]
   }
   const totalVariance = sumOf(slots.map((_, feature) => matrix[feature * (size + 1)]))
-  const pairs = leadingEigenpairs(matrix, size, count)
+  const pairs = await leadingEigenpairs(matrix, size, count, signal)
   return {
     narrowing,
     means: means.map((mean, feature) => mean / narrowing[feature].scale + narrowing[feature].offset),

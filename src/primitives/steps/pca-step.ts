@@ -14,7 +14,7 @@ import {projectMap} from '../pca/passes.ts'
 import {freeNames, type KernelCall, keptAsNamed} from './kernel-call.ts'
 import type {StoredPca} from './stored.ts'
 
-/** The eigenvectors of so many take about a minute, and that grows with the cube. */
+/** The eigenvectors' time grows with the cube of this, and a partial's size with its square. */
 const MAX_FEATURES = 4096
 
 const MISSING_CURE =
@@ -124,7 +124,7 @@ export class PcaFit {
   private async fitOn(rows: Dataset): Promise<StoredPca> {
     const {run, request, step, makes} = this
     const {count, features, missing} = request
-    const components = await run.stage('pca', () => fitComponents(rows, [...features.keys()], request))
+    const components = await run.stage('pca', () => fitComponents(rows, [...features.keys()], request, run.signal))
     const reads = namesAt(this.before.schema, features)
     this.stored = {pca: count, reads, makes, missing, ...components}
     Object.assign(step, fittedParts(this.stored, features))

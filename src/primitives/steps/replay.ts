@@ -1,4 +1,5 @@
 // Puts a model's steps among those that the user gave, so that each that is needed runs exactly once.
+import {isDeepStrictEqual} from 'node:util'
 import {refuseFlag} from '../../core/errors.ts'
 import type {Run} from '../../core/run.ts'
 import {type Step, stepText} from '../../core/steps.ts'
@@ -141,4 +142,18 @@ export function warnOfLeak(
   if (shared.length === 0) return
   const text = `The label "${label}" and the features both come from ${quotedNames(shared)}, which may give the answer away.`
   run.warn('label-leaks', `${text} Leave that out with --exclude.`)
+}
+
+/** Loaded rows cannot be taken through a model's steps, so they must have been through the same. */
+export function refuseOtherSteps(
+  {steps = [], features}: Remembered & {features: {name: string}[]},
+  loaded: Remembered,
+): void {
+  const names = features.map(({name}) => name)
+  const [wanted, found] = [steps, loaded.steps ?? []].map((some) => trace(some, names).steps)
+  if (wanted.length === 0 || isDeepStrictEqual(wanted, found)) return
+  refuseFlag(
+    `The rows were not loaded through the model's steps: ${wanted.map(stepText).join(', ')}.`,
+    'Call the function of this name on the input, which replays them.',
+  )
 }

@@ -8,11 +8,12 @@ import {allNames, listItems, wholeColumns} from '../../table/columns.ts'
 import {matchColumns, namedAsTrained, type TrainedLayout} from '../../table/find-columns.ts'
 import {chooseLabel} from '../classifiers/label.ts'
 import {type Applicable, applying} from './apply-step.ts'
-import {arranging, keptAsNamed} from './kernel-call.ts'
+import {arranging, type Kept, keptAsNamed} from './kernel-call.ts'
 import {PcaFit, replayedPca} from './pca-step.ts'
 import {chooseSteps, matchSteps, type SteppedModel, sourceLayoutOf} from './replay.ts'
 import {type ColumnUse, divideColumns, type Roles} from './roles.ts'
 import {type Remembered, rememberedOf, type StoredStep} from './stored.ts'
+import {asTrained, typesOf} from './stored-types.ts'
 
 export const isRelational = (step: Step): step is RelationalStep => !('pca' in step || 'apply' in step)
 
@@ -73,7 +74,7 @@ export class Stepper<Options extends Roles> {
     const {steps: stored = []} = model
     const repeats = matchSteps(later, stored).map((place): StoredStep | undefined => stored[place])
     const {steps, sources} = chooseSteps(model, {...this.situation(source), wanted, repeated: repeats}, this.run)
-    await this.nameAsTrained(source, sources, repeats.includes(undefined))
+    await this.arrangeAsTrained(source, sources, steps, repeats.includes(undefined))
     for (const [at, step] of later.entries()) {
       const repeat = repeats[at]
       await (repeat ? this.addStored(steps.splice(0, steps.indexOf(repeat) + 1)) : this.take([step]))
@@ -90,11 +91,18 @@ export class Stepper<Options extends Roles> {
 
   /** Complete once the rows are loaded. */
   remembered(): Remembered {
-    return rememberedOf(this.table.steps, ({step, reads, makes}, at) => {
+    return rememberedOf(this.table.steps, (done, at) => {
+      const {step, reads, makes} = done
       const given = this.given[at]
-      if ('derive' in step) return {derive: step.derive, reads, makes}
+      if ('derive' in step) return {derive: step.derive, reads, types: typesOf(done), makes}
       if (!('oneHot' in step && given && 'oneHot' in given)) return this.fits.get(given)?.stored
-      return {oneHot: [given.oneHot].flat().join(), reads, makes, values: step.values as string[][]}
+      return {
+        oneHot: [given.oneHot].flat().join(),
+        reads,
+        types: typesOf(done),
+        makes,
+        values: step.values as string[][],
+      }
     })
   }
 
@@ -152,8 +160,13 @@ export class Stepper<Options extends Roles> {
     }
   }
 
-  /** A model's expressions know columns by training's names. With `mayLack`, a later step can still add those. */
-  private async nameAsTrained(source: TrainedLayout, wanted: string[], mayLack: boolean): Promise<void> {
+  /** A model's expressions know columns by training's names and types. With `mayLack`, a later step can still add those. */
+  private async arrangeAsTrained(
+    source: TrainedLayout,
+    wanted: string[],
+    steps: StoredStep[],
+    mayLack: boolean,
+  ): Promise<void> {
     const {schema} = this.table
     const columns = namedAsTrained(schema, source).columns.map(({name}) => ({name, isAdded: true}))
     try {
@@ -162,11 +175,16 @@ export class Stepper<Options extends Roles> {
     } catch (error) {
       if (!mayLack) throw error
     }
-    const keeps = unrepeated(columns).map((name, column) => ({column, name}))
-    const isRenamed = ({column, name}: (typeof keeps)[number]): boolean => name !== schema.columns[column].name
-    if (!keeps.some(isRenamed)) return
+    const keeps = asTrained(
+      unrepeated(columns).map((name, column) => ({column, name})),
+      schema,
+      steps,
+    )
+    const isChanged = ({column, name, as}: Kept[number]): boolean =>
+      as !== undefined || name !== schema.columns[column].name
+    if (!keeps.some(isChanged)) return
     await this.add([
-      arranging(keeps.filter((kept) => isRenamed(kept) || schema.columns[kept.column].placeOf === undefined)),
+      arranging(keeps.filter((kept) => isChanged(kept) || schema.columns[kept.column].placeOf === undefined)),
     ])
   }
 
@@ -201,7 +219,10 @@ export class Stepper<Options extends Roles> {
       const start = this.given.length
       const asideName = (column: number): string => `(column ${column + 1})`
       await this.add([
-        arranging([...wholeColumns(before).map((column) => ({column, name: asideName(column)})), ...copies]),
+        arranging([
+          ...wholeColumns(before).map((column) => ({column, name: asideName(column)})),
+          ...asTrained(copies, before, steps),
+        ]),
       ])
       await this.addStored(steps)
       this.given.fill(undefined, start)

@@ -1,11 +1,13 @@
 // Checks the steps of a model file. Only these three kinds pass, and whatever else a step holds is left out.
 import * as z from 'zod/mini'
 import type {Remembered, StoredOneHot, StoredPca} from './stored.ts'
+import {STORED_TYPES} from './stored-types.ts'
 
 const names = z.array(z.string())
 const numbers = z.array(z.number())
 const positive = z.number().check(z.positive())
 const effect = {reads: names, makes: names.check(z.minLength(1))}
+const types = z.array(z.enum(STORED_TYPES))
 
 const hasAllValues = ({reads, values, makes}: StoredOneHot): boolean =>
   values.length === reads.length && values.flat().length === makes.length
@@ -16,8 +18,8 @@ const hasOneShape = ({pca, reads, makes, narrowing, means, scales, axes, shares}
   [narrowing, means, scales, ...axes].every(({length}) => length === reads.length)
 
 const step = z.union([
-  z.object({derive: z.string(), ...effect}),
-  z.object({oneHot: z.string(), ...effect, values: z.array(names)}).check(z.refine(hasAllValues)),
+  z.object({derive: z.string(), ...effect, types}),
+  z.object({oneHot: z.string(), ...effect, types, values: z.array(names)}).check(z.refine(hasAllValues)),
   z
     .object({
       pca: z.int(),

@@ -3,6 +3,7 @@ import type {DoneStep} from '../../core/stages.ts'
 import type {Schema} from '../../core/table.ts'
 import {allNames} from '../../table/columns.ts'
 import type {Components} from '../pca/components.ts'
+import type {StoredType} from './stored-types.ts'
 
 /** Names of columns. */
 interface Effect {
@@ -10,11 +11,16 @@ interface Effect {
   makes: string[]
 }
 
-export interface StoredDerive extends Effect {
+interface SqlEffect extends Effect {
+  /** Of `reads`. */
+  types: StoredType[]
+}
+
+export interface StoredDerive extends SqlEffect {
   derive: string
 }
 
-export interface StoredOneHot extends Effect {
+export interface StoredOneHot extends SqlEffect {
   /** As it was given. `reads` has the names. */
   oneHot: string
   /** By column. */

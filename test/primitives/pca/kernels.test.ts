@@ -73,18 +73,18 @@ describe('leadingEigenpairs', () => {
   const dot = (left: ArrayLike<number>, right: ArrayLike<number>) =>
     Array.from(left).reduce((sum, item, at) => sum + item * right[at], 0)
 
-  it('gives orthogonal eigenvectors in order, also where values repeat or are 0', () => {
+  it('gives orthogonal eigenvectors in order, also where values repeat or are 0', async () => {
     // Few small integers give repeated values, empty lines and low rank.
     const tables = fc
       .integer({min: 1, max: 12})
       .chain((size) =>
         fc.array(fc.array(fc.constantFrom(0, 0, 0, 1, -1, 3), {minLength: size, maxLength: size}), {minLength: 1}),
       )
-    fc.assert(
-      fc.property(tables, fc.constantFrom(1, 1e-200, 1e200), (table, scale) => {
+    await fc.assert(
+      fc.asyncProperty(tables, fc.constantFrom(1, 1e-200, 1e200), async (table, scale) => {
         const columns = table[0].map((_, column) => table.map((row) => row[column]))
         const matrix = columns.map((left) => columns.map((right) => dot(left, right)))
-        const pairs = leadingEigenpairs(
+        const pairs = await leadingEigenpairs(
           Float64Array.from(matrix.flat(), (item) => item * scale),
           matrix.length,
           matrix.length,

@@ -46,6 +46,27 @@ describe("a model's steps", () => {
     )
   })
 
+  it("read a few rows with training's types, whatever those rows look like", async () => {
+    const rows = [
+      'A1,1,2020-01-01',
+      'B,,2020-02-01',
+      'A2,3,',
+      ',4,2020-03-05',
+      'C,5,2021-07-01',
+      '1.50,9,2021-09-01',
+      'D,2,2020-01-01',
+    ]
+    const tableOf = (some: string[]) => Buffer.from(['code,x,day', ...some].join('\n'))
+    const texts = ["a = (code like 'A%') is true", 'x = ln(1 + coalesce(x, 0))', 'm = coalesce(month(day), 0)']
+    const steps = [...texts.map((derive) => ({derive})), {oneHot: 'code'}]
+    const {model, distances = []} = await fit(steps, {k: 2, distance: true}, tableOf(rows) as never)
+    for (const [at, row] of rows.entries())
+      expect((await predictKMeans(model, tableOf([row]), {...QUIET, distance: true})).distances?.[0]).toBe(
+        distances[at],
+      )
+    await expect(predictKMeans(model, tableOf(['A1,oops,']), QUIET)).rejects.toThrow(/:2: .*"oops"/)
+  })
+
   it('find their columns in another order, another spelling, or with no header', async () => {
     const {model, clusters} = await fit([LOG, RATIO])
     const respelled = [['Outcome', 'Region', 'AGE', 'vis its', 'Spend', 'ID'], ...ROWS.map((row) => row.toReversed())]
@@ -110,6 +131,21 @@ describe("a model's steps", () => {
     expect([await warningsOf(), await warningsOf('outcome')]).toEqual([['label-leaks'], []])
   })
 
+  it('must be those that loaded rows have been through', async () => {
+    const {model} = await trainBayes(RAW, {...QUIET, steps: [LOG]})
+    const fleet = await gpumine.openFleet(QUIET)
+    const predicted = async (steps: object[]) =>
+      (await fleet.load(RAW, {label: 'outcome', steps: steps as never})).predictBayes(model)
+    try {
+      expect([...(await predicted([LOG])).predictions]).toEqual([
+        ...(await predictBayes(model, RAW, QUIET)).predictions,
+      ])
+      await expect(predicted([])).rejects.toThrow("not loaded through the model's steps")
+    } finally {
+      await fleet.close()
+    }
+  })
+
   it('make a column that --keep asks for', async () => {
     const {model} = await fit([LABEL], {exclude: 'gone'})
     const text = await written((output) => predictKMeans(model, RAW, {...QUIET, keep: 'gone', output}))
@@ -146,6 +182,7 @@ describe('a model file is data', () => {
       {steps: [{join: secret, on: 'x', reads: [], makes: ['spend']}]},
       {steps: [{sql: 'SELECT 1', reads: [], makes: ['spend']}]},
       {steps: [derive, {...pca, means: [0]}]},
+      {steps: [{...derive, types: ['DOUBLE); LOAD json; --']}]},
       {steps: undefined},
       {version: 1},
     ]
