@@ -1,5 +1,6 @@
 import {expect, it} from 'vitest'
 import {addChanges} from '../../../src/algorithms/kmeans/changes.ts'
+import {startAt} from '../../../src/algorithms/kmeans/clusters.ts'
 import {stepPass} from '../../../src/algorithms/kmeans/kernels.ts'
 import {CombinedClusters} from '../../../src/algorithms/kmeans/means.ts'
 import {exactTotal} from '../../../src/primitives/fixed-point.ts'
@@ -47,7 +48,8 @@ it('keeps the totals right while rows are streamed, and when a lost host takes i
   const dataset = {
     pass: async (pass, {since}) => pass.name === stepPass.name && asked.push(since !== undefined) && answers.shift(),
   }
-  const clusters = new CombinedClusters(dataset as never, spaceOf([0]), 'euclidean', Float64Array.of(0))
+  const space = spaceOf([0])
+  const clusters = new CombinedClusters(dataset as never, space, 'euclidean', startAt(space, Float64Array.of(0)))
   for (let step = 0; step < 3; step++) {
     expect([(await clusters.step()).weights, (await clusters.centroids())[0]]).toEqual([[10], -1])
   }
