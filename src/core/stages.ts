@@ -54,13 +54,20 @@ export interface Layer {
   after: string
 }
 
+/** An aggregate that gives the same as another with less state, where `condition` holds of all the rows. */
+export interface Shortcut {
+  condition: string
+  slow: string
+  fast: string
+}
+
 /** How a stage's rows go to a file, for a step that needs all of them. */
 export interface Spooling {
   select: string
   /** Keeps the first rows only. */
   tail: string
   /** Where groups merge: the ids of their keys, what to select for each from rows, and what from such parts. */
-  groups?: {keys: string[]; select: string; merge: string}
+  groups?: {keys: string[]; select: string; merge: string; shortcuts: Shortcut[]}
 }
 
 interface StageBase {

@@ -1,4 +1,5 @@
 // Aggregates as parts that merge in any order. DuckDB's own sum of doubles depends on the order of its threads.
+import type {Shortcut} from '../../core/stages.ts'
 import {isFloat, isNumber} from '../../formats/duckdb/sql.ts'
 import {storedType} from './layers.ts'
 
@@ -7,6 +8,8 @@ export interface Part {
   first: string
   /** Over the parts that lie in the column `id`. */
   merge(id: string): string
+  /** For `first`. The first that applies is taken. */
+  shortcuts?: Omit<Shortcut, 'slow'>[]
 }
 
 export interface Merging {
@@ -30,15 +33,30 @@ function sumOfDoubles(x: string): Merging {
   const whole = `CASE WHEN abs(${x}) < ${UNIT}e0 THEN trunc(${x}) END`
   const fraction = `trunc((${x} - ${whole}) * ${UNIT}e0)`
   const rest = `coalesce(${x} - ${whole} - ${fraction} / ${UNIT}e0, ${x})`
+  const isShort = `max(abs(${x})) < ${UNIT}e0`
+  const isWhole = `${isShort} AND max(abs(${x} - trunc(${x}))) = 0`
+  const hasNoRest = `${isShort} AND min(abs(nullif(${x}, 0))) >= 1 / 1024`
+  const wholes: Part = {
+    ...total(`sum((${whole})::BIGINT)`),
+    shortcuts: [{condition: isShort, fast: total(`sum(trunc(${x})::BIGINT)`).first}],
+  }
+  const fractions: Part = {
+    ...total(`sum((${fraction})::BIGINT)`),
+    shortcuts: [
+      {condition: isWhole, fast: total('0').first},
+      {condition: isShort, fast: total(`sum(trunc((${x} - trunc(${x})) * ${UNIT}e0)::BIGINT)`).first},
+    ],
+  }
   const rests: Part = {
+    shortcuts: [isWhole, hasNoRest].map((condition) => ({condition, fast: 'NULL::DOUBLE[]'})),
     first: `list(${rest}) FILTER (${rest} <> 0)`,
     merge: (id) => `flatten(list(${id}) FILTER (${id} IS NOT NULL))`,
   }
   return {
-    parts: [total(`sum((${whole})::BIGINT)`), total(`sum((${fraction})::BIGINT)`), rests],
+    parts: [wholes, fractions, rests],
     value([wholeId, fractionId, restsId]) {
-      const [wholes, fractions] = [`${wholeId}::HUGEINT`, `${fractionId}::HUGEINT`]
-      const fixed = `CASE WHEN abs(${wholes}) < ${UNIT} THEN (${wholes} * ${UNIT} + ${fractions})::DOUBLE / ${UNIT}e0 ELSE (${wholes} + ${fractions} // ${UNIT})::DOUBLE END`
+      const [high, low] = [`${wholeId}::HUGEINT`, `${fractionId}::HUGEINT`]
+      const fixed = `CASE WHEN abs(${high}) < ${UNIT} THEN (${high} * ${UNIT} + ${low})::DOUBLE / ${UNIT}e0 ELSE (${high} + ${low} // ${UNIT})::DOUBLE END`
       return `CASE WHEN ${restsId} IS NULL THEN ${fixed} ELSE coalesce(${fixed}, 0) + list_sum(list_sort(${restsId})) END`
     },
   }
@@ -52,7 +70,8 @@ function sumOf(x: string, type: string): Merging {
 
 /** For an aggregate of the column `x`. Undefined for one that does not merge. */
 export function mergingOf(name: string, x: string, type: string): Merging | undefined {
-  const count = total(`count(${x})`, 'BIGINT')
+  const count: Part = total(`count(${x})`, 'BIGINT')
+  if (x !== '*') count.shortcuts = [{condition: `count(${x}) = count(*)`, fast: total('count(*)', 'BIGINT').first}]
   if (name === 'count' || name === 'count_star') return {parts: [count], value: ([id]) => id}
   if (name === 'min' || name === 'max') {
     if (storedType(type) === 'VARCHAR' && type !== 'VARCHAR') return undefined

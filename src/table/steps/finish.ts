@@ -4,9 +4,10 @@ import type {Staging} from '../../core/stages.ts'
 import type {StepReport} from '../../core/steps.ts'
 import {awaitedLater} from '../../core/waiting.ts'
 import type {Database} from '../../formats/duckdb/open.ts'
+import {readingDatabase} from '../../formats/duckdb/reader.ts'
 import {type Chain, chainOf, relabelled, stagingOf} from './chain.ts'
 import {bindingError, type Draft, describe, nullsSql} from './draft.ts'
-import {type Gathering, gatheredIn, ORDER_COLUMNS} from './gathering.ts'
+import {type Gathering, gatheredIn, ORDER_COLUMNS, withShortcuts} from './gathering.ts'
 import {spelledColumn, storedType} from './layers.ts'
 import {sourceOrigin} from './origin.ts'
 import {copySql, newFileName} from './sandbox.ts'
@@ -45,7 +46,9 @@ export async function withGathered<Result>(
   const [report, startedMs] = [lastReport(finishing), performance.now()]
   session.run.progress({stage: 'finishing steps', done: report.rowsIn, unit: 'rows'})
   try {
-    return await use(await opening, gathering.finish(gatheredIn(session.folder, files)))
+    const [database, gathered] = [await opening, gatheredIn(session.folder, files)]
+    const {shortcuts} = gathering.spooling.groups ?? {}
+    return await use(database, await withShortcuts(database, gathering.finish(gathered), gathered, shortcuts))
   } catch (error) {
     const [, reason] = /^[\w ]+ Error: (.*)/.exec(messageOf(error)) ?? []
     const cure = 'Drop the rows that cause this with an earlier --where, or write try(EXPR).'
@@ -83,6 +86,8 @@ export async function finish(finishing: Finishing): Promise<Chain> {
   const {chain, gathering} = finishing
   const {session} = chain
   const [types, report, fileName] = [await resultTypes(finishing), lastReport(finishing), newFileName()]
+  // It will read the result.
+  void awaitedLater(readingDatabase())
   const ids = types.map((_, at) => `c${at}`)
   const stored = types.map(
     (type, at) => `${spelledColumn(`${ids[at]}::${storedType(type)}`, type).value} AS ${ids[at]}`,

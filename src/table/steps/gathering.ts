@@ -1,5 +1,6 @@
 // A step that needs all the rows. Blocks leave files in the scratch folder, which one query then finishes.
-import type {Spooling, SqlColumn} from '../../core/stages.ts'
+import type {Shortcut, Spooling, SqlColumn} from '../../core/stages.ts'
+import type {Database} from '../../formats/duckdb/open.ts'
 import type {Spooled} from '../../formats/source.ts'
 import {storedType} from './layers.ts'
 import {filesSql} from './sandbox.ts'
@@ -43,4 +44,19 @@ export function gatheredIn(folder: string, files: readonly Spooled[]): Gathered 
 export function partsSql({select}: Required<Spooling>['groups'], {rows, merged}: Gathered): string {
   const parts = [rows && `SELECT ${select} FROM ${rows} GROUP BY ALL`, merged && `FROM ${merged}`]
   return `(${parts.filter(Boolean).join(' UNION ALL ')})`
+}
+
+/** Among a million groups, most of the time goes on moving their states. So a look at the rows first pays. */
+export async function withShortcuts(
+  database: Database,
+  sql: string,
+  {rows}: Gathered,
+  shortcuts: readonly Shortcut[] = [],
+): Promise<string> {
+  if (!rows || shortcuts.length === 0) return sql
+  const conditions = shortcuts.map(({condition}) => condition)
+  const [{holds}] = await database.rows<{holds: (boolean | null)[]}>(
+    `SELECT [${conditions.join()}] AS holds FROM ${rows}`,
+  )
+  return shortcuts.reduce((text, {slow, fast}, at) => (holds[at] ? text.split(slow).join(fast) : text), sql)
 }

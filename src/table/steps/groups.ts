@@ -200,7 +200,10 @@ export async function planGroups(planning: Planning, step: GroupStep, database: 
     parts.map((part) => `${part.merge(part.id)} AS ${part.id}`),
   ]
   const selecting = (aggregates: string[]): string => [storing(partKeys), ...aggregates].filter(Boolean).join()
-  const groups = {keys: partKeys.map(({id}) => id), select: selecting(firsts), merge: selecting(merges)}
+  const shortcuts = parts.flatMap(({first, shortcuts = []}) =>
+    shortcuts.map((shortcut) => ({...shortcut, slow: first})),
+  )
+  const groups = {keys: partKeys.map(({id}) => id), select: selecting(firsts), merge: selecting(merges), shortcuts}
 
   const finish = (gathered: Gathered): string => {
     const order = needsRows ? `,${ORDER_COLUMNS.join()}` : ''

@@ -10,7 +10,7 @@ import type {FormatOptions} from '../../core/table.ts'
 import type {Database} from '../../formats/duckdb/open.ts'
 import type {Source, Spooled} from '../../formats/source.ts'
 import {openSource} from '../open.ts'
-import {gatheredIn, partsSql} from './gathering.ts'
+import {gatheredIn, partsSql, withShortcuts} from './gathering.ts'
 import {copySql, newFileName, openSandbox, threadSandbox} from './sandbox.ts'
 import {Scratch} from './scratch.ts'
 
@@ -62,7 +62,7 @@ export async function mergeGroups(
   const parts = partsSql(groups, gathered)
   const select = gathered.merged ? `SELECT ${groups.merge} FROM ${parts} GROUP BY ALL` : `FROM ${parts}`
   try {
-    await database.run(copySql(select, folder, name, 'zstd'))
+    await database.run(copySql(await withShortcuts(database, select, gathered, groups.shortcuts), folder, name, 'zstd'))
   } catch (error) {
     throw shortageOf(error) ?? error
   } finally {
