@@ -42,7 +42,9 @@ export async function openFeed(
   if (data === 'hosts') return openHostsFeed(input, format, roster, run)
   const wantsShared = (data ?? (slurm === undefined ? 'local' : 'shared')) === 'shared'
   const expectsSteps = !wantsShared && !!options.steps?.length
-  const source = await openSource(input, format, run, {reads, threads, expectsSteps})
+  // DuckDB opens while the head is read.
+  const warming = options.steps?.length && import('../table/steps/sandbox.ts').then(({warmUp}) => warmUp())
+  const source = await openSource(input, format, run, {reads, threads, expectsSteps}).finally(() => warming)
   if (wantsShared && source.description) return new SharedFeed(source, source.description, roster, workerCount, run)
   if (data !== 'shared') return new LocalFeed(source, workerCount, run, hosts === undefined && slurm === undefined)
   await source.close()

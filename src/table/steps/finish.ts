@@ -86,8 +86,7 @@ export async function finish(finishing: Finishing): Promise<Chain> {
   const {chain, gathering} = finishing
   const {session} = chain
   const [types, report, fileName] = [await resultTypes(finishing), lastReport(finishing), newFileName()]
-  // It will read the result.
-  void awaitedLater(readingDatabase())
+  const readerOpening = readingDatabase().catch(() => {})
   const ids = types.map((_, at) => `c${at}`)
   const stored = types.map(
     (type, at) => `${spelledColumn(`${ids[at]}::${storedType(type)}`, type).value} AS ${ids[at]}`,
@@ -96,7 +95,7 @@ export async function finish(finishing: Finishing): Promise<Chain> {
     database.run(
       copySql(`SELECT ${stored.join()} FROM (${select}) AS result(${ids.join()})`, session.folder, fileName),
     ),
-  )
+  ).finally(() => readerOpening)
   const names = gathering.columns.map(({name}) => name)
   const source = await session.openResult(fileName, names).catch((error: unknown) => {
     throw (error as {code?: string}).code === 'no-rows' ? noRowsLeft(report.step, report.rowsIn) : error
