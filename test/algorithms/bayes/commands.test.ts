@@ -219,7 +219,7 @@ describe('a model file', () => {
     ['empty', () => '', /is empty/],
     ['a table', () => SMALL, /is not a gpumine naive Bayes model: it is not JSON/],
     ['of k-means', () => '{"format": "gpumine-kmeans", "version": 1}', /its format is "gpumine-kmeans"/],
-    ['newer', () => JSON.stringify({...JSON.parse(stored()), version: 3}), /newer gpumine/],
+    ['newer', () => JSON.stringify({...JSON.parse(stored()), version: 4}), /newer gpumine/],
     ['short of a prior', () => JSON.stringify({...JSON.parse(stored()), priors: [1]}), /damaged: its field "priors"/],
   ])('that is %s gets a message that says so', async (_, text, message) => {
     await expect(loadBayesModel(file(text()))).rejects.toMatchObject({
