@@ -45,7 +45,7 @@ export async function checkOutputPlaces(
   const {file, ...otherArgs} = args
   const areTablesRemote = flags.data === 'hosts' && (flags.hosts ?? flags.slurm) !== undefined
   const tables = await inputPlaces(areTablesRemote ? [] : [file].flat())
-  const others = await inputPlaces([...Object.values(otherArgs), flags.hosts])
+  const others = await inputPlaces([...Object.values(otherArgs), flags.hosts, ...[flags.join, flags.apply].flat()])
   const rowsFlag = ['assignments', 'by-row'].find((flag) => flags[flag] !== undefined) ?? 'output'
   for (const [place, flag] of flagsByPlace) {
     const keepsRows = flag === rowsFlag && (rewritesRows || flags.append === true) && tables.size === 1
