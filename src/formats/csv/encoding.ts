@@ -74,10 +74,19 @@ export interface TextSource extends ByteSource {
   cellEncoding?: string
 }
 
+/**
+ * The library goes by a mark or by the first zero, which may belong to a letter such as U+4E00 or lie in a cell of UTF-8.
+ * So it is shown a mark alone, or else the pairs of bytes at the first delimiters, or the start of a text that has none.
+ */
+function wideSample(start: Buffer): string {
+  const pairs: string[] = start.toString('latin1').match(/../gs) ?? ['']
+  const delimiters = /[\xfe\xff]{2}/.test(pairs[0]) ? [] : pairs.filter((pair) => /[,;|\t\r\n ]/.test(pair))
+  return delimiters.slice(0, 4).join('') || pairs[0]
+}
+
 export async function asText(source: ByteSource, label: string | undefined): Promise<TextSource> {
   let encoding = label === undefined ? undefined : canonicalName(label)
-  const [firstLine] = /^[^\n]*.{0,2}/s.exec((await firstBytes(source, 4)).toString('latin1')) as string[]
-  if (/^(utf-?16)?$/i.test(label ?? '')) encoding = (await encodingOf(firstLine, WIDE)) ?? encoding
+  if (/^(utf-?16)?$/i.test(label ?? '')) encoding = (await encodingOf(wideSample(await firstBytes(source, 4)), WIDE)) ?? encoding
   if (encoding === undefined || Object.values(NARROW).includes(encoding))
     return {...source, encoding, cellEncoding: encoding}
   const chunks = (isLast?: boolean): AsyncIterable<Buffer> => transcoded(source.chunks(isLast), encoding)

@@ -21,6 +21,8 @@ describe('encodings, with no flag', () => {
     '°C,£\n1,ÿ\n',
     '名前,数\n日本語,1\n',
     'имя;n\nмир;2\n',
+    '一月,上海\n1,2\n',
+    '7',
   ])('give the same text for case %#', async (text) => {
     const marked = `\ufeff${text}`
     const forms = [text, marked, ...[text, marked].flatMap((each) => [utf16(each), utf16(each).swap16()])]
