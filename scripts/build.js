@@ -45,21 +45,32 @@ const COMMON_JS_BANNER = [
   "const __filename = __fileURLToPath(import.meta.url), __dirname = __fileURLToPath(new URL('.', import.meta.url));\n",
 ].join('')
 
+/** What nearly every job loads, with all that these import. */
+const COMMON_MODULES = [
+  'src/backends/cpu/backend.ts',
+  'src/fleet/job.ts',
+  'src/fleet/launchers/this-process.ts',
+  'src/fleet/open.ts',
+  'src/formats/writing/table-output.ts',
+  'src/output/checkpoint.ts',
+  'src/output/model-file.ts',
+  'src/output/targets.ts',
+  'src/table/open.ts',
+]
+
 /**
- * esbuild cuts a chunk for each set of entries that share a module. Imported by all, src/core becomes one and not 25.
+ * esbuild cuts a chunk for each set of entries that share a module, and Node takes most of a millisecond to load even
+ * the least. Imported by all, the common modules become one chunk and not seventy.
  * @type {(root: string) => import('esbuild').BuildOptions}
  */
-function coreAsOneChunk(root) {
-  const resolveDir = join(root, 'src/core')
-  const contents = readdirSync(resolveDir)
-    .map((name) => `import './${name}'`)
-    .join('\n')
+function commonAsOneChunk(root) {
+  const contents = COMMON_MODULES.map((path) => `import './${path}'`).join('\n')
   /** @type {import('esbuild').Plugin['setup']} */
   const setup = (plugin) => {
-    plugin.onResolve({filter: /^all-of-core$/}, ({path}) => ({path, namespace: 'made'}))
-    plugin.onLoad({filter: /./, namespace: 'made'}, () => ({contents, resolveDir}))
+    plugin.onResolve({filter: /^common-modules$/}, ({path}) => ({path, namespace: 'made'}))
+    plugin.onLoad({filter: /./, namespace: 'made'}, () => ({contents, resolveDir: root}))
   }
-  return {inject: ['all-of-core'], plugins: [{name: 'core', setup}]}
+  return {inject: ['common-modules'], plugins: [{name: 'common', setup}]}
 }
 
 /**
@@ -116,7 +127,7 @@ async function compileAssembly(root) {
 export async function build(root) {
   rmSync(join(root, 'dist'), {recursive: true, force: true})
   const inputs = await Promise.all([
-    bundleModules(root, {entryPoints: ENTRIES, splitting: true, ...coreAsOneChunk(root)}),
+    bundleModules(root, {entryPoints: ENTRIES, splitting: true, ...commonAsOneChunk(root)}),
     bundleModules(root, {entryPoints: WHOLE_ENTRIES}),
   ])
   writeFileSync(join(root, 'dist/CREDITS.md'), credits(root, inputs.flat()))
