@@ -50,6 +50,9 @@ function dawnPath(platform: string): string | undefined {
   }
 }
 
+/** Code that a worker shares with the combiner names these, but only the combiner draws a page or logs in to a host. */
+const COMBINERS_OWN = /^(page|ssh)-/
+
 /** The worker, and every built file that it names, directly or not. The commands, the charts and SSH stay here. */
 async function readCode(): Promise<Piece[]> {
   const built = await readdir(builtFile())
@@ -59,7 +62,7 @@ async function readCode(): Promise<Piece[]> {
     const bytes = await readFile(builtFile(name))
     pieces.push(pieceOf(name, bytes))
     for (const [, named] of bytes.toString('latin1').matchAll(/"(?:\.\/)?([\w-]+\.c?js)"/g))
-      if (built.includes(named)) names.add(named)
+      if (built.includes(named) && !COMBINERS_OWN.test(named)) names.add(named)
   }
   return pieces
 }

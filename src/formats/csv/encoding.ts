@@ -86,7 +86,8 @@ function wideSample(start: Buffer): string {
 
 export async function asText(source: ByteSource, label: string | undefined): Promise<TextSource> {
   let encoding = label === undefined ? undefined : canonicalName(label)
-  if (/^(utf-?16)?$/i.test(label ?? '')) encoding = (await encodingOf(wideSample(await firstBytes(source, 4)), WIDE)) ?? encoding
+  if (/^(utf-?16)?$/i.test(label ?? ''))
+    encoding = (await encodingOf(wideSample(await firstBytes(source, 4)), WIDE)) ?? encoding
   if (encoding === undefined || Object.values(NARROW).includes(encoding))
     return {...source, encoding, cellEncoding: encoding}
   const chunks = (isLast?: boolean): AsyncIterable<Buffer> => transcoded(source.chunks(isLast), encoding)
