@@ -5,6 +5,7 @@ import {TOTAL_BYTES, TOTAL_WORDS, type Totals} from '../fixed-point.ts'
 import {BATCH_ROWS, CpuPoints, inBatches, type Sweeps} from '../nearest/cpu/points.ts'
 import {
   type Centring,
+  cellsMap,
   productsPass,
   projectedView,
   type Projection,
@@ -70,6 +71,9 @@ function findRanges(chunk: CpuChunk): Float32Array {
 export const kernels = [
   passKernel(productsPass, sumProducts),
   passKernel(rangesPass, findRanges),
+  mapKernel(cellsMap, (chunk: CpuChunk, _, {start, rowCount}) =>
+    chunk.cells().slice(start * chunk.width, (start + rowCount) * chunk.width),
+  ),
   mapKernel(projectMap, (chunk: CpuChunk, projection, block) =>
     project(chunk, projection, block, new Float32Array(block.rowCount * projection.sources.length)),
   ),

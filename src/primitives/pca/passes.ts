@@ -44,6 +44,9 @@ export const projectedView: View<Broadcast<Projection>> = {name: 'pca.projected'
 /** f32[row][slot], for rows that go on to other steps or to a file. On the CPU only. */
 export const projectMap: RowMap<Projection, Float32Array> = {name: 'pca.project'}
 
+/** A block's cells as they are, f32[row][slot]. On the CPU only. */
+export const cellsMap: RowMap<undefined, Float32Array> = {name: 'pca.cells'}
+
 /** f32[slot][2]: the least and the greatest cell. */
 export const rangesPass: Pass<undefined, Float32Array> = {
   name: 'pca.ranges',

@@ -1,6 +1,6 @@
 import {readFileSync} from 'node:fs'
 import {describe, expect, it} from 'vitest'
-import {kmeans, openFleet, predictKMeans, runJob, trainBayes, trainBoost} from '../../../src/index.ts'
+import {kmeans, openFleet, predictKMeans, runJob, trainBayes, trainBoost, transform} from '../../../src/index.ts'
 import {seeded} from '../../support/backends.ts'
 import {gpumine, repositoryPath, scratchFolder} from '../../support/cli.ts'
 import {needsBackend, needsSharedData, sharedPath} from '../../support/needs.ts'
@@ -56,6 +56,15 @@ describe('--pca', () => {
     )
     expect((await gpumine([...flags, '--threads', 5], {env: {GPUMINE_HOST_MEMORY: '300000'}})).stdout).toBe(expected)
     expect((await gpumine([...flags, '--workers', 2, '--data', 'shared'])).stdout).toBe(expected)
+  })
+
+  it('writes into an array what it writes as text', async () => {
+    const output = scratch.path('components.npy')
+    await transform(LONG, {...QUIET, ...PCA, output})
+    const valuesOf = (lines: string[][]) => Float32Array.from(lines.flat(), Number)
+    const found = cellsOf(await transformed(output, {}))
+    expect(found.length).toBe(long.length)
+    expect(valuesOf(found).join()).toBe(valuesOf(cellsOf(await transformed(LONG, PCA)).slice(1)).join())
   })
 
   it('keeps the digits of a column whose mean is far beyond its spread', async () => {
