@@ -5,9 +5,10 @@ import type {Run} from '../../core/run.ts'
 import type {FormatOptions, Input} from '../../core/table.ts'
 import {withTableOutput} from '../../formats/writing/table-output.ts'
 import type {TableTarget} from '../../output/targets.ts'
-import type {ColumnOptions} from '../../table/columns.ts'
+import {allNames, type ColumnOptions} from '../../table/columns.ts'
 import {writeCells} from '../../table/convert.ts'
 import {openStepped} from './open.ts'
+import {writeComponents} from './write-components.ts'
 
 export interface TransformOptions extends JobOptions, FormatOptions, ColumnOptions {
   /** A path, `-` for stdout, or a function that takes CSV. */
@@ -22,6 +23,8 @@ export interface TransformReport extends JobReport {
 export function transformOn(fleet: Fleet, run: Run, input: Input, options: TransformOptions): Promise<TransformReport> {
   return withTableOutput(options.output, options, async (output) => {
     const {table, options: chosen} = await openStepped(fleet, input, options, run, {reads: 'once', writesAll: true})
+    const extent = await writeComponents(table, output, chosen, run)
+    if (extent) return {...jobReport(fleet, run, extent), columns: allNames(table.schema)}
     const rows = table.carried()
     const columns = await run.stage('write', () =>
       writeCells({schema: table.schema, read: rows.read}, output, {...chosen, onBadRow: undefined}, run),
