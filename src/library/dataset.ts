@@ -47,7 +47,17 @@ export async function loadDataset(
     const released = new AbortController()
     const ended = AbortSignal.any([closed, released.signal])
     return {
-      ...methodsOf({fleet, schema: opened.schema, table: opened, rows, layout, options, remembered, ended}),
+      ...methodsOf({
+        fleet,
+        schema: opened.schema,
+        table: opened,
+        rows,
+        layout,
+        options,
+        loading: run,
+        remembered,
+        ended,
+      }),
       columns: layout.features.map(({name}) => name),
       report: jobReport(fleet, run, rows),
       async release() {

@@ -30,6 +30,8 @@ export interface LoadedTable {
   layout: LoadedLayout
   /** As given to the load. */
   options: {missing?: 'keep' | 'drop' | 'error'; na?: string[]}
+  /** What the load has to say of its steps, which every call's report repeats. */
+  loading: Pick<Run, 'steps' | 'isReproducible'>
   /** The steps for a model of these rows. */
   remembered(this: void): Remembered
   /** Aborted once the rows are gone. */
@@ -40,8 +42,10 @@ export interface LoadedTable {
 export interface CallOptions extends ColumnOptions, RunOptions {}
 
 /** A call has its own signal, notes and timings. Its abort leaves the rows usable. */
-export function beginCall({rows, ended}: LoadedTable, options: RunOptions): {run: Run; dataset: Dataset} {
+export function beginCall({rows, ended, loading}: LoadedTable, options: RunOptions): {run: Run; dataset: Dataset} {
   const run = new Run({...options, signal: AbortSignal.any([ended, options.signal ?? []].flat())})
+  run.steps.push(...loading.steps.map((step) => ({...step})))
+  run.isReproducible = loading.isReproducible
   const {signal} = run
   signal.throwIfAborted()
   const dataset: Dataset = {

@@ -124,7 +124,8 @@ describe('--pca', () => {
     expect(result[0].max).toBe(Math.max(...all.map(([, pc1]) => Number(pc1))))
     const fleet = await openFleet(QUIET)
     const dataset = await fleet.load(WINE, PCA)
-    const {model} = await dataset.kmeans({k: 3}).finally(() => fleet.close())
+    const {model, report} = await dataset.kmeans({k: 3}).finally(() => fleet.close())
+    expect(report.steps).toMatchObject([{step: '--pca 3', rowsIn: 178, rowsOut: 178}])
     expect(model).toEqual((await kmeans(WINE, {...QUIET, ...PCA, k: 3})).model)
   })
 
