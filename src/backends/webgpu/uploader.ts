@@ -10,7 +10,7 @@ import {type Gpu, USAGE} from './gpu.ts'
 
 const RING_LENGTH = 4
 /** Several reads must be under way to keep up with the bus. A trip holds a whole block. */
-const FILE_RING_LENGTH = 8
+const FILE_RING_LENGTH = 12
 const FILE_TRIP_BYTES = 5 << 20
 
 /** Mapped buffers, lent in turn. They are made as they are first needed. */
