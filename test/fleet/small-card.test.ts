@@ -76,7 +76,7 @@ describe('one card', () => {
       if (IS_LONG) console.log(name, sizeMb, report.error?.code ?? codesOf(report).join())
       if (report.status === 0) return expect(result).toEqual(usual)
       expect(report.error.code, report.stderr).toMatch(/^(gpu-busy|out-of-memory|too-large)$/)
-      expect(report.stderr.replace(/^warning: .*\n/gm, '')).toBe(
+      expect(report.stderr.replace(/^(warning|note): .*\n/gm, '')).toBe(
         `error: ${report.error.message}\n${report.error.cure}\n`,
       )
       // Rows can always be streamed, but a population cannot.
