@@ -4,9 +4,10 @@ import {afterAll, beforeAll, describe, expect, it, vi} from 'vitest'
 import {Member} from '../../src/fleet/member.ts'
 import {kmeans} from '../../src/index.ts'
 import {writeQuery} from '../formats/duckdb.ts'
-import {scratchFolder} from '../support/cli.ts'
+import {gpumine, scratchFolder} from '../support/cli.ts'
 import {signalProcess} from '../support/processes.ts'
 import {type Relay, startRelay} from '../support/relay.ts'
+import {useSlurm} from '../support/slurm.ts'
 import {useSshHosts} from '../support/ssh-hosts.ts'
 import {transformed} from './support.ts'
 
@@ -126,5 +127,29 @@ describe('steps on a fleet', () => {
       spy.mockRestore(),
     )
     expect([bytes, report.lostHosts]).toEqual([alone[chain], [victim]])
+  })
+})
+
+describe('steps under Slurm', () => {
+  const slurm = useSlurm()
+
+  it('give the same bytes, with DuckDB sent to the nodes', async () => {
+    const path = await writeQuery(scratch.path('slurm.csv'), rowsOf(0, 3000))
+    const words = [
+      'transform',
+      path,
+      '--join',
+      rates,
+      '--on',
+      'shop',
+      '--group-by',
+      'kind',
+      '--aggregate',
+      's = sum(x * rate)',
+      '--quiet',
+    ]
+    const {stdout, stderr} = await gpumine([...words, '--slurm', 2, '--slurm-args', '-N 2'], {env: slurm().env})
+    expect(stdout, stderr).toMatch(/^kind,s\n/)
+    expect(stdout).toBe((await gpumine(words)).stdout)
   })
 })
