@@ -7,6 +7,8 @@ export interface Cells {
   bytes: Uint8Array
   starts: Uint32Array
   ends: Uint32Array
+  /** Among the cells of the records that it was split from. */
+  place?: number
 }
 
 const [QUOTE, COMMA] = [34, 44]
@@ -28,8 +30,9 @@ export function picked<Values extends Uint32Array | Float64Array>(values: Values
   return kept
 }
 
-export const pickedCells = ({bytes, starts, ends}: Cells, rows: Uint32Array): Cells => ({
+export const pickedCells = ({bytes, starts, ends, place}: Cells, rows: Uint32Array): Cells => ({
   bytes,
+  place,
   starts: picked(starts, rows),
   ends: picked(ends, rows),
 })
@@ -43,8 +46,9 @@ export function cellsOf({bytes, ends}: CarriedCells): Cells {
 /** Splits records of CSV into columns, and passes over those that were dropped. The cells keep their quotes. */
 export function splitRecords({bytes, ends}: CarriedCells, dropped: Uint32Array, columnCount: number): Cells[] {
   const rowCount = ends.length - dropped.length
-  const columns = Array.from({length: columnCount}, () => ({
+  const columns = Array.from({length: columnCount}, (_, place) => ({
     bytes,
+    place,
     starts: new Uint32Array(rowCount),
     ends: new Uint32Array(rowCount),
   }))
@@ -53,21 +57,42 @@ export function splitRecords({bytes, ends}: CarriedCells, dropped: Uint32Array, 
     const end = ends[record]
     let at = record === 0 ? 0 : ends[record - 1]
     for (let column = 0; column < columnCount; column++, at++) {
-      columns[column].starts[row] = at
+      const cells = columns[column]
+      cells.starts[row] = at
       if (column === columnCount - 1) at = end
-      for (let isQuoted = false; at < end && (isQuoted || bytes[at] !== COMMA); at++)
-        if (bytes[at] === QUOTE) isQuoted = !isQuoted
-      columns[column].ends[row] = at
+      for (let isQuoted = false; at < end; at++) {
+        const byte = bytes[at]
+        if (byte === QUOTE) isQuoted = !isQuoted
+        else if (byte === COMMA && !isQuoted) break
+      }
+      cells.ends[row] = at
     }
     row++
   }
   return columns
 }
 
-const totalBytes = ({starts, ends}: Cells): number => ends.reduce((sum, end, row) => sum + end - starts[row], 0)
+function totalBytes({starts, ends}: Cells): number {
+  let sum = 0
+  for (let row = 0; row < ends.length; row++) sum += ends[row] - starts[row]
+  return sum
+}
+
+/** Cells that were neighbours in their records are copied as one. */
+function withRuns(columns: readonly Cells[]): Cells[] {
+  const runs: Cells[] = []
+  for (const cells of columns) {
+    const last = runs.at(-1)
+    if (last?.place !== undefined && cells.place === last.place + 1)
+      runs[runs.length - 1] = {...cells, starts: last.starts}
+    else runs.push(cells)
+  }
+  return runs
+}
 
 /** The opposite of `splitRecords`. */
-export function joinCells(columns: readonly Cells[], rowCount: number): Texts {
+export function joinCells(given: readonly Cells[], rowCount: number): Texts {
+  const columns = withRuns(given)
   const bytes = new Uint8Array(columns.reduce((sum, cells) => sum + totalBytes(cells) + rowCount, 0))
   const ends = new Uint32Array(rowCount)
   for (let row = 0, to = 0; row < rowCount; ends[row++] = to) {

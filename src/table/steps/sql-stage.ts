@@ -29,6 +29,7 @@ import {
 } from './layers.ts'
 import {isIdle, type Need} from './needs.ts'
 import {copySql, type LentSlate, newFileName, withSlate} from './sandbox.ts'
+import {spelled} from './spelled.ts'
 
 export interface StageContext {
   job: TypedJob
@@ -152,12 +153,15 @@ class BlockTable {
     for (const form of ['numbers', 'texts', 'carry'] as const) {
       for (const index of need[form].filter((at) => origins[at] < 0).map((at) => ~origins[at])) {
         const column = spelledColumn(stage.made[index].id, stage.made[index].type)
+        // We spell a double several times faster than DuckDB does.
+        const isNumeric = form === 'numbers' || (form === 'carry' && column.type === 'DOUBLE' && !job.na)
         const expression: Expression =
-          form === 'carry'
-            ? {sql: carriedCell(column, job), type: 'VARCHAR'}
-            : (form === 'numbers' && asNumber(column)) || asText(column)
+          (isNumeric && asNumber(column)) ||
+          (form === 'carry' ? {sql: carriedCell(column, job), type: 'VARCHAR'} : asText(column))
         const take = (found: Numbers | Texts): unknown =>
-          form === 'carry' ? made.carry.set(index, cellsOf(found as Texts)) : made[form].set(index, found as Texts)
+          form === 'carry'
+            ? made.carry.set(index, cellsOf(found.kind === 'texts' ? found : spelled(found.values)))
+            : made[form].set(index, found as Texts)
         wanted.push({expression, take})
       }
     }
