@@ -6,6 +6,8 @@ import {storedType} from './layers.ts'
 export interface Part {
   /** Over rows. */
   first: string
+  /** What a file holds it as, where Parquet lacks its own type. */
+  storedAs?: string
   /** Over the parts that lie in the column `id`. */
   merge(id: string): string
   /** For `first`. The first that applies is taken. */
@@ -21,7 +23,8 @@ export interface Merging {
 const UNIT = 2n ** 62n
 
 const total = (sql: string, type = 'DECIMAL(38,0)'): Part => ({
-  first: `${sql}::${type}`,
+  first: sql,
+  storedAs: type,
   merge: (id) => `sum(${id})::${type}`,
 })
 
@@ -38,13 +41,13 @@ function sumOfDoubles(x: string): Merging {
   const hasNoRest = `${isShort} AND min(abs(nullif(${x}, 0))) >= 1 / 1024`
   const wholes: Part = {
     ...total(`sum((${whole})::BIGINT)`),
-    shortcuts: [{condition: isShort, fast: total(`sum(trunc(${x})::BIGINT)`).first}],
+    shortcuts: [{condition: isShort, fast: `sum(trunc(${x})::BIGINT)`}],
   }
   const fractions: Part = {
     ...total(`sum((${fraction})::BIGINT)`),
     shortcuts: [
-      {condition: isWhole, fast: total('0').first},
-      {condition: isShort, fast: total(`sum(trunc((${x} - trunc(${x})) * ${UNIT}e0)::BIGINT)`).first},
+      {condition: isWhole, fast: '0'},
+      {condition: isShort, fast: `sum(trunc((${x} - trunc(${x})) * ${UNIT}e0)::BIGINT)`},
     ],
   }
   const rests: Part = {
@@ -71,7 +74,7 @@ function sumOf(x: string, type: string): Merging {
 /** For an aggregate of the column `x`. Undefined for one that does not merge. */
 export function mergingOf(name: string, x: string, type: string): Merging | undefined {
   const count: Part = total(`count(${x})`, 'BIGINT')
-  if (x !== '*') count.shortcuts = [{condition: `count(${x}) = count(*)`, fast: total('count(*)', 'BIGINT').first}]
+  if (x !== '*') count.shortcuts = [{condition: `count(${x}) = count(*)`, fast: 'count(*)'}]
   if (name === 'count' || name === 'count_star') return {parts: [count], value: ([id]) => id}
   if (name === 'min' || name === 'max') {
     if (storedType(type) === 'VARCHAR' && type !== 'VARCHAR') return undefined

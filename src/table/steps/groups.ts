@@ -200,10 +200,11 @@ export async function planGroups(planning: Planning, step: GroupStep, database: 
     parts.map((part) => `${part.merge(part.id)} AS ${part.id}`),
   ]
   const selecting = (aggregates: string[]): string => [storing(partKeys), ...aggregates].filter(Boolean).join()
+  const stored = parts.map(({first, storedAs, id}) => `${first}${storedAs ? `::${storedAs}` : ''} AS ${id}`)
   const shortcuts = parts.flatMap(({first, shortcuts = []}) =>
     shortcuts.map((shortcut) => ({...shortcut, slow: first})),
   )
-  const groups = {keys: partKeys.map(({id}) => id), select: selecting(firsts), merge: selecting(merges), shortcuts}
+  const groups = {keys: partKeys.map(({id}) => id), select: selecting(stored), merge: selecting(merges), shortcuts}
 
   const finish = (gathered: Gathered): string => {
     const order = needsRows ? `,${ORDER_COLUMNS.join()}` : ''
