@@ -6,7 +6,7 @@ import {Run} from '../../src/core/run.ts'
 import {Member, WorkerLostError} from '../../src/fleet/member.ts'
 import {fleetOf} from '../../src/fleet/open.ts'
 import {withTableOutput} from '../../src/formats/writing/table-output.ts'
-import {openForModel} from '../../src/primitives/classifiers/predictions.ts'
+import {openForModel} from '../../src/primitives/steps/open.ts'
 import {scratchFolder} from '../support/cli.ts'
 import {workerService} from '../support/workers.ts'
 import {bayesOn, HEADER, kmeansOn, tableLines} from './jobs.ts'
@@ -16,7 +16,7 @@ const table = scratch.write('table.csv', HEADER + tableLines(700).join(''))
 
 async function trainAndPredict(fleet, run) {
   const {bytes, model} = await bayesOn(fleet, run, table)
-  const opened = await openForModel(fleet, table, model, {}, run)
+  const opened = await openForModel(fleet, table, {model, features: model.features.map(({name}) => name)}, {}, run)
   let text = bytes
   const write = async (data) => void (text += Buffer.from(data).toString())
   await withTableOutput(write, {}, (output) =>
