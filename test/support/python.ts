@@ -18,5 +18,7 @@ export const hasPython = () => existsSync(interpreter)
 
 /** Runs a script, with `args` in `sys.argv[1:]`, and parses the JSON that it prints. */
 export function python(script: string, ...args: string[]) {
-  return JSON.parse(execFileSync(interpreter, ['-c', script, ...args], {encoding: 'utf8', maxBuffer: 2 ** 28}))
+  // pyarrow's threads can abort an interpreter that is shutting down, so it leaves without doing that.
+  const whole = `${script}\nimport os, sys; sys.stdout.flush(); os._exit(0)`
+  return JSON.parse(execFileSync(interpreter, ['-c', whole, ...args], {encoding: 'utf8', maxBuffer: 2 ** 28}))
 }
