@@ -110,13 +110,14 @@ async function plantedCopies(peers: Peers, folder: string, {quick}: BenchOptions
   print([String(planted.length), String(found.size), ms / 1000, peakBytes / 1e6, stagesOf(answer)])
 }
 
-async function againstScikitLearn(peers: Peers, folder: string, {quick}: BenchOptions): Promise<void> {
+async function againstScikitLearn(peers: Peers, folder: string, {quick, wants}: BenchOptions): Promise<void> {
   const [path, ours_path] = ['cpu.npy', 'distances'].map((name) => join(folder, name))
   const print = table(`Each row's ${K} nearest on the cpu backend`, ['Uniform rows', 'gpumine, ms', 'scikit-learn'])
   for (const [fullRows, width] of [
     [100_000, 32],
     [30_000, WIDTH],
   ]) {
+    if (!wants(`cpu ${width}`)) continue
     const rows = quick ? fullRows / 10 : fullRows
     const made = await peers.ask<object>('neighbors_sklearn.make', {path, rows, width})
     if (isAbsent(made)) return print([made.absent])
@@ -135,7 +136,7 @@ export function neighbors(options: BenchOptions): Promise<void> {
       const folder = (!options.quick && process.env.GPUMINE_BENCH_DATA) || scratch
       await againstPyTorch(peers, folder, options)
       if (options.wants('dedupe')) await plantedCopies(peers, folder, options)
-      if (options.wants('cpu')) await againstScikitLearn(peers, folder, options)
+      await againstScikitLearn(peers, folder, options)
     }),
   )
 }
