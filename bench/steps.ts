@@ -148,7 +148,7 @@ export const stepBenchmarks = (options: BenchOptions): Promise<void> =>
       await Promise.all([ordersIn(folder, quick), ordersIn(folder, quick, 10)])
       blobsIn(folder, quick)
     }
-    if (options.wants('orders') || options.wants('spill')) await orders(folder, options)
     if (options.wants('rows')) rowSteps(folder, options)
+    if (options.wants('orders') || options.wants('spill')) await orders(folder, options)
     if (options.wants('network')) await network(folder, options)
   })
