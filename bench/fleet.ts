@@ -165,14 +165,14 @@ async function combinerShare(ssh: SshHosts, {quick, wants}: BenchOptions): Promi
     'Whole',
     "The combiner's thread",
   ])
-  const alone = await iterate(rows, 1024, 14, {gpus: 1})
-  print(['alone', alone.report.workers[0].device, alone.wallMs, ''])
+  const alone = wants('share alone') ? await iterate(rows, 1024, 14, {gpus: 1}) : undefined
+  if (alone) print(['alone', alone.report.workers[0].device, alone.wallMs, ''])
   for (const [name, shape] of Object.entries({'1 ms each way': NEAR, '1 Gbit/s, 10 ms each way': FAR})) {
     if (!wants(`share ${name}`)) continue
     const {report, wallMs, busyMs} = await withLink(ssh, ssh.hosts, shape, (entries) =>
       iterate(rows, 1024, 14, {hosts: ssh.hostsFile(entries), workDir: ssh.folder}),
     )
-    check(answerOf(report) === answerOf(alone.report), 'eight hosts differ from one')
+    if (alone) check(answerOf(report) === answerOf(alone.report), 'eight hosts differ from one')
     print([`8 hosts, ${name}`, report.workers[0].device, wallMs, busyMs])
   }
 }

@@ -9,7 +9,7 @@ import {LIBRARY_FOLDER, unpackDebianPackages} from './debian.ts'
 import {processesWith, signalProcess} from './processes.ts'
 
 /** A login inherits these, so that it finds the same Vulkan driver as this process. */
-const DRIVER_VARIABLES = /^(VK_|MESA_|__EGL_|LD_LIBRARY_PATH$|XDG_DATA_DIRS$)/
+const DRIVER_VARIABLES = /^(VK_|MESA_|__E?GL_|LD_LIBRARY_PATH$|XDG_DATA_DIRS$)/
 
 export function findProgram(name: string): string | undefined {
   const folders = [...(process.env.PATH ?? '').split(delimiter), '/usr/sbin', '/sbin']
