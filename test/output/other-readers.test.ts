@@ -16,12 +16,12 @@ const convert = async (input: string, name: string, more = {}) => {
 /** For each file: by column its type and then its cells, or for .npy its type, shape and items. */
 const contentsOf = (...paths: string[]) =>
   python(
-    `import json, sys, numpy, pyarrow.parquet as pq
+    `import json, sys, numpy, pyarrow, pyarrow.parquet as pq
 def show(path):
     if path.endswith(".npy"):
         array = numpy.load(path)
         return [str(array.dtype), array.shape, " ".join(map(str, array.ravel()))]
-    table = pq.read_table(open(path, "rb"))
+    table = pq.read_table(pyarrow.OSFile(path))
     return {f.name: [str(f.type)] + [x if x is None else str(x) for x in c.to_pylist()] for f, c in zip(table.schema, table.columns)}
 print(json.dumps([show(path) for path in sys.argv[1:]]))`,
     ...paths,
