@@ -48,6 +48,11 @@ const COMMON_JS_BANNER = [
 /** What nearly every job loads, with all that these import. */
 const COMMON_MODULES = [
   'src/backends/cpu/backend.ts',
+  'src/core/job.ts',
+  'src/core/numbers.ts',
+  'src/core/option-kinds.ts',
+  'src/core/quantities.ts',
+  'src/entries/model-steps.ts',
   'src/fleet/job.ts',
   'src/fleet/launchers/this-process.ts',
   'src/fleet/open.ts',
@@ -55,22 +60,54 @@ const COMMON_MODULES = [
   'src/output/checkpoint.ts',
   'src/output/model-file.ts',
   'src/output/targets.ts',
+  'src/primitives/kernel-sources.ts',
+  'src/primitives/nearest/reference.ts',
+  'src/primitives/steps/open.ts',
   'src/table/open.ts',
 ]
 
 /**
  * esbuild cuts a chunk for each set of entries that share a module, and Node takes most of a millisecond to load even
- * the least. Imported by all, the common modules become one chunk and not seventy.
- * @type {(root: string) => import('esbuild').BuildOptions}
+ * the least. Imported first by each of our files, the common modules become one chunk and not seventy.
+ * @type {(root: string) => import('esbuild').Plugin}
  */
-function commonAsOneChunk(root) {
-  const contents = COMMON_MODULES.map((path) => `import './${path}'`).join('\n')
-  /** @type {import('esbuild').Plugin['setup']} */
-  const setup = (plugin) => {
-    plugin.onResolve({filter: /^common-modules$/}, ({path}) => ({path, namespace: 'made'}))
-    plugin.onLoad({filter: /./, namespace: 'made'}, () => ({contents, resolveDir: root}))
-  }
-  return {inject: ['common-modules'], plugins: [{name: 'common', setup}]}
+const commonAsOneChunk = (root) => ({
+  name: 'common',
+  setup(plugin) {
+    const contents = COMMON_MODULES.map((path) => `import './${path}'`).join('\n')
+    plugin.onResolve({filter: /^common-modules$/}, ({path}) => ({path, namespace: 'common'}))
+    plugin.onLoad({filter: /./, namespace: 'common'}, () => ({contents, resolveDir: root}))
+    plugin.onLoad({filter: /\.ts$/}, ({path}) => ({
+      contents: `import 'common-modules';${readFileSync(path, 'utf8')}`,
+      loader: 'ts',
+    }))
+  },
+})
+
+/** oclif loads these at every start, for plugins, searches for commands, rc files and spinners, none of which we have. */
+const OCLIF_STAND_INS = new Map([
+  ['minimatch', '{}'],
+  ['tinyglobby', '{}'],
+  ['lilconfig', '{}'],
+  ['cli-spinners', '{line: {frames: []}, dots2: {frames: []}}'],
+  // For the warning about an old Node, against the one bound in our package.json.
+  [
+    'semver',
+    `{satisfies: (...texts) => {const [own, least] = texts.map((text) => text.match(/\\d+/g)); return (own[0] - least[0] || own[1] - least[1]) >= 0}}`,
+  ],
+])
+
+/** @type {import('esbuild').Plugin} */
+const leanOclif = {
+  name: 'oclif',
+  setup(plugin) {
+    plugin.onResolve({filter: new RegExp(`^(${[...OCLIF_STAND_INS.keys()].join('|')})$`)}, ({path, importer}) =>
+      importer.includes('@oclif') ? {path, namespace: 'oclif'} : undefined,
+    )
+    plugin.onLoad({filter: /./, namespace: 'oclif'}, ({path}) => ({
+      contents: `module.exports = ${OCLIF_STAND_INS.get(path)}`,
+    }))
+  },
 }
 
 /**
@@ -79,7 +116,16 @@ function commonAsOneChunk(root) {
  */
 async function bundleModules(root, options) {
   const place = {absWorkingDir: root, outdir: 'dist'}
-  const {outputFiles, metafile} = await bundle({...COMMON, ...place, ...options, metafile: true, write: false})
+  // V8 reads this sooner, and stack traces keep their names.
+  const compact = {minifyWhitespace: true, lineLimit: 200}
+  const {outputFiles, metafile} = await bundle({
+    ...COMMON,
+    ...place,
+    ...compact,
+    ...options,
+    metafile: true,
+    write: false,
+  })
   for (const {path, text} of outputFiles) {
     mkdirSync(dirname(path), {recursive: true})
     writeFileSync(path, COMMON_JS_NAME.test(text) ? COMMON_JS_BANNER + text : text)
@@ -127,7 +173,7 @@ async function compileAssembly(root) {
 export async function build(root) {
   rmSync(join(root, 'dist'), {recursive: true, force: true})
   const inputs = await Promise.all([
-    bundleModules(root, {entryPoints: ENTRIES, splitting: true, ...commonAsOneChunk(root)}),
+    bundleModules(root, {entryPoints: ENTRIES, splitting: true, plugins: [commonAsOneChunk(root), leanOclif]}),
     bundleModules(root, {entryPoints: WHOLE_ENTRIES}),
   ])
   writeFileSync(join(root, 'dist/CREDITS.md'), credits(root, inputs.flat()))

@@ -61,7 +61,9 @@ async function readCode(): Promise<Piece[]> {
   for (const name of names) {
     const bytes = await readFile(builtFile(name))
     pieces.push(pieceOf(name, bytes))
-    for (const [, named] of bytes.toString('latin1').matchAll(/"(?:\.\/)?([\w-]+\.c?js)"/g))
+    // The bundler may continue a string on the next line.
+    const code = bytes.toString().replaceAll('\\\n', '')
+    for (const [, named] of code.matchAll(/"(?:\.\/)?([\w-]+\.c?js)"/g))
       if (built.includes(named) && !COMBINERS_OWN.test(named)) names.add(named)
   }
   return pieces
