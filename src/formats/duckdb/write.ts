@@ -31,7 +31,9 @@ interface Spool {
 }
 
 /** Encoded rows wait in memory while the disk is slower than the threads. */
-const MOST_WAITING_BYTES = 1e9
+const MOST_WAITING_BYTES = 8.1e8
+/** All threads at once hold about 800 MB beside the rows that wait. */
+const SMALL_TABLE_BYTES = 6e8
 /** To keep the rows in order, DuckDB starts a thread only for each 4 MiB a column that a quarter of its limit holds. */
 const LIMIT_BYTES_PER_COLUMN_AND_THREAD = 4 * 4 * 2 ** 20
 /** Small row groups, so that every thread of a later reader gets some. DuckDB fills them 2,048 rows at a time. */
@@ -143,7 +145,7 @@ function budgetOf(
     Math.floor(Math.min(mostThreads, sizeBytes / CHUNK_BYTES, MOST_WAITING_BYTES / (3 * groupBytes))),
   )
   // A table that could wait whole needs no limit to hold the threads back.
-  const isSmall = rowCount * rowBytes < 1.1 * MOST_WAITING_BYTES
+  const isSmall = rowCount * rowBytes < SMALL_TABLE_BYTES
   const forThreads = isSmall ? threads * columnCount * LIMIT_BYTES_PER_COLUMN_AND_THREAD : 0
   return {groupRowCount, threads, memoryBytes: Math.max(4 * MOST_WAITING_BYTES, forThreads, 8 * groupBytes)}
 }
