@@ -14,7 +14,7 @@ describe.each(['cpu', 'webgpu'])('a row kernel on %s', (name) => {
   needsBackend(name)
   let backend
   beforeAll(async () => {
-    backend = await openBackend({backend: name as never}).catch(() => undefined)
+    backend = await openBackend({backend: name as never, checksIndices: true}).catch(() => undefined)
   })
   afterAll(() => backend?.close())
 

@@ -92,7 +92,7 @@ export function useIslands(name) {
 
   /** Makes generations up to `to` − 1: from nothing, or from a snapshot as generation 0. */
   async function evolve(setup, to, snapshot?) {
-    backend ??= openBackend({backend: name})
+    backend ??= openBackend({backend: name, checksIndices: true})
     const set = (await backend).openUnits(0)
     const from = snapshot ? 1 : 0
     const units = range(setup.islands).map((id) => ({id, own: {arrival: {generation: from, snapshot, migrations: []}}}))
