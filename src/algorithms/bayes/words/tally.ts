@@ -119,7 +119,9 @@ function byPartition(tally: WordTally): Omit<BlockWords, 'id'> {
     order[place] = entry
     hashes[place] = unordered[entry]
   }
-  return {...pickEntries(tally.entries(), order), hashes, partitionStarts}
+  const entries = pickEntries(tally.entries(), order)
+  for (const {buffer} of [order, unordered]) discard(buffer)
+  return {...entries, hashes, partitionStarts}
 }
 
 export function countWords(
@@ -151,6 +153,8 @@ export function countWords(
   }
   const counted = byPartition(tally)
   tally.release()
+  // A streamed block is mapped once, and each thread would otherwise hold many of them until it collects.
+  if (passages) discard(passages.bytes.buffer)
   for (const values of Object.values(counted)) if (values) handOver(values)
   return {id, ...counted}
 }
