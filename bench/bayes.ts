@@ -13,7 +13,7 @@ import type {Gpu} from '../src/backends/webgpu/gpu.ts'
 import {Run} from '../src/core/run.ts'
 import {type Bench, profile, readRate, withBackend} from './device.ts'
 import {type BenchOptions, check, figure, medianMs, table, timeMs, withScratchFolder} from './harness.ts'
-import {uniform, writeValues} from './kmeans/data.ts'
+import {uniform, writeValues} from './data.ts'
 import {type Absent, isAbsent, type Peers, versus, withPeers} from './peer.ts'
 
 const FEATURE_COUNT = 32

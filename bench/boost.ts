@@ -10,7 +10,7 @@ import {type Gpu, USAGE} from '../src/backends/webgpu/gpu.ts'
 import {Run} from '../src/core/run.ts'
 import {type Bench, profile, withBackend} from './device.ts'
 import {type BenchOptions, check, figure, median, table, timeMs, withScratchFolder} from './harness.ts'
-import {uniform, writeValues} from './kmeans/data.ts'
+import {uniform, writeValues} from './data.ts'
 import {type Absent, isAbsent, withPeers} from './peer.ts'
 
 const FEATURE_COUNT = 28

@@ -25,7 +25,7 @@ import {
   timeMs,
   withScratchFolder,
 } from './harness.ts'
-import {hasKdd, KDD_COLUMNS, uniform} from './kmeans/data.ts'
+import {hasKdd, KDD_COLUMNS, uniform} from './data.ts'
 
 const HOST_COUNT = 8
 const TRANSPORTS = ['ssh2', 'openssh']

@@ -7,7 +7,7 @@ import {Run} from '../src/core/run.ts'
 import {planDataset} from '../src/library/dataset-layout.ts'
 import {readRate, withBackend} from './device.ts'
 import {type BenchOptions, check, medianMs, repositoryPath, table, timeMs} from './harness.ts'
-import {type Rows, rowCountOf, uniform} from './kmeans/data.ts'
+import {type Rows, rowCountOf, uniform} from './data.ts'
 
 const COLUMN_COUNT = 32
 /** The table is one stretch of random rows, repeated, which is quicker to make and to check. */

@@ -8,7 +8,7 @@ import {planDataset} from '../src/library/dataset-layout.ts'
 import {type Components, fitComponents, projectionOf, projectRows} from '../src/primitives/pca/components.ts'
 import {type Bench, profile, readRate, withBackend} from './device.ts'
 import {type BenchOptions, check, medianMs, table, timeMs, withScratchFolder} from './harness.ts'
-import {type Rows, rowCountOf, uniform, writeNpy} from './kmeans/data.ts'
+import {type Rows, rowCountOf, uniform, writeNpy} from './data.ts'
 
 type Case = (typeof CASES)[number]
 

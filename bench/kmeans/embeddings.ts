@@ -11,7 +11,7 @@ import {Run} from '../../src/core/run.ts'
 import {profile, withBackend} from '../device.ts'
 import {type BenchOptions, check, COMMAND, figure, sharedPath, table, timeMs, withScratchFolder} from '../harness.ts'
 import {isAbsent, type Peers, PYTHON, versus, withPeers} from '../peer.ts'
-import {NPY_HEADER_BYTES, type Rows} from './data.ts'
+import {NPY_HEADER_BYTES, type Rows} from '../data.ts'
 import {checkedAssignments, fresh, type Iterations, timeIterations} from './loaded.ts'
 import {stagesOf} from './range.ts'
 

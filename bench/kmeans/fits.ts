@@ -7,7 +7,7 @@ import {Run} from '../../src/core/run.ts'
 import {withBackend} from '../device.ts'
 import {type BenchOptions, check, figure, median, table, timeMs, withScratchFolder} from '../harness.ts'
 import {type Absent, isAbsent, versus, withPeers} from '../peer.ts'
-import * as data from './data.ts'
+import * as data from '../data.ts'
 import {firstEmbeddings} from './embeddings.ts'
 import {fresh, load, type Loaded, withKernel} from './loaded.ts'
 

@@ -4,7 +4,7 @@ import type {Gpu} from '../../src/backends/webgpu/gpu.ts'
 import {profile, readRate, withBackend} from '../device.ts'
 import {type BenchOptions, check, figure, table, withScratchFolder} from '../harness.ts'
 import {type Absent, isAbsent, type Peers, versus, withPeers} from '../peer.ts'
-import * as data from './data.ts'
+import * as data from '../data.ts'
 import {checkedAssignments, type Iterations, load, type Loaded, timeIterations, withKernel} from './loaded.ts'
 import {fileReader, wantedTables, withFileOf} from './tables.ts'
 

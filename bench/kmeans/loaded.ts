@@ -8,7 +8,7 @@ import type {NumberField} from '../../src/core/table.ts'
 import {nearestMap} from '../../src/primitives/nearest/passes.ts'
 import {type Space, toPoints} from '../../src/primitives/nearest/space.ts'
 import {check} from '../harness.ts'
-import type {Rows} from './data.ts'
+import type {Rows} from '../data.ts'
 
 export interface Loaded {
   dataset: Dataset

@@ -3,7 +3,7 @@ import type {Gpu} from '../../src/backends/webgpu/gpu.ts'
 import {Uploader} from '../../src/backends/webgpu/uploader.ts'
 import {withBackend} from '../device.ts'
 import {type BenchOptions, check, figure, medianMs, table} from '../harness.ts'
-import * as data from './data.ts'
+import * as data from '../data.ts'
 import {type Iterations, load, timeIterations} from './loaded.ts'
 
 const ITERATION_COUNT = 5

@@ -2,7 +2,7 @@
 import {closeSync, existsSync, openSync, readSync, renameSync} from 'node:fs'
 import {join} from 'node:path'
 import {type BenchOptions, withScratchFolder} from '../harness.ts'
-import * as data from './data.ts'
+import * as data from '../data.ts'
 
 const KS = [8, 23, 256, 1024, 16_384]
 const HEADLINE_KS: Record<number, number> = {32: 23, 128: 1024}

@@ -1,11 +1,11 @@
 // Seeded tables for the k-means suites.
 import {closeSync, existsSync, openSync, writeSync} from 'node:fs'
-import {drawBelow} from '../../src/core/random.ts'
-import {Run} from '../../src/core/run.ts'
-import type {NumberField} from '../../src/core/table.ts'
-import {resolveColumns} from '../../src/table/columns.ts'
-import {openSource} from '../../src/table/open.ts'
-import {KDD_PATH} from '../files/process.ts'
+import {drawBelow} from '../src/core/random.ts'
+import {Run} from '../src/core/run.ts'
+import type {NumberField} from '../src/core/table.ts'
+import {resolveColumns} from '../src/table/columns.ts'
+import {openSource} from '../src/table/open.ts'
+import {KDD_PATH} from './files/process.ts'
 
 export interface Rows {
   values: Float32Array
