@@ -77,7 +77,17 @@ describe('the package', () => {
   }
 
   it('holds what runs, its types, a licence and credits, and nothing else', () => {
-    const top = ['LICENSE', 'README.md', 'bin', 'datasets', 'dist', 'docs', 'examples', 'hosts.example.json', 'package.json']
+    const top = [
+      'LICENSE',
+      'README.md',
+      'bin',
+      'datasets',
+      'dist',
+      'docs',
+      'examples',
+      'hosts.example.json',
+      'package.json',
+    ]
     expect(readdirSync(installed).sort()).toEqual(top)
     const built = readdirSync(join(installed, 'dist'))
     expect(built.filter((name) => !/\.(c?js|wasm)$/.test(name))).toEqual(['CREDITS.md', 'types'])
