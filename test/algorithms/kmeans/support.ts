@@ -3,7 +3,7 @@ import {createSpace} from '../../../src/primitives/nearest/space.ts'
 import type {Rows} from '../../support/backends.ts'
 import {sharedPath} from '../../support/needs.ts'
 
-export {KDD_COLUMNS} from '../../../bench/kmeans/data.ts'
+export {KDD_COLUMNS} from '../../../bench/data.ts'
 export {withKernel} from '../../../bench/kmeans/loaded.ts'
 
 export const storedRows = ({cells, rowCount, dictionaries: {length}}: Rows) =>
