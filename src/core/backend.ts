@@ -1,4 +1,4 @@
-import type {Pass, RowMap, UnitParameters} from './pass.ts'
+import type {Pass, RowMap, UnitParameters, WarmUp} from './pass.ts'
 import type {Notice} from './run.ts'
 import type {BlockRows} from './table.ts'
 
@@ -45,6 +45,7 @@ export interface ShardShape {
   leastRowsPerThread?: number
   /** The slots of a view that will be taken of the rows. Its memory is had with theirs. */
   viewWidth?: number
+  warmUps?: WarmUp[]
 }
 
 /** Enough for an assignment and a few bounds. */
@@ -119,4 +120,14 @@ export function mapKernel<AnyChunk, Parameters, Output>(
   run: (chunk: AnyChunk, parameters: Parameters, block: BlockSpan) => Output | Promise<Output>,
 ): Kernel<AnyChunk> {
   return {name: map.name, map: run}
+}
+
+/** `rowCount` is a guess at the rows of one chunk. */
+export function warmUpKernel<AnyChunk, Parameters>(
+  {name}: WarmUp<Parameters>,
+  run: (chunk: AnyChunk, parameters: Parameters, rowCount: number) => void,
+): Kernel<AnyChunk> {
+  const pass = (chunk: AnyChunk, {parameters, rowCount}: {parameters: Parameters; rowCount: number}): void =>
+    run(chunk, parameters, rowCount)
+  return {name, combine: () => undefined, pass}
 }

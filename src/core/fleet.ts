@@ -1,7 +1,7 @@
 // The fleet as algorithms see it. One worker in this process and a thousand under Slurm answer the same calls.
 
 import type {BackendChoice, BackendName} from './backend.ts'
-import type {Pass, RowMap, UnitParameters} from './pass.ts'
+import type {Pass, RowMap, UnitParameters, WarmUp} from './pass.ts'
 import type {Run} from './run.ts'
 import type {DoneStep, TableStep} from './stages.ts'
 import type {CarriedCells, FormatOptions, Input, LoadPlan, Schema, SlotSummary} from './table.ts'
@@ -122,6 +122,7 @@ export interface Cost {
   leastRowsPerThread?: number
   /** The slots of a view that will be taken of the rows. Its memory is had with theirs. */
   viewWidth?: number
+  warmUps?: WarmUp[]
   /** For a stream: the numbers that its map gives for each row. Blocks shrink as it grows, so that memory stays bounded. */
   resultCellCount?: number
   /** For a stream whose map is work in f64 or on text: it runs on each worker's CPU threads, whatever the backend. */

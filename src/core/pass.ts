@@ -18,6 +18,20 @@ export interface RowMap<Parameters, Output> {
   output?: Output
 }
 
+/**
+ * Starts compiling a job's shaders, which takes a card as long as reading gigabytes. `webgpu` runs it on a chunk with no
+ * rows while the rows load. Nothing waits for it, and no result depends on it.
+ */
+export interface WarmUp<Parameters = unknown> {
+  name: string
+  parameters?: Parameters
+}
+
+export const warmUpWith = <Parameters>({name}: WarmUp<Parameters>, parameters: Parameters): WarmUp => ({
+  name,
+  parameters,
+})
+
 /** Other slots for the same rows, which a kernel computes and the chunk keeps as a cache. */
 export interface View<Parameters> {
   name: string

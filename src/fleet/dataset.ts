@@ -1,3 +1,4 @@
+import type {ShardShape} from '../core/backend.ts'
 import {GpumineError, UserError} from '../core/errors.ts'
 import type {Carry, Dataset, MappedBlock} from '../core/fleet.ts'
 import type {Pass, RowMap} from '../core/pass.ts'
@@ -17,9 +18,7 @@ import {abortable, awaitedLater, heedSignal, pipelined} from '../core/waiting.ts
 export interface LoadAttempt {
   plan: LoadPlan
   operationCount: number
-  stateBytesPerRow?: number
-  leastRowsPerThread?: number
-  viewWidth?: number
+  needs: Omit<ShardShape, 'width' | 'expectedRowCount'>
   fingerprint: boolean
   verifiesCuts: boolean
 }
@@ -101,13 +100,13 @@ export class LoadedRows {
   }
 
   private async openShards(): Promise<Ownership> {
-    const {plan, operationCount, stateBytesPerRow, leastRowsPerThread, viewWidth} = this.attempt
+    const {plan, operationCount, needs} = this.attempt
     const crew = await this.roster.engage(operationCount, this.run)
     this.members = [...crew.weights.keys()]
     const totalWeight = [...crew.weights.values()].reduce((sum, weight) => sum + weight)
     const open = ([member, weight]: [Member, number]): Promise<void> => {
       const expectedRowCount = Math.ceil((this.feed.schema.estimatedRowCount * weight) / totalWeight)
-      const shape = {width: plan.fields.length, expectedRowCount, stateBytesPerRow, leastRowsPerThread, viewWidth}
+      const shape = {width: plan.fields.length, expectedRowCount, ...needs}
       return member.call('openShard', {id: this.shardId, backend: crew.backendOf(member), shape}).catch(ignoreLoss)
     }
     await Promise.all([...crew.weights].map(open))

@@ -118,14 +118,13 @@ export class FleetTable implements Table {
   }
 
   async load(plan: LoadPlan, cost: Cost, {fingerprint = false, carry}: LoadOptions = {}): Promise<Dataset> {
+    const {stateBytesPerRow, leastRowsPerThread, viewWidth, warmUps} = cost
     let attempt: LoadAttempt = {
       plan,
       operationCount: this.operationCount({
         operationsPerRow: cost.operationsPerRow + OPERATIONS_PER_LOADED_CELL * plan.fields.length,
       }),
-      stateBytesPerRow: cost.stateBytesPerRow,
-      leastRowsPerThread: cost.leastRowsPerThread,
-      viewWidth: cost.viewWidth,
+      needs: {stateBytesPerRow, leastRowsPerThread, viewWidth, warmUps},
       fingerprint,
       verifiesCuts: false,
     }

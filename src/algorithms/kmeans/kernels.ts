@@ -1,9 +1,9 @@
 // What k-means asks of workers. reference.ts says in plain code what each step computes.
 
-import type {Pass} from '../../core/pass.ts'
+import type {Pass, WarmUp} from '../../core/pass.ts'
 import {addTotals, type Totals} from '../../primitives/fixed-point.ts'
 import type {Anchors} from '../../primitives/nearest/passes.ts'
-import type {Space} from '../../primitives/nearest/space.ts'
+import type {Outline, Space} from '../../primitives/nearest/space.ts'
 import {addChanges, type Changes} from './changes.ts'
 
 export interface CentroidParameters {
@@ -188,3 +188,13 @@ export interface SpreadParameters extends CentroidParameters {
 
 /** For each cluster, its rows' summed distance from their mean. Last, the summed squares of all. */
 export const spreadsPass: Pass<SpreadParameters, Totals> = {name: 'kmeans.spreads', combine: addTotals}
+
+/** What is known of a fit before its rows are read. */
+export interface Outlook {
+  k: number
+  /** After each round of seeding. */
+  candidateCounts: number[]
+  iterationCount: number
+}
+
+export const fitWarmUp: WarmUp<Outline & Outlook> = {name: 'kmeans.warmUp'}

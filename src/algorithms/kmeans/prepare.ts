@@ -73,7 +73,7 @@ export async function prepare(job: Job, options: FitOptions & CheckpointOptions,
   const {run, table, selection, loaded, carry} = job
   const {features} = selection
   const settings = await run.stage('open', () => fitSettings(options, features.names, run))
-  const cost = fitCost({...settings, restarts: settings.restarts * fitCount}, features.names.length)
+  const cost = fitCost({...settings, restarts: settings.restarts * fitCount}, features)
   const {dataset, reading} = loaded
     ? {dataset: loaded, reading: readingOf(table.schema, selection)}
     : await loadRows(table, selection, cost, {fingerprint: options.checkpoint !== undefined, carry}, run)

@@ -19,6 +19,13 @@ const MAX_ROUND_COUNT = 24
 const MAX_WHOLE_ROUND_VALUES = 2 ** 21
 const NO_POINTS = broadcast(new Float32Array())
 
+const roundSizeOf = (k: number, featureCount: number): number =>
+  k * featureCount > MAX_WHOLE_ROUND_VALUES ? Math.ceil(k / 2) : k
+
+/** How many candidates k-means++ will have after each of its rounds, if it takes any. */
+export const candidateCountsOf = (k: number, featureCount: number): number[] =>
+  Array.from({length: k > MAX_SEQUENTIAL_K ? ROUND_COUNT : 0}, (_, round) => (round + 1) * roundSizeOf(k, featureCount))
+
 /** Rows with no two equal, in stored units and in the order drawn. */
 class DistinctRows {
   count = 0
@@ -117,7 +124,7 @@ export class Seeding {
   private async oversample(k: number): Promise<Start> {
     const {dataset, geometry} = this
     const {space} = geometry
-    const count = k * this.featureCount > MAX_WHOLE_ROUND_VALUES ? Math.ceil(k / 2) : k
+    const count = roundSizeOf(k, this.featureCount)
     const firstRows = Float64Array.from(dataset.blocks.flatMap(({id, firstRow}) => [id, firstRow]))
     const drawn = new DistinctRows(this.featureCount, ROUND_COUNT * count)
     let points: Float32Array = new Float32Array(ROUND_COUNT * count * this.featureCount)

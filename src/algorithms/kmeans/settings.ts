@@ -1,9 +1,14 @@
 import {refuseFlag, UserError} from '../../core/errors.ts'
 import type {Cost} from '../../core/fleet.ts'
+import {warmUpWith} from '../../core/pass.ts'
 import type {Run} from '../../core/run.ts'
 import type {CheckpointOptions} from '../../output/checkpoint.ts'
+import {momentsWarmUp} from '../../primitives/moments/moments.ts'
 import type {FitSettings} from './fit.ts'
+import type {Features} from './geometry.ts'
+import {fitWarmUp} from './kernels.ts'
 import type {KRange} from './range.ts'
+import {candidateCountsOf} from './seeding.ts'
 import {MAX_K, MAX_MODEL_VALUES} from './types.ts'
 
 export interface FitOptions {
@@ -81,6 +86,18 @@ export function checkRange({from, to}: KRange, {init, checkpoint}: Pick<FitOptio
   })
 }
 
-export const fitCost = ({k, restarts, maxIterations}: FitSettings, featureCount: number): Cost => ({
-  operationsPerRow: k * featureCount * restarts * Math.min(maxIterations, TYPICAL_ITERATION_COUNT),
-})
+export function fitCost(
+  {k, init, restarts, maxIterations}: FitSettings,
+  {names, weightSlot, standardize}: Features,
+): Cost {
+  const featureCount = names.length
+  const iterationCount = restarts * Math.min(maxIterations, TYPICAL_ITERATION_COUNT)
+  const candidateCounts = init === 'kmeans++' ? candidateCountsOf(k, featureCount) : []
+  return {
+    operationsPerRow: k * featureCount * iterationCount,
+    warmUps: [
+      warmUpWith(momentsWarmUp, {featureCount, weightSlot: standardize ? weightSlot : undefined}),
+      warmUpWith(fitWarmUp, {featureCount, weightSlot, k, candidateCounts, iterationCount}),
+    ],
+  }
+}

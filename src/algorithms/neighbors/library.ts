@@ -114,7 +114,7 @@ export function deliverNeighbors(withJob: WithJob, options: NeighborsCall): Prom
     const ofAsking = asking
       ? keptOf(output, asking.table.schema, keptInQueries(job, kept, asking.table.schema))
       : keptOf(output, schema, kept)
-    const prepared = await prepare(job, {...options, ...job.afterSteps}, asking)
+    const prepared = await prepare(job, {...options, ...job.afterSteps, mirroredK: k}, asking)
     const {rows, queries} = prepared
     try {
       if (within === undefined) refuseLargeK(k, rows, !queries)

@@ -1,11 +1,13 @@
 // From a table and the user's options to rows and queries on the workers.
 import {refuseFlag, UserError} from '../../core/errors.ts'
 import type {Cost, Dataset, Fleet, Table} from '../../core/fleet.ts'
+import {warmUpWith} from '../../core/pass.ts'
 import type {Run} from '../../core/run.ts'
 import type {FormatOptions, Input, LoadPlan, Narrowing} from '../../core/table.ts'
 import {countOf, displayName} from '../../core/terminal-text.ts'
 import {plainSpace} from '../../primitives/nearest/space.ts'
-import {firstZeroRow, STATE_BYTES_PER_ROW} from '../../primitives/neighbors/search.ts'
+import {searchWarmUp} from '../../primitives/neighbors/passes.ts'
+import {firstZeroRow, paysToMirror, STATE_BYTES_PER_ROW} from '../../primitives/neighbors/search.ts'
 import {narrowingOf} from '../../primitives/stored-values.ts'
 import {openForModel, openStepped, stepsForQueries} from '../../primitives/steps/open.ts'
 import type {Remembered} from '../../primitives/steps/stored.ts'
@@ -154,14 +156,21 @@ async function refuseZeroVector(rows: Dataset): Promise<void> {
 
 export async function prepare(
   {run, table, columns, loaded}: Job,
-  options: SearchOptions,
+  options: SearchOptions & {within?: number; mirroredK?: number},
   asking?: Asking,
 ): Promise<Prepared> {
   const {metric = 'euclidean', standardize = false} = options
   const {schema} = table
+  const warmUp = warmUpWith(searchWarmUp, {
+    featureCount: columns.length,
+    isDot: metric === 'dot',
+    hasLimit: options.within !== undefined,
+    isMirrored: !asking && paysToMirror(schema.estimatedRowCount, columns.length, options.mirroredK),
+  })
   const costFor = (otherRowCount: number): Cost => ({
     operationsPerRow: (columns.length * otherRowCount) / 2,
     stateBytesPerRow: STATE_BYTES_PER_ROW,
+    warmUps: [warmUp],
   })
   async function load(from: Job['table'], plan: LoadPlan, cost: Cost): Promise<Dataset> {
     const dataset = await run.stage('read', () => from.load(plan, cost))

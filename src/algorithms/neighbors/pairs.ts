@@ -2,7 +2,7 @@
 import type {Run} from '../../core/run.ts'
 import {abbreviated} from '../../core/terminal-text.ts'
 import type {Lists} from '../../primitives/neighbors/lists.ts'
-import {searchRows} from '../../primitives/neighbors/search.ts'
+import {paysToMirror, searchRows} from '../../primitives/neighbors/search.ts'
 import {valueOf} from '../../primitives/quantiles/keys.ts'
 import {distanceOf, type Geometry, limitOf} from './geometry.ts'
 import type {Prepared} from './load.ts'
@@ -11,11 +11,6 @@ import type {Records} from './records.ts'
 /** Some gigabytes as CSV. */
 const ENORMOUS_PAIR_COUNT = 1e8
 const MAX_SAMPLE_COUNT = 2 ** 16
-const MIN_MIRRORED_PRODUCTS = 1e10
-
-/** It takes more passes, and a list for each row, which must not be much larger than the row. */
-const paysToMirror = (rowCount: number, featureCount: number, k = Infinity): boolean =>
-  k <= featureCount && rowCount ** 2 * featureCount >= MIN_MIRRORED_PRODUCTS
 
 /** One entry for each pair of a query and a row that it found, in the order of the queries and then of the ranks. */
 export interface Pairs {

@@ -1,6 +1,6 @@
 import type {BlockRows} from '../../core/table.ts'
 import {Room} from './room.ts'
-import {type Backend, type BackendOptions, DEFAULT_STATE_BYTES_PER_ROW} from '../../core/backend.ts'
+import {type Backend, type BackendOptions, DEFAULT_STATE_BYTES_PER_ROW, type ShardShape} from '../../core/backend.ts'
 import {Budget, hostBudget} from '../budget.ts'
 import type {KernelTable} from '../kernel-table.ts'
 import {ChunkedShard, spreadUnits} from '../shard.ts'
@@ -25,6 +25,19 @@ class ExplainedChunk extends GpuChunk {
   override run(name: string, parameters: unknown, blockId?: number): Promise<unknown> {
     return super.run(name, parameters, blockId).catch(this.explain)
   }
+}
+
+/** Whatever fails here fails again, and is told, where the shader is used. */
+function warmUp(context: GpuContext, shape: ShardShape, maxChunkRowCount: number): void {
+  const {width, viewWidth, expectedRowCount, warmUps} = shape
+  // A view's shaders are for another width.
+  if (!warmUps || viewWidth) return
+  const rowCount = Number.isFinite(expectedRowCount) ? Math.min(expectedRowCount, maxChunkRowCount) : 0
+  const chunk = new GpuChunk(context, width, 0)
+  void Promise.allSettled([
+    ...warmUps.map(({name, parameters}) => chunk.run(name, {parameters, rowCount})),
+    chunk.close(),
+  ])
 }
 
 export async function openWebGpu(
@@ -59,12 +72,14 @@ export async function openWebGpu(
       const rowBytes = rowBytesOf(width) + rowBytesOf(viewWidth)
       // A chunk's state may lie in one buffer, as its rows do.
       const boundRowBytes = Math.max(rowBytesOf(Math.max(width, viewWidth)), stateBytesPerRow)
+      const maxChunkRowCount = Math.floor(gpu.maxBindingBytes / boundRowBytes / ROW_PADDING) * ROW_PADDING
+      warmUp(context, shape, maxChunkRowCount)
       const room = new Room(gpu)
       return new ChunkedShard(shape, {
         kernels,
         laneCount: 1,
         bytesPerRow: rowBytes + stateBytesPerRow,
-        maxChunkRowCount: Math.floor(gpu.maxBindingBytes / boundRowBytes / ROW_PADDING) * ROW_PADDING,
+        maxChunkRowCount,
         memory,
         overflowMemory: hostMemory,
         openChunk: (rowCapacity) =>

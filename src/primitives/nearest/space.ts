@@ -33,6 +33,18 @@ export function createSpace(parts: Omit<Space, 'key'>): Space {
 export const plainSpace = (factors: Float32Array, slots: Uint32Array = Uint32Array.from(factors.keys())): Space =>
   createSpace({slots, factors, sumScales: factors, weightSlot: -1, weightFactor: 1})
 
+/** The features of rows that are still to be loaded. They are the first slots. */
+export interface Outline {
+  featureCount: number
+  weightSlot?: number
+}
+
+/** A space with the shaders of any that has this outline. */
+export const standInSpace = ({featureCount, weightSlot = -1}: Outline): Space => ({
+  ...plainSpace(new Float32Array(featureCount)),
+  weightSlot,
+})
+
 /** 2^exponent, as far as f32 holds it with room to spare. */
 export const powerOfTwo = (exponent: number): number => 2 ** Math.max(-126, Math.min(126, exponent))
 

@@ -31,6 +31,13 @@ interface Trip {
   firstOfferedRow: number
 }
 
+/** In the order to try them. Narrow ones serve a limit on the distance, in a space of `narrowedCount` features. */
+export function filtersOf(wholeFilters: FilterWidth[], narrowedCount: number): FilterWidth[] {
+  const narrow: number[] = []
+  for (let width = NARROWEST_FILTER; 1.5 * width <= narrowedCount; width *= 2) narrow.push(width)
+  return wholeFilters[0] === 'direct' ? wholeFilters : [...narrow, ...wholeFilters]
+}
+
 function halvesOf(strips: Strips): Strips[] {
   const middle = 3 * Math.ceil(strips.length / 6)
   if (middle < strips.length) return [strips.slice(0, middle), strips.slice(middle)]
@@ -47,7 +54,7 @@ export class ChunkSearch {
   private readonly engine: Engine
   private readonly question: Question
   /** The one in use comes first. All give the same lists. */
-  private readonly filters: FilterWidth[] = []
+  private readonly filters: FilterWidth[]
   private readonly key: string
   private mirror?: Mirror
 
@@ -56,11 +63,8 @@ export class ChunkSearch {
     this.question = question
     this.key = arrangementKey(question)
     this.engine = openEngine(this.key)
-    const {wholeFilters} = this.engine
-    const mayBeNarrow = question.limit < NO_LIMIT && !question.isDot && wholeFilters[0] !== 'direct'
-    for (let width = NARROWEST_FILTER; mayBeNarrow && 1.5 * width <= question.space.slots.length; width *= 2)
-      this.filters.push(width)
-    this.filters.push(...wholeFilters)
+    const mayBeNarrow = question.limit < NO_LIMIT && !question.isDot
+    this.filters = filtersOf(this.engine.wholeFilters, mayBeNarrow ? question.space.slots.length : 0)
   }
 
   async search(

@@ -32,6 +32,11 @@ const MIRRORED_BATCH_COUNT = 16
 /** With a limit alone, lists are first this long. Those that fill are sought again, so many times as long. */
 const FIRST_K = 16
 const GROWTH = 32
+const MIN_MIRRORED_PRODUCTS = 1e10
+
+/** Mirroring takes more passes, and a list for each row, which must not be much larger than the row. */
+export const paysToMirror = (rowCount: number, featureCount: number, k = Infinity): boolean =>
+  k <= featureCount && rowCount ** 2 * featureCount >= MIN_MIRRORED_PRODUCTS
 
 export interface Search extends Pick<Question, 'space' | 'isDot' | 'limit' | 'wantsEarlier'> {
   /** Without it, every row within the limit. */

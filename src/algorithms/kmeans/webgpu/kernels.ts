@@ -3,20 +3,21 @@ import spreadsSource from '../../../../shaders/kmeans/spreads.wgsl'
 import localTotals from '../../../../shaders/shared/local-totals.wgsl'
 import totalsSource from '../../../../shaders/shared/totals.wgsl'
 import type {GpuChunk} from '../../../backends/webgpu/chunk.ts'
-import {type Kernel, passKernel} from '../../../core/backend.ts'
+import {type Kernel, passKernel, warmUpKernel} from '../../../core/backend.ts'
 import {TOTAL_BYTES, totalAsNumber, type Totals} from '../../../primitives/fixed-point.ts'
 import {gatherPipeline, gatherRows} from '../../../primitives/gather.ts'
 import type {Anchors} from '../../../primitives/nearest/passes.ts'
-import {isPrefix, slotsOf} from '../../../primitives/nearest/space.ts'
-import {chooseFilter} from '../../../primitives/nearest/webgpu/choice.ts'
+import {isPrefix, slotsOf, standInSpace} from '../../../primitives/nearest/space.ts'
+import {expectedShaders} from '../../../primitives/nearest/webgpu/choice.ts'
 import {ANCHORS_SOURCE, type Shader} from '../../../primitives/nearest/webgpu/points.ts'
 import {type GpuSearch, gpuSearchOf} from '../../../primitives/nearest/webgpu/search.ts'
 import type {Changes} from '../changes.ts'
+import {isLargeModel} from '../clusters.ts'
 import {type KMeansEngine, kmeansKernels} from '../engine-kernels.ts'
-import {type ChoiceParameters, MAX_TRIAL_COUNT, type SpreadParameters} from '../kernels.ts'
+import {type ChoiceParameters, fitWarmUp, MAX_TRIAL_COUNT, type Outlook, type SpreadParameters} from '../kernels.ts'
 import {devicePass, residentPass} from '../resident.ts'
 import {chooseCandidates, choosingPipelines} from './choose.ts'
-import {PendingChanges, takingPipeline} from './pending.ts'
+import {PendingChanges} from './pending.ts'
 import {deviceName, MOVE_CENTROIDS, residentAnchors, runResident} from './resident.ts'
 import {ClusterSums, summingShaders} from './sums.ts'
 
@@ -116,16 +117,23 @@ export class GpuEngine implements KMeansEngine {
     return slotsOf(cells, width, Uint32Array.from(rows.keys()), space.slots)
   }
 
-  /** What seeding will need compiles side by side, and not each shader in its turn. A software driver gains nothing. */
-  expectRounds(count: number): void {
+  /** Shaders then compile side by side, and not each in its turn. */
+  expect({k, candidateCounts, iterationCount}: Outlook, rowCount: number): void {
     const {points} = this.search
-    const {gpu} = points.chunk
-    if (gpu.isSoftware) return
+    const shaders = candidateCounts.flatMap((count) => expectedShaders(points, count, rowCount, candidateCounts.length))
+    shaders.push(...expectedShaders(points, k, rowCount, iterationCount))
+    for (const count of [...candidateCounts.slice(-1), k]) {
+      shaders.push(...summingShaders(points, count))
+      if (isLargeModel(count, points.featureCount)) shaders.push(MOVE_CENTROIDS)
+    }
     void gatherPipeline(points.chunk)
-    const shaders = [...(chooseFilter(points, count)?.shaders ?? []), ...summingShaders(points, count), MOVE_CENTROIDS]
     for (const shader of shaders) void points.compile(shader)
-    void takingPipeline(gpu)
-    void choosingPipelines(gpu)
+    if (candidateCounts.length > 0) void choosingPipelines(points.chunk.gpu)
+  }
+
+  /** For rows that were loaded before the fit was known. */
+  expectRounds(count: number): void {
+    this.expect({k: count, candidateCounts: [count], iterationCount: 1}, this.search.points.chunk.rowCount)
   }
 
   residentAnchors(start: Anchors): Anchors | undefined {
@@ -139,6 +147,9 @@ export class GpuEngine implements KMeansEngine {
 }
 
 export const kernels: Kernel<GpuChunk>[] = [
+  warmUpKernel(fitWarmUp, (chunk, outlook, rowCount) =>
+    new GpuEngine(gpuSearchOf(chunk, standInSpace(outlook))).expect(outlook, rowCount),
+  ),
   ...kmeansKernels((chunk: GpuChunk, space) => new GpuEngine(gpuSearchOf(chunk, space))),
   passKernel(devicePass, deviceName),
   passKernel(residentPass, (chunk, parameters) => runResident(gpuSearchOf(chunk, parameters.space), parameters)),

@@ -13,9 +13,6 @@ import {readInPieces} from './pieces.ts'
 /** Smaller totals are read whole, which spares a round trip. */
 const MIN_PACKED_BYTES = 2 ** 19
 
-export const takingPipeline = (gpu: Gpu): Promise<GPUComputePipeline> =>
-  gpu.specialized('take-changes', {}, grid, source)
-
 /** Changes to the clusters' totals that the combiner has not had yet. A device's chunks all add to the same. */
 export class PendingChanges {
   readonly buffer: GPUBuffer
@@ -55,7 +52,7 @@ export class PendingChanges {
       plans: [buffer('listing plan', 12), buffer('packing plan', 12)],
       listed: buffer('changed clusters', 4 * (2 + k)),
       packed: buffer('changed sums', k * clusterBytes),
-      pipeline: takingPipeline(gpu),
+      pipeline: gpu.specialized('take-changes', {}, grid, source),
     }
     for (const [packs, plan] of this.packing.plans.entries())
       gpu.write(plan, Uint32Array.of(k, clusterBytes / TOTAL_BYTES, packs))

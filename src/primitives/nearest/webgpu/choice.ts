@@ -1,9 +1,10 @@
 // Chooses among the kernels that assign rows. They all give the same assignments, so the choice is about time alone.
 import type {Gpu} from '../../../backends/webgpu/gpu.ts'
 import {UserError} from '../../../core/errors.ts'
+import {directShader} from './direct.ts'
 import type {Filter, Follower} from './filter.ts'
 import {narrowFilter} from './narrow.ts'
-import type {GpuPoints} from './points.ts'
+import type {GpuPoints, Shader} from './points.ts'
 import {tensorFilter} from './tensor.ts'
 
 /** Rows × anchors × features that the direct kernel does in about the time that a filter takes to compile. */
@@ -31,6 +32,17 @@ function isWorthUsing(points: GpuPoints, k: number, {shaders}: Filter): boolean 
   return work >= WORK_WORTH_COMPILING
 }
 
+const filtersPay = ({chunk, featureCount}: GpuPoints): boolean =>
+  !chunk.gpu.isSoftware && featureCount >= MIN_FILTERED_FEATURES
+
+/** The shaders that so many searches of so many rows will most likely use. */
+export function expectedShaders(points: GpuPoints, k: number, rowCount: number, searchCount: number): Shader[] {
+  const work = rowCount * k * points.featureCount
+  const isFiltered = filtersPay(points) && k >= MIN_TENSOR_K && work * searchCount >= WORK_WORTH_COMPILING
+  const shaders = (isFiltered && tensorFilter(points, k)?.shaders) || []
+  return shaders.length > 0 && work >= WORK_WORTH_COMPILING ? shaders : [directShader(points, k), ...shaders]
+}
+
 /**
  * For tests and benchmarks, GPUMINE_KMEANS_KERNEL names a kernel to use wherever it can run. `eager` leaves the choice
  * as it is, but compiles a filter at once.
@@ -48,7 +60,7 @@ export function chooseFilter(points: GpuPoints, k: number, follower?: Follower):
     const cure = 'Set it to direct, narrow, tensor or eager, or unset it.'
     throw new UserError(`GPUMINE_KMEANS_KERNEL is "${forced}".`, {code: 'bad-flag', cure})
   }
-  if (points.chunk.gpu.isSoftware || points.featureCount < MIN_FILTERED_FEATURES) return undefined
+  if (!filtersPay(points)) return undefined
   const filter = k >= MIN_TENSOR_K ? tensor() : narrow()
   return filter && (forced || isWorthUsing(points, k, filter)) ? filter : undefined
 }

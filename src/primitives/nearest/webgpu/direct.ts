@@ -7,7 +7,7 @@ import {ANCHORS_SOURCE, type GpuPoints, type Shader} from './points.ts'
 export const MAX_DIRECT_TILE = 24
 
 /** Each tile of anchors reads the rows again. Wide rows do not stay in the cache, so they get larger tiles. */
-export function directShader({featureCount}: GpuPoints, k = 1): Shader {
+export function directShader({featureCount}: GpuPoints, k: number): Shader {
   const STAGED = featureCount > 64
   const [ROWS, TILE] = !STAGED || k <= 8 ? [4, 8] : k > 16 && k <= 24 ? [2, MAX_DIRECT_TILE] : [4, 16]
   const constants = {ROWS, TILE, STAGED, SLICE: 16, AHEAD: STAGED && ROWS * TILE < 64 ? 2 : 1}

@@ -5,7 +5,7 @@ import type {Anchors} from '../passes.ts'
 import {type Measuring, type RowSpan, Search, searchKernels} from '../search.ts'
 import type {Space} from '../space.ts'
 import {chooseFilter} from './choice.ts'
-import {assignDirectly, directShader, MAX_DIRECT_TILE} from './direct.ts'
+import {assignDirectly, MAX_DIRECT_TILE} from './direct.ts'
 import type {Follower} from './filter.ts'
 import {ANCHORS_SOURCE, GpuPoints, type Shader} from './points.ts'
 import {sharedOnDevice} from './shared.ts'
@@ -30,8 +30,7 @@ export class GpuSearch extends Search {
     super(space)
     this.points = new GpuPoints(chunk, space)
     this.counters = chunk.buffer('run-offs', COUNTER_BYTES)
-    // These compile side by side.
-    for (const shader of [directShader(this.points), MEASURE]) void this.points.compile(shader)
+    void this.points.compile(MEASURE)
   }
 
   /** As `assign`. The follower hears if its work was done on the way. */

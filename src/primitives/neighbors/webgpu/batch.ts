@@ -200,7 +200,7 @@ export class GpuBatch implements Batch {
   private async filter(width: FilterWidth, offers: boolean): Promise<BoundKernel> {
     const {shaders} = this.search
     const {tilePairs, order} = this.begun
-    const panelCount = Math.ceil(Number(width) / shaders.panelWidth)
+    const panelCount = shaders.panelCountOf(width)
     const rowCopy = width === 'direct' ? undefined : await this.rowCopy(panelCount)
     if (!rowCopy) return this.bind(shaders.direct, [tilePairs, this.held.order, order])
     return this.bind(shaders.tensor(panelCount, offers), [tilePairs, ...rowCopy, ...(await this.queryCopy(panelCount))])

@@ -1,15 +1,20 @@
 import type {GpuChunk} from '../../../backends/webgpu/chunk.ts'
-import type {Kernel} from '../../../core/backend.ts'
+import {type Kernel, warmUpKernel} from '../../../core/backend.ts'
+import {standInSpace} from '../../nearest/space.ts'
 import {GpuPoints} from '../../nearest/webgpu/points.ts'
+import {filtersOf} from '../chunk-search.ts'
+import type {Engine, FilterWidth} from '../engine.ts'
 import {neighborKernels} from '../kernels.ts'
-import type {Engine} from '../engine.ts'
-import type {Question} from '../passes.ts'
+import {type Question, searchWarmUp} from '../passes.ts'
 import {GpuBatch, type GpuSearch, homesOf} from './batch.ts'
 import {rowListBuffers, scratch, sendQueries} from './buffers.ts'
-import {LANES, POINTS_OF, SearchShaders, TWINS} from './shaders.ts'
+import {cellsShader, LANES, POINTS_OF, SearchShaders, stripsPipeline, TWINS} from './shaders.ts'
 
 /** With fewer, taking the products out of the tensor cores costs more than the shared function. */
 const MIN_TENSOR_FEATURES = 9
+
+const wholeFiltersOf = ({featureCount}: GpuPoints, {hasTensorCores}: SearchShaders): FilterWidth[] =>
+  hasTensorCores && featureCount >= MIN_TENSOR_FEATURES ? [featureCount, 'direct'] : ['direct']
 
 async function pointsOf(points: GpuPoints, rows: Uint32Array): Promise<Float32Array> {
   const {chunk, quadCount} = points
@@ -42,14 +47,13 @@ async function twinsOf(points: GpuPoints): Promise<Uint32Array> {
 function openEngine(chunk: GpuChunk, question: Question, identity: string): Engine {
   const points = new GpuPoints(chunk, question.space)
   const shaders = new SearchShaders(chunk.gpu, question.isDot)
-  const multiplies = shaders.hasTensorCores && points.featureCount >= MIN_TENSOR_FEATURES
   // These compile while the rows are sorted.
   for (const shader of [shaders.measure, shaders.keep]) void points.compile(shader)
   const search: GpuSearch = {points, shaders, question, identity}
   return {
     rowTileSize: shaders.tileSize,
     queryTileSize: shaders.tileSize,
-    wholeFilters: multiplies ? [points.featureCount, 'direct'] : ['direct'],
+    wholeFilters: wholeFiltersOf(points, shaders),
     twins: () => twinsOf(points),
     homes: (anchors) => homesOf(points, anchors, chunk.rowCount),
     points: (rows) => pointsOf(points, rows),
@@ -71,6 +75,21 @@ function openEngine(chunk: GpuChunk, question: Question, identity: string): Engi
   }
 }
 
-export const kernels: Kernel<GpuChunk>[] = neighborKernels(openEngine, (chunk, space, rows) =>
-  pointsOf(new GpuPoints(chunk, space), rows),
-)
+const warmUp = warmUpKernel(searchWarmUp, (chunk: GpuChunk, {isDot, hasLimit, isMirrored, ...outline}) => {
+  const points = new GpuPoints(chunk, standInSpace(outline))
+  const shaders = new SearchShaders(chunk.gpu, isDot)
+  const [width] = filtersOf(wholeFiltersOf(points, shaders), hasLimit && !isDot ? points.featureCount : 0)
+  const panelCount = shaders.panelCountOf(width)
+  const filtering =
+    width === 'direct'
+      ? [shaders.direct]
+      : [shaders.tensor(panelCount, isMirrored), shaders.halve(panelCount, true), shaders.halve(panelCount, false)]
+  for (const shader of [cellsShader(true), POINTS_OF, TWINS, ...filtering, shaders.measure, shaders.keep])
+    void points.compile(shader)
+  void stripsPipeline(chunk.gpu)
+})
+
+export const kernels: Kernel<GpuChunk>[] = [
+  warmUp,
+  ...neighborKernels(openEngine, (chunk: GpuChunk, space, rows) => pointsOf(new GpuPoints(chunk, space), rows)),
+]

@@ -14,6 +14,7 @@ import grid from '../../../../shaders/shared/grid.wgsl'
 import type {Gpu} from '../../../backends/webgpu/gpu.ts'
 import {matrixUnit} from '../../nearest/webgpu/matrix-unit.ts'
 import type {Shader} from '../../nearest/webgpu/points.ts'
+import type {FilterWidth} from '../engine.ts'
 
 export const LANES = 64
 /** What the tensor filter binds, and holds in workgroup memory. */
@@ -72,6 +73,10 @@ export class SearchShaders {
     this.direct = this.ofRound('direct', filterDirectSource, {TILE: this.tileSize})
     this.measure = this.ofRound('measure', measureSource)
     this.keep = this.ofRound('keep', keepSource)
+  }
+
+  panelCountOf(width: FilterWidth): number {
+    return Math.ceil(Number(width) / this.panelWidth)
   }
 
   halve(panelCount: number, ofRows: boolean): Shader {
