@@ -11,7 +11,7 @@ import {valueCountOf} from './kernels.ts'
 import type {BayesModel, WordsFeature} from './model.ts'
 import type {FitOptions} from './options.ts'
 import {isCounted, type Training} from './training.ts'
-import type {VocabularySize} from './words/vocabulary.ts'
+import type {VocabularySize} from './words/word-table.ts'
 
 /** Classes × values over all columns. A table of this size still fits the smallest GPU binding. */
 const MOST_COUNTS = 4_000_000

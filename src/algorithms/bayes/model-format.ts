@@ -37,7 +37,7 @@ const feature = z.discriminatedUnion('kind', [
       isListOf(
         words,
         (word, at) =>
-          typeof word === 'string' && !/[\p{Cs}\n]/u.test(word) && (at === 0 || (words as string[])[at - 1] < word),
+          typeof word === 'string' && !/[\p{Cs}\p{Cc}]/u.test(word) && (at === 0 || (words as string[])[at - 1] < word),
       ),
     ),
     places: z.array(

@@ -32,7 +32,7 @@ const SWEEP_BYTES = 256 * 2 ** 20
 
 const bytesOf = ({costs, roundedCosts, words}: Scorer): number =>
   sumOf(
-    [costs, roundedCosts, ...words.flatMap(({index, rebates}) => [...Object.values(index), rebates])].map(
+    [costs, roundedCosts, ...words.flatMap(({index, rebates}) => [index.slots, index.records, rebates])].map(
       ({byteLength}) => byteLength,
     ),
   )

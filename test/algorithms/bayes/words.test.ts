@@ -4,6 +4,7 @@ import {evaluateBayes, trainBayes} from '../../../src/algorithms/bayes/library.t
 import {loadBayesModel} from '../../../src/algorithms/bayes/model-format.ts'
 import {ComputeThread} from '../../../src/backends/cpu/thread.ts'
 import {sumOf} from '../../../src/core/numbers.ts'
+import {hashKeys} from '../../../src/core/random.ts'
 import {repositoryPath} from '../../support/cli.ts'
 import {needsPython, needsSharedData, sharedPath} from '../../support/needs.ts'
 import {python} from '../../support/python.ts'
@@ -80,6 +81,43 @@ describe('words', () => {
     expect(model.features[0].words).toHaveLength(5701)
     expect(sumOf(model.features[0].counts.flat())).toBe(5000 * 41)
     expect((await trainBayes(path, {text: 'text', backend: 'cpu', workers: 2})).model).toEqual(model)
+  })
+
+  it('of any length and script are counted, sorted and scored as a pattern finds them', async () => {
+    // Words and texts end on every side of a vector of 16 bytes and a window of 64, and many differ only in their ends.
+    const marks = [' ', '.', 'B', '_9', '`{', '@[', '/:', 'é', ' Ж ', '’', '𝒜', 'ﬁ', '😀']
+    const texts = Array.from({length: 900}, (_, row) =>
+      Array.from({length: 1 + (row % 5)}, (_, at) => {
+        const bits = hashKeys(row, at)
+        return 'a'.repeat(bits % 70) + marks[(bits >>> 8) % (row % 2 ? 7 : marks.length)]
+      }).join(''),
+    )
+    const runsOf = (text: string) => {
+      const words = text.toLowerCase().match(/[\p{L}\p{N}_]{2,}/gu) ?? []
+      return [...words, ...words.slice(1).map((word, at) => `${words[at]} ${word}`)]
+    }
+    const csv = `text,y\n${texts.map((text, row) => `${quoted(text)},c${row % 3}\n`).join('')}`
+    const {model} = await train(csv, {text: 'text', ngrams: 2, header: true})
+    const [{words, places, counts}] = model.features
+    expect(words).toEqual([...new Set(texts.flatMap(runsOf))].sort())
+    const byClass = places.map((own, label) => new Map(own.map((place, at) => [words[place], counts[label][at]])))
+    for (const [label, own] of byClass.entries()) {
+      const runs = texts.filter((_, row) => row % 3 === label).flatMap(runsOf)
+      expect([...own].flatMap(([word, count]) => Array(count).fill(word))).toEqual(runs.sort())
+    }
+    const expected = texts.map((text) => {
+      const likelihoods = byClass.map((own, label) =>
+        runsOf(text).reduce((all, run) => (all * ((own.get(run) ?? 0) + 1)) / (sumOf(counts[label]) + words.length), 1),
+      )
+      return likelihoods.map((likelihood) => likelihood / sumOf(likelihoods))
+    })
+    expectWithin((await predict(model, csv)).probabilities, expected, () => 1e-12)
+  })
+
+  it('keep sums of weights that pass 64 bits', async () => {
+    const row = `${'aa '.repeat(100_000)},0.75,a\n`
+    const {model} = await train(`text,w,y\n${row.repeat(8)}bb,0.5,b\n`, {text: 'text', weights: 'w', header: true})
+    expect(model.features[0].counts).toEqual([[600_000], [0.5]])
   })
 
   it('are the same however Unicode composes a letter', async () => {
@@ -163,6 +201,7 @@ describe('words', () => {
   it.each([
     ['is said to be of version 1', (model) => (model.version = 1)],
     ['repeats a word', (model) => (model.features[1].words[1] = 'aa')],
+    ['has a word with a control character', (model) => (model.features[1].words[1] = 'bb\0')],
     ['counts a word that it lacks', (model) => (model.features[1].places[0][0] = 2)],
     ['has a negative count', (model) => (model.features[1].counts[0][0] = -1)],
   ])('make a model damaged that %s', async (_, edit) => {

@@ -1,73 +1,90 @@
 // Splits text into words as scikit-learn's CountVectorizer does by default: runs of two or more letters, digits and
 // underscores, in lower case. It works on bytes, and makes a string only of a text that is not ASCII.
 import type {PackedTexts} from '../../../core/table.ts'
-
-/** Takes `text` from `start` up to `end`: one word, or several with a blank between each two. */
-export type WordVisitor = (text: Uint8Array, start: number, end: number) => void
+import {BATCH_BYTES, headBytesOf, type Room, type TakeRecords, type WordMemory} from './memory.ts'
+import {startOf} from './word-table.ts'
 
 const BLANK = 0x20
+const UNKNOWN = 0
+const IN_WORD = 1
+const BETWEEN_WORDS = 2
+/** By code point, filled as they are met. The pattern would take several times as long as all the rest. */
+let kinds: Uint8Array | undefined
 
-/** A word's bytes in lower case, and 0 for all others. Bytes past ASCII are a word's once `simplified` has seen them. */
-const WORD_BYTES = Uint8Array.from({length: 256}, (_, byte) => {
-  const character = String.fromCharCode(byte)
-  return byte >= 0x80 ? byte : /\w/.test(character) ? character.toLowerCase().charCodeAt(0) : 0
-})
-
-/** As in a category, é is one letter however Unicode spells it. */
-function simplified({buffer, byteOffset}: Uint8Array, start: number, end: number): Buffer {
-  const text = Buffer.from(buffer, byteOffset + start, end - start).toString()
-  return Buffer.from(
-    text
-      .normalize()
-      .toLowerCase()
-      .match(/[\p{L}\p{N}_]{2,}/gu)
-      ?.join(' ') ?? '',
-  )
+function isInWord(point: number): boolean {
+  kinds ??= new Uint8Array(0x110000)
+  if (kinds[point] === UNKNOWN)
+    kinds[point] = /[\p{L}\p{N}_]/u.test(String.fromCodePoint(point)) ? IN_WORD : BETWEEN_WORDS
+  return kinds[point] === IN_WORD
 }
 
+/** In lower case, with blanks in place of all but the words. As in a category, é is one letter however Unicode spells it. */
+function simplified({buffer, byteOffset, length}: Uint8Array): Uint8Array {
+  const bytes = Buffer.from(Buffer.from(buffer, byteOffset, length).toString().normalize().toLowerCase())
+  for (let at = 0, start = 0, letterCount = 0; at <= bytes.length; ) {
+    const first = at++
+    let point = first < bytes.length ? bytes[first] : BLANK
+    if (point >= 0x80) {
+      const size = Math.clz32(~point << 24)
+      for (point &= 0x7f >> size; at < first + size; at++) point = (point << 6) | (bytes[at] & 0x3f)
+    }
+    if (isInWord(point)) letterCount++
+    else {
+      for (let blank = letterCount > 1 ? first : start; blank < Math.min(at, bytes.length); blank++)
+        bytes[blank] = BLANK
+      start = at
+      letterCount = 0
+    }
+  }
+  return bytes
+}
+
+/** Turns texts into batches of records. */
 export class Tokenizer {
-  private readonly ngrams: number
-  /** The last text's words, each followed by a blank, so that a run of them is a range of bytes too. */
-  private words = new Uint8Array(1024)
-  private starts = new Uint32Array(1024)
+  private readonly memory: WordMemory
+  private readonly headBytes: number
+  private readonly rooms: Record<'text' | 'words' | 'starts' | 'batch', Room>
+  private text: Uint8Array = new Uint8Array()
+  private batchEnd = 0
 
-  /** `ngrams` is the most words in a run that counts as a word itself. */
-  constructor(ngrams: number) {
-    this.ngrams = ngrams
+  constructor(memory: WordMemory, isWeighted = false) {
+    this.memory = memory
+    this.headBytes = headBytesOf(isWeighted)
+    this.rooms = {text: memory.room(), words: memory.room(), starts: memory.room(), batch: memory.room()}
   }
 
-  forEachWord({bytes, ends}: PackedTexts, place: number, visit: WordVisitor): void {
-    const start = place > 0 ? ends[place - 1] : 0
-    let count = this.split(bytes, start, ends[place], 0x7f)
-    if (count < 0) {
-      const simple = simplified(bytes, start, ends[place])
-      count = this.split(simple, 0, simple.length, 0xff)
-    }
-    const {words, starts} = this
-    for (let length = 1; length <= this.ngrams; length++) {
-      for (let first = 0; first + length <= count; first++) visit(words, starts[first], starts[first + length] - 1)
+  /** Makes a record of each run of up to `ngrams` words. `take` gets them in order, the last of them at `flush`. */
+  add(passages: PackedTexts, passage: number, ngrams: number, take: TakeRecords, group = 0, weight = 0): void {
+    const text = passages.bytes.subarray(startOf(passages, passage), passages.ends[passage])
+    if (!this.split(text, false, take)) this.split(simplified(text), true, take)
+    for (const limit = this.rooms.batch.address + BATCH_BYTES; ; this.flush(take)) {
+      this.batchEnd = this.memory.wasm.putRuns(this.batchEnd, limit, this.headBytes, ngrams, group, weight) >>> 0
+      if (this.batchEnd < limit) return
     }
   }
 
-  /** The number of words, or −1 at a byte above `mostByte`. */
-  private split(bytes: Uint8Array, start: number, end: number, mostByte: number): number {
-    if (end - start + 2 > this.words.length) {
-      this.words = new Uint8Array(2 * (end - start + 2))
-      this.starts = new Uint32Array(end - start + 2)
+  flush(take: TakeRecords): void {
+    const [start, end] = [this.rooms.batch.address, this.batchEnd]
+    this.batchEnd = start
+    if (end > start) take(start, end)
+  }
+
+  private split(bytes: Uint8Array, isSimplified: boolean, take: TakeRecords): boolean {
+    const {text, words, starts, batch} = this.rooms
+    const {heap, wasm} = this.memory
+    const {length} = bytes
+    if (length > text.byteCount) {
+      this.flush(take)
+      const room = Math.max(BATCH_BYTES, 2 * length)
+      text.fit(room)
+      words.fit(room)
+      starts.fit(4 * room)
+      // A batch's last record may hold the whole text.
+      this.batchEnd = batch.fit(BATCH_BYTES + room)
     }
-    const {words, starts} = this
-    let count = 0
-    let length = 0
-    for (let at = start; at <= end; at++) {
-      const byte = at < end ? WORD_BYTES[bytes[at]] : 0
-      if (byte > mostByte) return -1
-      if (byte !== 0) words[length++] = byte
-      else if (length - starts[count] < 2) length = starts[count]
-      else {
-        words[length++] = BLANK
-        starts[++count] = length
-      }
-    }
-    return count
+    // A view is emptied whenever the memory grows.
+    if (this.text.length !== text.byteCount) this.text = heap.view(Uint8Array, text.address, text.byteCount)
+    this.text.set(bytes)
+    return wasm.splitText(text.address, text.address + length, +isSimplified, words.address, starts.address) !== 0
   }
 }

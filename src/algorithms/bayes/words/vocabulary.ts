@@ -1,10 +1,8 @@
 // From one column's counts to its words and their counts in each class: of all the rows, or of all but one fold.
 import {sumOf} from '../../../core/numbers.ts'
-import {createTotals, totalAsNumber} from '../../../primitives/fixed-point.ts'
+import {addToTotal, createTotals, TOTAL_WORDS, type Totals, totalAsNumber} from '../../../primitives/fixed-point.ts'
 import type {WordsFeature} from '../model.ts'
-import {compareWords, sortEntries} from './sort.ts'
-import {addTotalAt, pickEntries, type WordCounts} from './tally.ts'
-import {startOf} from './word-table.ts'
+import {NEWLINE, startOf, type VocabularySize, type WordCounts} from './word-table.ts'
 
 export interface VocabularySettings {
   name: string
@@ -19,60 +17,73 @@ export interface VocabularySettings {
   weightUnit: number
 }
 
-export interface VocabularySize {
-  wordCount: number
-  byteCount: number
+function addTotalAt(totals: Totals, index: number, others: Totals, other: number): void {
+  for (let word = 0; word < TOTAL_WORDS; word++)
+    addToTotal(totals, index, others[other * TOTAL_WORDS + word], 32 * word)
 }
 
-/** A copy of one column's entries by word and then by group, so that all that follows reads memory in order. */
-function sortedColumn(entries: WordCounts, {column, labelCount, partCount}: VocabularySettings): WordCounts {
-  const all = new Uint32Array(entries.ends.length)
-  const [firstGroup, endGroup] = [column, column + 1].map((place) => place * labelCount * partCount)
-  let length = 0
-  for (let entry = 0; entry < all.length; entry++) {
-    if (entries.groups[entry] >= firstGroup && entries.groups[entry] < endGroup) all[length++] = entry
+function isSameWord({bytes, ends}: WordCounts, entry: number, start: number, end: number): boolean {
+  let at = ends[entry - 1]
+  if (ends[entry] - at !== end - start) return false
+  while (start < end && bytes[start] === bytes[at++]) start++
+  return start === end
+}
+
+/** Decoding them all at once is several times faster. */
+function wordsAt(entries: WordCounts, places: Uint32Array, byteCount: number): string[] {
+  const {bytes, ends} = entries
+  const lines = Buffer.allocUnsafe(byteCount + places.length)
+  for (let word = 0, to = 0; word < places.length; word++) {
+    for (let at = startOf(entries, places[word]); at < ends[places[word]]; ) lines[to++] = bytes[at++]
+    lines[to++] = NEWLINE
   }
-  const order = all.subarray(0, length)
-  sortEntries(entries, order)
-  const sorted = pickEntries(entries, order)
-  for (let at = 0; at < length; at++) sorted.groups[at] -= firstGroup
-  return sorted
+  return lines.toString().split('\n', places.length)
 }
 
 export class Vocabulary {
   private readonly settings: VocabularySettings
   private readonly entries: WordCounts
+  private readonly firstGroup: number
   /** Those that occur often enough, sorted. A fold's model has some of them. */
   private readonly words: string[]
   /** By word, the range of its entries. */
-  private readonly firsts: number[] = []
-  private readonly ends: number[] = []
+  private readonly firsts: Uint32Array
+  private readonly ends: Uint32Array
 
-  /** `check` may refuse the words, before they become strings. */
-  constructor(counted: WordCounts, settings: VocabularySettings, check: (size: VocabularySize) => void) {
-    const entries = sortedColumn(counted, settings)
-    const {counts} = entries
-    let byteCount = 0
-    for (let first = 0, end = 0; first < counts.length; first = end) {
-      let total = 0
-      do total += counts[end++]
-      while (end < counts.length && compareWords(entries, first, end) === 0)
-      if (total < settings.minCount) continue
-      this.firsts.push(first)
-      this.ends.push(end)
-      byteCount += entries.ends[first] - startOf(entries, first)
+  /** `entries` are those of all columns, sorted. `check` may refuse the words, before they become strings. */
+  constructor(entries: WordCounts, settings: VocabularySettings, check: (size: VocabularySize) => void) {
+    const {groups, counts} = entries
+    const {column, labelCount, partCount, minCount} = settings
+    const [firstGroup, endGroup] = [column, column + 1].map((place) => place * labelCount * partCount)
+    const isOwn = (entry: number): boolean => groups[entry] >= firstGroup && groups[entry] < endGroup
+    // Pages that stay empty take no room.
+    const [firsts, ends] = [new Uint32Array(counts.length), new Uint32Array(counts.length)]
+    let [wordCount, byteCount] = [0, 0]
+    for (let first = 0, end = 1; first < counts.length; first = end++) {
+      if (!isOwn(first)) continue
+      const start = startOf(entries, first)
+      let total = counts[first]
+      while (end < counts.length && isOwn(end) && isSameWord(entries, end, start, entries.ends[first]))
+        total += counts[end++]
+      if (total < minCount) continue
+      firsts[wordCount] = first
+      ends[wordCount++] = end
+      byteCount += entries.ends[first] - start
     }
-    check({wordCount: this.firsts.length, byteCount})
-    const text = Buffer.from(entries.bytes.buffer)
+    check({wordCount, byteCount})
     this.settings = settings
     this.entries = entries
-    this.words = this.firsts.map((first) => text.toString('utf8', startOf(entries, first), entries.ends[first]))
+    this.firstGroup = firstGroup
+    this.firsts = firsts.subarray(0, wordCount)
+    this.ends = ends.subarray(0, wordCount)
+    this.words = wordsAt(entries, this.firsts, byteCount)
   }
 
   /** For the labels at these places. Without a fold's rows, the words that only they make common enough are gone too. */
   feature(classes: number[], lessFold = -1): WordsFeature {
     const {name, ngrams, minCount, labelCount, partCount, weightUnit} = this.settings
     const {groups, counts, weights} = this.entries
+    const {firstGroup} = this
     const byLabel = Array.from({length: labelCount}, () => ({places: [] as number[], counts: [] as number[]}))
     const words: string[] = []
     const weight = createTotals(1)
@@ -87,8 +98,8 @@ export class Vocabulary {
           count += counts[at]
           if (weights) addTotalAt(weight, 0, weights, at)
         }
-        const label = Math.floor(groups[at] / partCount)
-        if (count === 0 || (at + 1 < end && groups[at + 1] < (label + 1) * partCount)) continue
+        const label = Math.floor((groups[at] - firstGroup) / partCount)
+        if (count === 0 || (at + 1 < end && groups[at + 1] - firstGroup < (label + 1) * partCount)) continue
         byLabel[label].places.push(words.length)
         byLabel[label].counts.push(weights ? totalAsNumber(weight, 0) * weightUnit : count)
         count = 0

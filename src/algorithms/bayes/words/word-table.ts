@@ -1,132 +1,172 @@
-// Numbers words by their bytes. A Map would need a string for every word that is read, and holds at most 2^24.
-import {discard} from '../../../core/discard.ts'
+// Counts words by their bytes. A Map would need a string for every word that is read, and holds at most 2^24.
 import type {PackedTexts} from '../../../core/table.ts'
+import {TOTAL_BYTES, TOTAL_WORDS, type Totals} from '../../../primitives/fixed-point.ts'
+import {BATCH_BYTES, headBytesOf, LEAST_RECORD_BYTES, type Room, type WordMemory} from './memory.ts'
 
 /** Plain data, so that it can be sent. An entry is a word within a group, such as a class. */
-export interface WordEntries extends PackedTexts {
+export interface WordCounts extends PackedTexts {
   groups: Uint32Array
+  counts: Float64Array
+  /** With weights: the sum of the row's weight over every occurrence. */
+  weights?: Totals
 }
 
-export interface WordIndex extends WordEntries {
-  /** A hash table, at most half full. A slot is an entry's hash, and its place + 1. */
+/** A copy of a table, as assembly/words/table.ts lays it out. Its slots count addresses from `firstAddress`. */
+export interface WordIndex {
   slots: Int32Array
+  records: Int32Array
+  firstAddress: number
 }
 
-export function hashOf(text: Uint8Array, start: number, end: number, group: number): number {
-  let hash = Math.imul(group + 1, 0x9e3779b1)
-  for (let at = start; at < end; at++) hash = Math.imul(hash ^ text[at], 0x01000193)
-  hash = Math.imul(hash ^ (hash >>> 15), 0x85ebca6b)
-  return hash ^ (hash >>> 13)
+export interface VocabularySize {
+  wordCount: number
+  byteCount: number
 }
+
+/** No word holds one. */
+export const NEWLINE = 0x0a
 
 export const startOf = ({ends}: PackedTexts, place: number): number => (place > 0 ? ends[place - 1] : 0)
 
-/** The slot that holds the word, or the empty one where it belongs. */
-function slotOf(index: WordIndex, text: Uint8Array, start: number, end: number, group: number, hash: number): number {
-  const {bytes, ends, groups, slots} = index
-  const mask = slots.length - 2
-  for (let slot = hash & mask; ; slot = (slot + 2) & mask) {
-    const place = slots[slot + 1] - 1
-    if (place < 0) return slot
-    if (slots[slot] !== hash) continue
-    let own = startOf(index, place)
-    if (ends[place] - own !== end - start || groups[place] !== group) continue
-    let at = start
-    while (at < end && text[at] === bytes[own++]) at++
-    if (at === end) return slot
-  }
-}
+/** Records never move, so the table grows by segments of about this size. */
+const SEGMENT_BYTES = 2 ** 20
+/** As in assembly/words/sort.ts. */
+const ITEM_BYTES = 16
 
-/** The place of a word of group 0, or −1. */
-export function findWord(index: WordIndex, text: Uint8Array, start: number, end: number): number {
-  return index.slots[slotOf(index, text, start, end, 0, hashOf(text, start, end, 0)) + 1] - 1
-}
+const copyOf = ({bytes, ends, groups, counts, weights}: WordCounts): WordCounts => ({
+  bytes: bytes.slice(),
+  ends: ends.slice(),
+  groups: groups.slice(),
+  counts: counts.slice(),
+  weights: weights?.slice(),
+})
 
-/** The array itself, or a longer copy that takes its place. */
-export function withRoom<Values extends Uint8Array | Uint32Array | Float64Array>(
-  values: Values,
-  length: number,
-): Values {
-  if (length <= values.length) return values
-  const longer = new (values.constructor as new (length: number) => Values)(2 * length)
-  longer.set(values)
-  discard(values.buffer)
-  return longer
-}
-
-export class WordTable implements WordIndex {
-  count = 0
-  bytes: Uint8Array
-  ends: Uint32Array
-  groups: Uint32Array
-  slots: Int32Array
+export class WordTable {
+  private readonly memory: WordMemory
+  private readonly isWeighted: boolean
+  private readonly headBytes: number
+  private readonly rooms: Record<'slots' | 'sizes' | 'entries' | 'batch', Room>
+  private readonly segments: {start: number; end: number; limit: number}[] = []
+  /** A power of two. At most half are filled. */
+  private slotCount = 0
+  /** How many more records are sure to fit the slots. */
+  private spareCount = 0
 
   /** It grows past `expectedCount` as it must. */
-  constructor(expectedCount: number) {
-    const room = 2 ** Math.ceil(Math.log2(Math.max(16, expectedCount)))
-    this.bytes = new Uint8Array(8 * room)
-    this.ends = new Uint32Array(room)
-    this.groups = new Uint32Array(room)
-    this.slots = new Int32Array(4 * room)
+  constructor(memory: WordMemory, isWeighted: boolean, expectedCount = 0) {
+    this.memory = memory
+    this.isWeighted = isWeighted
+    this.headBytes = headBytesOf(isWeighted)
+    this.rooms = {slots: memory.room(), sizes: memory.room(), entries: memory.room(), batch: memory.room()}
+    this.rooms.sizes.fit(8)
+    this.makeSlots(expectedCount)
   }
 
-  get byteCount(): number {
-    return startOf(this, this.count)
-  }
-
-  /** The entry's place. New entries get the next. */
-  add(text: Uint8Array, start: number, end: number, group: number, hash: number): number {
-    const slot = slotOf(this, text, start, end, group, hash)
-    return this.slots[slot + 1] > 0 ? this.slots[slot + 1] - 1 : this.append(text, start, end, group, hash, slot)
-  }
-
-  /** Views of its own memory. */
-  entries(): WordEntries {
-    const {bytes, ends, groups, count} = this
-    return {bytes: bytes.subarray(0, this.byteCount), ends: ends.subarray(0, count), groups: groups.subarray(0, count)}
-  }
-
-  /** By entry. */
-  hashes(): Int32Array {
-    const {slots} = this
-    const hashes = new Int32Array(this.count)
-    for (let slot = 0; slot < slots.length; slot += 2)
-      if (slots[slot + 1] > 0) hashes[slots[slot + 1] - 1] = slots[slot]
-    return hashes
-  }
-
-  /** Frees the memory at once, and leaves the table unusable. */
-  release(): void {
-    for (const {buffer} of [this.bytes, this.ends, this.groups, this.slots]) discard(buffer)
-  }
-
-  private append(text: Uint8Array, start: number, end: number, group: number, hash: number, slot: number): number {
-    let to = this.byteCount
-    const place = this.count++
-    this.bytes = withRoom(this.bytes, to + end - start)
-    this.ends = withRoom(this.ends, this.count)
-    this.groups = withRoom(this.groups, this.count)
-    for (let at = start; at < end; at++) this.bytes[to++] = text[at]
-    this.ends[place] = to
-    this.groups[place] = group
-    this.slots[slot] = hash
-    this.slots[slot + 1] = this.count
-    if (4 * this.count > this.slots.length) this.spread()
-    return place
-  }
-
-  private spread(): void {
-    const old = this.slots
-    const slots = new Int32Array(2 * old.length)
-    const mask = slots.length - 2
-    for (let from = 0; from < old.length; from += 2) {
-      if (old[from + 1] === 0) continue
-      let slot = old[from] & mask
-      while (slots[slot + 1] !== 0) slot = (slot + 2) & mask
-      slots[slot] = old[from]
-      slots[slot + 1] = old[from + 1]
+  /** For one entry of each word, all in group 0. */
+  static indexOf(memory: WordMemory, entries: WordCounts): WordIndex {
+    const table = new WordTable(memory, false, entries.ends.length)
+    const segment = table.segmentFor(LEAST_RECORD_BYTES * entries.ends.length + entries.bytes.length)
+    table.addEntries(entries)
+    return {
+      slots: memory.heap.view(Int32Array, table.rooms.slots.address, table.slotCount).slice(),
+      records: memory.heap.view(Int32Array, segment.start, (segment.end - segment.start) / 4).slice(),
+      firstAddress: segment.start,
     }
-    this.slots = slots
-    discard(old.buffer)
+  }
+
+  get size(): VocabularySize {
+    const [wordCount, byteCount] = this.memory.heap.view(Uint32Array, this.rooms.sizes.address, 2)
+    return {wordCount, byteCount}
+  }
+
+  readonly addRecords = (start: number, end: number): void => {
+    const {slots, sizes} = this.rooms
+    const mostCount = Math.ceil((end - start) / LEAST_RECORD_BYTES)
+    if (mostCount > this.spareCount) this.makeSlots(mostCount)
+    this.spareCount -= mostCount
+    const segment = this.segmentFor(end - start)
+    const {addRecords} = this.memory.wasm
+    segment.end =
+      addRecords(start, end, this.headBytes, slots.address, this.slotCount, segment.end, sizes.address) >>> 0
+  }
+
+  addEntries({bytes, ends, groups, counts, weights}: WordCounts): void {
+    const {wasm} = this.memory
+    const {address, arrays} = this.layEntries({wordCount: ends.length, byteCount: bytes.length})
+    arrays.bytes.set(bytes)
+    arrays.ends.set(ends)
+    arrays.groups.set(groups)
+    arrays.counts.set(counts)
+    if (weights) arrays.weights?.set(weights)
+    const batch = this.rooms.batch.fit(BATCH_BYTES + bytes.length)
+    for (;;) {
+      const end = wasm.putEntries(batch, batch + BATCH_BYTES, this.headBytes, address, ends.length) >>> 0
+      if (end === batch) return
+      this.addRecords(batch, end)
+    }
+  }
+
+  /** In the order that they came. */
+  entries(): WordCounts {
+    const {address, arrays} = this.layEntries(this.size)
+    for (const {start, end} of this.segments) this.memory.wasm.takeEntries(start, end, this.headBytes, address)
+    return copyOf(arrays)
+  }
+
+  /** By word, as strings sort, and then by group. Nothing can be added afterwards. */
+  sortedEntries(): WordCounts {
+    const {memory, headBytes, size} = this
+    this.rooms.slots.release()
+    const [own, spare] = [memory.room(), memory.room()]
+    const byteCount = ITEM_BYTES * size.wordCount
+    const items = own.fit(byteCount)
+    spare.fit(byteCount)
+    for (const address of [items, spare.address])
+      this.segments.reduce((item, {start, end}) => memory.wasm.listRecords(start, end, headBytes, item), address)
+    memory.wasm.sortItems(items, spare.address, size.wordCount, headBytes)
+    spare.release()
+    const {address, arrays} = this.layEntries(size)
+    memory.wasm.takeListed(items, items + byteCount, headBytes, address)
+    return copyOf(arrays)
+  }
+
+  /** Room for so many entries, and the address of its `Entries` as in assembly/words/entries.ts. */
+  private layEntries({wordCount, byteCount}: VocabularySize): {address: number; arrays: WordCounts} {
+    const {heap} = this.memory
+    const address = this.rooms.entries.fit(32 + (16 + (this.isWeighted ? TOTAL_BYTES : 0)) * wordCount + byteCount)
+    const ends = address + 32
+    const groups = ends + 4 * wordCount
+    const counts = groups + 4 * wordCount
+    const weights = counts + 8 * wordCount
+    const bytes = weights + (this.isWeighted ? TOTAL_BYTES * wordCount : 0)
+    heap.view(Uint32Array, address, 8).set([bytes, ends, groups, counts, weights, 0, 0, 0])
+    const arrays = {
+      bytes: heap.view(Uint8Array, bytes, byteCount),
+      ends: heap.view(Uint32Array, ends, wordCount),
+      groups: heap.view(Uint32Array, groups, wordCount),
+      counts: heap.view(Float64Array, counts, wordCount),
+      weights: this.isWeighted ? heap.view(Uint32Array, weights, TOTAL_WORDS * wordCount) : undefined,
+    }
+    return {address, arrays}
+  }
+
+  private segmentFor(byteCount: number): WordTable['segments'][number] {
+    const last = this.segments.at(-1)
+    if (last && last.end + byteCount <= last.limit) return last
+    const size = Math.max(SEGMENT_BYTES, byteCount)
+    const start = this.memory.room().fit(size)
+    return this.segments[this.segments.push({start, end: start, limit: start + size}) - 1]
+  }
+
+  private makeSlots(moreCount: number): void {
+    const {wordCount} = this.size
+    const slotCount = 2 ** Math.ceil(Math.log2(2 * (wordCount + moreCount + 1)))
+    if (slotCount > this.slotCount) {
+      const slots = this.rooms.slots.fit(4 * slotCount)
+      for (const {start, end} of this.segments)
+        this.memory.wasm.placeRecords(start, end, this.headBytes, slots, slotCount)
+      this.slotCount = slotCount
+    }
+    this.spareCount = this.slotCount / 2 - wordCount
   }
 }
