@@ -15,6 +15,7 @@ import {
   type SearchParameters,
 } from './passes.ts'
 import {Route} from './route.ts'
+import {intoShells} from './shells.ts'
 import {arrangementKey, cutIntoTiles, type Tiles} from './tiles.ts'
 
 /** Near duplicates are so much nearer than other rows that this many columns tell them apart. */
@@ -79,6 +80,7 @@ export class ChunkSearch {
     const batch = await engine.openBatch(tiles, points, queryCount)
     const trip = {batch, queryCount, k, firstOfferedRow}
     const homes = tiles.cells.length > 1 ? await batch.homes(tiles.anchors) : new Uint32Array(2 * queryCount)
+    if (tiles.edges) intoShells(homes, tiles.edges)
     const route = new Route(tiles, engine, homes, firstRow, question.wantsEarlier ? ownRows : undefined)
     let lists = startingLists(route.order, question.limit, ownRows, limits)
     batch.begin({order: route.order, lists, k, firstRow})

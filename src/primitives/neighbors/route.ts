@@ -13,7 +13,8 @@ interface Stretch {
   cell: number
   from: number
   to: number
-  /** From the cell's anchor to the farthest place where one of them can still find a neighbour. */
+  /** From the cell's anchor to the nearest and the farthest place where one of them can still find a neighbour. */
+  innerSpan: number
   span: number
 }
 
@@ -67,7 +68,7 @@ export class Route {
       const tile = (this.queryTiles[Math.floor(position / queryTileSize)] ??= {stretches: [], endRow: 0})
       const last = tile.stretches.at(-1)
       if (last?.cell === homes[2 * query]) last.to++
-      else tile.stretches.push({cell: homes[2 * query], from: position, to: position + 1, span: Infinity})
+      else tile.stretches.push({cell: homes[2 * query], from: position, to: position + 1, innerSpan: 0, span: Infinity})
       tile.endRow = Math.max(tile.endRow, endRows?.[query] ?? NONE)
     }
   }
@@ -87,9 +88,10 @@ export class Route {
     const {queryTiles, rowTileSize} = this
     const {cells, globalRows} = this.tiles
     if (cells.length > 1) this.measureSpans(lists)
+    const visitorsByCell: number[][] = []
     let [strips, pairCount] = [[] as Strips, 0]
     for (const [cell, rowTiles] of rounds.flatMap((round) => [...round])) {
-      const visitors = this.visitorsOf(cell)
+      const visitors = (visitorsByCell[cell] ??= this.visitorsOf(cell))
       const usualRuns = runsOf(visitors)
       const endRows = visitors.map((visitor) => queryTiles[visitor].endRow)
       const [leastEnd, lastEnd] = [Math.min(...endRows), Math.max(...endRows)]
@@ -117,24 +119,31 @@ export class Route {
   }
 
   private measureSpans(lists: List): void {
+    // Twice what rounding can do to the distances of a query and a row from an anchor.
+    const margin = 1 + (this.tiles.centre.length + 16) * 2 ** -23
     for (const stretch of this.queryTiles.flatMap(({stretches}) => stretches)) {
-      stretch.span = 0
+      ;[stretch.innerSpan, stretch.span] = [Infinity, 0]
       for (let position = stretch.from; position < stretch.to; position++) {
-        const limit = valueOf(lists[LIST_WORDS * position + 1])
-        stretch.span = Math.max(stretch.span, Math.sqrt(this.squares[2 * this.order[position] + 1]) + Math.sqrt(limit))
+        const reach = Math.sqrt(valueOf(lists[LIST_WORDS * position + 1])) * margin + FLOOR
+        const distance = Math.sqrt(this.squares[2 * this.order[position] + 1])
+        stretch.innerSpan = Math.min(stretch.innerSpan, distance / margin - reach)
+        stretch.span = Math.max(stretch.span, distance * margin + reach)
       }
     }
   }
 
   /**
    * A neighbour lies within the span of the query's anchor. It lies no farther from its own anchor than from that one, nor
-   * than its cell's radius. So by the triangle inequality the two anchors are at most the sum apart.
+   * than its cell's radius. So by the triangle inequality the two anchors are at most the sum apart. Shells share
+   * their anchor, so there the spans alone decide.
    */
   private visitorsOf(cell: number): number[] {
-    const {cells, gaps} = this.tiles
-    const {radius} = cells[cell]
-    const reaches = ({cell: own, span}: Stretch): boolean =>
-      gaps[cell * cells.length + own] <= (span + Math.min(span, radius)) * MARGIN + FLOOR
+    const {cells, gaps, edges} = this.tiles
+    const {innerRadius, radius} = cells[cell]
+    const reaches = ({cell: own, innerSpan, span}: Stretch): boolean =>
+      edges
+        ? innerRadius <= span && radius >= innerSpan
+        : gaps[cell * cells.length + own] <= (span + Math.min(span, radius)) * MARGIN + FLOOR
     const visitors: number[] = []
     for (let tile = 0; tile < this.queryTiles.length; tile++)
       if (this.queryTiles[tile].stretches.some(reaches)) visitors.push(tile)

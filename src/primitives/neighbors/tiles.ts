@@ -2,7 +2,8 @@
 import type {BlockSpan, Chunk} from '../../core/backend.ts'
 import {hashKeys} from '../../core/random.ts'
 import type {Arrangement, Engine, Homes} from './engine.ts'
-import {NONE, pointLengthOf, type Question} from './passes.ts'
+import {NO_LIMIT, NONE, pointLengthOf, type Question} from './passes.ts'
+import {anchorAmong, bandShareOf, edgesOf, intoShells, shellCountFor} from './shells.ts'
 
 /** In more columns, all cells lie about equally far apart, so none can be skipped. */
 const MAX_CELL_FEATURES = 256
@@ -15,9 +16,12 @@ const MAX_GAP_STEPS = 2 ** 25
 /** In typical distances from a row to its anchor. */
 const FAR_APART = 3
 const CENTRE_SAMPLE_COUNT = 63
+/** The most of the pairs that shells may leave, to be chosen over cells around rows, and over a single cell. */
+const MAX_BAND_SHARE = {overCells: 1 / 32, overNone: 1 / 4}
 
 export interface Cell {
-  /** From its anchor to its farthest row. */
+  /** From its anchor to its nearest row, and to its farthest. */
+  innerRadius: number
   radius: number
   firstTile: number
   tileCount: number
@@ -28,6 +32,8 @@ export interface Tiles extends Arrangement {
   anchors: Float32Array
   /** [cell][cell]: the distances between their anchors. */
   gaps: Float64Array
+  /** Present where the cells are shells around one anchor, and have no gaps. */
+  edges?: Uint32Array
   cells: Cell[]
   /** [round][cell]: every tile once. Each round is a random sample, as large as all before it, which tightens the limits for the next. */
   rounds: Map<number, number[]>[]
@@ -106,16 +112,17 @@ function mostCellsFor({space, isDot, queryCount}: Question): number {
 
 /** Equal for questions that cut a chunk into the same tiles, so that later searches of loaded rows find them ready. */
 export function arrangementKey(question: Question): string {
-  const {space, isDot, copyCount} = question
-  return [space.slots, space.factors, isDot, copyCount, mostCellsFor(question)].join(' ')
+  const {space, isDot, limit, copyCount} = question
+  return [space.slots, space.factors, isDot, limit, copyCount, mostCellsFor(question)].join(' ')
+}
+
+interface Division extends Pick<Tiles, 'anchors' | 'gaps' | 'edges'> {
+  cellCount: number
+  homes: Homes
 }
 
 /** Undefined where too few cells lie far enough apart to be skipped, which would only leave tiles half empty. */
-async function drawCells(
-  engine: Engine,
-  anchors: Float32Array,
-  count: number,
-): Promise<(Pick<Tiles, 'anchors' | 'gaps'> & {homes: Homes}) | undefined> {
+async function drawCells(engine: Engine, anchors: Float32Array, count: number): Promise<Division | undefined> {
   const [homes, gaps] = [await engine.homes(anchors), gapsBetween(anchors, count)]
   const squares = distancesOf(homes)
   const typical = Float32Array.from(
@@ -124,7 +131,33 @@ async function drawCells(
   ).sort()
   const reach = FAR_APART * Math.sqrt(typical[typical.length >> 1])
   const farCount = gaps.reduce((sum, gap) => sum + Number(gap > reach), 0)
-  return farCount > gaps.length / 4 ? {anchors, gaps, homes} : undefined
+  return farCount > gaps.length / 4 ? {anchors, gaps, homes, cellCount: count} : undefined
+}
+
+const samplePoints = (engine: Engine, rows: Uint32Array, count: number): ReturnType<Engine['points']> =>
+  engine.points(spreadRows(rows.length, count).map((at) => rows[at]))
+
+/** Into shells, into cells around some of the rows, or not at all. */
+async function divide(
+  engine: Engine,
+  question: Question,
+  rows: Uint32Array,
+  anchor: Float32Array,
+): Promise<Division | undefined> {
+  const mostCount = Math.min(MAX_CELLS, Math.floor(rows.length / engine.rowTileSize / TILES_A_CELL))
+  if (mostCount < 2 || question.isDot) return undefined
+  // Other rows than those that the anchor was made of.
+  const bandShare =
+    question.limit < NO_LIMIT
+      ? bandShareOf(await samplePoints(engine, rows, 2 * CENTRE_SAMPLE_COUNT), anchor, question.limit)
+      : 1
+  const count = Math.min(mostCellsFor(question), mostCount)
+  const triesCells = count > 1 && bandShare > MAX_BAND_SHARE.overCells
+  const drawn = triesCells ? await drawCells(engine, await samplePoints(engine, rows, count), count) : undefined
+  if (drawn || bandShare > MAX_BAND_SHARE.overNone) return drawn
+  const [homes, cellCount] = [await engine.homes(anchor), Math.min(mostCount, shellCountFor(bandShare))]
+  const edges = edgesOf(homes, rows, cellCount)
+  return {anchors: anchor, gaps: new Float64Array(), edges, cellCount, homes: intoShells(homes, edges)}
 }
 
 export async function cutIntoTiles(chunk: Chunk, engine: Engine, question: Question): Promise<Tiles> {
@@ -132,31 +165,30 @@ export async function cutIntoTiles(chunk: Chunk, engine: Engine, question: Quest
   const pointLength = pointLengthOf(question.space)
   const useful = usefulRows(chunk, await engine.twins(), question)
   const {rows} = useful
-  const sampleOf = (count: number): ReturnType<Engine['points']> =>
-    engine.points(spreadRows(rows.length, count).map((at) => rows[at]))
-  const centre = question.isDot
-    ? new Float32Array(pointLength)
-    : medianPoint(await sampleOf(CENTRE_SAMPLE_COUNT), pointLength)
-  const wantedCount = Math.min(mostCellsFor(question), Math.floor(rows.length / rowTileSize / TILES_A_CELL))
-  const drawn = wantedCount > 1 ? await drawCells(engine, await sampleOf(wantedCount), wantedCount) : undefined
+  const sample = await samplePoints(engine, rows, CENTRE_SAMPLE_COUNT)
+  const centre = question.isDot ? new Float32Array(pointLength) : medianPoint(sample, pointLength)
   const {
     anchors = new Float32Array(),
     gaps = new Float64Array(1),
+    edges,
+    cellCount = 1,
     homes = new Uint32Array(2 * chunk.rowCount),
-  } = drawn ?? {}
-  const cellCount = drawn ? wantedCount : 1
+  } = (await divide(engine, question, rows, anchorAmong(sample, centre))) ?? {}
 
   const squares = distancesOf(homes)
   const [sizes, farthest] = [new Uint32Array(cellCount), new Float32Array(cellCount)]
+  const nearest = new Float32Array(cellCount).fill(Infinity)
   for (const row of rows) {
     sizes[homes[2 * row]]++
+    nearest[homes[2 * row]] = Math.min(nearest[homes[2 * row]], squares[2 * row + 1])
     farthest[homes[2 * row]] = Math.max(farthest[homes[2 * row]], squares[2 * row + 1])
   }
   let tileCount = 0
   const cells = Array.from(sizes, (size, cell): Cell => {
     const firstTile = tileCount
     tileCount += Math.ceil(size / rowTileSize)
-    return {radius: Math.sqrt(farthest[cell]), firstTile, tileCount: tileCount - firstTile}
+    const [innerRadius, radius] = [Math.sqrt(nearest[cell]), Math.sqrt(farthest[cell])]
+    return {innerRadius, radius, firstTile, tileCount: tileCount - firstTile}
   })
   const [order, globalRows] = [0, 1].map(() => new Uint32Array(tileCount * rowTileSize).fill(NONE))
   const next = cells.map(({firstTile}) => firstTile * rowTileSize)
@@ -165,5 +197,5 @@ export async function cutIntoTiles(chunk: Chunk, engine: Engine, question: Quest
     order[position] = rows[at]
     globalRows[position] = useful.globalRows[at]
   }
-  return {order, globalRows, centre, anchors, gaps, cells, rounds: roundsOf(cells)}
+  return {order, globalRows, centre, anchors, gaps, edges, cells, rounds: roundsOf(cells)}
 }

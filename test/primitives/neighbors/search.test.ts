@@ -1,12 +1,14 @@
 // The search against brute force. Whole-number rows have exact scores, so every backend must give the reference's lists.
-import {afterAll, describe, expect, it} from 'vitest'
+import {afterAll, describe, expect, it, vi} from 'vitest'
 import {Run} from '../../../src/core/run.ts'
 import {Member} from '../../../src/fleet/member.ts'
 import {fleetOf} from '../../../src/fleet/open.ts'
 import {plainSpace} from '../../../src/primitives/nearest/space.ts'
+import {pairCountOf} from '../../../src/primitives/neighbors/engine.ts'
 import {sliceLists} from '../../../src/primitives/neighbors/lists.ts'
 import {NO_LIMIT, NONE} from '../../../src/primitives/neighbors/passes.ts'
 import {bestRows, scoreOf} from '../../../src/primitives/neighbors/reference.ts'
+import {Route} from '../../../src/primitives/neighbors/route.ts'
 import {searchRows} from '../../../src/primitives/neighbors/search.ts'
 import {valueOf} from '../../../src/primitives/quantiles/keys.ts'
 import {seeded} from '../../support/backends.ts'
@@ -119,6 +121,48 @@ describe.each(['cpu', 'webgpu'])('the search on %s', (backend) => {
       const rows = pointsOf(KINDS['many ties'], 900, width, 3)
       const queries = pointsOf((random, row) => whole(random, row % 4 === 0 ? 30 : 3), 21, width, 4)
       for (const limit of [width, 4 * width]) await expectBruteForce(rows, queries, {limit})
+    })
+  })
+
+  describe('under a small limit', () => {
+    /** Pairs of rows, the second 0, 1 or 2 steps away in each column. */
+    function nearCopies(count: number, width: number, step: number) {
+      const firsts = pointsOf((random) => step * whole(random, 4000), count / 2, width, 14)
+      return [...firsts, ...firsts.map((point, row) => point.map((value) => value + step * (row % 3)))]
+    }
+
+    it.each([
+      [1, 1],
+      [3, 1],
+      [19, 1],
+      [3, 2 ** 40],
+      [3, 2 ** -30],
+    ])('finds the rows that lie right at it, in %i columns with steps of %d', async (width, step) => {
+      const rows = nearCopies(3000, width, step)
+      for (const stepCount of [0, 1, 2]) {
+        const limit = width * (stepCount * step) ** 2
+        const found = await search(rows.slice(0, 1500), rows.slice(1500), {isDot: false, wantsEarlier: false, limit})
+        const missed = found.filter((list, row) => row % 3 <= stepCount && !`,${list}`.includes(`,${row}:`))
+        expect(missed).toEqual([])
+      }
+      await expectBruteForce(rows, undefined, {k: 1, limit: 4 * width * step ** 2, wantsEarlier: true})
+    })
+
+    it('visits few of the pairs', async () => {
+      const routing = vi.spyOn(Route.prototype, 'strips')
+      const pairsVisitedWithin = async (limit: number) => {
+        routing.mockClear()
+        await search(nearCopies(6000, 19, 1), undefined, {isDot: false, wantsEarlier: false, k: 2, limit})
+        const calls = routing.mock.calls.map((given, call) => [routing.mock.contexts[call], given])
+        return calls
+          .flatMap(([route, given]) => [...route.strips(...given)])
+          .reduce((sum, strips) => sum + pairCountOf(strips), 0)
+      }
+      // No third row lies within either limit.
+      const [few, all] = [await pairsVisitedWithin(0), await pairsVisitedWithin(2000 ** 2)]
+      routing.mockRestore()
+      expect(few).toBeGreaterThan(0)
+      expect(few).toBeLessThan(all / 4)
     })
   })
 

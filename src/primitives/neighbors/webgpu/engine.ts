@@ -86,6 +86,7 @@ const warmUp = warmUpKernel(searchWarmUp, (chunk: GpuChunk, {isDot, hasLimit, is
       : [shaders.tensor(panelCount, isMirrored), shaders.halve(panelCount, true), shaders.halve(panelCount, false)]
   for (const shader of [cellsShader(true), POINTS_OF, TWINS, ...filtering, shaders.measure, shaders.keep])
     void points.compile(shader)
+  if (hasLimit) void points.compile(cellsShader(false))
   void stripsPipeline(chunk.gpu)
 })
 
