@@ -1,7 +1,6 @@
 import {Command, type Interfaces} from '@oclif/core'
 import {mayHaveGpu} from '../../src/backends/webgpu/adapter.ts'
 import {UserError} from '../../src/core/errors.ts'
-import type {FleetOptions} from '../../src/core/fleet.ts'
 import type {RunOptions} from '../../src/core/run.ts'
 import {printable} from '../../src/core/terminal-text.ts'
 import {checkOutputPlaces} from './output-places.ts'
@@ -55,13 +54,13 @@ export abstract class GpumineCommand extends Command {
     return parsed
   }
 
-  private async explain({file = []}: Values, flags: Values): Promise<never> {
-    const {explainSteps, explanationText} = await import('../../src/table/steps/explain.ts')
-    const {data, hosts, slurm, workers} = flags as FleetOptions
+  private async explain({file = [], model}: Values, flags: Values): Promise<never> {
+    const {explainSteps, explanationText} = await import('../../src/primitives/steps/explain.ts')
     const format = formatOptions(flags as Parameters<typeof formatOptions>[0])
-    const options = {...format, ...this.runOptions({quiet: !!flags.quiet}), data, hosts, slurm, workers}
-    const explanation = await explainSteps(file as string[], options)
+    const options = {...flags, ...format, ...this.runOptions({quiet: !!flags.quiet})}
     const command = this.id?.replaceAll(':', ' ') ?? ''
+    const traits = {hasLabel: command.endsWith(' train'), hasModel: model !== undefined}
+    const explanation = await explainSteps(file as string[], options, traits)
     await (flags.json ? this.printJson(explanation) : this.print(explanationText(explanation, command)))
     throw new Explained()
   }

@@ -136,11 +136,19 @@ export interface LoadOptions {
   carry?: Carry
 }
 
-/** An input whose head has been read, wherever it lies. */
-export interface Table {
+/** A table's columns without its rows. Steps are checked on it, and none runs. */
+export interface Outline {
   schema: Schema
   /** What its rows have been through. */
   steps: DoneStep[]
+  /** Only the rows can show all its columns, as after --one-hot. */
+  isGuessed?: boolean
+  withSteps(steps: readonly TableStep[]): Promise<Outline>
+}
+
+/** An input whose head has been read, wherever it lies. */
+export interface Table extends Outline {
+  outline(): Promise<Outline>
   /** This table behind more steps. Those that need all the rows run now. Closing either table closes both. */
   withSteps(steps: readonly TableStep[]): Promise<Table>
   /** For one read of cells alone, which needs no backend. `extent` is complete once that has ended. */
@@ -173,7 +181,7 @@ export interface Placement {
 }
 
 export interface Fleet {
-  /** `once` promises a single `stream`, so that stdin need not be spooled. */
+  /** `once` promises a single `stream`, so that stdin need not be spooled. `format.steps` are for `withSteps` to run. */
   openTable(input: Input, format: FormatOptions, run: Run, reads?: 'once' | 'many'): Promise<Table>
   /** `only` is for work that has no kernel on a device, whatever backend was asked for. */
   place(unitCount: number, operationCount: number, run: Run, only?: 'cpu'): Promise<Placement>

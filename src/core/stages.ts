@@ -41,6 +41,8 @@ export interface SqlInput extends SqlColumn {
   column: number
   /** It reaches DuckDB as a double, and not as text. */
   isNumber: boolean
+  /** Its first rows are whole numbers. */
+  isWhole?: boolean
   /** A value past 2^53 would be taken for its neighbour. */
   needsEveryDigit: boolean
 }
@@ -61,13 +63,23 @@ export interface Shortcut {
   fast: string
 }
 
-/** How a stage's rows go to a file, for a step that needs all of them. */
-export interface Spooling {
+/** Aggregates that merge. */
+export interface Groups {
+  keys: string[]
+  /** Of a part of a group: its keys, and then its totals. */
+  columns: SqlColumn[]
+  /** Selects those from rows, and from such parts. */
   select: string
+  merge: string
+  shortcuts: Shortcut[]
+}
+
+/** How a stage's rows leave it for a step that needs all of them. */
+export interface Spooling {
+  columns: SqlColumn[]
   /** Keeps the first rows only. */
   tail: string
-  /** Where groups merge: the ids of their keys, what to select for each from rows, and what from such parts. */
-  groups?: {keys: string[]; select: string; merge: string; shortcuts: Shortcut[]}
+  groups?: Groups
 }
 
 interface StageBase {

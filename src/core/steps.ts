@@ -90,6 +90,11 @@ export interface StepCount {
   ms: number
 }
 
+/** Whether merely adding it to a table reads rows. */
+export const readsRows = (step: object): boolean =>
+  ['join', 'groupBy', 'aggregate', 'sort', 'limit', 'sql'].some((kind) => kind in step) ||
+  ('oneHot' in step && !(step as OneHotStep).values)
+
 const listed = (list: Columns): string => [list].flat().join()
 
 /** As it is written on the command line, but for the shell's quotes. */

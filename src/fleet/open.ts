@@ -1,6 +1,5 @@
 import type {KernelSources} from '../backends/kernel-sources.ts'
 import type {Fleet, FleetOptions, Table} from '../core/fleet.ts'
-import {readsFor, relationalSteps} from '../table/stepped.ts'
 import {chooseLauncher} from './launchers/choose.ts'
 import {placeUnits} from './placement.ts'
 import {type Launcher, Roster} from './roster.ts'
@@ -18,8 +17,7 @@ export function fleetOf(options: FleetOptions, launcher: Launcher, workerCount: 
   let closing: Promise<unknown> | undefined
   return {
     async openTable(input, format, run, reads = 'many'): Promise<Table> {
-      const steps = relationalSteps(format.steps)
-      const feed = await openFeed({input, format, reads: readsFor(steps, reads), workerCount}, roster, run)
+      const feed = await openFeed({input, format, reads, workerCount}, roster, run)
       const table = new FleetTable(feed, {
         roster,
         run,
@@ -27,10 +25,7 @@ export function fleetOf(options: FleetOptions, launcher: Launcher, workerCount: 
         options: {...format, threads: options.threads},
       })
       tables.push(table)
-      return table.withSteps(steps).catch(async (error: unknown) => {
-        await table.close()
-        throw error
-      })
+      return table
     },
     place: (...request) => placeUnits(roster, ...request),
     report: () => roster.report(),

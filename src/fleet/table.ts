@@ -3,7 +3,7 @@ import type {Member} from './member.ts'
 import {UserError} from '../core/errors.ts'
 import type {DoneStep, TableStep} from '../core/stages.ts'
 import type {StagedFeed, StepSetting} from './feeds/staged.ts'
-import type {Carry, Cost, Dataset, LoadOptions, MappedBlock, MappedStream, Table} from '../core/fleet.ts'
+import type {Carry, Cost, Dataset, LoadOptions, MappedBlock, MappedStream, Outline, Table} from '../core/fleet.ts'
 import type {RowMap} from '../core/pass.ts'
 import type {Run} from '../core/run.ts'
 import type {StepOptions} from '../core/steps.ts'
@@ -99,16 +99,19 @@ export class FleetTable implements Table {
 
   async withSteps(steps: readonly TableStep[]): Promise<Table> {
     if (steps.length === 0) return this
-    this.staging ??= import('./feeds/staged.ts').then(({StagedFeed}) => StagedFeed.over(this.feed, this.setting))
-    const feed = await (await this.staging).extended(steps)
+    const feed = await (await this.staged()).extended(steps)
     return new FleetTable(feed, this.setting, {root: this.root, feed})
+  }
+
+  async outline(): Promise<Outline> {
+    return (await this.staged()).outline()
   }
 
   carried(): ReturnType<Table['carried']> {
     const {feed} = this
     const tally = new ExtentTally(feed)
     async function* read(carry: Carry): AsyncGenerator<MappedBlock<never>> {
-      for await (const block of feed.carried({...carry, fields: []})) {
+      for await (const block of feed.carried({...carry, fields: []}, true)) {
         tally.add(block)
         yield {rowCount: block.rowCount, dropped: block.dropped, carried: block.carried}
       }
@@ -183,6 +186,11 @@ export class FleetTable implements Table {
     // The threads must have left the scratch folder before it goes.
     this.closing ??= this.feed.close().then(async () => (await this.staging?.catch(() => undefined))?.close())
     return this.closing
+  }
+
+  private staged(): Promise<StagedFeed> {
+    this.staging ??= import('./feeds/staged.ts').then(({StagedFeed}) => StagedFeed.over(this.feed, this.setting))
+    return this.staging
   }
 
   private operationCount({operationsPerRow}: Cost): number {

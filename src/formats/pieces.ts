@@ -13,6 +13,7 @@ export interface Task {
 export async function parsePiece({piece, job, skims}: Task): Promise<ParsedBlock[]> {
   if (piece.format === 'csv') return [await parseCsv(piece, job, skims)]
   if (piece.format === 'array') return (await import('./npy/parse.ts')).parseArray(piece, job)
+  if (piece.format === 'held') return [(await import('./duckdb/held-piece.ts')).parseHeld(piece, job)]
   if (piece.format === 'jsonl') return [await (await import('./jsonl/parse.ts')).parseJsonLines(piece, job)]
   return (await import('./parquet/parse.ts')).parseParquet(piece, job)
 }

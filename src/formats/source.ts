@@ -4,6 +4,7 @@ import type {Run} from '../core/run.ts'
 import type {StagedPlan} from '../core/stages.ts'
 import type {StepCount} from '../core/steps.ts'
 import type {Block, FormatOptions, LoadPlan, Schema} from '../core/table.ts'
+import type {Packed} from './duckdb/packed.ts'
 import type {ColumnHead} from './head.ts'
 
 export interface SourceOptions {
@@ -50,14 +51,14 @@ export interface ReadOptions extends CutOptions {
   run?: Run
 }
 
-/** A file in the reader's scratch folder, with rows that wait for a step that needs them all. */
+/** A block's rows on their way to a step that needs them all. */
 export interface Spooled {
-  name: string
-  /** Its rows are parts of groups. */
+  rows: Packed
+  /** They are parts of groups. */
   isMerged: boolean
 }
 
-/** What a reader of some blocks must tell the combiner about each, as plain JSON. */
+/** What a reader of some blocks must tell the combiner about each, as plain data. */
 export interface BlockTrace {
   id: number
   fileIndex: number

@@ -3,6 +3,7 @@ import type {Run} from '../core/run.ts'
 import type {FormatOptions} from '../core/table.ts'
 import type {TypedJob} from './columnar.ts'
 import type {CsvPiece} from './csv/parse.ts'
+import type {HeldPiece} from './duckdb/held-piece.ts'
 import type {Declared, HeadRow} from './head.ts'
 import type {JsonPiece} from './jsonl/parse.ts'
 import type {ArrayPiece} from './npy/parse.ts'
@@ -10,7 +11,7 @@ import type {ParquetPiece} from './parquet/parse.ts'
 import type {FileFormat} from './source.ts'
 
 /** Plain data. `blockCount` is how many blocks it becomes. */
-export type Piece = CsvPiece | ArrayPiece | ParquetPiece | JsonPiece
+export type Piece = CsvPiece | ArrayPiece | ParquetPiece | JsonPiece | HeldPiece
 
 export interface Cut {
   /** The share of the whole input that a block should not pass. 1 where any size will do. */

@@ -110,7 +110,7 @@ function vectorLengthOf(cells: HeadRow): number {
 }
 
 /** Lists of one length are a vector, whose places become columns. Other lists are text. */
-function withVectors(heads: ColumnHead[]): ColumnHead[] {
+export function withVectors(heads: ColumnHead[]): ColumnHead[] {
   const lengths = heads.map(({kind, cells}) =>
     kind !== 'number' && cells.some(Array.isArray) ? vectorLengthOf(cells) : undefined,
   )

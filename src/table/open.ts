@@ -67,6 +67,12 @@ class Opening {
     this.add(values.name, await openTableFile(this.bytes[0], this.context))
   }
 
+  async addOpened(file: TableFile): Promise<void> {
+    // Its rows need no decoding, so it takes more of them to pay for a thread.
+    this.parsers.expect(file.sizeBytes / 8)
+    this.add(file.path, file)
+  }
+
   async addFiles(files: readonly InputFile[]): Promise<void> {
     for (const {path} of files) this.bytes.push(await openBytes(path, this.options.reads))
     // The threads start while the heads are read.
@@ -185,6 +191,11 @@ export function openSource(input: Input, format: FormatOptions, run: Run, option
   return opened(opening, async () =>
     isPaths(input) ? opening.addFiles(await findFiles(input, run)) : opening.addValues(input),
   )
+}
+
+export function sourceOfFile(file: TableFile, run: Run, options: SourceOptions): Promise<Source> {
+  const opening = new Opening({}, run, options)
+  return opened(opening, () => opening.addOpened(file))
 }
 
 export async function reopenSource(

@@ -7,7 +7,7 @@ import type {Source, SourceOptions} from '../formats/source.ts'
 import {openSource} from './open.ts'
 
 /** A layer that has a fleet takes the others out first. */
-export const relationalSteps = (steps: readonly Step[] = []): RelationalStep[] =>
+const relationalSteps = (steps: readonly Step[] = []): RelationalStep[] =>
   steps.map((step) =>
     'pca' in step || 'apply' in step
       ? refuseFlag(
@@ -18,7 +18,7 @@ export const relationalSteps = (steps: readonly Step[] = []): RelationalStep[] =
   )
 
 /** --one-hot reads the rows once for its values. */
-export const readsFor = (steps: readonly Step[], reads: SourceOptions['reads']): SourceOptions['reads'] =>
+const readsFor = (steps: readonly Step[], reads: SourceOptions['reads']): SourceOptions['reads'] =>
   steps.some((step) => 'oneHot' in step && !step.values) ? 'many' : reads
 
 export async function openSteppedSource(

@@ -23,12 +23,13 @@ serveTasks(async (task: StagedTask | 'warm up') => {
   if (task === 'warm up') return warmUp().then(() => ({result: [], transfer: []}))
   const blocks = await (taskMayUseDuckDb(task) ? throughGate(data, () => performTask(task)) : performTask(task))
   ownBytesOf(task.piece).forEach(discard)
-  const arrays = blocks.flatMap(({cells, values, carried, passages}) => [
+  const arrays = blocks.flatMap(({cells, values, carried, passages, spooled}) => [
     cells,
     values,
     carried?.bytes,
     carried?.ends,
     passages?.bytes,
+    spooled?.rows.bytes,
   ])
   return {result: blocks, transfer: arrays.flatMap((array) => (array?.length ? [array.buffer as ArrayBuffer] : []))}
 })

@@ -138,6 +138,7 @@ export class WorkerService implements WorkerHandle {
   }
 
   private async act(action: ReadAction, block: SourceBlock): Promise<ReadBlock> {
+    if (action.kind === 'load') await this.stepFiles.withhold(action.shardId, block)
     const record = {...recordOf(block, action.kind === 'load' && action.fingerprint), carried: block.carried}
     if (block.rowCount === 0 || action.kind === 'carry') return record
     if (action.kind === 'map') return {...record, output: await this.mapOnce(action.backend, rowsOf(block), action)}

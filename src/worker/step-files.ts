@@ -1,15 +1,16 @@
-// A worker's scratch folder for the steps: the joined tables that it was sent, and the rows that wait to be fetched.
-import {open, rm, writeFile} from 'node:fs/promises'
+// What a worker keeps for the steps: a folder with the joined tables that it was sent, and the groups of its blocks.
+import {writeFile} from 'node:fs/promises'
 import {basename, join} from 'node:path'
 import {loadDuckDb} from '../formats/duckdb/library.ts'
+import type {SourceBlock} from '../formats/source.ts'
 import type {StepCalls} from '../protocol/step-calls.ts'
 import {Scratch} from '../table/steps/scratch.ts'
-
-const PART_BYTES = 4 << 20
+import type {WorkerGroups} from '../table/steps/worker-groups.ts'
 
 export class StepFiles {
   private scratch?: Scratch
   private openCount = 0
+  private readonly groups = new Map<number, WorkerGroups>()
 
   /** Empty for stages that need none. */
   get folder(): string {
@@ -24,23 +25,24 @@ export class StepFiles {
         this.scratch ??= new Scratch()
         this.openCount++
         keep(id, {close: () => this.release()})
-        if (table) await writeFile(this.pathOf(table.name), table.bytes)
+        if (table) await writeFile(join(this.folder, basename(table.name)), table.bytes)
       },
-      mergeGroups: async ({files, groups, options}) =>
-        (await import('../table/steps/session.ts')).mergeGroups(this.folder, files, groups, options),
-      takeSpooled: async ({name, position}) => {
-        const file = await open(this.pathOf(name))
-        const {buffer, bytesRead} = await file
-          .read(Buffer.allocUnsafeSlow(PART_BYTES), 0, PART_BYTES, position)
-          .finally(() => file.close())
-        if (bytesRead < PART_BYTES) await rm(this.pathOf(name))
-        return {bytes: buffer.subarray(0, bytesRead), isLast: bytesRead < PART_BYTES}
+      openGroups: async ({id, spooling, options}) => {
+        const {WorkerGroups} = await import('../table/steps/worker-groups.ts')
+        const groups = new WorkerGroups(this.folder, spooling, options)
+        this.groups.set(id, groups)
+        keep(id, {close: () => groups.close().then(() => this.groups.delete(id))})
       },
+      takeGroups: ({id}) => (this.groups.get(id) as WorkerGroups).take(),
     }
   }
 
-  private pathOf(name: string): string {
-    return join(this.folder, basename(name))
+  /** Takes a block's rows out of it, if they are to be merged here. */
+  async withhold(shardId: number, {trace}: SourceBlock): Promise<void> {
+    const [groups, {spooled}] = [this.groups.get(shardId), trace]
+    if (!groups || !spooled) return
+    trace.spooled = undefined
+    await groups.add(spooled)
   }
 
   private async release(): Promise<void> {

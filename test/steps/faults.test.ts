@@ -65,6 +65,10 @@ describe('a mistake in a step', () => {
     })
   })
 
+  it("is found as early in the job's own lists of columns", async () => {
+    await expect(kmeans(broken, {steps: [group], k: 2, columns: 'spent'})).rejects.toThrow(/Did you mean "spend"/)
+  })
+
   it.each([
     ['join f.csv', /has no keys/],
     ['on id', /follows no --join/],

@@ -110,10 +110,20 @@ describe('steps on a fleet', () => {
     expect(await crossing([])).toBeLessThan(withRows / 20)
   })
 
+  it('run where the report says, also with no job behind them', async () => {
+    const spy = vi.spyOn(Member.prototype, 'call')
+    const {text, report} = await transformed(table, FRONT, {workers: 2, data: 'shared'})
+    const readCount = spy.mock.calls.filter(([name]) => name === 'beginRead').length
+    spy.mockRestore()
+    // Each worker reads for --one-hot's values, and for the rows.
+    expect([report.steps[0].ranOn, readCount]).toEqual(['workers', 4])
+    expect(text).toBe((await transformed(table, FRONT)).text)
+  })
+
   it.each([
     ['merged', 'readNext', 25],
-    ['merged', 'mergeGroups', 1],
-    ['ordered', 'takeSpooled', 3],
+    ['merged', 'takeGroups', 1],
+    ['ordered', 'readNext', 9],
     ['rows', 'pass', 2],
   ])('give them after a worker is killed: %s, at %s', async (chain, fatalCall, position) => {
     const victim = `${relays[1].entry.host}:${relays[1].entry.port}`

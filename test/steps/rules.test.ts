@@ -195,6 +195,38 @@ describe('steps on all the rows', () => {
   })
 })
 
+describe('a derived list of numbers', () => {
+  const rows = Array.from({length: 1100}, (_, row) => `${row},"[${row % 2}, 4]"\n`).join('')
+  const path = scratch.write('lists.csv', `id,v\n${rows}`)
+  const steps = [{derive: 'v = v::DOUBLE[]'}]
+
+  it('is a vector, also to later steps and to a model', async () => {
+    const model = scratch.path('lists.json')
+    const {report} = await kmeans(path, {steps, k: 1, model})
+    expect([report.columns, report.centroids]).toEqual([['v[0]', 'v[1]'], [[0.5, 4]]])
+    const more = [...steps, {derive: 'v = list_append(v, "v[1]" * 2)'}, {sort: 'id'}]
+    expect((await kmeans(path, {steps: more, k: 1})).report.centroids).toEqual([[0.5, 4, 8]])
+    expect((await gpumine(['kmeans', 'predict', model, path])).stdout).toBe(`cluster\n${'0\n'.repeat(1100)}`)
+  })
+
+  it('must keep its length only where its places are used', async () => {
+    const longer = scratch.write('longer.csv', `id,v\n${rows}7,"[1,2,3]"\n`)
+    await expect(kmeans(longer, {steps, k: 1})).rejects.toThrow(
+      /longer.csv:1102: .*lists of 2 numbers, but this one has 3/,
+    )
+    expect((await linesOf(longer, steps)).at(-1)).toBe('7,"[1,2,3]"')
+  })
+
+  it('may come from a joined table', async () => {
+    const side = await writeQuery(
+      scratch.path('side.parquet'),
+      'SELECT range AS id, [1, range]::FLOAT[] AS w FROM range(9)',
+    )
+    const joined = [{join: side, on: 'id'}, {where: '"w[1]" = 3'}]
+    expect(await linesOf(path, joined, {columns: 'id,w'})).toEqual(['id,w', '3,"[1,3]"'])
+  })
+})
+
 describe('a job behind steps', () => {
   const points = scratch.write(
     'points.csv',
@@ -257,6 +289,11 @@ describe('the command line', () => {
     ])
     expect(steps.map(({ranOn}) => ranOn)).toEqual(['workers', 'workers, then combiner', 'combiner'])
     expect(readdirSync(scratch.folder)).not.toContain('never.json')
+  })
+
+  it('checks the steps behind --pca too', async () => {
+    const {stderr} = await gpumine(['transform', orders, '--pca', 1, '--where', 'pc2 > 0', '--explain'])
+    expect(stderr).toMatch(/no column "pc2"/)
   })
 
   it('loads no DuckDB without a step', async () => {

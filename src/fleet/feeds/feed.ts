@@ -46,8 +46,8 @@ export interface Feed {
   /** Whether a file has been written to since it was opened, as far as this machine can see. */
   hasChanged?(): boolean
   stream(streaming: Streaming): AsyncIterable<StreamedBlock>
-  /** Reads the table again for `plan.carry`: one item for each block. */
-  carried(plan: StagedPlan): AsyncIterable<ReadBlock>
+  /** Reads the table again for `plan.carry`: one item for each block. With `isJob`, this read is all the work to share. */
+  carried(plan: StagedPlan, isJob?: boolean): AsyncIterable<ReadBlock>
   /** Where the workers read the files: those workers, once they have opened them, and the first rows by column. */
   readers?(): Promise<Member[]>
   heads?(): Promise<HeadCell[][]>

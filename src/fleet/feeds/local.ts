@@ -6,7 +6,7 @@ import type {Run} from '../../core/run.ts'
 import type {LoadPlan, Schema} from '../../core/table.ts'
 import type {CutOptions, Source, SourceBlock} from '../../formats/source.ts'
 import {recordOf, rowsOf} from '../../protocol/block-record.ts'
-import {type BlockRecord, selects} from '../../protocol/calls.ts'
+import {type BlockRecord, type ReadBlock, selects} from '../../protocol/calls.ts'
 import {ignoreLoss} from '../member.ts'
 import type {Crew} from '../roster.ts'
 import {type Ownership, ownerOf, Shares} from '../shares.ts'
@@ -116,7 +116,7 @@ export class LocalFeed implements Feed {
     await ready
   }
 
-  carried(plan: LoadPlan): AsyncIterable<SourceBlock> {
+  carried(plan: LoadPlan): AsyncIterable<ReadBlock> {
     return this.source.read(plan, this.cut)
   }
 

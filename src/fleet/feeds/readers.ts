@@ -1,23 +1,31 @@
 // Steps where the workers read the files themselves: what they are sent first, and how their results come back.
-import {appendFile, readFile} from 'node:fs/promises'
+import {readFile} from 'node:fs/promises'
 import {join} from 'node:path'
+import {promisify} from 'node:util'
+import {inflateRaw} from 'node:zlib'
 import type {Run} from '../../core/run.ts'
 import type {Spooling, Staging} from '../../core/stages.ts'
 import {abortable} from '../../core/waiting.ts'
-import type {Spooled} from '../../formats/source.ts'
 import type {BlockRecord} from '../../protocol/calls.ts'
 import {needsRowNumbers} from '../../table/steps/needs.ts'
 import type {Origin} from '../../table/steps/origin.ts'
-import {newFileName} from '../../table/steps/sandbox.ts'
+import type {Pile} from '../../table/steps/pile.ts'
 import type {SessionOptions} from '../../table/steps/session.ts'
 import type {Tally} from '../../table/steps/tally.ts'
 import {ignoreLoss, type Member} from '../member.ts'
 import type {Roster} from '../roster.ts'
-import {ownerOf} from '../shares.ts'
 import {type Feed, MisreadError} from './feed.ts'
-import {openWithDuckDb} from './remote-read.ts'
+import {openWithDuckDb, readingCrew} from './remote-read.ts'
 
 type RemoteFeed = Feed & Required<Pick<Feed, 'readers' | 'heads'>>
+
+async function takeGroups(member: Member, id: number, pile: Pile): Promise<void> {
+  for (let rows = await member.call('takeGroups', {id}); rows; rows = await member.call('takeGroups', {id})) {
+    // A small Buffer shares its memory with others.
+    const bytes = new Uint8Array(await promisify(inflateRaw)(rows.bytes))
+    await pile.add({rows: {...rows, bytes}, isMerged: true})
+  }
+}
 
 export class Readers {
   private readonly feed: RemoteFeed
@@ -41,7 +49,7 @@ export class Readers {
       schema,
       heads: await this.feed.heads(),
       ranOn: 'workers',
-      gather: (staging, tally) => this.gather(staging, tally),
+      gather: (staging, tally, newPile) => this.gather(staging, tally, newPile),
     }
   }
 
@@ -67,70 +75,42 @@ export class Readers {
     await Promise.all((await this.feed.readers()).map(open))
   }
 
-  /** A lost worker takes its files with it, so the others begin again. */
-  private async gather(staging: Staging, tally: Tally): Promise<Spooled[]> {
+  /** A lost worker takes its groups with it, so the others begin again. */
+  private async gather(staging: Staging, tally: Tally, newPile: () => Pile): Promise<void> {
     const {feed, roster, run} = this
+    const {spooling} = staging.stages[staging.stages.length - 1] as {spooling: Spooling}
     await this.prepare(staging)
     for (let verifiesCuts = false; ; ) {
-      const members = await roster.members(run)
-      const weights = new Map(members.map((member) => [member, member.settings.weight ?? 1]))
-      const ownership = feed.share({weights, backendOf: () => ({backend: 'cpu'})})
+      const [crew, id, pile] = [await readingCrew(roster, run), roster.newId(), newPile()]
+      const [ownership, mergers] = [feed.share(crew), spooling.groups ? [...crew.weights.keys()] : []]
       const records: BlockRecord[] = []
-      const onBlock = (record: BlockRecord): void => void records.push(record)
+      const onBlock = (record: BlockRecord): void => {
+        records.push(record)
+        // The pile keeps a failure for whoever asks it next.
+        if (record.trace.spooled) pile.add(record.trace.spooled, record.id).catch(() => {})
+      }
       try {
-        // Blocks that spool have no rows, and so need no shard.
-        const plan = {fields: [], staging}
-        await feed.load({
-          plan,
-          shardId: 0,
-          fingerprint: false,
-          verifiesCuts,
-          ownership: Promise.resolve(ownership),
-          onBlock,
-        })
+        await abortable(Promise.all(mergers.map((member) => this.openGroups(member, id, spooling))), run.signal)
+        const loading = {plan: {fields: [], staging}, shardId: id, fingerprint: false, verifiesCuts, onBlock}
+        await feed.load({...loading, ownership: Promise.resolve(ownership)})
         if (!ownership.isWhole) continue
         records.sort((left, right) => left.id - right.id)
         feed.settle?.(records)
-        const files = records.flatMap(({id, trace: {spooled}}) =>
-          spooled ? {...spooled, member: ownerOf(ownership, id)} : [],
-        )
-        const fetched = await abortable(this.fetch(files, staging), run.signal)
+        await abortable(Promise.all(mergers.map((member) => takeGroups(member, id, pile))), run.signal)
         for (const {trace} of records) tally.add(trace.stepCounts)
-        return fetched
+        return
       } catch (error) {
         if (error instanceof MisreadError && !verifiesCuts) verifiesCuts = true
         else ignoreLoss(error)
+      } finally {
+        for (const member of mergers) void member.release(id)
       }
     }
   }
 
-  private async fetch(files: (Spooled & {member: Member})[], {stages, folder}: Staging): Promise<Spooled[]> {
-    const {groups} = (stages[stages.length - 1] as {spooling: Spooling}).spooling
-    const copies = new Map<Spooled, Spooled>()
-    const merged: Spooled[] = []
-    const fetchFrom = async (member: Member): Promise<void> => {
-      const own = files.filter((file) => file.member === member)
-      if (!groups) {
-        for (const file of own) copies.set(file, await this.copy(member, file, folder))
-        return
-      }
-      const {stepMemoryBytes, threads} = this.options
-      const options = {stepMemoryBytes, threads: member.settings.threads ?? threads}
-      const parts = own.map(({name, isMerged}) => ({name, isMerged}))
-      merged.push(await this.copy(member, await member.call('mergeGroups', {files: parts, groups, options}), folder))
-    }
-    await Promise.all([...new Set(files.map(({member}) => member))].map(fetchFrom))
-    return groups ? merged : files.map((file) => copies.get(file) as Spooled)
-  }
-
-  private async copy(member: Member, {name, isMerged}: Spooled, folder: string): Promise<Spooled> {
-    const copy = {name: newFileName(), isMerged}
-    for (let position = 0, isLast = false; !isLast; ) {
-      const part = await member.call('takeSpooled', {name, position})
-      await appendFile(join(folder, copy.name), part.bytes)
-      position += part.bytes.length
-      isLast = part.isLast
-    }
-    return copy
+  private openGroups(member: Member, id: number, spooling: Spooling): Promise<void> {
+    const {stepMemoryBytes, threads} = this.options
+    const options = {stepMemoryBytes, threads: member.settings.threads ?? threads}
+    return member.call('openGroups', {id, spooling, options})
   }
 }

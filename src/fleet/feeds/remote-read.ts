@@ -3,6 +3,7 @@ import type {Run} from '../../core/run.ts'
 import {NarrowingError} from '../../formats/source.ts'
 import type {Notices, ReadBlock, ReadRequest, ReadStep} from '../../protocol/calls.ts'
 import type {Member} from '../member.ts'
+import type {Crew, Roster} from '../roster.ts'
 import {abortable, awaitedLater} from '../../core/waiting.ts'
 
 /** Blocks asked for ahead of need, so that a worker never waits for the network. */
@@ -11,6 +12,12 @@ const STEPS_AHEAD = 4
 export function relayNotices({warnings, notes}: Notices, host: string, run: Run): void {
   for (const {code, message} of warnings) run.warn(code, `On ${host}: ${message}`)
   for (const {code, message} of notes) run.note(code, `On ${host}: ${message}`)
+}
+
+/** For work that opens no backend. */
+export async function readingCrew(roster: Roster, run: Run): Promise<Crew> {
+  const weights = new Map((await roster.members(run)).map((member) => [member, member.settings.weight ?? 1]))
+  return {weights, backendOf: () => ({backend: 'cpu'})}
 }
 
 /** Opens the source `id` on a worker. If that takes DuckDB and the host has none, it is sent, and `open` runs again. */

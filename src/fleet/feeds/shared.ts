@@ -1,9 +1,10 @@
 import {GpumineError, UserError} from '../../core/errors.ts'
 import type {Run} from '../../core/run.ts'
+import type {StagedPlan} from '../../core/stages.ts'
 import type {LoadPlan} from '../../core/table.ts'
 import type {HeadCell} from '../../formats/head.ts'
 import {type BlockTrace, NarrowingError, type Source, type SourceDescription} from '../../formats/source.ts'
-import type {BlockRecord, ReadAction} from '../../protocol/calls.ts'
+import type {BlockRecord, ReadAction, ReadBlock} from '../../protocol/calls.ts'
 import {settleTraces, warnOfSkipped} from '../../table/traces.ts'
 import {ignoreLoss, type Member, WorkerLostError} from '../member.ts'
 import type {Roster} from '../roster.ts'
@@ -11,7 +12,7 @@ import {allSlots, type Ownership, ownerOf, slotsByOwner} from '../shares.ts'
 import {abortable} from '../../core/waiting.ts'
 import {type Loading, MisreadError, type StreamedBlock, type Streaming} from './feed.ts'
 import {LocalFeed} from './local.ts'
-import {openWithDuckDb, RemoteRead} from './remote-read.ts'
+import {openWithDuckDb, RemoteRead, readingCrew} from './remote-read.ts'
 
 interface ScatteredRead {
   plan: LoadPlan
@@ -63,8 +64,24 @@ export class SharedFeed extends LocalFeed {
 
   override async *stream({plan, engage, ...call}: Streaming): AsyncGenerator<StreamedBlock> {
     const [crew] = await Promise.all([engage(), this.readers()])
-    const ownership = this.share(crew)
-    const actionOf = (member: Member): ReadAction => ({kind: 'map', backend: crew.backendOf(member), ...call})
+    yield* this.readAll(plan, this.share(crew), (member) => ({kind: 'map', backend: crew.backendOf(member), ...call}))
+  }
+
+  /** Cells that are only copied through need not cross the network. */
+  override carried(plan: StagedPlan, isJob = false): AsyncIterable<ReadBlock> {
+    return isJob && plan.staging ? this.carriedByWorkers(plan) : super.carried(plan)
+  }
+
+  private async *carriedByWorkers(plan: StagedPlan): AsyncGenerator<ReadBlock> {
+    await this.readers()
+    yield* this.readAll(plan, this.share(await readingCrew(this.roster, this.run)), () => ({kind: 'carry'}))
+  }
+
+  private async *readAll(
+    plan: LoadPlan,
+    ownership: Ownership,
+    actionOf: ScatteredRead['actionOf'],
+  ): AsyncGenerator<StreamedBlock> {
     const skipped: {count: number; first?: string} = {count: 0}
     let last: BlockTrace | undefined
     this.readCount = 0

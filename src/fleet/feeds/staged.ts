@@ -1,4 +1,5 @@
 // A feed behind steps. Its stages travel in the plan of each read, so whoever reads a block also runs them.
+import type {Outline} from '../../core/fleet.ts'
 import type {Run} from '../../core/run.ts'
 import type {StagedPlan, TableStep} from '../../core/stages.ts'
 import type {LoadPlan, Schema} from '../../core/table.ts'
@@ -6,6 +7,7 @@ import type {BlockRecord, ReadBlock} from '../../protocol/calls.ts'
 import {type Chain, chainOf, relabelled, schemaOf, stagingOf, tallied} from '../../table/steps/chain.ts'
 import {extendChain} from '../../table/steps/extend.ts'
 import {sourceOrigin} from '../../table/steps/origin.ts'
+import {outlineOf} from '../../table/steps/outline.ts'
 import {Session, type SessionOptions} from '../../table/steps/session.ts'
 import {Tally} from '../../table/steps/tally.ts'
 import type {Crew, Roster} from '../roster.ts'
@@ -59,6 +61,10 @@ export class StagedFeed implements Feed {
     return new StagedFeed(this.input, await extendChain(this.chain, steps), this.setting, this.remote)
   }
 
+  outline(): Outline {
+    return outlineOf(this.chain)
+  }
+
   share(crew: Crew): Ownership {
     return this.feed.share(crew)
   }
@@ -90,8 +96,8 @@ export class StagedFeed implements Feed {
     yield* tallied(this.chain, this.feed.stream({...streaming, plan: await this.staged(streaming.plan)}))
   }
 
-  async *carried(plan: LoadPlan): AsyncGenerator<ReadBlock> {
-    yield* tallied(this.chain, this.feed.carried(await this.staged(plan)))
+  async *carried(plan: LoadPlan, isJob?: boolean): AsyncGenerator<ReadBlock> {
+    yield* tallied(this.chain, this.feed.carried(await this.staged(plan), isJob))
   }
 
   async close(): Promise<void> {

@@ -8,11 +8,10 @@ const VECTOR_LENGTH = 2048
 const INLINE_BYTES = 12
 
 const doubles = new Float64Array(VECTOR_LENGTH)
-const words = new Uint32Array(4 * VECTOR_LENGTH)
-const wordBytes = new Uint8Array(words.buffer)
+const integers = new Int32Array(VECTOR_LENGTH)
 const validity = new Uint8Array(VECTOR_LENGTH / 8)
 
-/** Both return whether they cleared a bit of `validity`. */
+/** Each `put` of cells returns whether it cleared a bit of `validity`. */
 function putNumbers(
   duckdb: DuckDb,
   vector: Vector,
@@ -31,39 +30,94 @@ function putNumbers(
   return hasNulls
 }
 
-/** All the bytes go in as one string, into which the long cells then point. */
-function putTexts(duckdb: DuckDb, vector: Vector, {bytes, ends, nulls}: Texts, top: number, count: number): boolean {
-  const first = top === 0 ? 0 : ends[top - 1]
-  duckdb.vector_assign_string_element_len(vector, 0, bytes.subarray(first, ends[top + count - 1]))
-  const {buffer, byteOffset} = duckdb.vector_get_data(vector, 16)
-  const [, , low, high] = new Uint32Array(buffer, byteOffset, 4)
+function putIntegers(
+  duckdb: DuckDb,
+  vector: Vector,
+  {values, start, step}: Numbers,
+  top: number,
+  count: number,
+): boolean {
   let hasNulls = false
-  words.fill(0)
-  for (let row = 0, start = first; row < count; start = ends[top + row++]) {
-    const length = ends[top + row] - start
-    const isInline = length <= INLINE_BYTES
-    words[4 * row] = length
-    for (let at = 0; at < (isInline ? length : 4); at++) wordBytes[16 * row + 4 + at] = bytes[start + at]
-    if (!isInline) {
-      words[4 * row + 2] = low + start - first
-      words[4 * row + 3] = high + Number(low + start - first >= 2 ** 32)
-    }
-    if (!nulls?.[top + row]) continue
+  for (let row = 0, at = start + top * step; row < count; row++, at += step) {
+    const value = values[at]
+    integers[row] = value
+    if (!Number.isNaN(value)) continue
     validity[row >> 3] &= ~(1 << (row & 7))
     hasNulls = true
   }
-  duckdb.copy_data_to_vector(vector, 0, words.buffer, 0, 16 * count)
+  duckdb.copy_data_to_vector(vector, 0, integers.buffer, 0, 4 * count)
   return hasNulls
 }
 
-/** The table's columns must be DOUBLE for numbers and VARCHAR for texts. */
+/** Whether an INTEGER column can take these. DuckDB appends to one twice as fast as to a DOUBLE. */
+export function areIntegers({values, start, step}: Numbers, rowCount: number): boolean {
+  for (let at = start, end = start + rowCount * step; at < end; at += step) {
+    const value = values[at]
+    if ((value | 0) === value ? value === 0 && 1 / value < 0 : !Number.isNaN(value)) return false
+  }
+  return true
+}
+
+/** Strings as DuckDB has them, but with offsets into `longBytes` in place of pointers. */
+interface Words {
+  words: Uint32Array
+  /** Empty where every string is inline. */
+  longBytes: Uint8Array
+}
+
+export function wordsOf({bytes, ends}: Texts, top: number, count: number): Words {
+  const first = top === 0 ? 0 : ends[top - 1]
+  const words = new Uint32Array(4 * count)
+  const wordBytes = new Uint8Array(words.buffer)
+  let hasLong = false
+  for (let row = 0, start = first; row < count; start = ends[top + row++]) {
+    const length = (words[4 * row] = ends[top + row] - start)
+    const isInline = length <= INLINE_BYTES
+    for (let at = 0; at < (isInline ? length : 4); at++) wordBytes[16 * row + 4 + at] = bytes[start + at]
+    if (isInline) continue
+    words[4 * row + 2] = start - first
+    hasLong = true
+  }
+  return {words, longBytes: bytes.subarray(first, hasLong ? ends[top + count - 1] : first)}
+}
+
+/** All the bytes go in as one string, into which the long cells then point. That changes `words`. */
+export function putWords(duckdb: DuckDb, vector: Vector, {words, longBytes}: Words): void {
+  if (longBytes.length > 0) {
+    duckdb.vector_assign_string_element_len(vector, 0, longBytes)
+    const {buffer, byteOffset} = duckdb.vector_get_data(vector, 16)
+    const [length, , low, high] = new Uint32Array(buffer, byteOffset, 4)
+    if (length !== longBytes.length) throw new Error('DuckDB did not take the texts.')
+    for (let at = 0; at < words.length; at += 4) {
+      if (words[at] <= INLINE_BYTES) continue
+      words[at + 3] = high + Number(low + words[at + 2] >= 2 ** 32)
+      words[at + 2] += low
+    }
+  }
+  duckdb.copy_data_to_vector(vector, 0, words.buffer as ArrayBuffer, words.byteOffset, words.byteLength)
+}
+
+function putTexts(duckdb: DuckDb, vector: Vector, texts: Texts, top: number, count: number): boolean {
+  putWords(duckdb, vector, wordsOf(texts, top, count))
+  let hasNulls = false
+  for (let row = 0; row < count && texts.nulls; row++) {
+    if (!texts.nulls[top + row]) continue
+    validity[row >> 3] &= ~(1 << (row & 7))
+    hasNulls = true
+  }
+  return hasNulls
+}
+
+/** The table's columns must be DOUBLE or INTEGER for numbers and VARCHAR for texts. */
 export function appendColumns(
   duckdb: DuckDb,
   appender: Appender,
   columns: readonly (Numbers | Texts)[],
   rowCount: number,
 ): void {
-  const chunk = duckdb.create_data_chunk(columns.map((_, index) => duckdb.appender_column_type(appender, index)))
+  const types = columns.map((_, index) => duckdb.appender_column_type(appender, index))
+  const puts = types.map((type) => (duckdb.get_type_id(type) === duckdb.Type.INTEGER ? putIntegers : putNumbers))
+  const chunk = duckdb.create_data_chunk(types)
   for (let top = 0; top < rowCount; top += VECTOR_LENGTH) {
     const count = Math.min(VECTOR_LENGTH, rowCount - top)
     duckdb.data_chunk_set_size(chunk, count)
@@ -73,7 +127,7 @@ export function appendColumns(
       const hasNulls =
         column.kind === 'texts'
           ? putTexts(duckdb, vector, column, top, count)
-          : putNumbers(duckdb, vector, column, top, count)
+          : puts[index](duckdb, vector, column, top, count)
       if (!hasNulls) continue
       duckdb.vector_ensure_validity_writable(vector)
       duckdb.copy_data_to_vector_validity(vector, 0, validity.buffer, 0, 8 * Math.ceil(count / 64))

@@ -4,8 +4,11 @@ import {randomUUID} from 'node:crypto'
 import {tmpdir} from 'node:os'
 import {join} from 'node:path'
 import type {Connection, Database as Handle, PreparedStatement} from '@duckdb/node-bindings'
+import type {SqlColumn} from '../../core/stages.ts'
 import {type Texts, textAt} from '../typed-columns.ts'
 import {type DuckDb, loadDuckDb} from './library.ts'
+import {type Packed, pack} from './packed.ts'
+import {PackedTable} from './packed-table.ts'
 import {Slate} from './slate.ts'
 import {type Batch, batchOf, type VectorType, withResult} from './vectors.ts'
 
@@ -82,6 +85,22 @@ export class Database {
     return new Slate(this.duckdb, await this.duckdb.connect(this.handle), columns)
   }
 
+  /** Close it before the database. */
+  async packedTable(name: string, columns: readonly SqlColumn[]): Promise<PackedTable> {
+    return new PackedTable(this.duckdb, await this.duckdb.connect(this.handle), name, columns)
+  }
+
+  async packed(sql: string): Promise<Packed> {
+    const {statement, release} = await this.plan(sql)
+    return withResult(this.duckdb, statement, (chunks) => pack(this.duckdb, chunks)).finally(release)
+  }
+
+  /** The operators that would run a query, as JSON. */
+  planOf(sql: string): Promise<string> {
+    const query = {sql: `EXPLAIN (FORMAT json) ${sql}`, types: ['VARCHAR', 'VARCHAR'] as const}
+    return this.withBatches(query, ([{columns}]) => textAt(columns[1] as Texts, 0) ?? '')
+  }
+
   /** A small result, as JSON gives it: an object for each row. */
   async rows<Row>(sql: string, blob?: Uint8Array): Promise<Row[]> {
     const rows: Row[] = []
@@ -96,7 +115,9 @@ export class Database {
   async withBatches<Result>(query: Query, use: (batches: Batch[]) => Result): Promise<Result> {
     const prepared = await this.prepare(query)
     try {
-      return await withResult(this.duckdb, prepared.statement, query.types, use)
+      return await withResult(this.duckdb, prepared.statement, (chunks) =>
+        use(chunks.map((chunk) => batchOf(this.duckdb, chunk, query.types))),
+      )
     } finally {
       if (query.blob) {
         this.spare?.release()

@@ -3,7 +3,8 @@ import type {Connection, PreparedStatement} from '@duckdb/node-bindings'
 import type {Numbers, Texts} from '../typed-columns.ts'
 import {appendColumns} from './append.ts'
 import type {DuckDb} from './library.ts'
-import {type Batch, type VectorType, withResult} from './vectors.ts'
+import {type Packed, pack} from './packed.ts'
+import {type Batch, batchOf, type VectorType, withResult} from './vectors.ts'
 
 /** What queries call it. Each slate's connection has its own. */
 export const SLATE = 'slate'
@@ -14,7 +15,7 @@ export class Slate {
   private readonly statements = new Map<string, PreparedStatement>()
   private start: string
 
-  /** `columns` are definitions, each of a DOUBLE or a VARCHAR. */
+  /** `columns` are definitions, each of a DOUBLE, an INTEGER or a VARCHAR. */
   constructor(duckdb: DuckDb, connection: Connection, columns: string) {
     this.duckdb = duckdb
     this.connection = connection
@@ -36,13 +37,24 @@ export class Slate {
     types: readonly VectorType[],
     use: (batches: Batch[]) => Result,
   ): Promise<Result> {
-    const statement = this.statements.get(sql) ?? (await this.duckdb.prepare(this.connection, sql))
-    this.statements.set(sql, statement)
-    return withResult(this.duckdb, statement, types, use)
+    const {duckdb} = this
+    return withResult(duckdb, await this.prepared(sql), (chunks) =>
+      use(chunks.map((chunk) => batchOf(duckdb, chunk, types))),
+    )
+  }
+
+  async packed(sql: string): Promise<Packed> {
+    return withResult(this.duckdb, await this.prepared(sql), (chunks) => pack(this.duckdb, chunks))
   }
 
   close(): void {
     for (const statement of this.statements.values()) this.duckdb.destroy_prepare_sync(statement)
     this.duckdb.disconnect_sync(this.connection)
+  }
+
+  private async prepared(sql: string): Promise<PreparedStatement> {
+    const statement = this.statements.get(sql) ?? (await this.duckdb.prepare(this.connection, sql))
+    this.statements.set(sql, statement)
+    return statement
   }
 }

@@ -33,7 +33,7 @@ function floatsOf(duckdb: DuckDb, vector: Vector, count: number, type: VectorTyp
   return values
 }
 
-function textsOf(duckdb: DuckDb, vector: Vector, count: number): Texts {
+export function textsOf(duckdb: DuckDb, vector: Vector, count: number): Texts {
   const data = duckdb.vector_get_data(vector, 16 * count)
   const words = new Uint32Array(data.buffer, data.byteOffset, 4 * count)
   let nulls: Uint8Array | undefined
@@ -99,8 +99,7 @@ export function batchOf(duckdb: DuckDb, chunk: DataChunk, types: readonly Vector
 export async function withResult<Result>(
   duckdb: DuckDb,
   statement: PreparedStatement,
-  types: readonly VectorType[],
-  use: (batches: Batch[]) => Result,
+  use: (chunks: DataChunk[]) => Result,
 ): Promise<Result> {
   const pending = duckdb.pending_prepared(statement)
   while (!duckdb.pending_execution_is_finished(duckdb.pending_execute_task(pending)));
@@ -110,7 +109,7 @@ export async function withResult<Result>(
     .catch((error) => Promise.reject(failure ? new Error(failure) : error))
   const chunks = Array.from({length: duckdb.result_chunk_count(result)}, (_, at) => duckdb.result_get_chunk(result, at))
   try {
-    return use(chunks.map((chunk) => batchOf(duckdb, chunk, types)))
+    return use(chunks)
   } finally {
     for (const chunk of chunks) duckdb.data_chunk_reset(chunk)
     duckdb.destroy_result_sync(result)

@@ -18,13 +18,13 @@ import {parquetFailure, rowsQuery} from './scan.ts'
 /** With this many columns that cannot be read, the file is given up. */
 const MOST_UNREADABLE_COUNT = 16
 
-const kindOf = (type: string): Column['kind'] =>
+export const kindOf = (type: string): Column['kind'] =>
   isNumber(type) ? 'number' : /^(DATE|TIME)[^[]*$/.test(type) ? 'date' : 'text'
 
-const headExpression = (column: ColumnSql): Expression =>
+export const headExpression = (column: ColumnSql): Expression =>
   (column.type === 'BOOLEAN' ? undefined : asNumber(column)) ?? column.list?.() ?? asList(column) ?? asText(column)
 
-function headCellAt(column: TypedColumn, row: number, missing: MissingCells): HeadRow[number] {
+export function headCellAt(column: TypedColumn, row: number, missing: MissingCells): HeadRow[number] {
   if (column.kind === 'texts') {
     const text = textAt(column, row)
     return text === undefined || missing.hasText(text) ? Number.NaN : text

@@ -8,8 +8,8 @@ import {listItems} from '../../table/columns.ts'
 import {knownNamesOf, namedAsTrained} from '../../table/find-columns.ts'
 import {type Applicable, loadApplicable} from './apply-step.ts'
 import {matchSteps, type SteppedModel, sourceLayoutOf} from './replay.ts'
-import {type ColumnUse, type Roles, withoutLostColumns} from './roles.ts'
-import {leadingRelational, regroups, Stepper} from './stepper.ts'
+import {type ColumnUse, listCheckOf, type Roles, withoutLostColumns} from './roles.ts'
+import {isRelational, regroups, Stepper} from './stepper.ts'
 import type {Remembered} from './stored.ts'
 
 export interface JobTraits extends ColumnUse {
@@ -29,15 +29,7 @@ export interface SteppedTable<Options> {
   remembered(this: void): Remembered
 }
 
-/** Opens the table, and takes it through the first `count` steps. */
-async function begin<Options extends FormatOptions & Roles>(
-  fleet: Fleet,
-  input: Input,
-  options: Options,
-  run: Run,
-  {count, reads = 'many', ...use}: JobTraits & {count?: number},
-): Promise<Stepper<Options>> {
-  const {steps = [], na} = options
+export async function modelsOf({steps = [], na}: FormatOptions, run: Run): Promise<Map<Step, Applicable>> {
   const models = new Map<Step, Applicable>()
   for (const step of steps) {
     if (!('apply' in step)) continue
@@ -47,11 +39,29 @@ async function begin<Options extends FormatOptions & Roles>(
     if (trained && trained.join() !== na?.join())
       run.warn('na-differs', `The model of --apply was trained with --na '${trained.join()}'. Give that here too.`)
   }
-  const done = leadingRelational(steps.slice(0, count))
-  const rereads = steps.slice(done.length).some((step) => ['pca', 'oneHot', 'sample'].some((kind) => kind in step))
-  const table = await fleet.openTable(input, {...options, steps: done}, run, rereads ? 'many' : reads)
-  const stepper = new Stepper({table, done, options, models, use}, run)
-  await stepper.take(steps.slice(done.length, count))
+  return models
+}
+
+/** Opens the table, and takes it through the first `count` steps. */
+async function begin<Options extends FormatOptions & Roles>(
+  fleet: Fleet,
+  input: Input,
+  options: Options,
+  run: Run,
+  {count, reads = 'many', ...use}: JobTraits & {count?: number},
+): Promise<Stepper<Options>> {
+  const {steps = []} = options
+  const models = await modelsOf(options, run)
+  const rereads = steps.some((step) => 'pca' in step || ('oneHot' in step && !step.values))
+  // Threads open DuckDB ahead of need only for these.
+  const format = {...options, steps: steps.filter(isRelational)}
+  const table = await fleet.openTable(input, format, run, rereads ? 'many' : reads)
+  const stepper = new Stepper({table, options, models, use}, run)
+  const check = count === undefined ? listCheckOf(options) : undefined
+  await stepper.take(steps.slice(0, count), check).catch(async (error: unknown) => {
+    await table.close()
+    throw error
+  })
   return stepper
 }
 

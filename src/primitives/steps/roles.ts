@@ -128,3 +128,13 @@ export function withoutLostColumns<Options extends Roles>(options: Options, give
   }
   return {...options, ...pruned('columns'), ...pruned('exclude'), ...pruned('categorical')}
 }
+
+/** Finds an unknown column in the job's own flags, given the table that leaves the steps. Undefined where they name none. */
+export function listCheckOf(given: Roles): ((after: {options: Roles; table: {schema: Schema}}) => void) | undefined {
+  const keys = (['columns', 'exclude', 'keep', 'label', 'weights'] as const).filter((key) => given[key] !== undefined)
+  if (keys.length === 0) return undefined
+  return ({options, table: {schema}}) => {
+    const lists = withoutLostColumns(options, given, schema)
+    for (const key of keys) split(lists[key], schema, `--${key}`, () => false)
+  }
+}

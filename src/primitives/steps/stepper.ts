@@ -1,8 +1,8 @@
 // Takes a table through steps of every kind. The fleet runs the relational ones, and is handed the others as kernels.
-import type {Table} from '../../core/fleet.ts'
-import type {Run} from '../../core/run.ts'
+import type {Outline, Table} from '../../core/fleet.ts'
+import {Run} from '../../core/run.ts'
 import type {DoneStep, TableStep} from '../../core/stages.ts'
-import {type RelationalStep, type Step, stepText} from '../../core/steps.ts'
+import {type RelationalStep, readsRows, type Step, stepText} from '../../core/steps.ts'
 import {unrepeated} from '../../formats/writing/names.ts'
 import {allNames, listItems, wholeColumns} from '../../table/columns.ts'
 import {matchColumns, namedAsTrained, type TrainedLayout} from '../../table/find-columns.ts'
@@ -17,23 +17,18 @@ import {asTrained, typesOf} from './stored-types.ts'
 
 export const isRelational = (step: Step): step is RelationalStep => !('pca' in step || 'apply' in step)
 
-/** Whether merely adding it to a table reads rows. */
-const readsRows = (step: TableStep): boolean => !('compute' in step || 'where' in step || 'derive' in step)
-
 export const regroups = (step: Step | TableStep): boolean => 'groupBy' in step || 'aggregate' in step || 'sql' in step
 
 const isForgetting = (step: TableStep): boolean =>
   'sort' in step || 'limit' in step || 'join' in step || ('compute' in step && step.text.startsWith('--apply'))
 
-export function leadingRelational(steps: readonly Step[]): RelationalStep[] {
+function leadingRelational(steps: readonly Step[]): RelationalStep[] {
   const end = steps.findIndex((step) => !isRelational(step))
   return steps.slice(0, end < 0 ? undefined : end) as RelationalStep[]
 }
 
 export interface Start<Options> {
   table: Table
-  /** The steps that it has been through. */
-  done: readonly RelationalStep[]
   options: Options
   /** The models of the --apply steps. */
   models: Map<Step, Applicable>
@@ -45,28 +40,48 @@ export class Stepper<Options extends Roles> {
   /** The flags that name columns, as they apply to `table`. */
   options: Options
   /** By step of the table: as it was given. Undefined for those that an applied model takes on the side. */
-  private readonly given: (TableStep | undefined)[]
+  private readonly given: (TableStep | undefined)[] = []
   private readonly fits = new Map<unknown, PcaFit>()
   private readonly start: Start<Options>
   private readonly run: Run
+  private isRehearsal = false
 
   constructor(start: Start<Options>, run: Run) {
     this.table = start.table
     this.options = start.options
-    this.given = [...start.done]
     this.start = start
     this.run = run
   }
 
-  async take(steps: readonly Step[]): Promise<void> {
+  /** A twin that takes `outline` through steps. It reads no row, and stops at a step that needs columns as yet unknown. */
+  rehearsal(outline: Outline): Stepper<Options> {
+    // Only a fit would ask for more than an outline has.
+    const twin = new Stepper({...this.start, table: outline as Table, options: this.options}, new Run())
+    twin.given.push(...this.given)
+    twin.isRehearsal = true
+    return twin
+  }
+
+  /** Gives the number of steps taken. `check` is shown their outline before rows are read, to find the job's own mistakes. */
+  async take(steps: readonly Step[], check?: (twin: Stepper<Options>) => void): Promise<number> {
     for (let at = 0; at < steps.length; ) {
       const relational = leadingRelational(steps.slice(at))
       const step = steps[at]
+      if (relational.length === 0 && this.table.isGuessed) return at
+      const firstReading = relational.findIndex(readsRows)
+      const mayFailLate = check !== undefined || this.fits.size > 0 || at + firstReading < steps.length - 1
+      if (firstReading >= 0 && mayFailLate && !this.isRehearsal) {
+        const twin = this.rehearsal(await this.table.outline())
+        await twin.take(steps.slice(at))
+        if (!twin.table.isGuessed) check?.(twin)
+      }
       at += relational.length || 1
       if (relational.length > 0) await this.add(relational)
       else if ('pca' in step) await this.addPca(step.pca, at === steps.length)
       else await this.addModel(step, steps.slice(at))
     }
+    if (this.fits.size > 0) check?.(this)
+    return steps.length
   }
 
   /** The model's steps that `wanted` needs, and `later` among them: the user's, from the first that repeats one of those. */
@@ -127,7 +142,7 @@ export class Stepper<Options extends Roles> {
   }
 
   private async add(steps: TableStep[]): Promise<void> {
-    if (steps.some(readsRows)) await this.fit()
+    if (steps.some(readsRows) && !this.isRehearsal) await this.fit()
     this.table = await this.table.withSteps(steps)
     this.given.push(...steps)
   }

@@ -6,7 +6,7 @@ import type {Database} from '../../formats/duckdb/open.ts'
 import {type Chain, chainOf, newReport, schemaOf} from './chain.ts'
 import {Draft} from './draft.ts'
 import {type Finishing, finish, foresee, withGathered} from './finish.ts'
-import type {Gathering} from './gathering.ts'
+import {type Gathering, storing} from './gathering.ts'
 import {planGroups} from './groups.ts'
 import {sourceOrigin} from './origin.ts'
 import * as rowSteps from './row-steps.ts'
@@ -27,18 +27,17 @@ class Builder {
   private chain: Chain
   private draft: Draft
   private readonly database: Database
-  /** A rehearsal reads no row, and only finds the mistakes. */
   private readonly isRehearsal: boolean
-  readonly run: Run
+  private readonly run: Run
   private readonly steps: readonly RelationalStep[]
 
-  constructor(chain: Chain, steps: readonly RelationalStep[], database: Database, isRehearsal: boolean) {
+  constructor(chain: Chain, steps: readonly RelationalStep[], database: Database) {
     this.chain = chain
     this.steps = steps
     this.draft = new Draft(chain.columns, database)
     this.database = database
-    this.isRehearsal = isRehearsal
-    this.run = isRehearsal ? new Run() : chain.session.run
+    this.isRehearsal = chain.rehearsal !== undefined
+    this.run = chain.rehearsal ?? chain.session.run
   }
 
   async build(): Promise<Chain> {
@@ -74,13 +73,13 @@ class Builder {
     const {ranOn} = chain.origin
     const place =
       !gathering || ranOn === 'combiner' ? ranOn : gathering.spooling.groups ? 'workers, then combiner' : 'combiner'
-    this.chain = {...chain, reports: [...chain.reports, newReport(run, planning.text, place)]}
+    this.chain = {...this.chain, reports: [...chain.reports, newReport(run, planning.text, place)]}
     if (!gathering) return effect as rowSteps.Effect
     this.chain = await (this.isRehearsal ? foresee : finish)({chain: this.chain, draft: this.draft, gathering})
     this.draft = new Draft(this.chain.columns, this.database)
     return {
       reads: gathering.reads,
-      makes: 'sort' in step || 'limit' in step ? [] : gathering.columns.map(({name}) => name),
+      makes: gathering.keepsColumns ? [] : gathering.columns.map(({name}) => name),
     }
   }
 
@@ -126,6 +125,7 @@ class Builder {
   private async valuesOf(own: StepColumn, text: string): Promise<string[]> {
     const name = nameOf(own)
     if (this.isRehearsal) {
+      this.chain = {...this.chain, isGuessed: true}
       // Whichever of its columns the steps name may be there.
       const texts = this.steps.flatMap((step) => Object.values(step).flat()).join(',')
       const endings = texts.split(`${name}=`).slice(1)
@@ -161,9 +161,12 @@ class Builder {
     const fileName = newFileName()
     const store = async (): Promise<void> => {
       if (this.isRehearsal) return
-      const whole: Gathering = {...gathering, finish: ({rows}) => `FROM ${rows}`}
+      const whole: Gathering = {
+        ...gathering,
+        finish: ({rows}) => `SELECT ${storing(gathering.spooling.columns)} FROM ${rows}`,
+      }
       await withGathered(this.aside(chain, draft, whole, path), (database, select) =>
-        database.run(copySql(select, session.folder, fileName, 'snappy')),
+        database.run(copySql(select, session.folder, fileName)),
       )
     }
     return {fileName, columns, store}
@@ -213,15 +216,6 @@ class Builder {
   }
 }
 
-/** Binds the steps and reads no row. Its run's reports say where each would run. */
-export async function rehearse(chain: Chain, steps: readonly RelationalStep[]): Promise<{chain: Chain; run: Run}> {
-  const builder = new Builder(chain, steps, await chain.session.planner(), true)
-  return {chain: await builder.build(), run: builder.run}
-}
-
 export async function runRelational(chain: Chain, steps: readonly RelationalStep[]): Promise<Chain> {
-  // A mistake in a later step must not wait for an earlier one to read its rows.
-  const readsRows = (step: RelationalStep): boolean => !('where' in step || 'derive' in step || 'sample' in step)
-  if (steps.slice(0, -1).some(readsRows)) await rehearse(chain, steps)
-  return new Builder(chain, steps, await chain.session.planner(), false).build()
+  return new Builder(chain, steps, await chain.session.planner()).build()
 }

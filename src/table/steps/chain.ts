@@ -21,6 +21,10 @@ export interface Chain {
   reports: StepReport[]
   columns: StepColumn[]
   done: DoneStep[]
+  /** Where this is given no row is read, and it takes the reports in place of the session's run. */
+  rehearsal?: Run
+  /** See `Outline`. */
+  isGuessed?: boolean
 }
 
 export const chainOf = (session: Session, origin: Origin): Chain => ({
@@ -50,7 +54,7 @@ export function newReport(run: Run, step: string, ranOn: string): StepReport {
   return report
 }
 
-/** A message about a cell of a result must not send the user to a scratch file. */
+/** A message about a cell of a result must not name the table that holds it. */
 export function relabelled(error: unknown, {result}: Chain): unknown {
   const [path] = result?.source.paths ?? []
   if (!result || !(error instanceof UserError) || error.file !== path) return error
@@ -83,11 +87,11 @@ const renamed = ({column, head}: StepColumn, name: string): StepColumn => ({
 })
 
 export function withCompute(chain: Chain, step: ComputeStep): Chain {
-  const {session, origin, columns} = chain
+  const {session, origin, columns, rehearsal: run = session.run} = chain
   const makes = step.adds.map(({name}) => name)
   const head = columns[0].head.map(() => Number.NaN)
   const made = step.adds.map(({name, type}, index) => ({
-    ...madeColumn(name, type, head, false, session.run),
+    ...madeColumn(name, type, head, false, run),
     position: ~index,
   }))
   const kept = step.keeps.flatMap(({column: position, name, as}) => {
@@ -112,7 +116,7 @@ export function withCompute(chain: Chain, step: ComputeStep): Chain {
   return {
     ...chain,
     stages: [...chain.stages, stage],
-    reports: [...chain.reports, newReport(step.text ? session.run : new Run(), step.text, origin.ranOn)],
+    reports: [...chain.reports, newReport(step.text ? run : new Run(), step.text, origin.ranOn)],
     columns: after,
     done: [...chain.done, {step, before: schemaOf(chain, columns), types: columns.map(typeOf), reads, makes}],
   }

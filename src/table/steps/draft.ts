@@ -92,7 +92,8 @@ export class Draft {
   sqlOf(own: StepColumn): SqlColumn {
     if (own.position === undefined) return {id: own.id as string, type: own.type as string}
     let input = this.inputs.find(({column}) => column === own.position)
-    if (!input) this.inputs.push((input = {id: newId(), column: own.position, ...readingOf(own)}))
+    if (!input)
+      this.inputs.push((input = {id: newId(), column: own.position, ...readingOf(own), isWhole: isWhole(own)}))
     return {id: input.id, type: input.type}
   }
 
@@ -181,6 +182,13 @@ export class Draft {
     })
   }
 
+  /** A vector's first rows lie in its places. */
+  private headOf(own: StepColumn): HeadCell[] {
+    if (own.column.kind !== 'vector') return own.head
+    const places = this.columns.filter(({vector}) => vector === own.column.name)
+    return own.head.map((cell, row) => (Number.isNaN(cell) ? cell : JSON.stringify(places.map(({head}) => head[row]))))
+  }
+
   /** DuckDB finds some wrong types only in a row, such as text that is compared with a number. So it is given one. */
   async tryOut(step: string, scope: Scope, tree: Node, made: {sql: string; type: string}): Promise<void> {
     const nodes = nodesOf(tree)
@@ -208,7 +216,8 @@ export class Draft {
       const {id, type} = this.sqlOf(own)
       return {id, type, column: 0, isNumber: isNumber(type), needsEveryDigit: false}
     })
-    const cellsOf = ({head}: StepColumn, at: number): Numbers | Texts => {
+    const cellsOf = (own: StepColumn, at: number): Numbers | Texts => {
+      const head = this.headOf(own)
       const cells = Array.from({length: rowCount}, (_, row) => head[row] ?? Number.NaN)
       if (inputs[at].isNumber) return {kind: 'numbers', values: Float64Array.from(cells, Number), start: 0, step: 1}
       return textsOf(
@@ -234,7 +243,10 @@ export class Draft {
   /** Puts `made` in the place of a column, or at the end. */
   put(made: readonly StepColumn[], replaced?: StepColumn): void {
     const at = replaced ? this.columns.indexOf(replaced) : this.columns.length
-    this.columns = positioned(this.columns.toSpliced(at, 1, ...made))
+    const others = this.columns.toSpliced(at, 1, ...made)
+    const isOldPlace = (own: StepColumn): boolean =>
+      !!replaced && own.vector === replaced.column.name && !made.includes(own)
+    this.columns = positioned(others.filter((own) => !isOldPlace(own)))
   }
 
   stage(spooling?: Spooling): SqlStage {

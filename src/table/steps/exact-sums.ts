@@ -1,13 +1,11 @@
 // Aggregates as parts that merge in any order. DuckDB's own sum of doubles depends on the order of its threads.
 import type {Shortcut} from '../../core/stages.ts'
 import {isFloat, isNumber} from '../../formats/duckdb/sql.ts'
-import {storedType} from './layers.ts'
 
 export interface Part {
   /** Over rows. */
   first: string
-  /** What a file holds it as, where Parquet lacks its own type. */
-  storedAs?: string
+  type: string
   /** Over the parts that lie in the column `id`. */
   merge(id: string): string
   /** For `first`. The first that applies is taken. */
@@ -22,9 +20,9 @@ export interface Merging {
 
 const UNIT = 2n ** 62n
 
-const total = (sql: string, type = 'DECIMAL(38,0)'): Part => ({
+const total = (sql: string, type = 'HUGEINT'): Part => ({
   first: sql,
-  storedAs: type,
+  type,
   merge: (id) => `sum(${id})::${type}`,
 })
 
@@ -52,6 +50,7 @@ function sumOfDoubles(x: string): Merging {
   }
   const rests: Part = {
     shortcuts: [isWhole, hasNoRest].map((condition) => ({condition, fast: 'NULL::DOUBLE[]'})),
+    type: 'DOUBLE[]',
     first: `list(${rest}) FILTER (${rest} <> 0)`,
     merge: (id) => `flatten(list(${id}) FILTER (${id} IS NOT NULL))`,
   }
@@ -67,8 +66,8 @@ function sumOfDoubles(x: string): Merging {
 
 function sumOf(x: string, type: string): Merging {
   if (isFloat(type)) return sumOfDoubles(`${x}::DOUBLE`)
-  const scale = /^DECIMAL\(\d+, ?(\d+)/.exec(type)?.[1] ?? 0
-  return {parts: [total(`sum(${x})`, `DECIMAL(38,${scale})`)], value: ([id]) => id}
+  const scale = /^DECIMAL\(\d+, ?(\d+)/.exec(type)?.[1]
+  return {parts: [total(`sum(${x})`, scale && `DECIMAL(38,${scale})`)], value: ([id]) => id}
 }
 
 /** For an aggregate of the column `x`. Undefined for one that does not merge. */
@@ -77,8 +76,7 @@ export function mergingOf(name: string, x: string, type: string): Merging | unde
   if (x !== '*') count.shortcuts = [{condition: `count(${x}) = count(*)`, fast: 'count(*)'}]
   if (name === 'count' || name === 'count_star') return {parts: [count], value: ([id]) => id}
   if (name === 'min' || name === 'max') {
-    if (storedType(type) === 'VARCHAR' && type !== 'VARCHAR') return undefined
-    return {parts: [{first: `${name}(${x})`, merge: (id) => `${name}(${id})`}], value: ([id]) => id}
+    return {parts: [{first: `${name}(${x})`, type, merge: (id) => `${name}(${id})`}], value: ([id]) => id}
   }
   if (!['sum', 'avg', 'mean', 'count_if'].includes(name) || !(isNumber(type) || type === 'BOOLEAN')) return undefined
   const sum = sumOf(type === 'BOOLEAN' ? `${x}::INTEGER` : x, type)

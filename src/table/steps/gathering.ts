@@ -1,30 +1,40 @@
-// A step that needs all the rows. Blocks leave files in the scratch folder, which one query then finishes.
-import type {Shortcut, Spooling, SqlColumn} from '../../core/stages.ts'
-import type {Database} from '../../formats/duckdb/open.ts'
-import type {Spooled} from '../../formats/source.ts'
+// A step that needs all the rows. Blocks add theirs to a pile, which one query then finishes.
+import type {Groups, Spooling, SqlColumn} from '../../core/stages.ts'
 import {storedType} from './layers.ts'
-import {filesSql} from './sandbox.ts'
 
-/** What a query reads the files from. One of them is there. */
+/** What a query selects a pile's rows from, and its parts of groups. One of them is there. */
 export interface Gathered {
   rows?: string
   merged?: string
+  rowCount: number
+  sizeBytes: number
+}
+
+/** For aggregates that do not merge. */
+export interface Slicing {
+  keys: string[]
+  callCount: number
+  /** The calls whose state grows with the rows of a group. */
+  holdingCount: number
+  /** Some call needs its rows in the input's order, which only a single thread keeps. */
+  isSerial: boolean
 }
 
 export interface Gathering {
   spooling: Spooling
-  /** What `spooling.select` gives. */
-  spooled: SqlColumn[]
   /** Selects the result's columns, in order, and its rows, in order. */
-  finish(gathered: Gathered): string
+  finish(this: void, gathered: Pick<Gathered, 'rows' | 'merged'>): string
+  slicing?: Slicing
   columns: {name: string; isLoose: boolean}[]
+  /** They are those that it was given. */
+  keepsColumns?: boolean
   reads: string[]
   /** No block need be read once there are so many rows. */
   enoughRowCount?: number
 }
 
-/** The input's order, as the files are listed in it. */
-export const ORDER_COLUMNS = ['file_index', 'file_row_number']
+/** Among `rows`: the input's order. */
+export const ORDER_COLUMN = '"#order"'
 
 export const storing = (columns: readonly SqlColumn[]): string =>
   columns.map(({id, type}) => `${id}::${storedType(type)} AS ${id}`).join()
@@ -32,31 +42,8 @@ export const storing = (columns: readonly SqlColumn[]): string =>
 export const restoring = (columns: readonly SqlColumn[]): string =>
   columns.map(({id, type}) => `${id}::${type} AS ${id}`).join()
 
-export function gatheredIn(folder: string, files: readonly Spooled[]): Gathered {
-  const [rows, merged] = [false, true].map((wanted) => {
-    const names = files.flatMap(({name, isMerged}) => (isMerged === wanted ? name : []))
-    return names.length > 0 ? filesSql(folder, names) : undefined
-  })
-  return {rows, merged}
-}
-
 /** Rows that are each a group, or a part of one. */
-export function partsSql({select}: Required<Spooling>['groups'], {rows, merged}: Gathered): string {
+export function partsSql({select}: Groups, {rows, merged}: Pick<Gathered, 'rows' | 'merged'>): string {
   const parts = [rows && `SELECT ${select} FROM ${rows} GROUP BY ALL`, merged && `FROM ${merged}`]
   return `(${parts.filter(Boolean).join(' UNION ALL ')})`
-}
-
-/** Among a million groups, most of the time goes on moving their states. So a look at the rows first pays. */
-export async function withShortcuts(
-  database: Database,
-  sql: string,
-  {rows}: Gathered,
-  shortcuts: readonly Shortcut[] = [],
-): Promise<string> {
-  if (!rows || shortcuts.length === 0) return sql
-  const conditions = shortcuts.map(({condition}) => condition)
-  const [{holds}] = await database.rows<{holds: (boolean | null)[]}>(
-    `SELECT [${conditions.join()}] AS holds FROM ${rows}`,
-  )
-  return shortcuts.reduce((text, {slow, fast}, at) => (holds[at] ? text.split(slow).join(fast) : text), sql)
 }

@@ -5,7 +5,7 @@ import type {Database} from '../../formats/duckdb/open.ts'
 import {isFloat, sqlName} from '../../formats/duckdb/sql.ts'
 import {newId, type Scope} from './draft.ts'
 import {mergingOf, type Part} from './exact-sums.ts'
-import {type Gathered, type Gathering, ORDER_COLUMNS, partsSql, restoring, storing} from './gathering.ts'
+import {type Gathering, ORDER_COLUMN, partsSql, restoring} from './gathering.ts'
 import {DROPPED_BY, IS_ALIVE} from './layers.ts'
 import {checkRepeatable, definitionOf, listedColumns, nameOf, type Planning, readsOf} from './row-steps.ts'
 import {isLoose, type StepColumn, typeOf} from './shape.ts'
@@ -14,6 +14,10 @@ import {columnRef, functionOf, type Node, nodesOf, stepError} from './syntax.ts'
 const COMMON_AGGREGATE = /^(count|count_star|count_if|sum|avg|mean|min|max)$/
 /** Macros hide their aggregates, which then cannot be put in order. */
 const AGGREGATE_MACRO = /^(geomean|geometric_mean|wavg|weighted_avg|json_group_\w+)$/
+
+/** These keep a few numbers for a group, and not its values. */
+const SMALL_AGGREGATE =
+  /^(stddev\w*|var_\w+|variance|sem|corr|covar_\w+|regr_\w+|skewness|kurtosis\w*|product|fsum|favg|bool_\w+|bit_\w+|first|last|any_value|arbitrary|arg_?(min|max)|(min|max)_by|approx_quantile|approx_count_distinct|sum|avg|mean|min|max)$/
 
 /** The catalogue takes as long to list as a block to read, so it is asked only about a call that could be one. */
 export async function aggregatesAmong(database: Database, trees: readonly Node[]): Promise<(node: Node) => boolean> {
@@ -42,6 +46,8 @@ class Calls {
   /** Each call's value, from the above. */
   readonly values: string[] = []
   needsRows = false
+  holdingCount = 0
+  isSerial = false
   private readonly planning: Planning
   private readonly scope: Scope
 
@@ -77,6 +83,7 @@ class Calls {
     const x = argument || filter ? this.rowColumn(sql, type).id : '*'
     if (distinct) {
       if (!this.distinctIds.includes(x)) this.distinctIds.push(x)
+      this.holdingCount++
       return this.final(`count(DISTINCT ${x})`)
     }
     const merging = mergingOf(name, x, type)
@@ -93,16 +100,18 @@ class Calls {
   private async ordered(call: Node): Promise<string> {
     const {syntax, run} = this.planning
     this.needsRows = true
-    const keys = call.distinct
-      ? (call.arguments ?? []).slice(0, 1).map(({expression}) => expression)
-      : ORDER_COLUMNS.map(columnRef)
-    const orders = keys.map((expression) => ({type: 'ASCENDING', null_order: 'NULLS LAST', expression}))
-    const given = call.order_bys?.orders ?? []
+    const [name, given] = [functionOf(call), call.order_bys?.orders ?? []]
+    const isPlain = !call.distinct && given.length === 0
+    if (!isPlain || !SMALL_AGGREGATE.test(name)) this.holdingCount++
     // These take their values from an ORDER BY, and depend on no other.
-    if (/^(percentile_|quantile|median$|mad$)/.test(functionOf(call))) return this.final(await syntax.sql(call))
-    if (!AGGREGATE_MACRO.test(functionOf(call)) && functionOf(call) !== 'reservoir_quantile')
-      return this.final(await syntax.sql({...call, order_bys: {...call.order_bys, orders: [...given, ...orders]}}))
-    run.isReproducible = false
+    if (/^(percentile_|quantile|median$|mad$)/.test(name)) return this.final(await syntax.sql(call))
+    if (AGGREGATE_MACRO.test(name) || name === 'reservoir_quantile') run.isReproducible = false
+    else if (isPlain) this.isSerial = true
+    else {
+      const expression = call.distinct ? call.arguments?.[0].expression : columnRef(ORDER_COLUMN.slice(1, -1))
+      const orders = [...given, {type: 'ASCENDING', null_order: 'NULLS LAST', expression: expression as Node}]
+      return this.final(await syntax.sql({...call, order_bys: {...call.order_bys, orders}}))
+    }
     return this.final(await syntax.sql(call))
   }
 
@@ -178,7 +187,7 @@ export async function planGroups(planning: Planning, step: GroupStep, database: 
     for (const name of keysNamed(own.text, outer, scope, keys)) keyNames.add(name)
     results.push(await syntax.sql(outer))
   }
-  const {rowColumns, needsRows} = calls
+  const {rowColumns, needsRows, holdingCount, isSerial} = calls
   draft.layers.push(
     draft.layer(
       text,
@@ -190,7 +199,7 @@ export async function planGroups(planning: Planning, step: GroupStep, database: 
 
   const typeIn = (own: StepColumn): string => (scope.integers.has(own) ? 'BIGINT' : typeOf(own))
   const named = Array.from(needsRows ? scope.columns : [], ([name, own]) => ({id: sqlName(name), type: typeIn(own)}))
-  // A file needs a column, also for count(*) alone.
+  // A table needs a column, also for count(*) alone.
   const spooled = [...rowColumns, ...named, ...(rowColumns.length === 0 ? [{id: DROPPED_BY, type: 'INTEGER'}] : [])]
   const parts = [...calls.parts.values()]
   const keyIds = keyColumns.map(({id}) => id)
@@ -199,30 +208,32 @@ export async function planGroups(planning: Planning, step: GroupStep, database: 
     parts.map(({first, id}) => `${first} AS ${id}`),
     parts.map((part) => `${part.merge(part.id)} AS ${part.id}`),
   ]
-  const selecting = (aggregates: string[]): string => [storing(partKeys), ...aggregates].filter(Boolean).join()
-  const stored = parts.map(({first, storedAs, id}) => `${first}${storedAs ? `::${storedAs}` : ''} AS ${id}`)
-  const shortcuts = parts.flatMap(({first, shortcuts = []}) =>
-    shortcuts.map((shortcut) => ({...shortcut, slow: first})),
-  )
-  const groups = {keys: partKeys.map(({id}) => id), select: selecting(stored), merge: selecting(merges), shortcuts}
+  const selecting = (aggregates: string[]): string => [...partKeys.map(({id}) => id), ...aggregates].join()
+  const groups = {
+    keys: partKeys.map(({id}) => id),
+    columns: [...partKeys, ...parts].map(({id, type}) => ({id, type})),
+    select: selecting(firsts),
+    merge: selecting(merges),
+    shortcuts: parts.flatMap(({first, shortcuts = []}) => shortcuts.map((shortcut) => ({...shortcut, slow: first}))),
+  }
+  // A key that the pile holds as an INTEGER is grouped as one.
+  const held = spooled.map((own) => (keyIds.includes(own.id) ? own.id : restoring([own])))
 
-  const finish = (gathered: Gathered): string => {
-    const order = needsRows ? `,${ORDER_COLUMNS.join()}` : ''
-    const from = gathered.merged
-      ? partsSql(groups, gathered)
-      : `(SELECT ${restoring(spooled)}${order} FROM ${gathered.rows})`
-    const select = [restoring(keyColumns), ...(gathered.merged ? merges : firsts), ...calls.finalSelect].filter(Boolean)
+  const finish: Gathering['finish'] = (gathered) => {
+    const rows = gathered.rows && `(SELECT ${held.join()}, ${ORDER_COLUMN} FROM ${gathered.rows})`
+    const from = gathered.merged ? partsSql(groups, {...gathered, rows}) : rows
+    const select = [...keyIds, ...(gathered.merged ? merges : firsts), ...calls.finalSelect]
     const aliases = Array.from(keyNames, (name) => {
       const own = scope.columns.get(name) as StepColumn
       return `${keyIds[keys.indexOf(own)]}::${typeIn(own)} AS ${sqlName(name)}`
     })
     const values = `SELECT ${[...keyIds, ...aliases, ...calls.values].join()} FROM (SELECT ${select.join()} FROM ${from} GROUP BY ALL)`
     const sorting = keyIds.length > 0 ? `ORDER BY ${keyIds.map((id) => `${id} NULLS LAST`).join()}` : ''
-    return `SELECT ${[...keyIds, ...results].join()} FROM (${values}) ${sorting}`
+    return `SELECT ${[...keyColumns.map(({id, type}) => `${id}::${type}`), ...results].join()} FROM (${values}) ${sorting}`
   }
   return {
-    spooling: {select: storing(spooled), tail: '', groups: needsRows ? undefined : groups},
-    spooled,
+    spooling: {columns: spooled, tail: '', groups: needsRows ? undefined : groups},
+    slicing: needsRows ? {keys: keyIds, callCount: calls.values.length, holdingCount, isSerial} : undefined,
     finish,
     columns: [
       ...keys.map((own) => ({name: nameOf(own), isLoose: isLoose(own)})),

@@ -14,11 +14,13 @@ export const unmatchedIn = (layer: number): string => `"#unmatched${layer}"`
 
 type Query = Pick<SqlStage, 'inputs' | 'draws' | 'layers'>
 
-/** The slate's columns: the row's position, the inputs and the draws. */
-export const slateColumns = ({inputs, draws}: Query): string =>
+/** The slate's columns: the row's position, the inputs and the draws. With `hasIntegers`, whole inputs fit an INTEGER. */
+export const slateColumns = ({inputs, draws}: Query, hasIntegers = false): string =>
   [
-    `${ROW} DOUBLE`,
-    ...inputs.map(({id, isNumber}) => `${id} ${isNumber ? 'DOUBLE' : 'VARCHAR'}`),
+    `${ROW} INTEGER`,
+    ...inputs.map(
+      ({id, isNumber, isWhole}) => `${id} ${!isNumber ? 'VARCHAR' : hasIntegers && isWhole ? 'INTEGER' : 'DOUBLE'}`,
+    ),
     ...draws.map(({id}) => `${id} DOUBLE`),
   ].join()
 

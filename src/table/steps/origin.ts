@@ -3,7 +3,8 @@ import type {Run} from '../../core/run.ts'
 import type {Staging} from '../../core/stages.ts'
 import type {Schema} from '../../core/table.ts'
 import type {HeadCell} from '../../formats/head.ts'
-import type {ReadOptions, Source, Spooled} from '../../formats/source.ts'
+import type {ReadOptions, Source} from '../../formats/source.ts'
+import type {Pile} from './pile.ts'
 import type {Tally} from './tally.ts'
 
 export interface Origin {
@@ -12,8 +13,8 @@ export interface Origin {
   heads: HeadCell[][]
   /** Who reads them. */
   ranOn: 'workers' | 'combiner'
-  /** Reads them through stages whose last one spools. Gives the files, in order, once they lie in `staging.folder`. */
-  gather(staging: Staging, tally: Tally, enoughRowCount?: number): Promise<Spooled[]>
+  /** Reads them through stages whose last one spools. Each attempt adds them to a pile of its own. */
+  gather(staging: Staging, tally: Tally, newPile: () => Pile, enoughRowCount?: number): Promise<void>
 }
 
 export function sourceOrigin(source: Source, run: Run, ranOn: Origin['ranOn'] = 'combiner'): Origin {
@@ -21,15 +22,14 @@ export function sourceOrigin(source: Source, run: Run, ranOn: Origin['ranOn'] = 
     schema: source.schema,
     heads: source.heads.map(({cells}) => cells),
     ranOn,
-    async gather(staging, tally, enoughRowCount = Infinity): Promise<Spooled[]> {
-      const files: Spooled[] = []
+    async gather(staging, tally, newPile, enoughRowCount = Infinity): Promise<void> {
+      const pile = newPile()
       const options: ReadOptions = {run}
       for await (const {trace} of source.read({fields: [], staging}, options)) {
         tally.add(trace.stepCounts)
-        if (trace.spooled) files.push(trace.spooled)
+        if (trace.spooled) await pile.add(trace.spooled)
         if (tally.rowCount >= enoughRowCount) break
       }
-      return files
     },
   }
 }

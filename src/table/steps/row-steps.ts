@@ -9,6 +9,7 @@ import {type Draft, newId, type Scope} from './draft.ts'
 import {IS_ALIVE, spelledColumn, unmatchedIn} from './layers.ts'
 import {isLoose, madeColumn, type StepColumn, typeOf} from './shape.ts'
 import {CLOCK, isRandom, type Node, nodesOf, readsClock, type Syntax, stepError} from './syntax.ts'
+import {madeVector, withPlaces} from './vector.ts'
 
 /** What adding one step takes. */
 export interface Planning {
@@ -105,10 +106,12 @@ export async function addDerive(planning: Planning, definition: string): Promise
   const [head] = await draft.headsOf(scope, [{sql, type}])
   const isFromLoose = tree.class !== 'CAST' && [...scope.columns.values()].some(isLoose)
   const id = newId()
-  draft.layers.push(draft.layer(text, scope, [`${whileAlive(sql)}::${type} AS ${id}`]))
+  const layer = draft.layer(text, scope, [`${whileAlive(sql)}::${type} AS ${id}`])
+  const vector = madeVector(name, {id, type}, head, run)
+  draft.layers.push(vector ? withPlaces(layer, vector) : layer)
   const replaced = draft.columns.find((own) => nameOf(own) === name)
-  draft.put([{...madeColumn(name, type, head, isFromLoose, run), id, vector: replaced?.vector}], replaced)
-  return {reads: readsOf(scope), makes: [name]}
+  draft.put(vector ?? [{...madeColumn(name, type, head, isFromLoose, run), id, vector: replaced?.vector}], replaced)
+  return {reads: readsOf(scope), makes: vector?.map(nameOf) ?? [name]}
 }
 
 /** `round` tells one sample of a job from the next. */
@@ -214,14 +217,15 @@ export function addJoin(
       column: {...column, name: names[at], isInPath: undefined},
       head: Array.from({length: rowCount}, (_, row) => head[row % head.length] ?? Number.NaN),
       vector: vector && renamed.get(vector),
-      id,
+      id: vector === undefined ? id : newId(),
       type,
     }),
   )
+  const places = made.flatMap(({id}, at) => (id === added[at].id ? [] : `${added[at].id} AS ${id}`))
   const condition = keys.map(([left, right]) => `${draft.sqlOf(left).id} = ${right.id}`).join(' AND ')
   const unmatched = `${IS_ALIVE} AND ${keys[0][1].id} IS NULL AS ${unmatchedIn(draft.layers.length)}`
   const after = ` LEFT JOIN ${sqlName(fileName)} ON ${condition}`
-  draft.layers.push({text, does: 'join', before: `SELECT *, ${unmatched} FROM `, after})
+  draft.layers.push({text, does: 'join', before: `SELECT ${['*', ...places, unmatched].join()} FROM `, after})
   draft.tables.push(fileName)
   draft.put(made)
   return {reads: keys.map(([left]) => nameOf(left)), makes: names}

@@ -20,6 +20,8 @@ export async function openSandbox(folder: string, options?: DatabaseOptions): Pr
   const settings = [
     `temp_directory = ${sqlText(join(folder, `spill-${randomUUID()}`))}`,
     `allowed_directories = [${sqlText(folder)}]`,
+    // See tuning.ts. A user's SQL is one SELECT, which can set neither.
+    ...(options ? ["allowed_configs = ['threads', 'perfect_ht_threshold']"] : []),
     'enable_external_access = false',
     'lock_configuration = true',
   ]
@@ -31,16 +33,16 @@ export async function openSandbox(folder: string, options?: DatabaseOptions): Pr
 export const filesSql = (folder: string, names: readonly string[]): string =>
   `read_parquet([${names.map((name) => sqlPath(join(folder, name))).join()}], hive_partitioning = false)`
 
-/** These files last for seconds, so only one that will be sent is worth making small. */
-export const copySql = (select: string, folder: string, name: string, compression = 'uncompressed'): string =>
-  `COPY (${select}) TO ${sqlText(join(folder, name))} (FORMAT parquet, COMPRESSION ${compression}, DICTIONARY_SIZE_LIMIT 0, USE_TMP_FILE false)`
+export const copySql = (select: string, folder: string, name: string): string =>
+  `COPY (${select}) TO ${sqlText(join(folder, name))} (FORMAT parquet, COMPRESSION snappy, DICTIONARY_SIZE_LIMIT 0, USE_TMP_FILE false)`
 
 export const newFileName = (): string => `${randomUUID()}.parquet`
 
 export interface LentSlate {
   slate: Slate
-  /** Where its queries write. A new name would have them prepared again. */
-  fileName: string
+  /** The blocks that it has given to a grouping, and whether merging their groups first was found to pay. */
+  spoolCount: number
+  merges: boolean
 }
 
 interface Sandbox {
@@ -84,7 +86,7 @@ export function withSlate<Result>(
         tables.set(name, database.run(`CREATE TABLE ${sqlName(name)} AS FROM ${filesSql(folder, [name])}`))
       await tables.get(name)
     }
-    const lent = free.pop() ?? {slate: await database.slate(columns), fileName: newFileName()}
+    const lent = free.pop() ?? {slate: await database.slate(columns), spoolCount: 0, merges: false}
     return use(lent).finally(() => free.push(lent))
   }
   const loan = lend().finally(() => loans.delete(loan))

@@ -1,4 +1,4 @@
-// The folder in which one process keeps joined tables, rows that wait for a step, and DuckDB's spill.
+// The folder in which one process keeps joined tables and DuckDB's spill.
 import {mkdtempSync, realpathSync, rmSync} from 'node:fs'
 import {tmpdir} from 'node:os'
 import {join} from 'node:path'

@@ -1,18 +1,16 @@
 // What the steps of one table share: the scratch folder, the tables that they open, and the queries that finish them.
-import {rm} from 'node:fs/promises'
 import {availableParallelism} from 'node:os'
-import {join} from 'node:path'
 import {GpumineError, messageOf} from '../../core/errors.ts'
 import {memoryShare} from '../../core/memory-limit.ts'
 import {Run} from '../../core/run.ts'
-import type {Spooling} from '../../core/stages.ts'
 import type {FormatOptions} from '../../core/table.ts'
+import {openHeld} from '../../formats/duckdb/held.ts'
 import type {Database} from '../../formats/duckdb/open.ts'
-import type {Source, Spooled} from '../../formats/source.ts'
-import {openSource} from '../open.ts'
-import {gatheredIn, partsSql, withShortcuts} from './gathering.ts'
-import {copySql, newFileName, openSandbox, threadSandbox} from './sandbox.ts'
+import type {Source} from '../../formats/source.ts'
+import {openSource, sourceOfFile} from '../open.ts'
+import {openSandbox, threadSandbox} from './sandbox.ts'
 import {Scratch} from './scratch.ts'
+import type {Limits} from './tuning.ts'
 
 export interface SessionOptions extends Pick<FormatOptions, 'stepMemoryBytes' | 'na' | 'onBadRow'> {
   seed?: number
@@ -22,14 +20,10 @@ export interface SessionOptions extends Pick<FormatOptions, 'stepMemoryBytes' | 
 /** DuckDB fails, and does not spill, when its threads have less than this each. */
 const LEAST_BYTES_PER_THREAD = 64 * 2 ** 20
 
-export function openFinisher(
-  folder: string,
-  {stepMemoryBytes, threads}: SessionOptions,
-  signal?: AbortSignal,
-): Promise<Database> {
+export function limitsOf({stepMemoryBytes, threads}: SessionOptions): Limits {
   const memoryBytes = stepMemoryBytes ?? memoryShare().memoryBytes / 4
   const most = Math.max(1, Math.floor(memoryBytes / LEAST_BYTES_PER_THREAD))
-  return openSandbox(folder, {memoryBytes, threads: Math.min(most, threads ?? availableParallelism()), signal})
+  return {memoryBytes, threads: Math.min(most, threads ?? availableParallelism())}
 }
 
 /** What the machine lacked, where that is why a query failed. */
@@ -47,29 +41,8 @@ export function shortageOf(error: unknown): GpumineError | undefined {
       })
 }
 
-export async function removeFiles(folder: string, files: readonly Spooled[]): Promise<void> {
-  await Promise.all(files.map(({name}) => rm(join(folder, name), {force: true})))
-}
-
-/** Makes one file of a worker's, with one row for each group, so that no more than that is sent. */
-export async function mergeGroups(
-  folder: string,
-  files: readonly Spooled[],
-  groups: Required<Spooling>['groups'],
-  options: SessionOptions,
-): Promise<Spooled> {
-  const [database, name, gathered] = [await openFinisher(folder, options), newFileName(), gatheredIn(folder, files)]
-  const parts = partsSql(groups, gathered)
-  const select = gathered.merged ? `SELECT ${groups.merge} FROM ${parts} GROUP BY ALL` : `FROM ${parts}`
-  try {
-    await database.run(copySql(await withShortcuts(database, select, gathered, groups.shortcuts), folder, name, 'zstd'))
-  } catch (error) {
-    throw shortageOf(error) ?? error
-  } finally {
-    database.close()
-  }
-  await removeFiles(folder, files)
-  return {name, isMerged: true}
+export function throwShortage(error: unknown): never {
+  throw shortageOf(error) ?? error
 }
 
 export class Session {
@@ -77,6 +50,7 @@ export class Session {
   readonly options: SessionOptions
   private readonly scratch = new Scratch()
   private readonly sources = new Map<string, Promise<Source>>()
+  private readonly chores: Promise<void>[] = []
   private finishing?: Promise<Database>
 
   constructor(options: SessionOptions, run: Run) {
@@ -95,7 +69,7 @@ export class Session {
 
   /** With all the threads, and within the memory limit. */
   finisher(): Promise<Database> {
-    return (this.finishing ??= openFinisher(this.folder, this.options, this.run.signal))
+    return (this.finishing ??= openSandbox(this.folder, {...limitsOf(this.options), signal: this.run.signal}))
   }
 
   /** A table of the user's besides the input. Its format is guessed, since the flags describe the input's. */
@@ -104,15 +78,24 @@ export class Session {
     return this.keep(path, () => openSource(path, {na, onBadRow}, this.run, {reads: 'many', threads}))
   }
 
-  openResult(fileName: string, names: string[]): Promise<Source> {
-    const [path, quiet] = [join(this.folder, fileName), new Run({signal: this.run.signal})]
-    return this.keep(path, () => openSource(path, {names}, quiet, {reads: 'many', threads: this.options.threads}))
+  /** For a table of the finisher's. */
+  openResult(table: string, names: string[]): Promise<Source> {
+    const [quiet, {threads}] = [new Run({signal: this.run.signal}), this.options]
+    const open = async (): Promise<Source> =>
+      sourceOfFile(await openHeld(await this.finisher(), table, names), quiet, {reads: 'many', threads})
+    return this.keep(table, open)
+  }
+
+  /** For work that the job need not wait for. */
+  awaitAtClose(chore: Promise<void>): void {
+    this.chores.push(chore)
   }
 
   /** Never fails. */
   async close(): Promise<void> {
     const sources = Array.from(this.sources.values(), async (source) => (await source).close())
-    await Promise.allSettled([...sources, this.finishing?.then((database) => database.close())])
+    await Promise.allSettled([...sources, ...this.chores])
+    await this.finishing?.then((database) => database.close()).catch(() => {})
     await this.scratch.close().catch(() => {})
   }
 

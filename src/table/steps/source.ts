@@ -1,9 +1,10 @@
 import type {Run} from '../../core/run.ts'
-import type {RelationalStep} from '../../core/steps.ts'
+import {type RelationalStep, readsRows} from '../../core/steps.ts'
 import type {Source, SourceBlock} from '../../formats/source.ts'
-import {chainOf, schemaOf, stagingOf, tallied} from './chain.ts'
+import {type Chain, chainOf, schemaOf, stagingOf, tallied} from './chain.ts'
 import {extendChain} from './extend.ts'
 import {sourceOrigin} from './origin.ts'
+import {outlineOf} from './outline.ts'
 import {Session, type SessionOptions} from './session.ts'
 
 /** Takes `source` over, and closes it also if a step fails. */
@@ -15,7 +16,12 @@ export async function sourceBehind(
 ): Promise<Source> {
   const session = new Session(options, run)
   const close = (): Promise<void> => source.close().then(() => session.close())
-  const chain = await extendChain(chainOf(session, sourceOrigin(source, run)), steps).catch(async (error: unknown) => {
+  const start = chainOf(session, sourceOrigin(source, run))
+  const extend = async (): Promise<Chain> => {
+    if (steps.slice(0, -1).some(readsRows)) await outlineOf(start).withSteps(steps)
+    return extendChain(start, steps)
+  }
+  const chain = await extend().catch(async (error: unknown) => {
     await close()
     throw error
   })

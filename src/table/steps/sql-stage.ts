@@ -1,6 +1,4 @@
 // Runs a stage's queries on one block. DuckDB gets only the columns that the steps name.
-import {renameSync} from 'node:fs'
-import {join} from 'node:path'
 import {messageOf} from '../../core/errors.ts'
 import {hashKeys} from '../../core/random.ts'
 import type {Spooling, SqlInput, SqlStage} from '../../core/stages.ts'
@@ -8,6 +6,7 @@ import type {StepCount} from '../../core/steps.ts'
 import {printableLine} from '../../core/terminal-text.ts'
 import {complaintOf} from '../../formats/cell-faults.ts'
 import type {TypedJob} from '../../formats/columnar.ts'
+import {areIntegers} from '../../formats/duckdb/append.ts'
 import {asNumber, asText, carriedCell, type Expression} from '../../formats/duckdb/selection.ts'
 import type {Slate} from '../../formats/duckdb/slate.ts'
 import type {Batch} from '../../formats/duckdb/vectors.ts'
@@ -17,6 +16,7 @@ import type {Numbers, Texts} from '../../formats/typed-columns.ts'
 import {exactNumberField} from '../exact.ts'
 import {cellsOf, joinTexts} from './cells.ts'
 import {type Frame, noColumns, RowFault} from './frame.ts'
+import {restoring} from './gathering.ts'
 import {
   DROPPED_BY,
   IS_ALIVE,
@@ -28,7 +28,7 @@ import {
   unmatchedIn,
 } from './layers.ts'
 import {isIdle, type Need} from './needs.ts'
-import {copySql, type LentSlate, newFileName, withSlate} from './sandbox.ts'
+import {type LentSlate, withSlate} from './sandbox.ts'
 import {spelled} from './spelled.ts'
 
 export interface StageContext {
@@ -42,6 +42,8 @@ type Counts = Omit<StepCount, 'ms'>[]
 
 /** A block's groups are merged at once only if that shrinks it this many times. Otherwise the work would be done twice. */
 const LEAST_ROWS_PER_GROUP = 4
+/** Counting a block's groups takes as long as its steps, so the answer stands for the blocks after it. */
+const BLOCKS_PER_TRIAL = 16
 
 /** Keeps a sample apart from the draws that an algorithm makes with the same seed. */
 const SAMPLE_DRAWS = 0x5a3b1e
@@ -60,10 +62,11 @@ function inputComplaint(input: SqlInput, name: string, value: number, text?: str
 }
 
 /** Cells that are no numbers end the read, or their rows are skipped, before any step sees them. */
-function checkInputs({inputs, columns}: SqlStage, frame: Frame, {skipsBadRows}: TypedJob): void {
+function checkInputs({inputs, columns}: SqlStage, frame: Frame, {skipsBadRows}: TypedJob, hasIntegers: boolean): void {
   const complaints = new Map<number, Complaint>()
   for (const input of inputs) {
-    const column = input.isNumber ? frame.columns.numbers.get(input.column) : undefined
+    const column =
+      input.isNumber && !(hasIntegers && input.isWhole) ? frame.columns.numbers.get(input.column) : undefined
     if (column?.kind !== 'numbers' || !(input.needsEveryDigit || frame.raw.tracks?.badTexts.size)) continue
     const {values, start, step} = column
     for (let row = 0, at = start; row < frame.rowCount; row++, at += step) {
@@ -173,28 +176,36 @@ class BlockTable {
     )
     for (const [at, {take}] of wanted.entries()) take(columns[at])
     const rows = new Uint32Array((rowNumbers as Numbers).values)
-    // A lone filter's count follows from the rows that are left.
-    const counts = /^(filter)?$/.test(layers.flatMap(({does}) => (does === 'make' ? [] : does)).join())
-      ? this.countsOf(layers.map(() => frame.rowCount - rows.length))
-      : (await this.count()).counts
+    const counts = await this.countsAfter(rows.length)
     frame.advance(origins, need, made, rows)
     return counts
   }
 
-  async spool({select, tail, groups}: Spooling, folder: string): Promise<{counts: Counts; spooled?: Spooled}> {
-    const {counts, groupCount} = await this.count(groups?.keys)
-    const rowCount = counts.at(-1)?.rowsOut ?? 0
-    if (rowCount === 0) return {counts}
-    const isMerged = groups !== undefined && rowCount >= LEAST_ROWS_PER_GROUP * groupCount
-    const rows = `(${this.query}) WHERE ${IS_ALIVE}`
+  async spool({columns, tail, groups}: Spooling): Promise<{counts: Counts; spooled?: Spooled}> {
+    const {lent} = this
+    const isTrial = groups !== undefined && lent.spoolCount++ % BLOCKS_PER_TRIAL === 0
+    const counted = isTrial || tail || lent.merges ? await this.count(isTrial ? groups.keys : []) : undefined
+    const aliveCount = counted?.counts.at(-1)?.rowsOut
+    if (counted && aliveCount === 0) return {counts: counted.counts}
+    if (isTrial && counted) lent.merges = (aliveCount ?? 0) >= LEAST_ROWS_PER_GROUP * counted.groupCount
+    const isMerged = groups !== undefined && lent.merges
+    const alive = `(${this.query}) WHERE ${IS_ALIVE}`
     const hasJoin = this.stage.layers.some(({does}) => does === 'join')
-    const sql = isMerged
-      ? `SELECT ${groups.select} FROM ${rows} GROUP BY ALL`
-      : `SELECT ${select} FROM ${rows} ${tail || (hasJoin && !groups ? `ORDER BY ${ROW}` : '')}`
-    const name = newFileName()
-    await this.lent.slate.withBatches(copySql(sql, folder, this.lent.fileName), [], () => {})
-    renameSync(join(folder, this.lent.fileName), join(folder, name))
-    return {counts, spooled: {name, isMerged}}
+    const rows = await lent.slate.packed(
+      isMerged
+        ? `SELECT ${restoring(groups.columns)} FROM (SELECT ${groups.select} FROM ${alive} GROUP BY ALL)`
+        : `SELECT ${restoring(columns)} FROM ${alive} ${tail || (hasJoin && !groups ? `ORDER BY ${ROW}` : '')}`,
+    )
+    const counts = counted?.counts ?? (await this.countsAfter(rows.rowCounts.reduce((sum, count) => sum + count, 0)))
+    return {counts, spooled: rows.rowCounts.length > 0 ? {rows, isMerged} : undefined}
+  }
+
+  /** A lone filter's count follows from the rows that are left. */
+  private async countsAfter(aliveCount: number): Promise<Counts> {
+    const {layers} = this.stage
+    return /^(filter)?$/.test(layers.flatMap(({does}) => (does === 'make' ? [] : does)).join())
+      ? this.countsOf(layers.map(() => this.frame.rowCount - aliveCount))
+      : (await this.count()).counts
   }
 
   /** DuckDB names neither the step nor the row that it failed at, so both are found by halving. */
@@ -252,16 +263,20 @@ export async function runSqlStage(
   need: Need,
   {job, folder, firstRow}: StageContext,
 ): Promise<{counts: Counts; spooled?: Spooled}> {
-  checkInputs(stage, frame, job)
+  const hasIntegers = stage.inputs.every(({column, isNumber, isWhole}) => {
+    const cells = frame.columns.numbers.get(column)
+    return !(isNumber && isWhole) || (cells?.kind === 'numbers' && areIntegers(cells, frame.rowCount))
+  })
+  checkInputs(stage, frame, job, hasIntegers)
   if (isIdle(stage, need)) {
     frame.advance(stage.origins, need, noColumns())
     return {counts: stage.layers.map(() => ({rowsIn: frame.rowCount, rowsOut: frame.rowCount}))}
   }
-  return withSlate(folder, stage.tables, slateColumns(stage), async (lent) => {
+  return withSlate(folder, stage.tables, slateColumns(stage, hasIntegers), async (lent) => {
     const table = new BlockTable(lent, stage, frame, firstRow)
     await table.fill()
     try {
-      return stage.spooling ? await table.spool(stage.spooling, folder) : {counts: await table.select(need, job)}
+      return stage.spooling ? await table.spool(stage.spooling) : {counts: await table.select(need, job)}
     } catch (error) {
       throw await table.blame(error)
     }

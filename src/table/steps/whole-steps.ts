@@ -4,7 +4,7 @@ import type {Database} from '../../formats/duckdb/open.ts'
 import {sqlName} from '../../formats/duckdb/sql.ts'
 import {distinctNames} from '../schema.ts'
 import {asInteger, bindingError, describe, mayBeInteger, newId, nullsSql, wantsIntegers} from './draft.ts'
-import {type Gathering, ORDER_COLUMNS, restoring, storing} from './gathering.ts'
+import {type Gathering, ORDER_COLUMN, restoring} from './gathering.ts'
 import {aggregatesAmong} from './groups.ts'
 import {ROW} from './layers.ts'
 import {checkRepeatable, emptyScope, listedColumns, nameOf, type Planning, readsOf, whileAlive} from './row-steps.ts'
@@ -22,11 +22,11 @@ function gatherRows({draft}: Planning, limit?: number, keys: (SqlColumn & {direc
     `ORDER BY ${[...keys.map(({id, type, direction}) => `${id}::${type} ${direction}`), ...ties].join()}`
   const limiting = limit === undefined ? '' : `LIMIT ${limit}`
   return {
-    spooling: {select: storing(spooled), tail: limiting && `${ordering([ROW])} ${limiting}`},
-    spooled,
+    spooling: {columns: spooled, tail: limiting && `${ordering([ROW])} ${limiting}`},
     finish: ({rows}) =>
-      `SELECT ${restoring(columns)} FROM ${rows} ${keys.length > 0 ? ordering(ORDER_COLUMNS) : ''} ${limiting}`,
+      `SELECT ${restoring(columns)} FROM ${rows} ${keys.length > 0 ? ordering([ORDER_COLUMN]) : ''} ${limiting}`,
     columns: wholes.map((own) => ({name: nameOf(own), isLoose: isLoose(own)})),
+    keepsColumns: true,
     reads: [],
     enoughRowCount: keys.length === 0 ? limit : undefined,
   }
@@ -142,8 +142,7 @@ export async function planQuery(
   )
   const hasLoose = all.some(({columns}) => columns.some(isLoose))
   return {
-    spooling: {select: storing(spooled), tail: ''},
-    spooled,
+    spooling: {columns: spooled, tail: ''},
     finish: ({rows}) => withTables(hasIntegers, rows),
     columns: names.map((name) => ({name, isLoose: hasLoose})),
     reads: used.map(nameOf),

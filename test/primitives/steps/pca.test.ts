@@ -149,6 +149,9 @@ describe('--pca', () => {
     [{steps: [{pca: 2}], exclude: 'nothing'}, /"nothing", but the input has no such column/],
     // Before the fit would meet the gap.
     [{steps: [{pca: 2}, {where: 'pc3 > 0'}]}, /--where pc3 > 0: .*pc3/],
+    [{steps: [{pca: 2}, {sort: 'pc3'}]}, /--sort pc3: .*pc3/],
+    [{steps: [{pca: 2}, {limit: 2}, {pca: 1}, {where: 'pc2 > 0'}]}, /--where pc2 > 0: .*pc2/],
+    [{steps: [{pca: 2}, {where: 'pc1 > 0'}], columns: 'pc9'}, /--columns names "pc9"/],
     [{standardize: true}, /only prepares the features for --pca/],
   ])('refuses %j', async (options, message) => {
     await expect(transformed(GAPS, options)).rejects.toThrow(message)
