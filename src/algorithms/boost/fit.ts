@@ -3,8 +3,8 @@ import {type Broadcast, broadcast} from '../../core/broadcast.ts'
 import type {Dataset} from '../../core/fleet.ts'
 import {hashKeys} from '../../core/random.ts'
 import {type BinLayout, type Binning, layoutOf} from './binning.ts'
-import {Grower, type TreePlan} from './grow.ts'
-import {type FitSoFar, type Growth, MEASURE, SUM_GRADIENTS} from './kernels.ts'
+import {Grower, type SumGradients, type TreePlan} from './grow.ts'
+import {type FitSoFar, type Growth, type Losses, MEASURE, SUM_GRADIENTS} from './kernels.ts'
 import type {Tree} from './model.ts'
 import type {Objective, Units} from './objective.ts'
 import {forestOf, packTree} from './packing.ts'
@@ -86,29 +86,38 @@ export async function fitRounds(
   if (isDone(state)) return
 
   let fit: FitSoFar = {...forestOf({base, trees: state.trees}, binning), labels}
+  const growthOf = ({gradientScale, hessianScale}: Units, treeNumber: number): Growth => ({
+    output: treeNumber % base.length,
+    gradientScale,
+    hessianScale,
+    sampleKey: hashKeys(DRAWS.rows, seed, treeNumber),
+    sampleLimit: Math.floor(subsample * (2 ** 32 - 1)),
+  })
+  const root = {tree: packTree([{value: 0, weight: 0}], binning.value, layout, [0]), nodeCount: 1, step: 0}
+
   let losses = await dataset.pass(MEASURE, fit)
+  /** The histogram of the next tree's root, which the pass that measures a round sums too. */
+  let ahead: {sums: Float64Array; gradientScale: number} | undefined
   while (!isDone(state)) {
     const units = objective.unitsFor(losses)
     const round: Tree[] = []
     for (const output of base.keys()) {
       const treeNumber = state.trees.length + output
-      const growth: Growth = {
-        output,
-        gradientScale: units.gradientScale,
-        hessianScale: units.hessianScale,
-        sampleKey: hashKeys(DRAWS.rows, seed, treeNumber),
-        sampleLimit: Math.floor(subsample * (2 ** 32 - 1)),
-      }
+      const growth = growthOf(units, treeNumber)
       const plan = {...planOf(settings, units), columns: sampledColumns(binning.value, layout, settings, treeNumber)}
-      round.push(
-        await grower.grow(plan, (tree, nodeCount, step) =>
-          dataset.pass(SUM_GRADIENTS, {...fit, growth, tree, nodeCount, step}),
-        ),
-      )
+      const sumGradients: SumGradients = async (tree, nodeCount, step) =>
+        (await dataset.pass(SUM_GRADIENTS, {...fit, growth, tree, nodeCount, step})).sums
+      // With a numeric label, the losses may have changed the scale since.
+      if (output > 0 || ahead?.gradientScale !== growth.gradientScale) ahead = undefined
+      const rootSums = ahead?.sums ?? (await sumGradients(root.tree, root.nodeCount, root.step))
+      round.push(await grower.grow(plan, rootSums, sumGradients))
     }
     const packed = round.map((tree) => packTree(tree, binning.value, layout))
     fit = {...fit, trees: broadcast([...fit.trees.value, ...packed], fit.trees)}
-    losses = await dataset.pass(MEASURE, fit)
+    const growth = growthOf(units, fit.trees.value.length)
+    const measured = await dataset.pass(SUM_GRADIENTS, {...fit, ...root, growth, withLosses: true})
+    ahead = {sums: measured.sums, gradientScale: growth.gradientScale}
+    losses = measured.losses as Losses
     const [trainingLoss, asideLoss] = objective.lossesOf(losses)
     state.trees.push(...round)
     state.trainingLosses.push(trainingLoss)

@@ -27,7 +27,10 @@ interface Child {
   total: Sums
 }
 
-interface OpenNode extends Child {
+/** A node that has been split, and whose children may be. */
+interface Parent {
+  light: Child
+  heavy: Child
   histogram: number
 }
 
@@ -51,57 +54,51 @@ export class Grower {
     this.nodesPerPass = Math.max(1, Math.min(MOST_NODES, Math.floor(MOST_PASS_BYTES / 16 / layout.binCount)))
   }
 
-  async grow(plan: TreePlan, sumGradients: SumGradients): Promise<Tree> {
+  async grow(plan: TreePlan, rootSums: Float64Array, sumGradients: SumGradients): Promise<Tree> {
     const {binning, layout, histograms, splitter} = this
-    const tree: Tree = [{value: 0, weight: 0}]
-    let step = 0
-    const histogramsOf = async (places: number[]): Promise<number[]> => {
-      const sums = await sumGradients(packTree(tree, binning, layout, places), places.length, step++)
-      return places.map((_, index) => histograms.keep(sums, index))
-    }
     const leafOf = ({gradient, hessian}: Sums): Leaf => ({
       value: hessian < plan.leastHessian ? 0 : rounded((-gradient / (hessian + plan.l2)) * plan.valueUnit) + 0,
       weight: rounded(hessian * plan.weightUnit),
     })
 
-    /** Splits a leaf if that gains. The lighter child is first. */
-    const childrenOf = ({place, total, histogram}: OpenNode): Child[] => {
-      const split = splitter.bestSplit(histogram, total, plan)
-      if (!split) return []
-      tree[place] = this.branchOf(split, tree.length, plan.gainUnit, tree[place].weight)
-      return [split.left, without(total, split.left)]
-        .map((sums) => ({place: tree.push(leafOf(sums)) - 1, total: sums}))
-        .sort((left, right) => left.total.hessian - right.total.hessian)
-    }
-
-    const splitLevel = async (nodes: OpenNode[], depth: number): Promise<void> => {
-      const pairs: {light: Child; heavy: Child; histogram: number}[] = []
-      for (const node of nodes) {
-        const [light, heavy] = childrenOf(node)
-        const {histogram} = node
-        if (heavy && depth < plan.depth && canSplit(heavy.total, plan)) pairs.push({light, heavy, histogram})
-        else histograms.release(histogram)
-      }
-      while (pairs.length > 0) {
-        const batch = pairs.splice(0, this.nodesPerPass)
-        const built = await histogramsOf(batch.map(({light}) => light.place))
-        const children = batch.flatMap(({light, heavy, histogram}, index) => [
-          {place: light.place, total: light.total, histogram: built[index]},
-          {place: heavy.place, total: heavy.total, histogram: histograms.subtract(histogram, built[index])},
-        ])
-        await splitLevel(children, depth + 1)
-      }
-    }
-
-    const [histogram] = await histogramsOf([0])
-    const sums = histograms.sumsOf(histogram)
     const total = {gradient: 0, hessian: 0}
     for (let bin = 0; bin < layout.columns[0].binCount; bin++) {
-      total.gradient += sums[2 * bin]
-      total.hessian += sums[2 * bin + 1]
+      total.gradient += rootSums[2 * bin]
+      total.hessian += rootSums[2 * bin + 1]
     }
-    tree[0] = leafOf(total)
-    await splitLevel([{place: 0, total, histogram}], 1)
+    const tree: Tree = [leafOf(total)]
+
+    /** Splits a leaf if that gains. Its histogram is kept if its children may be split too. */
+    const trySplit = ({place, total}: Child, histogram: number, depth: number): Parent[] => {
+      const split = splitter.bestSplit(histogram, total, plan)
+      if (split) {
+        tree[place] = this.branchOf(split, tree.length, plan.gainUnit, tree[place].weight)
+        const [light, heavy] = [split.left, without(total, split.left)]
+          .map((sums) => ({place: tree.push(leafOf(sums)) - 1, total: sums}))
+          .sort((left, right) => left.total.hessian - right.total.hessian)
+        if (depth < plan.depth && canSplit(heavy.total, plan)) return [{light, heavy, histogram}]
+      }
+      histograms.release(histogram)
+      return []
+    }
+
+    let step = 1
+    const splitChildren = async (parents: Parent[], depth: number): Promise<void> => {
+      while (parents.length > 0) {
+        const batch = parents.splice(0, this.nodesPerPass)
+        const wanted = batch.map(({light}) => light.place)
+        const sums = await sumGradients(packTree(tree, binning, layout, wanted), batch.length, step++)
+        // One pair after the other, while its histograms are in the cache.
+        const next = batch.flatMap(({light, heavy, histogram}, index) => {
+          const built = histograms.keep(sums, index)
+          const rest = histograms.subtract(histogram, built)
+          return [...trySplit(light, built, depth), ...trySplit(heavy, rest, depth)]
+        })
+        await splitChildren(next, depth + 1)
+      }
+    }
+
+    await splitChildren(trySplit({place: 0, total}, histograms.keep(rootSums, 0), 1), 2)
     return tree
   }
 

@@ -63,10 +63,12 @@ export interface Losses {
   peak: number
 }
 
-export const MEASURE: Pass<FitSoFar, Losses> = {
-  name: 'boost.measure',
-  combine: (left, right) => ({totals: addTotals(left.totals, right.totals), peak: Math.max(left.peak, right.peak)}),
-}
+const combineLosses = (left: Losses, right: Losses): Losses => ({
+  totals: addTotals(left.totals, right.totals),
+  peak: Math.max(left.peak, right.peak),
+})
+
+export const MEASURE: Pass<FitSoFar, Losses> = {name: 'boost.measure', combine: combineLosses}
 
 /** What stays the same while one tree grows. */
 export interface Growth {
@@ -87,17 +89,24 @@ export interface HistogramRequest extends FitSoFar {
   nodeCount: number
   /** Counts this tree's passes from 0. From one to the next, no row's leaf moves down more than a level. */
   step: number
+  /** Spares a pass of MEASURE. */
+  withLosses?: boolean
 }
 
-/**
- * f64[node][bin][gradient, hessian]. They are integers below 2^53, so they add up exactly. A kernel may use the result's
- * memory again for the fit's next pass.
- */
-export const SUM_GRADIENTS: Pass<HistogramRequest, Float64Array> = {
+export interface GradientSums {
+  /**
+   * f64[node][bin][gradient, hessian]. They are integers below 2^53, so they add up exactly. A kernel may use this memory
+   * again for the fit's next pass.
+   */
+  sums: Float64Array
+  losses?: Losses
+}
+
+export const SUM_GRADIENTS: Pass<HistogramRequest, GradientSums> = {
   name: 'boost.sumGradients',
-  combine(left, right) {
-    for (let at = 0; at < left.length; at++) left[at] += right[at]
-    return left
+  combine({sums, losses}, right) {
+    for (let at = 0, added = right.sums; at < sums.length; at++) sums[at] += added[at]
+    return {sums, losses: losses && right.losses && combineLosses(losses, right.losses)}
   },
 }
 

@@ -25,20 +25,19 @@ export interface BinnedRows {
   respelling?: Respelling
 }
 
+/** V8 changes to a function's optimised code only between calls. */
+const ROWS_PER_CALL = 4096
+
 export function binRows(chunk: CpuChunk, binning: Binning, start: number, rowCount: number): BinnedRows {
   const layout = layoutOf(binning)
   const {columns, tables, respelling} = packColumns(chunk, binning, layout)
   const [bins, gaps] = [chunk.allocate(4 * layout.wordCount * rowCount), chunk.allocate(8)]
-  const rows = [chunk.rows + 4 * start * chunk.width, rowCount, chunk.width]
-  boostWasm(chunk).binRows(
-    ...rows,
-    chunk.copyIn(columns),
-    chunk.copyIn(tables),
-    layout.wordCount,
-    bins,
-    gaps,
-    chunk.allocate(SEARCH_BYTES),
-  )
+  const described = [chunk.copyIn(columns), chunk.copyIn(tables), layout.wordCount]
+  const scratch = chunk.allocate(SEARCH_BYTES)
+  for (let row = 0; row < rowCount; row += ROWS_PER_CALL) {
+    const rows = [chunk.rows + 4 * (start + row) * chunk.width, Math.min(ROWS_PER_CALL, rowCount - row), chunk.width]
+    boostWasm(chunk).binRows(...rows, ...described, bins + 4 * layout.wordCount * row, gaps, scratch)
+  }
   return {layout, rowCount, bins, gaps, respelling}
 }
 

@@ -8,6 +8,7 @@ import {
   type FitSoFar,
   FORGET,
   forgetFit,
+  type GradientSums,
   type HistogramRequest,
   type Labels,
   type Losses,
@@ -110,15 +111,19 @@ class Fit {
       const totals = totalled(chunk, 4, (address) => (peak = boostWasm(chunk).measure(task, scores.address, address)))
       this.measured = {treeCount: trees.length, losses: {totals, peak}}
     }
-    return this.measured.losses
+    // A copy, because partials are combined in place.
+    const {totals, peak} = this.measured.losses
+    return {totals: totals.slice(), peak}
   }
 
-  sumGradients(request: HistogramRequest): Float64Array {
+  sumGradients(request: HistogramRequest): GradientSums {
     const {chunk, gradients, nodes, rows, last} = this
     const {growth, tree, nodeCount, step} = request
-    this.measure(request)
+    const measured = this.measure(request)
+    const losses = request.withLosses ? measured : undefined
     const treeNumber = request.trees.value.length + growth.output
-    const isSameTree = last?.treeNumber === treeNumber
+    // A root is summed again when the gradients' scale has changed.
+    const isSameTree = step > 0 && last?.treeNumber === treeNumber
     const depth = isSameTree ? Math.min(tree.depth, step - last.step) : tree.depth
     const task = taskOf(chunk, this.labels, this.tables, {
       ...growth,
@@ -137,18 +142,17 @@ class Fit {
     wasm.addHistograms(task, words, rows.bins, gradients, nodes, this.firstBins, this.stripeRows, this.scratch, sums)
     const histograms = chunk.view(Float64Array, sums, length)
     // Streamed rows have a new fit for each pass, and shared memory is slow to be freed.
-    if (!last) return handOver(histograms.slice())
+    if (!last) return {sums: handOver(histograms.slice()), losses}
     if (this.result.byteLength < 8 * length) this.result = new SharedArrayBuffer(8 * length)
     const result = new Float64Array(this.result, 0, length)
     result.set(histograms)
-    return result
+    return {sums: result, losses}
   }
 }
 
 export const kernels: Kernel<CpuChunk>[] = [
   passKernel(TALLY, tally),
-  // A copy, because partials are combined in place.
-  passKernel(MEASURE, (chunk, fit) => structuredClone(Fit.of(chunk, fit).measure(fit))),
+  passKernel(MEASURE, (chunk, fit) => Fit.of(chunk, fit).measure(fit)),
   passKernel(SUM_GRADIENTS, (chunk, request) => Fit.of(chunk, request).sumGradients(request)),
   passKernel(FORGET, forgetFit),
   ...predictionKernels(scoreRows),

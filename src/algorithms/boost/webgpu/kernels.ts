@@ -10,6 +10,7 @@ import {
   type FitSoFar,
   FORGET,
   forgetFit,
+  type GradientSums,
   type HistogramRequest,
   type Labels,
   type Losses,
@@ -107,12 +108,17 @@ async function caughtUp(chunk: GpuChunk, commands: Commands, fit: FitSoFar): Pro
   return state
 }
 
+const lossesOf = (bytes: ArrayBuffer): Losses => ({
+  totals: new Uint32Array(bytes.slice(0, 4 * TOTAL_BYTES)),
+  peak: new Float32Array(bytes, 4 * TOTAL_BYTES)[0],
+})
+
 async function measure(chunk: GpuChunk, fit: FitSoFar): Promise<Losses> {
   const commands = chunk.commands()
   const {task, losses} = await caughtUp(chunk, commands, fit)
   chunk.gpu.write(task, packTask(chunk, fit.labels.value))
   const [bytes] = await commands.finish({buffer: losses, bytes: losses.size})
-  return {totals: new Uint32Array(bytes.slice(0, 4 * TOTAL_BYTES)), peak: new Float32Array(bytes, 4 * TOTAL_BYTES)[0]}
+  return lossesOf(bytes)
 }
 
 /** The buffers of a pass, which are made again only when a tree outgrows them. */
@@ -148,7 +154,7 @@ async function levelFor(chunk: GpuChunk, state: Fit, {tree, nodeCount}: Histogra
   })
 }
 
-async function sumGradients(chunk: GpuChunk, request: HistogramRequest): Promise<Float64Array> {
+async function sumGradients(chunk: GpuChunk, request: HistogramRequest): Promise<GradientSums> {
   const {labels, growth, tree, nodeCount} = request
   const commands = chunk.commands()
   const state = await caughtUp(chunk, commands, request)
@@ -162,13 +168,14 @@ async function sumGradients(chunk: GpuChunk, request: HistogramRequest): Promise
   chunk.gpu.write(state.task, packTask(chunk, labels.value, shape))
   chunk.gpu.write(level.tree, tree.words)
   const bytes = 16 * binCount * nodeCount
-  const [sums] = await commands
+  const lossReads = request.withLosses ? [{buffer: state.losses, bytes: state.losses.size}] : []
+  const [sums, losses] = await commands
     .clear(level.histograms, 0, bytes)
     .dispatch(level.router, stripeCount)
     .dispatch(level.summer, groupsPerStripe * Math.ceil(stripeCount / stripesPerGroup))
     .dispatch(level.converter, Math.ceil(bytes / 8 / 256))
-    .finish({buffer: level.histograms, bytes, into: level.result})
-  return new Float64Array(sums, 0, bytes / 8)
+    .finish({buffer: level.histograms, bytes, into: level.result}, ...lossReads)
+  return {sums: new Float64Array(sums, 0, bytes / 8), losses: losses && lossesOf(losses)}
 }
 
 export const kernels: Kernel<GpuChunk>[] = [
