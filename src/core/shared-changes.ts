@@ -2,7 +2,7 @@ import {type Change, isRecord} from './changes.ts'
 
 const MIN_SHARED_BYTES = 2 ** 16
 
-function inSharedMemory(value: unknown): unknown {
+export function inSharedMemory(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(inSharedMemory)
   if (isRecord(value))
     return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, inSharedMemory(item)]))

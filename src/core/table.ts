@@ -135,6 +135,13 @@ export interface SlotSummary {
   missingCount: number
 }
 
+/** The same for a block, by slot. Objects would take a wide table longer to pass between threads than to parse. */
+export interface BlockSummaries {
+  mins: Float32Array
+  maxes: Float32Array
+  missingCounts: Uint32Array
+}
+
 /** Cells copied through, as CSV: record r is bytes ends[r − 1] to ends[r], with no line end. Dropped records too. */
 export interface CarriedCells {
   bytes: Uint8Array
@@ -178,7 +185,7 @@ export interface BlockRows {
 /** Consecutive records of one file. */
 export interface Block extends BlockRows {
   fileIndex: number
-  summaries: SlotSummary[]
+  summaries: BlockSummaries
   /** The positions, among this block's records, of those that were dropped or skipped and so have no row. Ascending. */
   dropped: Uint32Array
   carried?: CarriedCells

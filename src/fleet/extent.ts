@@ -1,5 +1,5 @@
 import type {Extent} from '../core/fleet.ts'
-import type {SlotSummary} from '../core/table.ts'
+import type {BlockSummaries, SlotSummary} from '../core/table.ts'
 import type {BlockRecord} from '../protocol/calls.ts'
 import type {Feed} from './feeds/feed.ts'
 
@@ -39,12 +39,11 @@ export function mergeSummaries(records: readonly BlockRecord[], width: number): 
   return merged
 }
 
-function addSummaries(merged: SlotSummary[], summaries: readonly SlotSummary[]): void {
+function addSummaries(merged: SlotSummary[], {mins, maxes, missingCounts}: BlockSummaries): void {
   for (let slot = 0; slot < merged.length; slot++) {
     const total = merged[slot]
-    const {min, max, missingCount} = summaries[slot]
-    total.min = Math.min(total.min, min)
-    total.max = Math.max(total.max, max)
-    total.missingCount += missingCount
+    total.min = Math.min(total.min, mins[slot])
+    total.max = Math.max(total.max, maxes[slot])
+    total.missingCount += missingCounts[slot]
   }
 }

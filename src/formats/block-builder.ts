@@ -1,6 +1,6 @@
 // Every format hands its rows over here as batches of f64, to be checked, narrowed and summed up in one way.
 
-import type {Block, Field, LoadPlan, Narrowing, SlotSummary} from '../core/table.ts'
+import type {Block, BlockSummaries, Field, LoadPlan, Narrowing} from '../core/table.ts'
 import {complaintOf} from './cell-faults.ts'
 import type {NumberStyle} from './csv/numbers.ts'
 import {Dictionary, Passages} from './dictionary.ts'
@@ -181,22 +181,12 @@ export class BlockBuilder {
   }
 
   finish(start: number, end: number, lineCount: number): ParsedBlock {
-    const {workspace, job, fields, rowCount, skippedCount, firstSkipped, fault} = this
+    const {workspace, job, rowCount, skippedCount, firstSkipped, fault} = this
     const {buffer} = Buffer.allocUnsafeSlow(rowCount * this.rowBytes)
     workspace.bytes.copy(new Uint8Array(buffer), 0, this.cells, this.cells + buffer.byteLength)
     const values = job.exact && new Float64Array(buffer)
     const cells = new Float32Array(values ? new ArrayBuffer(0) : buffer)
-    const summaries = fields.map((_, slot): SlotSummary => {
-      const at = this.summaryIndex(slot)
-      const range = this.dropped.length > 0 && this.dictionaries[slot]?.compact(values ?? cells, slot, fields.length)
-      // Adding 0 turns −0 into 0, which would otherwise depend on the order of the rows.
-      return {
-        min: workspace.floats[at] + 0,
-        max: workspace.floats[at + 4] + 0,
-        missingCount: workspace.words[at + 8],
-        ...range,
-      }
-    })
+    const summaries = this.summarize(values ?? cells)
     const {parts, ends} = this.carried
     return {
       rowCount,
@@ -217,6 +207,22 @@ export class BlockBuilder {
       fault,
       betterNarrowings: this.rules.betterNarrowings(),
     }
+  }
+
+  /** It also takes the texts that only dropped rows held out of the dictionaries. */
+  private summarize(cells: Float32Array | Float64Array): BlockSummaries {
+    const {floats, words} = this.workspace
+    const width = this.fields.length
+    const [mins, maxes, missingCounts] = [new Float32Array(width), new Float32Array(width), new Uint32Array(width)]
+    for (let slot = 0; slot < width; slot++) {
+      const at = this.summaryIndex(slot)
+      const codes = this.dropped.length > 0 ? this.dictionaries[slot]?.compact(cells, slot, width) : undefined
+      // Adding 0 turns −0 into 0, which would otherwise depend on the order of the rows.
+      mins[slot] = codes?.min ?? floats[at] + 0
+      maxes[slot] = codes?.max ?? floats[at + 4] + 0
+      missingCounts[slot] = words[at + 8]
+    }
+    return {mins, maxes, missingCounts}
   }
 
   private trackLines({lines}: Tracks, rowCount: number, origin: BatchOrigin): void {

@@ -89,7 +89,9 @@ export function shareCodes(
     const codes = texts.map((text) => seen.indexOf(text))
     if (codes.every((code, own) => code === own)) continue
     dictionaries[slot] = [...seen]
-    Object.assign(summaries[slot], renumber(cells, slot, dictionaries.length, codes))
+    const {min, max} = renumber(cells, slot, dictionaries.length, codes)
+    summaries.mins[slot] = min
+    summaries.maxes[slot] = max
   }
 }
 

@@ -4,7 +4,7 @@ import type {BackendProbe} from '../backends/probe.ts'
 import type {BackendInfo, BackendOptions, ShardShape} from '../core/backend.ts'
 import type {UnitParameters} from '../core/pass.ts'
 import type {Notice} from '../core/run.ts'
-import type {BlockRows, CarriedCells, FormatOptions, LoadPlan, Schema, SlotSummary} from '../core/table.ts'
+import type {BlockRows, CarriedCells, FormatOptions, LoadPlan, Schema, BlockSummaries} from '../core/table.ts'
 import type {BlockTrace, CutOptions, SourceDescription} from '../formats/source.ts'
 import type {ColumnHead} from '../formats/head.ts'
 import type {StagedPlan} from '../core/stages.ts'
@@ -17,7 +17,7 @@ export interface BlockRecord {
   fileIndex: number
   rowCount: number
   dropped: Uint32Array
-  summaries: SlotSummary[]
+  summaries: BlockSummaries
   trace: BlockTrace
   /** See block-record.ts. */
   rowHash?: [number, number]

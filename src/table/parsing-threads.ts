@@ -5,6 +5,7 @@ import {ThreadPool} from '../core/thread-pool.ts'
 import type {ParsedBlock} from '../formats/block-builder.ts'
 import {ownBytesOf} from '../formats/pieces.ts'
 import {scannerModule} from '../formats/workspace.ts'
+import {type SentTask, sentJobOf} from './sent-job.ts'
 import {type StagedTask, taskMayUseDuckDb} from './steps/task.ts'
 
 const IS_SHUT = 0
@@ -46,7 +47,7 @@ export async function inTurn({gate}: ThreadData, work: () => Promise<void>): Pro
 
 export class ParsingThreads {
   private readonly gate = new Int32Array(new SharedArrayBuffer(16))
-  private readonly pool: ThreadPool<StagedTask | 'warm up', ParsedBlock[]>
+  private readonly pool: ThreadPool<SentTask | 'warm up', ParsedBlock[]>
   private readonly gated = new Set<Promise<unknown>>()
   private readonly withdrawFromExit = onExit(() => this.drainNow())
 
@@ -56,7 +57,7 @@ export class ParsingThreads {
   }
 
   parse(task: StagedTask): Promise<ParsedBlock[]> {
-    const parsed = this.pool.run(task, ownBytesOf(task.piece))
+    const parsed = this.pool.run({...task, job: sentJobOf(task.job)}, ownBytesOf(task.piece))
     if (taskMayUseDuckDb(task)) this.watch(parsed)
     return parsed
   }

@@ -5,7 +5,8 @@ import {serveTasks} from '../core/thread-pool.ts'
 import {ownBytesOf} from '../formats/pieces.ts'
 import {scannerModule} from '../formats/workspace.ts'
 import {inTurn, type ThreadData, throughGate} from './parsing-threads.ts'
-import {performTask, type StagedTask, taskMayUseDuckDb} from './steps/task.ts'
+import {receivedJobOf, type SentTask} from './sent-job.ts'
+import {performTask, taskMayUseDuckDb} from './steps/task.ts'
 
 const data = workerData as ThreadData
 scannerModule(data.scanner)
@@ -19,8 +20,9 @@ async function warmUp(): Promise<void> {
   await inTurn(data, () => throughGate(data, sandbox.warmUp))
 }
 
-serveTasks(async (task: StagedTask | 'warm up') => {
-  if (task === 'warm up') return warmUp().then(() => ({result: [], transfer: []}))
+serveTasks(async (sent: SentTask | 'warm up') => {
+  if (sent === 'warm up') return warmUp().then(() => ({result: [], transfer: []}))
+  const task = {...sent, job: receivedJobOf(sent.job)}
   const blocks = await (taskMayUseDuckDb(task) ? throughGate(data, () => performTask(task)) : performTask(task))
   ownBytesOf(task.piece).forEach(discard)
   const arrays = blocks.flatMap(({cells, values, carried, passages, spooled}) => [

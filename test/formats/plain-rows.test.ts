@@ -59,8 +59,8 @@ const asDoubles = (items) => ({
   columnCount: WIDTH,
 })
 const rangeOf = (blocks, slot: number) => [
-  Math.min(...blocks.map(({summaries}) => summaries[slot].min)),
-  Math.max(...blocks.map(({summaries}) => summaries[slot].max)),
+  Math.min(...blocks.map(({summaries}) => summaries.mins[slot])),
+  Math.max(...blocks.map(({summaries}) => summaries.maxes[slot])),
 ]
 
 describe('on the host', () => {

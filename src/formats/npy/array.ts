@@ -6,7 +6,7 @@ import {blockBytesOf, type Cut, type FileContext, type TableFile} from '../table
 import {type ArrayData, type ArrayLayout, ITEM_TYPES, itemBytesOf, readItemRows} from './items.ts'
 import {type ArrayPiece, isPlain} from './parse.ts'
 
-/** A task's plan and summaries grow with the columns, and cross to a thread and back. Blocks with no cells can share them. */
+/** A piece has costs that grow with the columns. Blocks with no cells can share them. */
 const BLOCKS_PER_LIGHT_PIECE = 8
 
 function* piecesOf(layout: ArrayLayout, data: ArrayData, cut: Cut): Generator<ArrayPiece> {

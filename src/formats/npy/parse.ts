@@ -82,6 +82,7 @@ function plainBlocks(piece: ArrayPiece, job: TypedJob): ParsedBlock[] {
   const allOffsets = Float32Array.from(job.plan.fields as NumberField[], ({offset}) => offset)
   const offsets = allOffsets.some(Boolean) ? allOffsets : undefined
   const empty = blockOf(job, [], 0, 0, 0)
+  const {mins, maxes} = empty.summaries
   let earlier: Ranges | undefined
   return bounds.slice(1).map((end, index) => {
     const start = bounds[index]
@@ -97,10 +98,9 @@ function plainBlocks(piece: ArrayPiece, job: TypedJob): ParsedBlock[] {
     if (!ranges || !subtractsExactly(ranges, allOffsets)) return generalBlock(piece, job, start, end)
     earlier = ranges
     for (let slot = 0; slot < width; slot++) {
-      const summary = empty.summaries[slot]
       // Adding 0 turns −0 into 0, which would otherwise depend on the order of the rows.
-      summary.min = Math.min(summary.min, ranges.lows[slot] - allOffsets[slot] + 0)
-      summary.max = Math.max(summary.max, ranges.highs[slot] - allOffsets[slot] + 0)
+      mins[slot] = Math.min(mins[slot], ranges.lows[slot] - allOffsets[slot] + 0)
+      maxes[slot] = Math.max(maxes[slot], ranges.highs[slot] - allOffsets[slot] + 0)
     }
     const inFile = file && {file, position: layout.dataStart + start * rowBytes, isHalf, lengths, offsets}
     return {...empty, rowCount, cells, inFile, start, end, lineCount: rowCount}

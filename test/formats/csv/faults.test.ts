@@ -168,11 +168,11 @@ describe('plans', () => {
     ])
     expect([...block.dropped]).toEqual([1])
     expect(block.dictionaries).toEqual([null, null, ['x', 'z']])
-    expect(block.summaries).toEqual([
-      {min: 1, max: 4, missingCount: 0},
-      {min: -10, max: 20, missingCount: 0},
-      {min: 0, max: 1, missingCount: 1},
-    ])
+    expect(block.summaries).toEqual({
+      mins: Float32Array.of(1, -10, 0),
+      maxes: Float32Array.of(4, 20, 1),
+      missingCounts: Uint32Array.of(0, 0, 1),
+    })
   })
 
   it('gives a text one code in all blocks, also in those that were parsed ahead', async () => {
@@ -186,7 +186,7 @@ describe('plans', () => {
     const all = [...new Set(texts)].filter(Boolean)
     for (const {dictionaries, cells, summaries} of blocks) {
       expect(dictionaries[1]).toEqual(all.slice(0, dictionaries[1].length))
-      expect(summaries[1].max).toBe(Math.max(...cells.filter((code, at) => at % 2 === 1 && code >= 0)))
+      expect(summaries.maxes[1]).toBe(Math.max(...cells.filter((code, at) => at % 2 === 1 && code >= 0)))
     }
   })
 

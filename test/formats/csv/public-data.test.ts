@@ -39,7 +39,7 @@ describe('public data sets, with nothing said about their format', () => {
     const blocks = await withSource(sharedPath('data/kdd99/kddcup.data_10_percent.gz'), {}, read, {threads: 2})
     expect(blocks.reduce((sum, {rowCount}) => sum + rowCount, 0)).toBe(494_021)
     expect(new Set(blocks.flatMap(({dictionaries}) => dictionaries[41])).size).toBe(23)
-    expect(Math.max(...blocks.map(({summaries}) => summaries[4].max))).toBe(Math.fround(693_375_640))
+    expect(Math.max(...blocks.map(({summaries}) => summaries.maxes[4]))).toBe(Math.fround(693_375_640))
     expect(rowsOf(blocks.slice(0, 1))[0].slice(0, 6)).toEqual([0, 'tcp', 'http', 'SF', 181, 5450])
   })
 
