@@ -135,7 +135,10 @@ export async function trainLoaded(
   const fit = await run.stage('train', () => fitBayes(training))
   const {classes} = fit.model
   const priors = givenPriors(fit.model, options.priors)
-  const categorical = fit.model.features.filter((feature) => feature.kind === 'categorical')
+  const sentences = new Set(features.flatMap(({name, isFreeText}) => (isFreeText ? name : [])))
+  const categorical = fit.model.features.flatMap((feature) =>
+    feature.kind === 'categorical' && !sentences.has(feature.name) ? feature : [],
+  )
   warnOfDrowning(fit, run)
   warnOfSpellings([{name: label.name, values: classes}, ...categorical], run)
   if (folds) checkFoldClasses(folds, classes, fit.rowCounts, run)

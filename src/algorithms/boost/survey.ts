@@ -35,7 +35,8 @@ export function checkWeights({weights}: Tally, whose: string): void {
 }
 
 /** A set of categories that seldom recur can pick out any rows, so trees learn it in place of the other columns. */
-function checkCategories(dataset: Dataset, {name, slot, isListed}: FeatureSlot, values: string[], run: Run): void {
+function checkCategories(dataset: Dataset, feature: FeatureSlot, values: string[], run: Run): void {
+  const {name, slot, isListed, isFreeText} = feature
   const cellCount = dataset.rowCount - dataset.summaries[slot].missingCount
   const finding = `Column "${name}" has ${countOf(values.length, 'category', 'categories')} in ${countOf(cellCount, 'row')}`
   const cure = `Leave it out with --exclude "${name}", or merge its rare values.`
@@ -45,7 +46,7 @@ function checkCategories(dataset: Dataset, {name, slot, isListed}: FeatureSlot, 
   }
   if (isListed || values.length <= FEW_CATEGORIES || values.length <= cellCount / 2) return
   if (values.length >= dataset.rowCount) throw uniqueTextError({name}, cellCount)
-  run.warn('many-categories', `${finding}, so the trees will learn those rows by heart. ${cure}`)
+  if (!isFreeText) run.warn('many-categories', `${finding}, so the trees will learn those rows by heart. ${cure}`)
 }
 
 async function surveyLabels(
@@ -81,13 +82,13 @@ export async function survey(
 ): Promise<Survey> {
   const {label, features} = layout
   const isText = ({slot}: {slot: number}): boolean => dataset.plan.fields[slot].kind === 'text'
-  const textual = [label, ...features].filter(isText)
+  const textual: Omit<FeatureSlot, 'kind'>[] = [label, ...features].filter(isText)
   const lists = await dataset.pass(LIST_TEXTS, {slots: textual.map(({slot}) => slot)})
   const textsAt = new Map(textual.map(({slot}, place) => [slot, lists[place]]))
   const {labels, totals} = await surveyLabels(dataset, layout, textsAt.get(label.slot), run)
   for (const feature of features.filter(isText)) checkCategories(dataset, feature, textsAt.get(feature.slot) ?? [], run)
   warnOfSpellings(
-    textual.map(({name}, place) => ({name, values: lists[place]})),
+    textual.flatMap((column, place) => (column.isFreeText ? [] : {name: column.name, values: lists[place]})),
     run,
   )
   if (folds) checkFoldRows(folds, dataset.rowCount)

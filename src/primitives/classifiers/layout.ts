@@ -25,6 +25,8 @@ export interface LayoutOptions extends ColumnOptions, LabelOptions {
 export interface FeatureSlot extends LoadedFeature {
   /** The user named it as categorical. */
   isListed?: boolean
+  /** It has drawn a warning for that, and its categories need no other. */
+  isFreeText?: boolean
 }
 
 /** Which slots of a dataset to train on. The label and categorical slots hold text, the others numbers. */
@@ -86,6 +88,7 @@ export function planLabelled(
     kind: kindOf(position),
     slot,
     isListed: categorical.has(position),
+    isFreeText: columns[position].isFreeText && !categorical.has(position),
   }))
 
   const unlistedTexts = positions.filter((position) => kindOf(position) === 'categorical' && !categorical.has(position))

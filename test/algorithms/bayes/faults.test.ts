@@ -28,7 +28,8 @@ describe('naive Bayes', () => {
   it('says that a column is free text, and counts its words when asked', async () => {
     const table =
       'text,label\nwin cash now,spam\nwin cash now,spam\nfree prize win,spam\nsee you at lunch,ham\nlunch at noon,ham\nsee you soon,ham\ncall you at home,ham\n'
-    expect((await train(table)).report.warnings).toEqual([
+    // Its sentences need no warning about their spelling as well.
+    expect((await train(`${table}Lunch at noon.,ham\n`)).report.warnings).toEqual([
       {code: 'free-text', message: expect.stringContaining('--text "text"')},
     ])
     const {model, report} = await train(table, {text: 'text'})

@@ -143,6 +143,11 @@ describe('bad input', () => {
     expect(report.validation.logLoss).toBeLessThan(1)
   })
 
+  it('of free text draws one warning', async () => {
+    const sentences = file(counting(99, (row) => `${row < 9 ? 'See' : 'see'} you at gate ${row % 70},k${row % 2}`))
+    expect((await trainBoost(sentences, {trees: 1})).report.warnings).toMatchObject([{code: 'free-text'}])
+  })
+
   it('of categories that seldom recur draws a warning, unless they are listed', async () => {
     const tickets = file(counting(99, (row) => `t${row % 70},k${row % 2}`))
     expect((await trainBoost(tickets, {trees: 1})).report.warnings).toMatchObject([{code: 'many-categories'}])
