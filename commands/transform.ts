@@ -1,5 +1,5 @@
 import {GpumineCommand} from './shared/command.ts'
-import {fleetFlags, fleetOptions, reportFlags, seedFlag} from './shared/job-flags.ts'
+import {jobFlags, jobOptions} from './shared/job-flags.ts'
 import {standardizeFlag} from './shared/standardize-flag.ts'
 import {columnFlags, fileArgument, formatFlags, formatOptions, guardFlag, outputFlag} from './shared/table-flags.ts'
 
@@ -14,12 +14,10 @@ export class Transform extends GpumineCommand {
   static override flags = {
     output: outputFlag,
     'guard-formulas': guardFlag,
-    ...reportFlags,
     ...columnFlags,
     ...formatFlags,
     standardize: standardizeFlag,
-    ...fleetFlags,
-    seed: seedFlag,
+    ...jobFlags,
   }
   protected override readonly rewritesRows = true
 
@@ -27,15 +25,14 @@ export class Transform extends GpumineCommand {
     const {args, flags} = await this.parse(Transform)
     this.requireFileWithJson(flags.json, flags.output, 'the table', '--output')
     const {transform} = await import('../src/library/transform.ts')
-    const {columns, exclude, seed} = flags
+    const {columns, exclude} = flags
     const report = await transform(args.file ?? [], {
-      ...fleetOptions(flags),
+      ...jobOptions(flags),
       ...formatOptions(flags),
       standardize: flags.standardize,
       ...this.runOptions(flags),
       columns,
       exclude,
-      seed,
       output: this.csvTarget(flags.output ?? '-') ?? '-',
       guardFormulas: flags['guard-formulas'],
     })

@@ -38,7 +38,7 @@ export const convertTable: typeof converting.convertTable = publicFunction('conv
 /** `gpumine transform` */
 export const transform: typeof transforming.transform = publicFunction('transform', transforming.transform, {
   arguments: {input: INPUT},
-  options: {...READING, ...FLEET_OPTIONS, seed: NUMBER, output: TARGET, guardFormulas: SWITCH},
+  options: {...READING, ...FLEET_OPTIONS, seed: NUMBER, report: PATH, output: TARGET, guardFormulas: SWITCH},
   required: ['output'],
 })
 

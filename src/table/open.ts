@@ -69,7 +69,7 @@ class Opening {
 
   async addOpened(file: TableFile): Promise<void> {
     // Its rows need no decoding, so it takes more of them to pay for a thread.
-    this.parsers.expect(file.sizeBytes / 8)
+    this.parsers.expect(file.sizeBytes / 4)
     this.add(file.path, file)
   }
 

@@ -43,6 +43,7 @@ describe('a mistake in a step', () => {
     [[group, {derive: 'y = ln(spent)'}], /^--derive y = ln\(spent\): .*Did you mean "spend"/, /"shop", "spend"/],
     [[group, {sort: 'id'}], /^--sort id: there is no column "id"/, /"shop", "spend"/],
     [[{oneHot: 'shop'}, {where: "shop = 's1'"}], /no column "shop"/, /shop=/],
+    [[{groupBy: 'month(day)'}], /a key must be a column/, /--derive/],
     [[{groupBy: 'shops'}], /--group-by names "shops".*Did you mean "shop"/, /names/],
     [[{groupBy: 'shop', aggregate: 'y = id'}], /no aggregate/, /sum/],
     [[{groupBy: 'shop', aggregate: 'y = id + count(*)'}], /"id" is no key/, /any_value/],

@@ -150,6 +150,7 @@ describe('steps on all the rows', () => {
       await linesOf(orders, [{groupBy: 'shop', aggregate: ['n = count(*)', "ids = string_agg(id, '+')"]}]),
     ).toEqual(['shop,n,ids', 'a,1,2', 'b,2,1+4', ',1,3'])
     expect(await linesOf(orders, [{sort: 'shop desc'}], {columns: 'id'})).toEqual(['id', '1', '4', '2', '3'])
+    expect((await linesOf(orders, [{sort: 'price'}], {columns: 'shop,price'})).at(-1)).toBe('b,')
     expect(await linesOf(orders, [{aggregate: 'n = count(*)'}])).toEqual(['n', '4'])
   })
 
@@ -157,6 +158,7 @@ describe('steps on all the rows', () => {
     const tables = {tags: scratch.write('tags.csv', 'id,tag\n1,p\n1,q\n')}
     const {text, report} = await transformed(orders, [
       {sql: 'select shop, tag from input join tags using (id) order by tag;', tables},
+      {limit: 5},
     ])
     expect([text, report.reproducible]).toEqual(['shop,tag\nb,p\nb,q\n', false])
     expect((await transformed(orders, [{sql: 'select id + 1 as next from input'}])).report.reproducible).toBe(true)
@@ -289,6 +291,14 @@ describe('the command line', () => {
     ])
     expect(steps.map(({ranOn}) => ranOn)).toEqual(['workers', 'workers, then combiner', 'combiner'])
     expect(readdirSync(scratch.folder)).not.toContain('never.json')
+  })
+
+  it('draws them on a page', async () => {
+    const page = scratch.path('steps.html')
+    expect((await gpumine(['transform', orders, '--limit', 1, '--columns', 'id', '--report', page])).stdout).toBe(
+      'id\n1\n',
+    )
+    expect(readFileSync(page, 'utf8')).toContain('<code>--limit 1</code>')
   })
 
   it('checks the steps behind --pca too', async () => {

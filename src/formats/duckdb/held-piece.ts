@@ -1,6 +1,9 @@
 // Rows of a table that held.ts has fetched, which any thread can turn into a block.
 import type {ParsedBlock} from '../block-builder.ts'
+import {type Cells, cellsOf, joinCells} from '../cells.ts'
 import {blockOf, stretchesOf, type TypedJob} from '../columnar.ts'
+import type {Floats, Texts, TypedColumn} from '../typed-columns.ts'
+import {joinRecords, ownCopy} from '../writing/join.ts'
 import {type Selection, typedRowsOf} from './selection.ts'
 import type {Batch} from './vectors.ts'
 
@@ -10,12 +13,54 @@ export interface HeldPiece {
   blockCount: 1
   bounds: number[]
   selection: Selection
+  /** The columns of the batches that make the carried cells: each is numbers, or cells of CSV. */
+  carried: number[]
   batches: Batch[]
   firstRow: number
   sizeBytes: number
 }
 
-export function parseHeld({bounds: [start, end], selection, batches, firstRow}: HeldPiece, job: TypedJob): ParsedBlock {
-  const rows = batches.map((batch) => typedRowsOf(batch, selection, job))
+const [LINE_END, QUOTE] = [10, 34]
+
+/** Neighbouring columns of numbers as one cell with commas in it. */
+function spelledRun(values: Floats[], recordCount: number): Cells {
+  const shapes = values.map(() => ({kind: 'number' as const, width: 1, digits: 0}))
+  const bytes = ownCopy(joinRecords({recordCount, dropped: new Uint32Array(), values}, shapes))
+  const [starts, ends] = [new Uint32Array(recordCount), new Uint32Array(recordCount)]
+  for (let row = 0, start = 0; row < recordCount; row++) {
+    const end = bytes.indexOf(LINE_END, start)
+    // A line's only cell is given quotes where it is empty.
+    starts[row] = bytes[start] === QUOTE ? end : start
+    ends[row] = end
+    start = end + 1
+  }
+  return {bytes, starts, ends}
+}
+
+function recordsOf(columns: TypedColumn[], rowCount: number): Texts {
+  const runs: (Texts | Floats[])[] = []
+  for (const column of columns) {
+    const last = runs.at(-1)
+    if (column.kind === 'texts') runs.push(column)
+    else if (Array.isArray(last)) last.push(column.values)
+    else runs.push([column.values])
+  }
+  return joinCells(
+    runs.map((run) => (Array.isArray(run) ? spelledRun(run, rowCount) : cellsOf(run))),
+    rowCount,
+  )
+}
+
+export function parseHeld(
+  {bounds: [start, end], selection, carried, batches, firstRow}: HeldPiece,
+  job: TypedJob,
+): ParsedBlock {
+  const rows = batches.map((batch) => {
+    const columns = carried.map((index) => batch.columns[index])
+    return {
+      ...typedRowsOf(batch, selection, job),
+      carried: carried.length > 0 ? recordsOf(columns, batch.rowCount) : undefined,
+    }
+  })
   return blockOf(job, stretchesOf(rows, start - firstRow, end - firstRow), start, end, end - start)
 }

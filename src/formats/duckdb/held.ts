@@ -1,17 +1,33 @@
 // A table in one of our databases, read as if it were a file.
+import type {LoadPlan} from '../../core/table.ts'
+import type {TypedJob} from '../columnar.ts'
 import {headRowCount} from '../limits.ts'
 import {MissingCells} from '../missing.ts'
 import {headCellAt, headExpression, kindOf} from '../parquet/file.ts'
 import {blockBytesOf, type Cut, type TableFile} from '../table-file.ts'
 import type {HeldPiece} from './held-piece.ts'
 import type {Database, Query} from './open.ts'
-import {type ColumnSql, type Expression, selectionFor} from './selection.ts'
+import {type ColumnSql, type Expression, type Selection, selectionFor} from './selection.ts'
 import type {Batch} from './vectors.ts'
 
 const queryOf = (expressions: Expression[], from: string): Query => ({
   sql: `SELECT ${expressions.map(({sql}) => sql).join()} FROM ${from}`,
   types: expressions.map(({type}) => type),
 })
+
+/** Doubles are left for the threads to spell, which do it several times faster than DuckDB, and side by side. */
+function selectionsFor(job: TypedJob, columns: ColumnSql[]): Pick<HeldPiece, 'selection' | 'carried'> {
+  const {fields, carry = []} = job.plan
+  const select = (part: Pick<LoadPlan, 'fields' | 'carry'>): Selection =>
+    selectionFor({...job, plan: {...job.plan, ...part}}, columns.length, (position) => columns[position])
+  const selection = select({fields, carry: []})
+  const carried = carry.map((column) => {
+    const {value, type} = columns[job.positions[column]]
+    const [cell] = type === 'DOUBLE' ? [{sql: value, type} as const] : select({fields: [], carry: [column]}).expressions
+    return selection.expressions.push(cell) - 1
+  })
+  return {selection, carried}
+}
 
 async function* piecesOf(
   database: Database,
@@ -20,7 +36,7 @@ async function* piecesOf(
   cut: Cut,
 ): AsyncGenerator<HeldPiece> {
   const {path: table, estimatedRowCount: rowCount, sizeBytes} = file
-  const selection = selectionFor(cut.job, columns.length, (position) => columns[position])
+  const {selection, carried} = selectionsFor(cut.job, columns)
   const step = Math.ceil((rowCount * blockBytesOf(cut)) / sizeBytes)
   const held: Batch[] = []
   let [start, firstRow, endRow] = [0, 0, 0]
@@ -29,7 +45,7 @@ async function* piecesOf(
     endRow += batch.rowCount
     while (start < rowCount && Math.min(start + step, rowCount) <= endRow) {
       const bounds = [start, (start = Math.min(start + step, rowCount))]
-      const piece = {bounds, selection, batches: [...held], firstRow, sizeBytes: (step * sizeBytes) / rowCount}
+      const piece = {bounds, selection, carried, batches: [...held], firstRow, sizeBytes: (step * sizeBytes) / rowCount}
       yield {format: 'held', blockCount: 1, ...piece}
       while (held.length > 0 && firstRow + held[0].rowCount <= start) firstRow += held.splice(0, 1)[0].rowCount
     }

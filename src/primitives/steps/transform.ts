@@ -4,13 +4,13 @@ import {type JobOptions, type JobReport, jobReport} from '../../core/job.ts'
 import type {Run} from '../../core/run.ts'
 import type {FormatOptions, Input} from '../../core/table.ts'
 import {withTableOutput} from '../../formats/writing/table-output.ts'
-import type {TableTarget} from '../../output/targets.ts'
+import type {ReportOptions, TableTarget} from '../../output/targets.ts'
 import {allNames, type ColumnOptions} from '../../table/columns.ts'
 import {writeCells} from '../../table/convert.ts'
 import {openStepped} from './open.ts'
 import {writeComponents} from './write-components.ts'
 
-export interface TransformOptions extends JobOptions, FormatOptions, ColumnOptions {
+export interface TransformOptions extends JobOptions, FormatOptions, ColumnOptions, ReportOptions {
   /** A path, `-` for stdout, or a function that takes CSV. */
   output: TableTarget
   guardFormulas?: boolean

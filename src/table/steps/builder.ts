@@ -208,7 +208,7 @@ class Builder {
     const sides = []
     for (const [name, path] of Object.entries(tables)) {
       const side = await this.openSide(path)
-      sides.push({...side, name, from: filesSql(folder, [side.fileName])})
+      sides.push({...side, name, from: this.isRehearsal ? undefined : filesSql(folder, [side.fileName])})
     }
     const gathering = await planQuery(planning, sql, sides, this.database)
     for (const side of sides) await side.store()

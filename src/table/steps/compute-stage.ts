@@ -1,7 +1,7 @@
 import type {ComputeStage} from '../../core/stages.ts'
 import {blockOf, type TypedJob} from '../../formats/columnar.ts'
 import {csvCell} from '../../output/csv.ts'
-import {cellsOf} from './cells.ts'
+import {cellsOf} from '../../formats/cells.ts'
 import {type ComputedColumn, compute} from './computer.ts'
 import {type Frame, noColumns, RowFault} from './frame.ts'
 import {isWanted, type Need} from './needs.ts'

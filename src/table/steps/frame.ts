@@ -13,7 +13,7 @@ import {
   pickedTexts,
   splitRecords,
   unquoted,
-} from './cells.ts'
+} from '../../formats/cells.ts'
 import type {Need} from './needs.ts'
 
 /** By position, in each form that `Need` names. */

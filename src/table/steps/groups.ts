@@ -3,6 +3,7 @@ import type {SqlColumn} from '../../core/stages.ts'
 import type {GroupStep} from '../../core/steps.ts'
 import type {Database} from '../../formats/duckdb/open.ts'
 import {isFloat, sqlName} from '../../formats/duckdb/sql.ts'
+import {listItems} from '../columns.ts'
 import {newId, type Scope} from './draft.ts'
 import {mergingOf, type Part} from './exact-sums.ts'
 import {type Gathering, ORDER_COLUMN, partsSql, restoring} from './gathering.ts'
@@ -149,6 +150,15 @@ function keysNamed(text: string, tree: Node, scope: Scope, keys: readonly StepCo
 
 export async function planGroups(planning: Planning, step: GroupStep, database: Database): Promise<Gathering> {
   const {text, draft, syntax} = planning
+  if (
+    typeof step.groupBy === 'string' &&
+    listItems(step.groupBy, draft.names).some((item) => /\w\(/.test(item) && !draft.names.includes(item))
+  )
+    throw stepError(
+      `--group-by ${step.groupBy}`,
+      'a key must be a column.',
+      "Make one first, with --derive 'NAME = EXPR'.",
+    )
   const keys = step.groupBy === undefined ? [] : listedColumns(step.groupBy, draft.columns, '--group-by')
   const aggregates: {text: string; name: string; tree: Node; scope: Scope}[] = []
   const scope: Scope = {columns: new Map(), integers: new Set()}

@@ -4,7 +4,7 @@ import type {ColumnSql} from '../../formats/duckdb/selection.ts'
 import {SLATE} from '../../formats/duckdb/slate.ts'
 import {fromText} from '../../formats/duckdb/sql.ts'
 import type {Numbers} from '../../formats/typed-columns.ts'
-import {firstPositions} from './cells.ts'
+import {firstPositions} from '../../formats/cells.ts'
 
 export const ROW = '"#row"'
 /** 0, or the number from 1 of the layer that dropped the row. */

@@ -45,7 +45,8 @@ export function definitionOf(step: string, text: string): {name: string; express
   const [, quoted, bare, expression] = /^\s*(?:"((?:[^"]|"")+)"\s*|([^=]*[^=<>!]))=(?!=)(.*\S.*)$/s.exec(text) ?? []
   const name = (quoted?.replaceAll('""', '"') ?? bare ?? '').trim().normalize()
   if (name !== '') return {name, expression}
-  throw stepError(step, 'the result needs a name.', "Write it as 'NAME = EXPR', such as 'total = price * quantity'.")
+  const example = step.startsWith('--aggregate') ? 'total = sum(price)' : 'total = price * quantity'
+  throw stepError(step, 'the result needs a name.', `Write it as 'NAME = EXPR', such as '${example}'.`)
 }
 
 /** The table is read more than once, and by any worker, so a row must always give the same. */

@@ -2,7 +2,7 @@
 import {floatText} from '../../formats/columnar.ts'
 import {type Floats, type Texts, textsOf} from '../../formats/typed-columns.ts'
 import {joinRecords} from '../../formats/writing/join.ts'
-import {pickedTexts} from './cells.ts'
+import {pickedTexts} from '../../formats/cells.ts'
 import type {ComputedColumn} from './computer.ts'
 
 const LINE_END = 10

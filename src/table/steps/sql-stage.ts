@@ -14,7 +14,7 @@ import {type Complaint, shown} from '../../formats/faults.ts'
 import type {Spooled} from '../../formats/source.ts'
 import type {Numbers, Texts} from '../../formats/typed-columns.ts'
 import {exactNumberField} from '../exact.ts'
-import {cellsOf, joinTexts} from './cells.ts'
+import {cellsOf, joinTexts} from '../../formats/cells.ts'
 import {type Frame, noColumns, RowFault} from './frame.ts'
 import {restoring} from './gathering.ts'
 import {

@@ -11,6 +11,9 @@ export function noRowsLeft(step: string, rowsIn: number): UserError {
   })
 }
 
+/** A later read may stop early, at a --limit, and must not be remarked on with other counts. */
+const remarked = new WeakSet<StepReport>()
+
 /** Of one whole read. */
 export class Tally {
   private readonly reports: readonly StepReport[]
@@ -36,7 +39,9 @@ export class Tally {
       const report = this.reports[at]
       const {step} = Object.assign(report, {rowsIn, rowsOut, ms: Math.round(1000 * (report.ms + ms)) / 1000})
       if (rowsOut === 0) throw noRowsLeft(step, rowsIn)
-      if (unmatched > 0 && step.startsWith('--one-hot'))
+      if (unmatched === 0 || remarked.has(report)) continue
+      remarked.add(report)
+      if (step.startsWith('--one-hot'))
         run.note(
           'unseen-values',
           `${step} gives only zeros to ${countOf(unmatched, 'row')} with a value that training did not see.`,
@@ -46,7 +51,7 @@ export class Tally {
           'join-unmatched',
           `${step} matches none of the ${countOf(rowsIn, 'row')}. Check that both tables spell the keys alike.`,
         )
-      else if (unmatched > 0)
+      else
         run.note(
           'join-unmatched',
           `${step} finds no match for ${countOf(unmatched, 'row')} of ${rowsIn.toLocaleString('en')}, whose new cells are empty.`,

@@ -1,6 +1,6 @@
 // Columns of text that stay where they lie while rows are dropped.
-import type {CarriedCells} from '../../core/table.ts'
-import type {Texts} from '../../formats/typed-columns.ts'
+import type {CarriedCells} from '../core/table.ts'
+import type {Texts} from './typed-columns.ts'
 
 /** Cell r is bytes `starts[r]` to `ends[r]`. */
 export interface Cells {
