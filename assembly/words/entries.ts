@@ -50,8 +50,8 @@ export function takeEntries(record: usize, end: usize, headBytes: u32, address: 
 }
 
 /** In the order of these items. */
-export function takeListed(item: usize, end: usize, headBytes: u32, address: usize): void {
-  for (; item < end; item += ITEM_BYTES) {
+export function takeListed(item: usize, count: u32, headBytes: u32, address: usize): void {
+  for (const end = item + count * ITEM_BYTES; item < end; item += ITEM_BYTES) {
     const record = load<u32>(item, ITEM_RECORD)
     takeEntries(record, record + 1, headBytes, address)
   }

@@ -1,6 +1,6 @@
 // Counts words by their bytes. A Map would need a string for every word that is read, and holds at most 2^24.
 import type {PackedTexts} from '../../../core/table.ts'
-import {TOTAL_BYTES, TOTAL_WORDS, type Totals} from '../../../primitives/fixed-point.ts'
+import {createTotals, TOTAL_BYTES, TOTAL_WORDS, type Totals} from '../../../primitives/fixed-point.ts'
 import {BATCH_BYTES, headBytesOf, LEAST_RECORD_BYTES, type Room, type WordMemory} from './memory.ts'
 
 /** Plain data, so that it can be sent. An entry is a word within a group, such as a class. */
@@ -32,14 +32,7 @@ export const startOf = ({ends}: PackedTexts, place: number): number => (place > 
 const SEGMENT_BYTES = 2 ** 20
 /** As in assembly/words/sort.ts. */
 const ITEM_BYTES = 16
-
-const copyOf = ({bytes, ends, groups, counts, weights}: WordCounts): WordCounts => ({
-  bytes: bytes.slice(),
-  ends: ends.slice(),
-  groups: groups.slice(),
-  counts: counts.slice(),
-  weights: weights?.slice(),
-})
+const SLICE_LENGTH = 2 ** 12
 
 export class WordTable {
   private readonly memory: WordMemory
@@ -110,24 +103,44 @@ export class WordTable {
   entries(): WordCounts {
     const {address, arrays} = this.layEntries(this.size)
     for (const {start, end} of this.segments) this.memory.wasm.takeEntries(start, end, this.headBytes, address)
-    return copyOf(arrays)
+    const {bytes, ends, groups, counts, weights} = arrays
+    return {
+      bytes: bytes.slice(),
+      ends: ends.slice(),
+      groups: groups.slice(),
+      counts: counts.slice(),
+      weights: weights?.slice(),
+    }
   }
 
   /** By word, as strings sort, and then by group. Nothing can be added afterwards. */
   sortedEntries(): WordCounts {
-    const {memory, headBytes, size} = this
-    this.rooms.slots.release()
-    const [own, spare] = [memory.room(), memory.room()]
-    const byteCount = ITEM_BYTES * size.wordCount
-    const items = own.fit(byteCount)
-    spare.fit(byteCount)
-    for (const address of [items, spare.address])
-      this.segments.reduce((item, {start, end}) => memory.wasm.listRecords(start, end, headBytes, item), address)
-    memory.wasm.sortItems(items, spare.address, size.wordCount, headBytes)
-    spare.release()
-    const {address, arrays} = this.layEntries(size)
-    memory.wasm.takeListed(items, items + byteCount, headBytes, address)
-    return copyOf(arrays)
+    const {memory, headBytes} = this
+    const {wordCount, byteCount} = this.size
+    const items = memory.room().fit(ITEM_BYTES * wordCount)
+    this.segments.reduce((item, {start, end}) => memory.wasm.listRecords(start, end, headBytes, item), items)
+    // There are two slots for each record, which is the room of half an item.
+    memory.wasm.sortItems(items, wordCount, this.rooms.slots.address)
+    const all = {
+      bytes: new Uint8Array(byteCount),
+      ends: new Uint32Array(wordCount),
+      groups: new Uint32Array(wordCount),
+      counts: new Float64Array(wordCount),
+      weights: this.isWeighted ? createTotals(wordCount) : undefined,
+    }
+    // In slices, since a WebAssembly memory never shrinks. Pages that no word reaches take no room.
+    for (let first = 0; first < wordCount; first += SLICE_LENGTH) {
+      const length = Math.min(SLICE_LENGTH, wordCount - first)
+      const {address, arrays} = this.layEntries({wordCount: length, byteCount})
+      memory.wasm.takeListed(items + ITEM_BYTES * first, length, headBytes, address)
+      const firstByte = startOf(all, first)
+      all.bytes.set(arrays.bytes.subarray(0, arrays.ends[length - 1]), firstByte)
+      for (let at = 0; at < length; at++) all.ends[first + at] = firstByte + arrays.ends[at]
+      all.groups.set(arrays.groups, first)
+      all.counts.set(arrays.counts, first)
+      if (arrays.weights) all.weights?.set(arrays.weights, first * TOTAL_WORDS)
+    }
+    return all
   }
 
   /** Room for so many entries, and the address of its `Entries` as in assembly/words/entries.ts. */
