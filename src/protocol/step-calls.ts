@@ -11,6 +11,6 @@ export interface StepCalls {
     spooling: Spooling
     options: {stepMemoryBytes?: number; threads?: number}
   }): Promise<void>
-  /** The next of the merged groups, with `bytes` deflated. Undefined after the last. */
-  takeGroups(request: {id: number}): Promise<Packed | undefined>
+  /** The next of the merged groups, and undefined after the last. `deflates` is for their `bytes`. */
+  takeGroups(request: {id: number; deflates: boolean}): Promise<Packed | undefined>
 }

@@ -33,7 +33,7 @@ export class StepFiles {
         this.groups.set(id, groups)
         keep(id, {close: () => groups.close().then(() => this.groups.delete(id))})
       },
-      takeGroups: ({id}) => (this.groups.get(id) as WorkerGroups).take(),
+      takeGroups: ({id, deflates}) => (this.groups.get(id) as WorkerGroups).take(deflates),
     }
   }
 

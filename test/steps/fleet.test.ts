@@ -122,7 +122,7 @@ describe('steps on a fleet', () => {
 
   it.each([
     ['merged', 'readNext', 25],
-    ['merged', 'takeGroups', 1],
+    ['merged', 'takeGroups', 3],
     ['ordered', 'readNext', 9],
     ['rows', 'pass', 2],
   ])('give them after a worker is killed: %s, at %s', async (chain, fatalCall, position) => {

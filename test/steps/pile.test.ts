@@ -32,6 +32,7 @@ describe('a pile', () => {
     "repeat('\\xFF', n % 20)::BLOB",
     "(CASE WHEN n % 2 = 0 THEN 'a' ELSE 'b' END)::ENUM('a', 'b')",
     'range(n % 9)',
+    'range(n // 5000)',
     '[n, NULL, n / 2]::DOUBLE[3]',
     "{a: n, b: [repeat('text ', n % 5), NULL], c: MAP {n: [n]}}",
     'union_value(a := n)::UNION(a BIGINT, b VARCHAR)',

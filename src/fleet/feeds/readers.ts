@@ -19,13 +19,8 @@ import {openWithDuckDb, readingCrew} from './remote-read.ts'
 
 type RemoteFeed = Feed & Required<Pick<Feed, 'readers' | 'heads'>>
 
-async function takeGroups(member: Member, id: number, pile: Pile): Promise<void> {
-  for (let rows = await member.call('takeGroups', {id}); rows; rows = await member.call('takeGroups', {id})) {
-    // A small Buffer shares its memory with others.
-    const bytes = new Uint8Array(await promisify(inflateRaw)(rows.bytes))
-    await pile.add({rows: {...rows, bytes}, isMerged: true})
-  }
-}
+/** So that packing, the network and the pile work side by side. */
+const TAKES_AT_ONCE = 3
 
 export class Readers {
   private readonly feed: RemoteFeed
@@ -96,7 +91,10 @@ export class Readers {
         if (!ownership.isWhole) continue
         records.sort((left, right) => left.id - right.id)
         feed.settle?.(records)
-        await abortable(Promise.all(mergers.map((member) => takeGroups(member, id, pile))), run.signal)
+        const takes = mergers.flatMap((member) =>
+          Array.from({length: TAKES_AT_ONCE}, () => this.takeGroups(member, id, pile)),
+        )
+        await abortable(Promise.all(takes), run.signal)
         for (const {trace} of records) tally.add(trace.stepCounts)
         return
       } catch (error) {
@@ -105,6 +103,16 @@ export class Readers {
       } finally {
         for (const member of mergers) void member.release(id)
       }
+    }
+  }
+
+  private async takeGroups(member: Member, id: number, pile: Pile): Promise<void> {
+    const {hosts, slurm} = this.roster.options
+    const request = {id, deflates: (hosts ?? slurm) !== undefined}
+    for (let rows = await member.call('takeGroups', request); rows; rows = await member.call('takeGroups', request)) {
+      // A small Buffer shares its memory with others.
+      const bytes = request.deflates ? new Uint8Array(await promisify(inflateRaw)(rows.bytes)) : rows.bytes
+      await pile.add({rows: {...rows, bytes}, isMerged: true})
     }
   }
 

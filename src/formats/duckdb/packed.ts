@@ -110,7 +110,8 @@ function partsOf(duckdb: DuckDb, vector: Vector, layout: Layout, count: number):
       const itemCount = duckdb.list_vector_get_size(vector)
       const items = partsOf(duckdb, duckdb.list_vector_get_child(vector), layout.child, itemCount)
       const size = new Uint8Array(Uint32Array.of(itemCount).buffer)
-      return [validity, duckdb.vector_get_data(vector, 16 * count), size, ...items]
+      // An exact sum's rests are nearly always such a column of nothing.
+      return [validity, itemCount > 0 ? duckdb.vector_get_data(vector, 16 * count) : NOTHING, size, ...items]
     }
     case 'array':
       return [validity, ...partsOf(duckdb, duckdb.array_vector_get_child(vector), layout.child, count * layout.length)]
@@ -149,14 +150,15 @@ function fill(duckdb: DuckDb, vector: Vector, layout: Layout, count: number, nex
     new Uint32Array(buffer, byteOffset, length / 4)
   const validity = next()
   if (layout.kind === 'text') putWords(duckdb, vector, {words: nextWords(), longBytes: next()})
-  else if (layout.kind === 'plain' || layout.kind === 'list') copy(duckdb.copy_data_to_vector, next())
+  else if (layout.kind === 'plain') copy(duckdb.copy_data_to_vector, next())
   else if (layout.kind === 'array')
     fill(duckdb, duckdb.array_vector_get_child(vector), layout.child, count * layout.length, next)
-  else
+  else if (layout.kind === 'struct')
     for (const [at, child] of layout.children.entries())
       fill(duckdb, duckdb.struct_vector_get_child(vector, at), child, count, next)
-  if (layout.kind === 'list') {
-    const [itemCount] = nextWords()
+  else {
+    const [entries, [itemCount]] = [next(), nextWords()]
+    copy(duckdb.copy_data_to_vector, itemCount > 0 ? entries : new Uint8Array(16 * count))
     duckdb.list_vector_reserve(vector, itemCount)
     duckdb.list_vector_set_size(vector, itemCount)
     fill(duckdb, duckdb.list_vector_get_child(vector), layout.child, itemCount, next)

@@ -34,15 +34,15 @@ export class WorkerGroups {
     return this.pile.add(spooled).catch(throwShortage)
   }
 
-  /** The next groups, with their bytes deflated. Undefined after the last. */
-  async take(): Promise<Packed | undefined> {
+  /** The next groups, and undefined after the last. Calls may overlap. */
+  async take(deflates: boolean): Promise<Packed | undefined> {
     const first = this.takenCount
     const end = (this.takenCount += Math.ceil(MOST_CELL_COUNT / this.groups.columns.length))
     const table = await (this.merging ??= this.merge().catch(throwShortage))
     if (!table) return undefined
     const rows = await (await this.opening).packed(`FROM ${table} WHERE rowid >= ${first} AND rowid < ${end}`)
     if (rows.rowCounts.length === 0) return undefined
-    return {...rows, bytes: await promisify(deflateRaw)(rows.bytes, {level: 1})}
+    return deflates ? {...rows, bytes: await promisify(deflateRaw)(rows.bytes, {level: 1})} : rows
   }
 
   async close(): Promise<void> {
