@@ -43,6 +43,8 @@ export interface SqlInput extends SqlColumn {
   isNumber: boolean
   /** Its first rows are whole numbers. */
   isWhole?: boolean
+  /** This block's queries do without it, and see only nulls. */
+  isAbsent?: boolean
   /** A value past 2^53 would be taken for its neighbour. */
   needsEveryDigit: boolean
 }
@@ -74,9 +76,14 @@ export interface Groups {
   shortcuts: Shortcut[]
 }
 
+export interface SpooledColumn extends SqlColumn {
+  /** Where it only copies the column of this id. With `addsZero`, −0 becomes 0. */
+  copies?: {id: string; addsZero: boolean}
+}
+
 /** How a stage's rows leave it for a step that needs all of them. */
 export interface Spooling {
-  columns: SqlColumn[]
+  columns: SpooledColumn[]
   /** Keeps the first rows only. */
   tail: string
   groups?: Groups

@@ -1,6 +1,7 @@
 // A query's rows as the bytes of DuckDB's own vectors. So they pass from one database to another, with any type.
 import type {Appender, DataChunk, LogicalType, Vector} from '@duckdb/node-bindings'
 import {putWords, wordsOf} from './append.ts'
+import {type Beside, besideParts, type ColumnParts} from './beside.ts'
 import type {DuckDb} from './library.ts'
 import {textsOf} from './vectors.ts'
 
@@ -125,21 +126,38 @@ function partsOf(duckdb: DuckDb, vector: Vector, layout: Layout, count: number):
   }
 }
 
-export function pack(duckdb: DuckDb, given: readonly DataChunk[]): Packed {
+/** `beside` is by packed column. Where it has any, the query gives its rows' positions and then only the other columns. */
+export function pack(
+  duckdb: DuckDb,
+  given: readonly DataChunk[],
+  beside: readonly (Beside | undefined)[] = [],
+): Packed {
   const chunks = given.filter((chunk) => duckdb.data_chunk_get_size(chunk) > 0)
   const rowCounts = chunks.map((chunk) => duckdb.data_chunk_get_size(chunk))
-  const length = chunks.length && duckdb.data_chunk_get_column_count(chunks[0])
-  const columns = Array.from({length}, (_, column) => {
-    const vectors = chunks.map((chunk) => duckdb.data_chunk_get_vector(chunk, column))
+  let takenCount = 0
+  const takeVectors = (column = takenCount++): Vector[] =>
+    chunks.map((chunk) => duckdb.data_chunk_get_vector(chunk, column))
+  const positions = (beside.some(Boolean) ? takeVectors() : []).map((vector, at) => {
+    const {buffer, byteOffset} = duckdb.vector_get_data(vector, 4 * rowCounts[at])
+    return new Int32Array(buffer, byteOffset, rowCounts[at])
+  })
+  const length = chunks.length && (beside.length || duckdb.data_chunk_get_column_count(chunks[0]))
+  const columns = Array.from({length}, (_, column): ColumnParts => {
+    const own = beside.at(column)
+    if (own) return besideParts(own, positions)
+    const vectors = takeVectors()
     const narrow = narrowed(duckdb, vectors, rowCounts)
     const layout = layoutOf(duckdb, duckdb.vector_get_column_type(vectors[0]))
-    return {narrow, parts: narrow ?? vectors.map((vector, at) => partsOf(duckdb, vector, layout, rowCounts[at]))}
+    return {
+      isNarrow: !!narrow,
+      parts: narrow ?? vectors.map((vector, at) => partsOf(duckdb, vector, layout, rowCounts[at])),
+    }
   })
   const parts = chunks.flatMap((_, at) => columns.flatMap(({parts}) => parts[at]))
   const bytes = new Uint8Array(parts.reduce((sum, part) => sum + padded(part.length), 0))
   for (let index = 0, at = 0; index < parts.length; at += padded(parts[index++].length)) bytes.set(parts[index], at)
   const partSizes = Uint32Array.from(parts, (part) => part.length)
-  return {rowCounts, isNarrow: columns.map(({narrow}) => narrow !== undefined), bytes, partSizes}
+  return {rowCounts, isNarrow: columns.map(({isNarrow}) => isNarrow), bytes, partSizes}
 }
 
 function fill(duckdb: DuckDb, vector: Vector, layout: Layout, count: number, next: () => Uint8Array): void {

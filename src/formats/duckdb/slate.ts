@@ -2,6 +2,7 @@
 import type {Connection, PreparedStatement} from '@duckdb/node-bindings'
 import type {Numbers, Texts} from '../typed-columns.ts'
 import {appendColumns} from './append.ts'
+import type {Beside} from './beside.ts'
 import type {DuckDb} from './library.ts'
 import {type Packed, pack} from './packed.ts'
 import {type Batch, batchOf, type VectorType, withResult} from './vectors.ts'
@@ -43,8 +44,9 @@ export class Slate {
     )
   }
 
-  async packed(sql: string): Promise<Packed> {
-    return withResult(this.duckdb, await this.prepared(sql), (chunks) => pack(this.duckdb, chunks))
+  /** See `pack`. */
+  async packed(sql: string, beside?: readonly (Beside | undefined)[]): Promise<Packed> {
+    return withResult(this.duckdb, await this.prepared(sql), (chunks) => pack(this.duckdb, chunks, beside))
   }
 
   close(): void {

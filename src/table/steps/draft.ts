@@ -20,6 +20,9 @@ export interface Scope {
   integers: Set<StepColumn>
 }
 
+/** DuckDB ignores the case of ASCII letters only. */
+export const scopeName = (name: string): string => name.replace(/[A-Z]/g, (letter) => letter.toLowerCase())
+
 let idCount = 0
 export const newId = (): string => `"#${++idCount}"`
 
@@ -106,7 +109,7 @@ export class Draft {
         const own = this.find(name)
         if (!own && (parameters.includes(name) || CLOCK.test(name.toLowerCase()))) continue
         if (!own) throw this.unknown(step, name)
-        const key = name.replace(/[A-Z]/g, (letter) => letter.toLowerCase())
+        const key = scopeName(name)
         if ((scope.columns.get(key) ?? own) !== own)
           throw stepError(
             step,

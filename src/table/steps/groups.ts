@@ -1,10 +1,10 @@
 // --group-by and --aggregate. Each aggregate call is taken out of its expression, and merged from parts where it can be.
-import type {SqlColumn} from '../../core/stages.ts'
+import type {SpooledColumn, SqlColumn} from '../../core/stages.ts'
 import type {GroupStep} from '../../core/steps.ts'
 import type {Database} from '../../formats/duckdb/open.ts'
 import {isFloat, sqlName} from '../../formats/duckdb/sql.ts'
 import {listItems} from '../columns.ts'
-import {newId, type Scope} from './draft.ts'
+import {newId, type Scope, scopeName} from './draft.ts'
 import {mergingOf, type Part} from './exact-sums.ts'
 import {type Gathering, ORDER_COLUMN, partsSql, restoring} from './gathering.ts'
 import {DROPPED_BY, IS_ALIVE} from './layers.ts'
@@ -38,7 +38,7 @@ const withOneZero = (sql: string, type: string): string => (isFloat(type) ? `(${
 /** The columns and the aggregates that a step's calls need. */
 class Calls {
   /** For each row. */
-  readonly rowColumns: (SqlColumn & {sql: string})[] = []
+  readonly rowColumns: (SpooledColumn & {sql: string})[] = []
   /** A distinct count merges by making its values further keys. */
   readonly distinctIds: string[] = []
   readonly parts = new Map<string, Part & {id: string}>()
@@ -57,9 +57,9 @@ class Calls {
     this.scope = scope
   }
 
-  rowColumn(sql: string, type: string): SqlColumn {
+  rowColumn(sql: string, type: string, copies?: SpooledColumn['copies']): SqlColumn {
     let column = this.rowColumns.find((own) => own.sql === sql)
-    if (!column) this.rowColumns.push((column = {id: newId(), type, sql}))
+    if (!column) this.rowColumns.push((column = {id: newId(), type, sql, copies}))
     return column
   }
 
@@ -80,8 +80,12 @@ class Calls {
     const [type] = await draft.bind(text, this.scope, [value])
     if (!mergingOf(name, value, type)) return undefined
     const condition = filter ? `${IS_ALIVE} AND ${await syntax.sql(filter)}` : IS_ALIVE
-    const sql = `CASE WHEN ${condition} THEN ${/^m(in|ax)$/.test(name) ? withOneZero(value, type) : value} END`
-    const x = argument || filter ? this.rowColumn(sql, type).id : '*'
+    const addsZero = /^m(in|ax)$/.test(name)
+    const sql = `CASE WHEN ${condition} THEN ${addsZero ? withOneZero(value, type) : value} END`
+    const [only, ...members] = argument?.expression.column_names ?? []
+    const source = only && members.length === 0 && !filter && this.scope.columns.get(scopeName(only))
+    const copies = source && type === 'DOUBLE' ? {id: draft.sqlOf(source).id, addsZero} : undefined
+    const x = argument || filter ? this.rowColumn(sql, type, copies).id : '*'
     if (distinct) {
       if (!this.distinctIds.includes(x)) this.distinctIds.push(x)
       this.holdingCount++
@@ -134,9 +138,7 @@ async function withoutCalls<Tree>(tree: Tree, isCall: (node: Node) => boolean, c
 
 /** Outside its calls, an aggregate's expression can see only the keys. Gives the scope's names of those that it uses. */
 function keysNamed(text: string, tree: Node, scope: Scope, keys: readonly StepColumn[]): string[] {
-  const names = nodesOf(tree).flatMap(
-    ({column_names: names}) => names?.[0].replace(/[A-Z]/g, (letter) => letter.toLowerCase()) ?? [],
-  )
+  const names = nodesOf(tree).flatMap(({column_names: names}) => (names ? scopeName(names[0]) : []))
   const used = names.filter((name) => scope.columns.has(name))
   const stray = used.map((name) => scope.columns.get(name) as StepColumn).find((own) => !keys.includes(own))
   if (!stray) return used
@@ -189,7 +191,7 @@ export async function planGroups(planning: Planning, step: GroupStep, database: 
   const calls = new Calls(planning, scope)
   const keyColumns = keys.map((own) => {
     const {id, type} = draft.sqlOf(own)
-    return calls.rowColumn(withOneZero(id, type), type)
+    return calls.rowColumn(withOneZero(id, type), type, {id, addsZero: true})
   })
   const [results, keyNames] = [[] as string[], new Set<string>()]
   for (const own of aggregates) {

@@ -18,9 +18,11 @@ type Query = Pick<SqlStage, 'inputs' | 'draws' | 'layers'>
 export const slateColumns = ({inputs, draws}: Query, hasIntegers = false): string =>
   [
     `${ROW} INTEGER`,
-    ...inputs.map(
-      ({id, isNumber, isWhole}) => `${id} ${!isNumber ? 'VARCHAR' : hasIntegers && isWhole ? 'INTEGER' : 'DOUBLE'}`,
-    ),
+    ...inputs
+      .filter(({isAbsent}) => !isAbsent)
+      .map(
+        ({id, isNumber, isWhole}) => `${id} ${!isNumber ? 'VARCHAR' : hasIntegers && isWhole ? 'INTEGER' : 'DOUBLE'}`,
+      ),
     ...draws.map(({id}) => `${id} DOUBLE`),
   ].join()
 
@@ -33,7 +35,8 @@ export function positionColumn(rowCount: number): Numbers {
 
 /** With `isLenient`, a cell that does not fit its type is a null. */
 export function layersSql({inputs, draws, layers}: Query, isLenient = false): string {
-  const columns = inputs.map(({id, type, isNumber}) => {
+  const columns = inputs.map(({id, type, isNumber, isAbsent}) => {
+    if (isAbsent) return `NULL::${type} AS ${id}`
     // As to a job, é is one value however Unicode spells it.
     const value = isNumber ? `${id}::${type}` : type === 'VARCHAR' ? `nfc_normalize(${id})` : fromText(id, type)
     return `${isLenient ? `try(${value})` : value} AS ${id}`

@@ -38,18 +38,11 @@ export const copySql = (select: string, folder: string, name: string): string =>
 
 export const newFileName = (): string => `${randomUUID()}.parquet`
 
-export interface LentSlate {
-  slate: Slate
-  /** The blocks that it has given to a grouping, and whether merging their groups first was found to pay. */
-  spoolCount: number
-  merges: boolean
-}
-
 interface Sandbox {
   database: Promise<Database>
   tables: Map<string, Promise<void>>
   /** Those that are free, by their columns. */
-  slates: Map<string, LentSlate[]>
+  slates: Map<string, Slate[]>
   loans: Set<Promise<unknown>>
 }
 
@@ -74,7 +67,7 @@ export function withSlate<Result>(
   folder: string,
   tableNames: readonly string[],
   columns: string,
-  use: (lent: LentSlate) => Promise<Result>,
+  use: (slate: Slate) => Promise<Result>,
 ): Promise<Result> {
   const {database: opening, tables, slates, loans} = sandboxIn(folder)
   const free = slates.get(columns) ?? []
@@ -86,8 +79,8 @@ export function withSlate<Result>(
         tables.set(name, database.run(`CREATE TABLE ${sqlName(name)} AS FROM ${filesSql(folder, [name])}`))
       await tables.get(name)
     }
-    const lent = free.pop() ?? {slate: await database.slate(columns), spoolCount: 0, merges: false}
-    return use(lent).finally(() => free.push(lent))
+    const slate = free.pop() ?? (await database.slate(columns))
+    return use(slate).finally(() => free.push(slate))
   }
   const loan = lend().finally(() => loans.delete(loan))
   loans.add(loan)
@@ -99,7 +92,7 @@ export async function closeThreadSandbox(folder: string): Promise<void> {
   if (!sandbox) return
   await Promise.allSettled(sandbox.loans)
   sandboxes.delete(folder)
-  for (const {slate} of [...sandbox.slates.values()].flat()) slate.close()
+  for (const slate of [...sandbox.slates.values()].flat()) slate.close()
   await sandbox.database.then(
     (database) => database.close(),
     () => {},

@@ -8,6 +8,7 @@ import {complaintOf} from '../../formats/cell-faults.ts'
 import type {TypedJob} from '../../formats/columnar.ts'
 import {areIntegers} from '../../formats/duckdb/append.ts'
 import {asNumber, asText, carriedCell, type Expression} from '../../formats/duckdb/selection.ts'
+import type {Packed} from '../../formats/duckdb/packed.ts'
 import type {Slate} from '../../formats/duckdb/slate.ts'
 import type {Batch} from '../../formats/duckdb/vectors.ts'
 import {type Complaint, shown} from '../../formats/faults.ts'
@@ -28,8 +29,9 @@ import {
   unmatchedIn,
 } from './layers.ts'
 import {isIdle, type Need} from './needs.ts'
-import {type LentSlate, withSlate} from './sandbox.ts'
+import {withSlate} from './sandbox.ts'
 import {spelled} from './spelled.ts'
+import {copiedInputs, judgeTrial, leanStage, nextWay, type Way} from './spool-plan.ts'
 
 export interface StageContext {
   job: TypedJob
@@ -39,11 +41,6 @@ export interface StageContext {
 }
 
 type Counts = Omit<StepCount, 'ms'>[]
-
-/** A block's groups are merged at once only if that shrinks it this many times. Otherwise the work would be done twice. */
-const LEAST_ROWS_PER_GROUP = 4
-/** Counting a block's groups takes as long as its steps, so the answer stands for the blocks after it. */
-const BLOCKS_PER_TRIAL = 16
 
 /** Keeps a sample apart from the draws that an algorithm makes with the same seed. */
 const SAMPLE_DRAWS = 0x5a3b1e
@@ -109,27 +106,29 @@ export function selectColumns(slate: Slate, expressions: Expression[], from: str
 
 /** A block's rows as a table, for as long as its stage runs. */
 class BlockTable {
-  private readonly lent: LentSlate
+  private readonly slate: Slate
   private readonly stage: SqlStage
   private readonly frame: Frame
   private readonly query: string
   private readonly columns: (Numbers | Texts)[]
 
-  constructor(lent: LentSlate, stage: SqlStage, frame: Frame, firstRow: number) {
+  constructor(slate: Slate, stage: SqlStage, frame: Frame, firstRow: number) {
     const {numbers, texts} = frame.columns
-    this.lent = lent
+    this.slate = slate
     this.stage = stage
     this.frame = frame
     this.query = layersSql(stage)
     this.columns = [
       positionColumn(frame.rowCount),
-      ...stage.inputs.map(({column, isNumber}) => (isNumber ? numbers : texts).get(column) as Numbers | Texts),
+      ...stage.inputs
+        .filter(({isAbsent}) => !isAbsent)
+        .map(({column, isNumber}) => (isNumber ? numbers : texts).get(column) as Numbers | Texts),
       ...stage.draws.map((draw) => drawsOf(draw, frame, firstRow)),
     ]
   }
 
   fill(rowCount = this.frame.rowCount): Promise<void> {
-    return this.lent.slate.fill(this.columns, rowCount)
+    return this.slate.fill(this.columns, rowCount)
   }
 
   async count(groupKeys: string[] = []): Promise<{counts: Counts; groupCount: number}> {
@@ -143,7 +142,7 @@ class BlockTable {
     ]
     const expressions = sums.map((sum): Expression => ({sql: `${sum}::DOUBLE`, type: 'DOUBLE'}))
     const isAsked = sums.some((sum) => sum !== '0')
-    const found = isAsked ? await selectColumns(this.lent.slate, expressions, `(${this.query})`) : []
+    const found = isAsked ? await selectColumns(this.slate, expressions, `(${this.query})`) : []
     const values = sums.map((_, at) => (found[at] as Numbers | undefined)?.values[0] ?? 0)
     return {counts: this.countsOf(values), groupCount: values[layers.length]}
   }
@@ -170,7 +169,7 @@ class BlockTable {
     }
     const order = layers.some(({does}) => does === 'join') ? `ORDER BY ${ROW}` : ''
     const [rowNumbers, ...columns] = await selectColumns(
-      this.lent.slate,
+      this.slate,
       [{sql: `${ROW}::DOUBLE`, type: 'DOUBLE'}, ...wanted.map(({expression}) => expression)],
       `(${this.query}) WHERE ${IS_ALIVE} ${order}`,
     )
@@ -181,23 +180,34 @@ class BlockTable {
     return counts
   }
 
-  async spool({columns, tail, groups}: Spooling): Promise<{counts: Counts; spooled?: Spooled}> {
-    const {lent} = this
-    const isTrial = groups !== undefined && lent.spoolCount++ % BLOCKS_PER_TRIAL === 0
-    const counted = isTrial || tail || lent.merges ? await this.count(isTrial ? groups.keys : []) : undefined
-    const aliveCount = counted?.counts.at(-1)?.rowsOut
+  async spool(spooling: Spooling, way: Way): Promise<{counts: Counts; spooled?: Spooled}> {
+    const {tail, groups} = spooling
+    const counted = way !== 'rows' || tail ? await this.count(way === 'trial' ? groups?.keys : []) : undefined
+    const aliveCount = counted?.counts.at(-1)?.rowsOut ?? 0
     if (counted && aliveCount === 0) return {counts: counted.counts}
-    if (isTrial && counted) lent.merges = (aliveCount ?? 0) >= LEAST_ROWS_PER_GROUP * counted.groupCount
-    const isMerged = groups !== undefined && lent.merges
+    const isMerged = way === 'trial' ? judgeTrial(aliveCount, counted?.groupCount ?? 0) : way === 'merged'
     const alive = `(${this.query}) WHERE ${IS_ALIVE}`
-    const hasJoin = this.stage.layers.some(({does}) => does === 'join')
-    const rows = await lent.slate.packed(
-      isMerged
-        ? `SELECT ${restoring(groups.columns)} FROM (SELECT ${groups.select} FROM ${alive} GROUP BY ALL)`
-        : `SELECT ${restoring(columns)} FROM ${alive} ${tail || (hasJoin && !groups ? `ORDER BY ${ROW}` : '')}`,
-    )
+    const rows = await (isMerged && groups
+      ? this.slate.packed(
+          `SELECT ${restoring(groups.columns)} FROM (SELECT ${groups.select} FROM ${alive} GROUP BY ALL)`,
+        )
+      : this.packedRows(spooling, alive))
     const counts = counted?.counts ?? (await this.countsAfter(rows.rowCounts.reduce((sum, count) => sum + count, 0)))
     return {counts, spooled: rows.rowCounts.length > 0 ? {rows, isMerged} : undefined}
+  }
+
+  private packedRows(spooling: Spooling, from: string): Promise<Packed> {
+    const {columns, tail, groups} = spooling
+    const beside = copiedInputs(this.stage, spooling).map(
+      (input, at) =>
+        input && {
+          cells: this.frame.columns.numbers.get(input.column) as Numbers,
+          addsZero: !!columns[at].copies?.addsZero,
+        },
+    )
+    const select = [beside.some(Boolean) && ROW, restoring(columns.filter((_, at) => !beside[at]))].filter(Boolean)
+    const order = this.stage.layers.some(({does}) => does === 'join') && !groups ? `ORDER BY ${ROW}` : ''
+    return this.slate.packed(`SELECT ${select.join()} FROM ${from} ${tail || order}`, beside)
   }
 
   /** A lone filter's count follows from the rows that are left. */
@@ -214,7 +224,7 @@ class BlockTable {
     const failureOf = async (layerCount: number, rowCount: number): Promise<string | undefined> => {
       const sql = `SELECT max(hash(COLUMNS(*))) FROM (${layersSql({...stage, layers: stage.layers.slice(0, layerCount)})})`
       await this.fill(rowCount)
-      return this.lent.slate.withBatches(sql, [], () => undefined).catch(messageOf)
+      return this.slate.withBatches(sql, [], () => undefined).catch(messageOf)
     }
     const leastFailing = async (most: number, fails: (count: number) => Promise<unknown>): Promise<number> => {
       let [low, high] = [0, most]
@@ -272,11 +282,14 @@ export async function runSqlStage(
     frame.advance(stage.origins, need, noColumns())
     return {counts: stage.layers.map(() => ({rowsIn: frame.rowCount, rowsOut: frame.rowCount}))}
   }
-  return withSlate(folder, stage.tables, slateColumns(stage, hasIntegers), async (lent) => {
-    const table = new BlockTable(lent, stage, frame, firstRow)
+  const {spooling} = stage
+  const way = spooling && nextWay(spooling)
+  const given = spooling && way === 'rows' ? leanStage(stage, spooling) : stage
+  return withSlate(folder, stage.tables, slateColumns(given, hasIntegers), async (slate) => {
+    const table = new BlockTable(slate, given, frame, firstRow)
     await table.fill()
     try {
-      return stage.spooling ? await table.spool(stage.spooling) : {counts: await table.select(need, job)}
+      return spooling && way ? await table.spool(spooling, way) : {counts: await table.select(need, job)}
     } catch (error) {
       throw await table.blame(error)
     }
