@@ -1,7 +1,7 @@
 import {afterEach, describe, expect, it, vi} from 'vitest'
 import {Gpu} from '../../src/backends/webgpu/gpu.ts'
 import {FleetTable} from '../../src/fleet/table.ts'
-import {dedupe, findNeighbors, kmeans} from '../../src/index.ts'
+import {dedupe, findNeighbors, kmeans, trainBoost} from '../../src/index.ts'
 import {seeded} from '../support/backends.ts'
 import {needsBackend} from '../support/needs.ts'
 
@@ -12,6 +12,7 @@ const backend = 'webgpu'
 const JOBS = {
   'a weighted k-means': ['sum-moves', () => kmeans(tableOf(6), {backend, k: 3, weights: 6, standardize: true})],
   'a k-means that seeds in rounds': ['choose-steps', () => kmeans(tableOf(66), {backend, k: 256, maxIter: 2})],
+  'boosted trees': ['boost/to-floats', () => trainBoost(tableOf(9), {backend, label: 9, regress: true, trees: 2})],
   neighbors: ['neighbors-strips', () => findNeighbors(tableOf(20), {backend, k: 2, metric: 'dot'})],
   dedupe: ['neighbors-strips', () => dedupe(tableOf(200), {backend, within: 0.001, metric: 'cosine'})],
 } as const

@@ -1,7 +1,7 @@
 // The work that boosting asks of a backend.
 import type {Chunk} from '../../core/backend.ts'
 import type {Broadcast} from '../../core/broadcast.ts'
-import type {Pass, RowMap} from '../../core/pass.ts'
+import type {Pass, RowMap, WarmUp} from '../../core/pass.ts'
 import type {Narrowing} from '../../core/table.ts'
 import type {Folds} from '../../primitives/classifiers/folds.ts'
 import type {ClassPredictions, Decision, Judge, JudgedRows} from '../../primitives/classifiers/judge.ts'
@@ -52,6 +52,8 @@ export interface Forest {
 export interface FitSoFar extends Forest {
   labels: Broadcast<Labels>
 }
+
+export const FIT_WARM_UP: WarmUp = {name: 'boost.warmUp'}
 
 /** For each class of the training rows: rows, weight, and with a numeric label Σ weight × label. */
 export const TALLY: Pass<Broadcast<Labels>, Totals> = {name: 'boost.tally', combine: addTotals}

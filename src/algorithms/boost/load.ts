@@ -4,6 +4,8 @@ import type {Run} from '../../core/run.ts'
 import type {Field, LoadPlan, Schema} from '../../core/table.ts'
 import {loadLabelled} from '../../primitives/classifiers/label.ts'
 import {type LabelledLayout, type LayoutOptions, planLabelled} from '../../primitives/classifiers/layout.ts'
+import {QUANTILES_WARM_UP} from '../../primitives/quantiles/histogram.ts'
+import {FIT_WARM_UP} from './kernels.ts'
 import {MOST_CLASSES, VALUE_BINS} from './model.ts'
 import {scoreLinesOf} from './packing.ts'
 import type {Settings} from './settings.ts'
@@ -37,6 +39,7 @@ export function costOf(
     // The CPU's kernels keep 20 bytes beside the bins and scores, and the shaders 2.
     stateBytesPerRow: 4 * Math.ceil(binBytes / 4) + 4 * scoreLinesOf(scoreCount) + keyBytes + 20,
     leastRowsPerThread: LEAST_ROWS_PER_THREAD,
+    warmUps: [QUANTILES_WARM_UP, FIT_WARM_UP],
   }
 }
 

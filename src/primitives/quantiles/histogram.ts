@@ -1,5 +1,5 @@
 // The one pass that quantiles need, and its layout as the flat words that the WGSL and WebAssembly kernels share.
-import type {Pass} from '../../core/pass.ts'
+import type {Pass, WarmUp} from '../../core/pass.ts'
 
 /** Keys `low` to `high`, both included, in buckets of 2^shift keys from `firstBucket` on. */
 export interface KeyRange {
@@ -33,6 +33,8 @@ export const COUNT_KEYS: Pass<HistogramParameters, HistogramPartial> = {
     return left
   },
 }
+
+export const QUANTILES_WARM_UP: WarmUp = {name: 'quantiles.warmUp'}
 
 /** A column is its slot, first range and range count. A range is its low key, high key, shift and first bucket. */
 export function packRanges(parameters: HistogramParameters): {columns: Uint32Array; ranges: Uint32Array} {

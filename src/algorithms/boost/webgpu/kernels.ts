@@ -1,12 +1,13 @@
 import type {GpuChunk} from '../../../backends/webgpu/chunk.ts'
 import type {Commands} from '../../../backends/webgpu/commands.ts'
 import type {BoundKernel} from '../../../backends/webgpu/gpu.ts'
-import {type Kernel, passKernel} from '../../../core/backend.ts'
+import {type Kernel, passKernel, warmUpKernel} from '../../../core/backend.ts'
 import type {Broadcast} from '../../../core/broadcast.ts'
 import {awaitedLater} from '../../../core/waiting.ts'
 import {TOTAL_BYTES, type Totals} from '../../../primitives/fixed-point.ts'
 import {
   FIT_CACHES,
+  FIT_WARM_UP,
   type FitSoFar,
   FORGET,
   forgetFit,
@@ -36,10 +37,14 @@ const labelTables = (chunk: GpuChunk, labels: Labels): GPUBuffer[] => [
   chunk.buffer('row keys', packKeys(chunk, labels)),
 ]
 
+function compileAll(chunk: GpuChunk): void {
+  for (const name of SHADER_NAMES) void boostPipeline(chunk, name)
+}
+
 async function tally(chunk: GpuChunk, {value: labels}: Broadcast<Labels>): Promise<Totals> {
   const pipeline = await boostPipeline(chunk, 'tally')
-  // The others compile while the bins' edges are found.
-  for (const name of SHADER_NAMES) void boostPipeline(chunk, name)
+  // Rows that were loaded before the fit was known have had no warm-up.
+  compileAll(chunk)
   const bytes = 3 * (labels.classes?.length ?? 1) * TOTAL_BYTES
   const buffer = chunk.buffer('totals', bytes)
   const buffers = [chunk.buffer('task', packTask(chunk, labels)), chunk.rows, ...labelTables(chunk, labels), buffer]
@@ -179,6 +184,7 @@ async function sumGradients(chunk: GpuChunk, request: HistogramRequest): Promise
 }
 
 export const kernels: Kernel<GpuChunk>[] = [
+  warmUpKernel(FIT_WARM_UP, compileAll),
   passKernel(TALLY, tally),
   passKernel(MEASURE, measure),
   passKernel(SUM_GRADIENTS, sumGradients),
