@@ -43,7 +43,8 @@ function constantOf(node: Node): number {
 }
 
 function undoOf(node: Node): Undo | undefined {
-  if (node.class === 'COLUMN_REF') return (value) => value
+  // A longer name is a field of a struct.
+  if (node.class === 'COLUMN_REF') return node.column_names?.length === 1 ? (value) => value : undefined
   const parts = argumentsOf(node)
   const at = parts.findIndex((part) => Number.isNaN(constantOf(part)))
   const constant = parts.length === 2 && at >= 0 ? constantOf(parts[1 - at]) : Number.NaN

@@ -254,6 +254,7 @@ describe('reports', () => {
     [['x = spend * spend'], undefined],
     [['x = abs(spend)'], undefined],
     [['x = ln(spend / visits)'], undefined],
+    [["spend = {'net': spend}", 'x = ln(1 + spend.net)'], undefined],
   ])('undo %j where they can', async (texts, undo) => {
     const {report} = await fit(
       texts.map((derive) => ({derive})),
