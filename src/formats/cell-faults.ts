@@ -1,7 +1,7 @@
 // Says what is wrong with a cell, and what would help.
 
-import type {Field} from '../core/table.ts'
 import {quoteWord} from '../core/shell-words.ts'
+import type {Field} from '../core/table.ts'
 import {countOf} from '../core/terminal-text.ts'
 import {isAmbiguous, looksNumeric, type NumberStyle, parseNumber} from './csv/numbers.ts'
 import {type Complaint, shown} from './faults.ts'
@@ -55,7 +55,7 @@ function causeOf({
     }
     if (/^\[[^[\]]*\d\s*,[^[\]]*\]$/.test(cell)) {
       const name = `"${column.replaceAll('"', '""')}"`
-      const cure = `For a column of vectors, make Parquet first: gpumine transform FILE --derive ${quoteWord(`${name} = ${name}::DOUBLE[]`)} --output OUT.parquet`
+      const cure = `For a column of vectors, add --derive ${quoteWord(`${name} = ${name}::DOUBLE[]`)}`
       return ['bad-cell', `${holds}, which is a list and not a number`, cure]
     }
     const cure = `Correct the cell, list it in --na if it means "missing", leave the column out with --exclude, or ${SKIP}.`
