@@ -1,10 +1,13 @@
 import {toIntegers} from '../nearest/moments'
 import {
+  addSquare,
   factors,
+  featureCount,
   loadScaled,
   pointBytes,
   points,
   TILE_ROWS,
+  tile,
   tileDistances,
   transposePoints,
   weightOf,
@@ -13,6 +16,7 @@ import {
 const distances = memory.data(128, 16)
 const weights = memory.data(32, 16)
 const tileCosts = memory.data(32, 16)
+const tileMarks = memory.data(32, 16)
 
 function addCosts(sums: usize, low: v128, high: v128, scale: f32): void {
   const lows = f32x4.mul(low, f32x4.splat(scale))
@@ -22,7 +26,34 @@ function addCosts(sums: usize, low: v128, high: v128, scale: f32): void {
   v128.store(sums, i64x2.add(v128.load(sums), total))
 }
 
-/** Adds into i64[1 + trialCount][2] the whole costs as they are, then with each trial as one more centroid. */
+/** Like `tileDistances` for two anchors, which is what five or six trials leave over. */
+function pairDistances(anchors: usize, target: usize): void {
+  const stride = pointBytes
+  let low0 = f32x4.splat(0)
+  let high0 = low0
+  let low1 = low0
+  let high1 = low0
+  const end = tile + featureCount * 32
+  for (let at = tile, anchor = anchors; at < end; at += 32, anchor += 4) {
+    const low = v128.load(at)
+    const high = v128.load(at, 16)
+    const first = v128.load32_splat(anchor)
+    const second = v128.load32_splat(anchor + stride)
+    low0 = addSquare(low0, low, first)
+    high0 = addSquare(high0, high, first)
+    low1 = addSquare(low1, low, second)
+    high1 = addSquare(high1, high, second)
+  }
+  v128.store(target, low0)
+  v128.store(target, high0, 16)
+  v128.store(target, low1, 32)
+  v128.store(target, high1, 48)
+}
+
+/**
+ * Adds into i64[1 + trialCount][2] the whole costs as they are, then with each trial as one more centroid. Unless `marks`
+ * is 0, it gets a byte for each row, with a bit for each trial that would lower its cost.
+ */
 export function potentials(
   start: usize,
   end: usize,
@@ -31,6 +62,7 @@ export function potentials(
   costs: usize,
   scale: f32,
   sums: usize,
+  marks: usize,
 ): void {
   for (let first = start; first < end; first += TILE_ROWS) {
     for (let index: usize = 0; index < TILE_ROWS; index++) {
@@ -44,15 +76,25 @@ export function potentials(
     const high = v128.load(tileCosts, 16)
     addCosts(sums, low, high, scale)
     if (trialCount > 0) transposePoints()
+    let lowMarks = i32x4.splat(0)
+    let highMarks = lowMarks
     for (let trial: usize = 0; trial < trialCount; trial++) {
-      if (trial % 4 == 0) tileDistances(trials + trial * pointBytes, distances)
+      if (trial % 4 == 0) {
+        if (trialCount - trial > 2) tileDistances(trials + trial * pointBytes, distances)
+        else pairDistances(trials + trial * pointBytes, distances)
+      }
       const own = distances + (trial % 4) * 32
-      addCosts(
-        sums + 16 + trial * 16,
-        f32x4.pmin(low, f32x4.mul(v128.load(own), v128.load(weights))),
-        f32x4.pmin(high, f32x4.mul(v128.load(own, 16), v128.load(weights, 16))),
-        scale,
-      )
+      const lowTried = f32x4.mul(v128.load(own), v128.load(weights))
+      const highTried = f32x4.mul(v128.load(own, 16), v128.load(weights, 16))
+      addCosts(sums + 16 + trial * 16, f32x4.pmin(low, lowTried), f32x4.pmin(high, highTried), scale)
+      const mark = i32x4.splat(1 << i32(trial))
+      lowMarks = v128.or(lowMarks, v128.and(f32x4.lt(lowTried, low), mark))
+      highMarks = v128.or(highMarks, v128.and(f32x4.lt(highTried, high), mark))
     }
+    if (marks == 0) continue
+    v128.store(tileMarks, lowMarks)
+    v128.store(tileMarks, highMarks, 16)
+    for (let index: usize = 0; index < TILE_ROWS && first + index < end; index++)
+      store<u8>(marks + first + index, load<u32>(tileMarks + index * 4))
   }
 }

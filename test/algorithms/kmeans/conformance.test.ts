@@ -139,9 +139,14 @@ describeBackends('k-means kernels', (withRows, backend) => {
     const total = (values: number[]) => values.reduce((sum, value) => sum + value, 0)
     await withRows(rows, CUTS, async ({pass}) => {
       let centroids: Float32Array = new Float32Array()
-      for (const added of [0, 1, 1, 3]) {
-        centroids = joinPoints(centroids, pointsOf(added, featureCount))
-        const trials = upTo(added === 0 ? 0 : 6).map(() => pointsOf(1, featureCount))
+      let trials: Float32Array[] = []
+      // A centroid that was a trial spares the rows that it was no nearer to.
+      for (const added of [0, 1, 1, {trial: 5}, {trial: 0}, 3, {trial: 3}]) {
+        centroids = joinPoints(
+          centroids,
+          typeof added === 'number' ? pointsOf(added, featureCount) : trials[added.trial],
+        )
+        trials = upTo(added === 0 ? 0 : 6).map(() => pointsOf(1, featureCount))
         const blocks = await pass(potentialsPass, {
           space,
           centroids: broadcast(centroids),

@@ -12,10 +12,13 @@ export function sumPotentials(
   {start, rowCount}: RowSpan,
   {trials, trialCount, costs, sums}: Record<'trials' | 'trialCount' | 'costs' | 'sums', number>,
   scale: number,
+  marks = 0,
 ): number[] {
   const sweeps = points.sweeps<'potentials'>('kmeans')
   const halves = points.chunk.view(BigInt64Array, sums, 2 * (1 + trialCount)).fill(0n)
-  inBatches(start, start + rowCount, (from, to) => sweeps.potentials(from, to, trials, trialCount, costs, scale, sums))
+  inBatches(start, start + rowCount, (from, to) =>
+    sweeps.potentials(from, to, trials, trialCount, costs, scale, sums, marks),
+  )
   return Array.from({length: 1 + trialCount}, (_, column) => Number(halves[2 * column] + halves[2 * column + 1]))
 }
 
@@ -41,7 +44,7 @@ export function chooseCandidates(chunk: CpuChunk, parameters: ChoiceParameters):
   const ends = new Float64Array(count)
   for (let at = 0; at < draws.length; at += trialCount) {
     rows.writePoints(pointAt(chosen[chosen.length - 1]), trials)
-    rows.sweeps().measure(0, count, trials, 0, room.costs, true, at > 0)
+    rows.sweeps().measure(0, count, trials, 0, room.costs, true, at > 0, 0, 0)
     let total = 0
     for (let index = 0; index < count; index++) ends[index] = total += costs[index]
     const drawn = Array.from(draws.subarray(at, at + trialCount), (draw) => firstAbove(ends, draw * total))

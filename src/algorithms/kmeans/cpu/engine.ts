@@ -47,7 +47,8 @@ export class CpuEngine implements KMeansEngine {
     const trialCount = trials.length / points.featureCount
     const sums = chunk.allocate(16 * (1 + trialCount))
     const room = {trials: points.writePoints(trials), trialCount, costs: this.search.byRow('costs'), sums}
-    return chunk.blocks.map((block) => sumPotentials(points, block, room, scale))
+    const marks = this.search.marksFor(trials)
+    return chunk.blocks.map((block) => sumPotentials(points, block, room, scale, marks))
   }
 
   spreads({means, distanceScale, squareScale}: SpreadParameters): Totals {
@@ -59,7 +60,9 @@ export class CpuEngine implements KMeansEngine {
       chunk.allocate(4 * chunk.rowCount),
     ]
     const sweeps = points.sweeps()
-    inBatches(0, chunk.rowCount, (from, to) => sweeps.measure(from, to, address, assignments, costs, false, false))
+    inBatches(0, chunk.rowCount, (from, to) =>
+      sweeps.measure(from, to, address, assignments, costs, false, false, 0, 0),
+    )
     const [clusters, squares] = [
       chunk.view(Uint32Array, assignments, chunk.rowCount),
       chunk.view(Float32Array, costs, chunk.rowCount),

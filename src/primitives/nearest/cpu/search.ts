@@ -11,10 +11,13 @@ const MIN_ROWS_PER_GAP = 16
 const MIN_WIDE_FEATURES = 64
 const MIN_WIDE_ANCHORS = 16
 const WIDE_BATCH_WORK = 2e7
+const MOST_MARKED_TRIALS = 8
 
 export class CpuSearch extends Search {
   readonly chunk: CpuChunk
   readonly points: CpuPoints
+  /** Those that the marks tell of, until the costs change. */
+  private marked: Float32Array[] = []
 
   constructor(chunk: CpuChunk, space: Space) {
     super(space)
@@ -37,13 +40,34 @@ export class CpuSearch extends Search {
     return this.chunk.cached(`nearest.${name}`, '', () => this.chunk.allocate(4 * this.chunk.rowCount))
   }
 
+  /**
+   * Room for a byte a row, or 0. The caller sets a bit for each trial that would lower the row's cost. When one of them
+   * becomes an anchor, the other rows need not be read.
+   */
+  marksFor(trials: Float32Array): number {
+    const {featureCount} = this.points
+    const count = trials.length / featureCount
+    if (count === 0 || count > MOST_MARKED_TRIALS) return 0
+    this.marked = Array.from({length: count}, (_, trial) =>
+      trials.slice(trial * featureCount, (trial + 1) * featureCount),
+    )
+    return this.marks()
+  }
+
+  private marks(): number {
+    return this.chunk.cached('nearest.marks', '', () => this.chunk.allocate(this.chunk.rowCount))
+  }
+
   protected setCosts({anchors, lone, isWeighted, keepsLower}: Measuring): void {
     const assignments = lone ? 0 : this.byRow('assignments')
     const address = anchors.value.length > 0 ? this.points.writePoints(lone ?? anchors.value) : 0
     const costs = this.byRow('costs')
+    const trial = keepsLower ? this.marked.findIndex((point) => lone?.every((value, at) => value === point[at])) : -1
+    const [marks, mark] = trial < 0 ? [0, 0] : [this.marks(), 1 << trial]
+    this.marked = []
     const sweeps = this.points.sweeps()
     inBatches(0, this.chunk.rowCount, (from, to) =>
-      sweeps.measure(from, to, address, assignments, costs, isWeighted, keepsLower),
+      sweeps.measure(from, to, address, assignments, costs, isWeighted, keepsLower, marks, mark),
     )
   }
 
