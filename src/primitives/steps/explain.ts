@@ -75,6 +75,6 @@ export function explanationText({inputs, readOn, steps, columns}: Explanation, c
   const nodes = [{step: `read ${files || "each host's files"}`, ranOn: readOn}, ...steps]
   const width = Math.max(...nodes.map(({ranOn}) => ranOn.length))
   const lines = nodes.map(({step, ranOn}) => `${ranOn.padEnd(width)}  ${printableLine(step)}`)
-  const last = `${''.padEnd(width)}  ${command}${columns ? `, on ${printableLine(quotedNames(columns))}` : ''}`
+  const last = `${''.padEnd(width)}  ${command}${columns ? `, given the columns ${printableLine(quotedNames(columns))}` : ''}`
   return `${[...lines, last].join(`\n${''.padEnd(width)}    ↓\n`)}\n`
 }
