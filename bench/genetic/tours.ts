@@ -66,7 +66,7 @@ export function tours({quick, wants}: BenchOptions): Promise<void> {
       ? small.map((instance) => [instance, 1, ''])
       : [
           ...[...small, pr1002, pcb3038].map((instance): [Instance, number, string] => [instance, 5, '']),
-          [pcb3038, 1, '--crossover order --backend webgpu --time-limit 5s'],
+          [pcb3038, 1, '--crossover order --time-limit 5s'],
           [random(folder, 10_000), 1, ''],
           [random(folder, 100_000), 1, '--time-limit 60s'],
         ]
