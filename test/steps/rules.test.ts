@@ -300,6 +300,11 @@ describe('the command line', () => {
     expect(readdirSync(scratch.folder)).not.toContain('never.json')
   })
 
+  it('ends its explanation with the columns that the job may choose from', async () => {
+    const words = ['--group-by', 'shop', '--aggregate', 'p = sum(price)', '--explain']
+    expect((await gpumine(['kmeans', orders, ...words])).stdout).toMatch(/kmeans, given the columns "shop", "p"\n$/)
+  })
+
   it('draws them on a page', async () => {
     const page = scratch.path('steps.html')
     expect((await gpumine(['transform', orders, '--limit', 1, '--columns', 'id', '--report', page])).stdout).toBe(
