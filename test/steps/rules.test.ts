@@ -211,13 +211,6 @@ describe('a derived list of numbers', () => {
     expect((await gpumine(['kmeans', 'predict', model, path])).stdout).toBe(`cluster\n${'0\n'.repeat(1100)}`)
   })
 
-  it('is the cure for such text', async () => {
-    const cure = `For a column of vectors, add --derive '"v" = "v"::DOUBLE[]'`
-    await expect(kmeans(path, {k: 1, columns: 'v'})).rejects.toMatchObject({cure})
-    const {report} = await kmeans(path, {k: 1, columns: 'v', steps: [{derive: '"v" = "v"::DOUBLE[]'}]})
-    expect(report.centroids).toEqual([[0.5, 4]])
-  })
-
   it('must keep its length only where its places are used', async () => {
     const longer = scratch.write('longer.csv', `id,v\n${rows}7,"[1,2,3]"\n`)
     await expect(kmeans(longer, {steps, k: 1})).rejects.toThrow(

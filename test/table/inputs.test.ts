@@ -192,9 +192,9 @@ describe('vectors', () => {
   it('in a CSV are refused with a cure that works', async () => {
     const text = scratch.write('lists.csv', 'my list\n"[1, 2]"\n"[9, 8]"\n')
     const {cure} = await failureOf(twoMeans(text, {columns: 'my list'}))
-    const words = splitWords(cure.split('gpumine ')[1], 'cure').map((word) => (word === 'FILE' ? text : word))
-    await gpumine(words, {cwd: scratch.folder})
-    expect(centroidsOf(await twoMeans(scratch.path('OUT.parquet'))).join(' ')).toBe('1,2 9,8')
+    const words = splitWords(cure.split('add ')[1], 'cure')
+    const {stdout} = await gpumine(['kmeans', text, '-k', 2, '--columns', 'my list', '--json', ...words])
+    expect(centroidsOf(JSON.parse(stdout)).join(' ')).toBe('1,2 9,8')
   })
 
   it('are never the label', async () => {
