@@ -1,13 +1,10 @@
 import {toIntegers} from '../nearest/moments'
 import {
-  addSquare,
   factors,
-  featureCount,
   loadScaled,
   pointBytes,
   points,
   TILE_ROWS,
-  tile,
   tileDistances,
   transposePoints,
   weightOf,
@@ -24,30 +21,6 @@ function addCosts(sums: usize, low: v128, high: v128, scale: f32): void {
   let total = i64x2.add(toIntegers(lows), toIntegers(v128.shuffle<f64>(lows, lows, 1, 1)))
   total = i64x2.add(total, i64x2.add(toIntegers(highs), toIntegers(v128.shuffle<f64>(highs, highs, 1, 1))))
   v128.store(sums, i64x2.add(v128.load(sums), total))
-}
-
-/** Like `tileDistances` for two anchors, which is what five or six trials leave over. */
-function pairDistances(anchors: usize, target: usize): void {
-  const stride = pointBytes
-  let low0 = f32x4.splat(0)
-  let high0 = low0
-  let low1 = low0
-  let high1 = low0
-  const end = tile + featureCount * 32
-  for (let at = tile, anchor = anchors; at < end; at += 32, anchor += 4) {
-    const low = v128.load(at)
-    const high = v128.load(at, 16)
-    const first = v128.load32_splat(anchor)
-    const second = v128.load32_splat(anchor + stride)
-    low0 = addSquare(low0, low, first)
-    high0 = addSquare(high0, high, first)
-    low1 = addSquare(low1, low, second)
-    high1 = addSquare(high1, high, second)
-  }
-  v128.store(target, low0)
-  v128.store(target, high0, 16)
-  v128.store(target, low1, 32)
-  v128.store(target, high1, 48)
 }
 
 /**
@@ -79,10 +52,7 @@ export function potentials(
     let lowMarks = i32x4.splat(0)
     let highMarks = lowMarks
     for (let trial: usize = 0; trial < trialCount; trial++) {
-      if (trial % 4 == 0) {
-        if (trialCount - trial > 2) tileDistances(trials + trial * pointBytes, distances)
-        else pairDistances(trials + trial * pointBytes, distances)
-      }
+      if (trial % 4 == 0) tileDistances(trials + trial * pointBytes, distances)
       const own = distances + (trial % 4) * 32
       const lowTried = f32x4.mul(v128.load(own), v128.load(weights))
       const highTried = f32x4.mul(v128.load(own, 16), v128.load(weights, 16))

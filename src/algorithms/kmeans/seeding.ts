@@ -11,7 +11,7 @@ import {drawPass} from './kernels.ts'
 import {firstAbove, joinPoints, Potentials} from './potential.ts'
 import {withClusters} from './resident.ts'
 
-/** Greedy k-means++ sweeps the rows twice for each centroid. Above this k, candidates are drawn in a few rounds. */
+/** Greedy k-means++ sweeps the rows for each centroid. Above this k, candidates are drawn in a few rounds. */
 const MAX_SEQUENTIAL_K = 64
 const ROUND_COUNT = 4
 const MAX_ROUND_COUNT = 24
