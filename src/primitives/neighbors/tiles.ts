@@ -145,7 +145,7 @@ async function divide(
   anchor: Float32Array,
 ): Promise<Division | undefined> {
   const mostCount = Math.min(MAX_CELLS, Math.floor(rows.length / engine.rowTileSize / TILES_A_CELL))
-  if (mostCount < 2 || question.isDot) return undefined
+  if (mostCount < 2) return undefined
   // Other rows than those that the anchor was made of.
   const bandShare =
     question.limit < NO_LIMIT
@@ -165,15 +165,16 @@ export async function cutIntoTiles(chunk: Chunk, engine: Engine, question: Quest
   const pointLength = pointLengthOf(question.space)
   const useful = usefulRows(chunk, await engine.twins(), question)
   const {rows} = useful
-  const sample = await samplePoints(engine, rows, CENTRE_SAMPLE_COUNT)
-  const centre = question.isDot ? new Float32Array(pointLength) : medianPoint(sample, pointLength)
+  // A dot product is no distance, so its rows have no centre and no cells.
+  const sample = question.isDot ? undefined : await samplePoints(engine, rows, CENTRE_SAMPLE_COUNT)
+  const centre = sample ? medianPoint(sample, pointLength) : new Float32Array(pointLength)
   const {
     anchors = new Float32Array(),
     gaps = new Float64Array(1),
     edges,
     cellCount = 1,
     homes = new Uint32Array(2 * chunk.rowCount),
-  } = (await divide(engine, question, rows, anchorAmong(sample, centre))) ?? {}
+  } = (sample && (await divide(engine, question, rows, anchorAmong(sample, centre)))) ?? {}
 
   const squares = distancesOf(homes)
   const [sizes, farthest] = [new Uint32Array(cellCount), new Float32Array(cellCount)]
