@@ -3,7 +3,7 @@
 import type {Pass, WarmUp} from '../../core/pass.ts'
 import {addTotals, type Totals} from '../../primitives/fixed-point.ts'
 import type {Anchors} from '../../primitives/nearest/passes.ts'
-import type {Outline, Space} from '../../primitives/nearest/space.ts'
+import type {SpaceShape, Space} from '../../primitives/nearest/space.ts'
 import {addChanges, type Changes} from './changes.ts'
 
 export interface CentroidParameters {
@@ -197,4 +197,4 @@ export interface Outlook {
   iterationCount: number
 }
 
-export const fitWarmUp: WarmUp<Outline & Outlook> = {name: 'kmeans.warmUp'}
+export const fitWarmUp: WarmUp<SpaceShape & Outlook> = {name: 'kmeans.warmUp'}

@@ -1,7 +1,7 @@
 import type {Dataset} from '../../core/fleet.ts'
 import type {Pass, WarmUp} from '../../core/pass.ts'
 import {addTotals, exponentAbove, totalAsNumber, type Totals} from '../fixed-point.ts'
-import {createSpace, type Outline, powerOfTwo, type Space} from '../nearest/space.ts'
+import {createSpace, type SpaceShape, powerOfTwo, type Space} from '../nearest/space.ts'
 import {extentOf} from '../stored-values.ts'
 
 /** A feature's moments are three totals, in UNIT_SCALE: Σwv, Σwv² and Σw, for v = point − centre in each cell that is present. */
@@ -12,7 +12,7 @@ export const momentsPass: Pass<{space: Space; centres: Float32Array}, Totals> = 
   combine: addTotals,
 }
 
-export const momentsWarmUp: WarmUp<Outline> = {name: 'moments.warmUp'}
+export const momentsWarmUp: WarmUp<SpaceShape> = {name: 'moments.warmUp'}
 
 /** By feature, in stored units. NaN for a column with no value. */
 export interface Moments {

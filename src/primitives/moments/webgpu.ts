@@ -14,7 +14,7 @@ const WORKGROUP_ROWS = 16_384
 export const kernels = [
   warmUpKernel(
     momentsWarmUp,
-    (chunk: GpuChunk, outline) => void new GpuPoints(chunk, standInSpace(outline)).compile(MOMENTS),
+    (chunk: GpuChunk, shape) => void new GpuPoints(chunk, standInSpace(shape)).compile(MOMENTS),
   ),
   passKernel(momentsPass, async (chunk: GpuChunk, {space, centres}) => {
     const points = new GpuPoints(chunk, space)

@@ -34,13 +34,13 @@ export const plainSpace = (factors: Float32Array, slots: Uint32Array = Uint32Arr
   createSpace({slots, factors, sumScales: factors, weightSlot: -1, weightFactor: 1})
 
 /** The features of rows that are still to be loaded. They are the first slots. */
-export interface Outline {
+export interface SpaceShape {
   featureCount: number
   weightSlot?: number
 }
 
-/** A space with the shaders of any that has this outline. */
-export const standInSpace = ({featureCount, weightSlot = -1}: Outline): Space => ({
+/** A space with the shaders of any that has this shape. */
+export const standInSpace = ({featureCount, weightSlot = -1}: SpaceShape): Space => ({
   ...plainSpace(new Float32Array(featureCount)),
   weightSlot,
 })

@@ -1,7 +1,7 @@
 // What the search for neighbours asks of workers. reference.ts says in plain code what a search gives.
 import type {Broadcast} from '../../core/broadcast.ts'
 import type {Pass, RowMap, WarmUp} from '../../core/pass.ts'
-import type {Outline, Space} from '../nearest/space.ts'
+import type {SpaceShape, Space} from '../nearest/space.ts'
 import {type Lists, mergeLists} from './lists.ts'
 
 /** No row. It is also why a search takes fewer than 2³² rows. */
@@ -68,7 +68,7 @@ export const pointsMap: RowMap<{space?: Space}, Float32Array> = {name: 'neighbor
 /** The first row whose point is all zeros, or NONE. */
 export const firstZeroPass: Pass<Question, number> = {name: 'neighbors.firstZero', combine: Math.min}
 
-export const searchWarmUp: WarmUp<Outline & {isDot: boolean; hasLimit: boolean; isMirrored: boolean}> = {
+export const searchWarmUp: WarmUp<SpaceShape & {isDot: boolean; hasLimit: boolean; isMirrored: boolean}> = {
   name: 'neighbors.warmUp',
 }
 

@@ -75,8 +75,8 @@ function openEngine(chunk: GpuChunk, question: Question, identity: string): Engi
   }
 }
 
-const warmUp = warmUpKernel(searchWarmUp, (chunk: GpuChunk, {isDot, hasLimit, isMirrored, ...outline}) => {
-  const points = new GpuPoints(chunk, standInSpace(outline))
+const warmUp = warmUpKernel(searchWarmUp, (chunk: GpuChunk, {isDot, hasLimit, isMirrored, ...shape}) => {
+  const points = new GpuPoints(chunk, standInSpace(shape))
   const shaders = new SearchShaders(chunk.gpu, isDot)
   const [width] = filtersOf(wholeFiltersOf(points, shaders), hasLimit && !isDot ? points.featureCount : 0)
   const panelCount = shaders.panelCountOf(width)
