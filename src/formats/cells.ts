@@ -1,6 +1,7 @@
 // Columns of text that stay where they lie while rows are dropped.
 import type {CarriedCells} from '../core/table.ts'
-import type {Texts} from './typed-columns.ts'
+import type {Floats, Texts} from './typed-columns.ts'
+import {joinRecords, ownCopy} from './writing/join.ts'
 
 /** Cell r is bytes `starts[r]` to `ends[r]`. */
 export interface Cells {
@@ -11,7 +12,7 @@ export interface Cells {
   place?: number
 }
 
-const [QUOTE, COMMA] = [34, 44]
+const [LINE_END, QUOTE, COMMA] = [10, 34, 44]
 
 let positions = new Uint32Array(0)
 
@@ -40,6 +41,21 @@ export const pickedCells = ({bytes, starts, ends, place}: Cells, rows: Uint32Arr
 export function cellsOf({bytes, ends}: CarriedCells): Cells {
   const starts = new Uint32Array(ends.length)
   if (ends.length > 0) starts.set(ends.subarray(0, -1), 1)
+  return {bytes, starts, ends}
+}
+
+/** Neighbouring columns of numbers as one cell with commas in it. */
+export function spelledRun(values: Floats[], recordCount: number): Cells {
+  const shapes = values.map(() => ({kind: 'number' as const, width: 1, digits: 0}))
+  const bytes = ownCopy(joinRecords({recordCount, dropped: new Uint32Array(), values}, shapes))
+  const [starts, ends] = [new Uint32Array(recordCount), new Uint32Array(recordCount)]
+  for (let row = 0, start = 0; row < recordCount; row++) {
+    const end = bytes.indexOf(LINE_END, start)
+    // A line's only cell is given quotes where it is empty.
+    starts[row] = bytes[start] === QUOTE ? end : start
+    ends[row] = end
+    start = end + 1
+  }
   return {bytes, starts, ends}
 }
 

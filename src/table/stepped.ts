@@ -18,7 +18,7 @@ const relationalSteps = (steps: readonly Step[] = []): RelationalStep[] =>
   )
 
 /** --one-hot reads the rows once for its values. */
-const readsFor = (steps: readonly Step[], reads: SourceOptions['reads']): SourceOptions['reads'] =>
+export const readsFor = (steps: readonly Step[], reads: SourceOptions['reads']): SourceOptions['reads'] =>
   steps.some((step) => 'oneHot' in step && !step.values) ? 'many' : reads
 
 export async function openSteppedSource(

@@ -18,34 +18,17 @@ function putNumbers(
   {values, start, step}: Numbers,
   top: number,
   count: number,
-): boolean {
-  let hasNulls = false
-  for (let row = 0, at = start + top * step; row < count; row++, at += step) {
-    doubles[row] = values[at]
-    if (!Number.isNaN(doubles[row])) continue
-    validity[row >> 3] &= ~(1 << (row & 7))
-    hasNulls = true
-  }
-  duckdb.copy_data_to_vector(vector, 0, doubles.buffer, 0, 8 * count)
-  return hasNulls
-}
-
-function putIntegers(
-  duckdb: DuckDb,
-  vector: Vector,
-  {values, start, step}: Numbers,
-  top: number,
-  count: number,
+  items: typeof doubles | typeof integers,
 ): boolean {
   let hasNulls = false
   for (let row = 0, at = start + top * step; row < count; row++, at += step) {
     const value = values[at]
-    integers[row] = value
+    items[row] = value
     if (!Number.isNaN(value)) continue
     validity[row >> 3] &= ~(1 << (row & 7))
     hasNulls = true
   }
-  duckdb.copy_data_to_vector(vector, 0, integers.buffer, 0, 4 * count)
+  duckdb.copy_data_to_vector(vector, 0, items.buffer, 0, items.BYTES_PER_ELEMENT * count)
   return hasNulls
 }
 
@@ -116,7 +99,7 @@ export function appendColumns(
   rowCount: number,
 ): void {
   const types = columns.map((_, index) => duckdb.appender_column_type(appender, index))
-  const puts = types.map((type) => (duckdb.get_type_id(type) === duckdb.Type.INTEGER ? putIntegers : putNumbers))
+  const items = types.map((type) => (duckdb.get_type_id(type) === duckdb.Type.INTEGER ? integers : doubles))
   const chunk = duckdb.create_data_chunk(types)
   for (let top = 0; top < rowCount; top += VECTOR_LENGTH) {
     const count = Math.min(VECTOR_LENGTH, rowCount - top)
@@ -127,7 +110,7 @@ export function appendColumns(
       const hasNulls =
         column.kind === 'texts'
           ? putTexts(duckdb, vector, column, top, count)
-          : puts[index](duckdb, vector, column, top, count)
+          : putNumbers(duckdb, vector, column, top, count, items[index])
       if (!hasNulls) continue
       duckdb.vector_ensure_validity_writable(vector)
       duckdb.copy_data_to_vector_validity(vector, 0, validity.buffer, 0, 8 * Math.ceil(count / 64))

@@ -1,9 +1,8 @@
 // Rows of a table that held.ts has fetched, which any thread can turn into a block.
 import type {ParsedBlock} from '../block-builder.ts'
-import {type Cells, cellsOf, joinCells} from '../cells.ts'
+import {cellsOf, joinCells, spelledRun} from '../cells.ts'
 import {blockOf, stretchesOf, type TypedJob} from '../columnar.ts'
 import type {Floats, Texts, TypedColumn} from '../typed-columns.ts'
-import {joinRecords, ownCopy} from '../writing/join.ts'
 import {type Selection, typedRowsOf} from './selection.ts'
 import type {Batch} from './vectors.ts'
 
@@ -18,23 +17,6 @@ export interface HeldPiece {
   batches: Batch[]
   firstRow: number
   sizeBytes: number
-}
-
-const [LINE_END, QUOTE] = [10, 34]
-
-/** Neighbouring columns of numbers as one cell with commas in it. */
-function spelledRun(values: Floats[], recordCount: number): Cells {
-  const shapes = values.map(() => ({kind: 'number' as const, width: 1, digits: 0}))
-  const bytes = ownCopy(joinRecords({recordCount, dropped: new Uint32Array(), values}, shapes))
-  const [starts, ends] = [new Uint32Array(recordCount), new Uint32Array(recordCount)]
-  for (let row = 0, start = 0; row < recordCount; row++) {
-    const end = bytes.indexOf(LINE_END, start)
-    // A line's only cell is given quotes where it is empty.
-    starts[row] = bytes[start] === QUOTE ? end : start
-    ends[row] = end
-    start = end + 1
-  }
-  return {bytes, starts, ends}
 }
 
 function recordsOf(columns: TypedColumn[], rowCount: number): Texts {

@@ -6,14 +6,9 @@ import {MissingCells} from '../missing.ts'
 import {headCellAt, headExpression, kindOf} from '../parquet/file.ts'
 import {blockBytesOf, type Cut, type TableFile} from '../table-file.ts'
 import type {HeldPiece} from './held-piece.ts'
-import type {Database, Query} from './open.ts'
-import {type ColumnSql, type Expression, type Selection, selectionFor} from './selection.ts'
+import type {Database} from './open.ts'
+import {type ColumnSql, queryOf, type Selection, selectionFor} from './selection.ts'
 import type {Batch} from './vectors.ts'
-
-const queryOf = (expressions: Expression[], from: string): Query => ({
-  sql: `SELECT ${expressions.map(({sql}) => sql).join()} FROM ${from}`,
-  types: expressions.map(({type}) => type),
-})
 
 /** Doubles are left for the threads to spell, which do it several times faster than DuckDB, and side by side. */
 function selectionsFor(job: TypedJob, columns: ColumnSql[]): Pick<HeldPiece, 'selection' | 'carried'> {

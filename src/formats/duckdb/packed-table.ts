@@ -1,5 +1,6 @@
 // A table that grows by packed rows. It lies in DuckDB's memory, and past the limit in its spill.
 import type {Appender, Connection} from '@duckdb/node-bindings'
+import {sumOf} from '../../core/numbers.ts'
 import type {SqlColumn} from '../../core/stages.ts'
 import type {DuckDb} from './library.ts'
 import {appendPacked, type Packed} from './packed.ts'
@@ -40,7 +41,7 @@ export class PackedTable {
     }
     this.appender ??= duckdb.appender_create_ext(connection, null, null, name)
     appendPacked(duckdb, this.appender, packed)
-    this.rowCount += packed.rowCounts.reduce((sum, count) => sum + count, 0)
+    this.rowCount += sumOf(packed.rowCounts)
     this.sizeBytes += packed.bytes.length
     if (this.sizeBytes - this.flushedBytes < FLUSH_BYTES) return
     duckdb.appender_flush_sync(this.appender)

@@ -1,5 +1,6 @@
 // A query's rows as the bytes of DuckDB's own vectors. So they pass from one database to another, with any type.
 import type {Appender, DataChunk, LogicalType, Vector} from '@duckdb/node-bindings'
+import {sumOf} from '../../core/numbers.ts'
 import {putWords, wordsOf} from './append.ts'
 import {type Beside, besideParts, type ColumnParts} from './beside.ts'
 import type {DuckDb} from './library.ts'
@@ -81,7 +82,7 @@ function narrowIntegers(words: Int32Array, validity: Uint8Array, items: Int32Arr
 function narrowed(duckdb: DuckDb, vectors: Vector[], rowCounts: number[]): Uint8Array[][] | undefined {
   const name = duckdb.Type[duckdb.get_type_id(duckdb.vector_get_column_type(vectors[0]))]
   if (!/^(DOUBLE|BIGINT|HUGEINT)$/.test(name)) return undefined
-  const all = new Int32Array(rowCounts.reduce((sum, count) => sum + count))
+  const all = new Int32Array(sumOf(rowCounts))
   const parts: Uint8Array[][] = []
   for (let at = 0, first = 0; at < vectors.length; first += rowCounts[at++]) {
     const count = rowCounts[at]

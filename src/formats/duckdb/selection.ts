@@ -4,6 +4,7 @@ import type {Place, TypedJob, TypedRows} from '../columnar.ts'
 import {type Complaint, shown} from '../faults.ts'
 import {MissingCells} from '../missing.ts'
 import type {Floats, Lists, Numbers, Texts} from '../typed-columns.ts'
+import type {Query} from './open.ts'
 import {isFloat, isNumber, numberItemOf, sqlText, toText} from './sql.ts'
 import type {Batch, VectorType} from './vectors.ts'
 
@@ -11,6 +12,11 @@ export interface Expression {
   sql: string
   type: VectorType
 }
+
+export const queryOf = (expressions: readonly Expression[], from: string): Query => ({
+  sql: `SELECT ${expressions.map(({sql}) => sql).join()} FROM ${from}`,
+  types: expressions.map(({type}) => type),
+})
 
 /** How a query reaches one column of a file. */
 export interface ColumnSql {

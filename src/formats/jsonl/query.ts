@@ -1,7 +1,7 @@
 // The query that takes a plan's columns from lines of JSON.
 import type {TypedJob} from '../columnar.ts'
 import type {Query} from '../duckdb/open.ts'
-import {type ColumnSql, type Expression, type Selection, selectionFor} from '../duckdb/selection.ts'
+import {type ColumnSql, type Expression, queryOf, type Selection, selectionFor} from '../duckdb/selection.ts'
 import {sqlText} from '../duckdb/sql.ts'
 
 /** A key of the objects. `type` is what the first rows hold; numbers and mixtures have none. */
@@ -84,6 +84,5 @@ export function linesQuery(columns: JsonColumn[], job: TypedJob): {query: Query;
     {sql: `CASE WHEN object IS NULL THEN '' ${rounded.join(' ')} END`, type: 'VARCHAR'},
     {sql: carry.length >= columns.length ? strayKey : 'NULL::VARCHAR', type: 'VARCHAR'},
   ]
-  const sql = `SELECT ${expressions.map(({sql}) => sql).join()} FROM ${extraction.source()}`
-  return {query: {sql, types: expressions.map(({type}) => type)}, selection}
+  return {query: queryOf(expressions, extraction.source()), selection}
 }

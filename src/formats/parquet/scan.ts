@@ -4,7 +4,7 @@ import {printableLine} from '../../core/terminal-text.ts'
 import type {DiskFile} from '../disk.ts'
 import type {Query} from '../duckdb/open.ts'
 import {reasonOf} from '../duckdb/reader.ts'
-import type {Expression} from '../duckdb/selection.ts'
+import {type Expression, queryOf} from '../duckdb/selection.ts'
 import {sqlPath} from '../duckdb/sql.ts'
 import {fileError} from '../faults.ts'
 
@@ -26,10 +26,7 @@ export function rowsQuery(
 ): Query {
   const aliases = Array.from({length: columnCount}, (_, position) => aliasOf(position))
   const table = `${scanSql(file)} AS file(${aliases.join()})`
-  return {
-    sql: `SELECT ${expressions.map(({sql}) => sql).join()} FROM ${table} WHERE file_row_number >= ${from} AND file_row_number < ${to}`,
-    types: expressions.map(({type}) => type),
-  }
+  return queryOf(expressions, `${table} WHERE file_row_number >= ${from} AND file_row_number < ${to}`)
 }
 
 export function damaged({path}: DiskFile, reason: string): UserError {

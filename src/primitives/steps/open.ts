@@ -6,6 +6,7 @@ import type {Step} from '../../core/steps.ts'
 import type {FormatOptions, Input, Schema} from '../../core/table.ts'
 import {listItems} from '../../table/columns.ts'
 import {knownNamesOf, namedAsTrained} from '../../table/find-columns.ts'
+import {readsFor} from '../../table/stepped.ts'
 import {type Applicable, loadApplicable} from './apply-step.ts'
 import {matchSteps, type SteppedModel, sourceLayoutOf} from './replay.ts'
 import {type ColumnUse, listCheckOf, type Roles, withoutLostColumns} from './roles.ts'
@@ -52,10 +53,10 @@ async function begin<Options extends FormatOptions & Roles>(
 ): Promise<Stepper<Options>> {
   const {steps = []} = options
   const models = await modelsOf(options, run)
-  const rereads = steps.some((step) => 'pca' in step || ('oneHot' in step && !step.values))
+  const rereads = steps.some((step) => 'pca' in step)
   // Threads open DuckDB ahead of need only for these.
   const format = {...options, steps: steps.filter(isRelational)}
-  const table = await fleet.openTable(input, format, run, rereads ? 'many' : reads)
+  const table = await fleet.openTable(input, format, run, rereads ? 'many' : readsFor(steps, reads))
   const stepper = new Stepper({table, options, models, use}, run)
   const check = count === undefined ? listCheckOf(options) : undefined
   await stepper.take(steps.slice(0, count), check).catch(async (error: unknown) => {

@@ -1,5 +1,6 @@
 // Runs a stage's queries on one block. DuckDB gets only the columns that the steps name.
 import {messageOf} from '../../core/errors.ts'
+import {sumOf} from '../../core/numbers.ts'
 import {hashKeys} from '../../core/random.ts'
 import type {Spooling, SqlInput, SqlStage} from '../../core/stages.ts'
 import type {StepCount} from '../../core/steps.ts'
@@ -7,7 +8,7 @@ import {printableLine} from '../../core/terminal-text.ts'
 import {complaintOf} from '../../formats/cell-faults.ts'
 import type {TypedJob} from '../../formats/columnar.ts'
 import {areIntegers} from '../../formats/duckdb/append.ts'
-import {asNumber, asText, carriedCell, type Expression} from '../../formats/duckdb/selection.ts'
+import {asNumber, asText, carriedCell, type Expression, queryOf} from '../../formats/duckdb/selection.ts'
 import type {Packed} from '../../formats/duckdb/packed.ts'
 import type {Slate} from '../../formats/duckdb/slate.ts'
 import type {Batch} from '../../formats/duckdb/vectors.ts'
@@ -96,11 +97,9 @@ function joinBatches(batches: readonly Batch[], index: number, {type}: Expressio
 }
 
 export function selectColumns(slate: Slate, expressions: Expression[], from: string): Promise<(Numbers | Texts)[]> {
-  const sql = `SELECT ${expressions.map(({sql}) => sql).join()} FROM ${from}`
-  return slate.withBatches(
-    sql,
-    expressions.map(({type}) => type),
-    (batches) => expressions.map((expression, index) => joinBatches(batches, index, expression)),
+  const {sql, types} = queryOf(expressions, from)
+  return slate.withBatches(sql, types, (batches) =>
+    expressions.map((expression, index) => joinBatches(batches, index, expression)),
   )
 }
 
@@ -192,7 +191,7 @@ class BlockTable {
           `SELECT ${restoring(groups.columns)} FROM (SELECT ${groups.select} FROM ${alive} GROUP BY ALL)`,
         )
       : this.packedRows(spooling, alive))
-    const counts = counted?.counts ?? (await this.countsAfter(rows.rowCounts.reduce((sum, count) => sum + count, 0)))
+    const counts = counted?.counts ?? (await this.countsAfter(sumOf(rows.rowCounts)))
     return {counts, spooled: rows.rowCounts.length > 0 ? {rows, isMerged} : undefined}
   }
 

@@ -99,7 +99,7 @@ function find({slots, records, firstAddress}: WordIndex, batch: Int32Array, reco
 }
 
 /** A thread's, and not in the memory of the totals, whose views would end when it grows. */
-let shared: {memory: WordMemory; tokenizer: Tokenizer} | undefined
+let shared: Tokenizer | undefined
 
 /** The way to add the costs of one passage to the totals that start at `first`. */
 export function wordCoster(
@@ -107,8 +107,7 @@ export function wordCoster(
   passages: PackedTexts,
   totals: Float64Array,
 ): (passage: number, first: number) => void {
-  const memory = shared?.memory ?? new WordMemory()
-  const {tokenizer} = (shared ??= {memory, tokenizer: new Tokenizer(memory)})
+  const tokenizer = (shared ??= new Tokenizer(new WordMemory()))
   const {slots, records, firstAddress} = index
   const starts = new Float64Array(records.buffer, records.byteOffset, records.length / 2)
   const [found, ahead] = [0, 1].map(() => new Int32Array(BATCH_BYTES / LEAST_RECORD_BYTES))
@@ -118,7 +117,7 @@ export function wordCoster(
   // Each read that may miss the cache has a loop of its own, so that the misses of many words overlap.
   const take: TakeRecords = (start, end) => {
     const [first, last] = [start >>> 2, end >>> 2]
-    if (batch.length < last) batch = memory.heap.view(Int32Array, 0, last)
+    if (batch.length < last) batch = tokenizer.memory.heap.view(Int32Array, 0, last)
     let count = 0
     for (let record = first; record < last; record = endOf(batch, record))
       found[count++] = slots[batch[record] & (slots.length - 1)]

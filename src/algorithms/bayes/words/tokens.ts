@@ -41,7 +41,7 @@ function simplified({buffer, byteOffset, length}: Uint8Array): Uint8Array {
 
 /** Turns texts into batches of records. */
 export class Tokenizer {
-  private readonly memory: WordMemory
+  readonly memory: WordMemory
   private readonly headBytes: number
   private readonly rooms: Record<'text' | 'words' | 'starts' | 'batch', Room>
   private text: Uint8Array = new Uint8Array()

@@ -32,7 +32,7 @@ const POTENTIALS: Shader = {
 const POTENTIAL_ROWS = 2048
 const SPREAD_ROWS = 2048
 
-export class GpuEngine implements KMeansEngine {
+class GpuEngine implements KMeansEngine {
   readonly search: GpuSearch
 
   constructor(search: GpuSearch) {
