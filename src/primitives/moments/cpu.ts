@@ -1,7 +1,8 @@
+import {inBatches} from '../../backends/cpu/batches.ts'
 import type {CpuChunk} from '../../backends/cpu/chunk.ts'
 import {passKernel} from '../../core/backend.ts'
 import {TOTAL_BYTES, TOTAL_WORDS} from '../fixed-point.ts'
-import {CpuPoints, inBatches} from '../nearest/cpu/points.ts'
+import {CpuPoints} from '../nearest/cpu/points.ts'
 import {MOMENT_COUNT, momentsPass} from './moments.ts'
 
 export const kernels = [

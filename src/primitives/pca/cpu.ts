@@ -1,8 +1,9 @@
+import {BATCH_ROWS, inBatches} from '../../backends/cpu/batches.ts'
 import type {CpuChunk} from '../../backends/cpu/chunk.ts'
 import {viewKernel} from '../../backends/kernel-table.ts'
 import {type BlockSpan, mapKernel, passKernel} from '../../core/backend.ts'
 import {TOTAL_BYTES, TOTAL_WORDS, type Totals} from '../fixed-point.ts'
-import {BATCH_ROWS, CpuPoints, inBatches, type Sweeps} from '../nearest/cpu/points.ts'
+import {CpuPoints, type Sweeps} from '../nearest/cpu/points.ts'
 import {
   type Centring,
   cellsMap,

@@ -1,4 +1,5 @@
 // Rows as bins, and the scores that trees give them.
+import {inBatches} from '../../../backends/cpu/batches.ts'
 import type {CpuChunk} from '../../../backends/cpu/chunk.ts'
 import type {BlockSpan} from '../../../core/backend.ts'
 import type {Respelling} from '../../../primitives/classifiers/spellings.ts'
@@ -25,19 +26,16 @@ export interface BinnedRows {
   respelling?: Respelling
 }
 
-/** V8 changes to a function's optimised code only between calls. */
-const ROWS_PER_CALL = 4096
-
 export function binRows(chunk: CpuChunk, binning: Binning, start: number, rowCount: number): BinnedRows {
   const layout = layoutOf(binning)
   const {columns, tables, respelling} = packColumns(chunk, binning, layout)
   const [bins, gaps] = [chunk.allocate(4 * layout.wordCount * rowCount), chunk.allocate(8)]
   const described = [chunk.copyIn(columns), chunk.copyIn(tables), layout.wordCount]
   const scratch = chunk.allocate(SEARCH_BYTES)
-  for (let row = 0; row < rowCount; row += ROWS_PER_CALL) {
-    const rows = [chunk.rows + 4 * (start + row) * chunk.width, Math.min(ROWS_PER_CALL, rowCount - row), chunk.width]
-    boostWasm(chunk).binRows(...rows, ...described, bins + 4 * layout.wordCount * row, gaps, scratch)
-  }
+  inBatches(0, rowCount, (from, to) => {
+    const rows = [chunk.rows + 4 * (start + from) * chunk.width, to - from, chunk.width]
+    boostWasm(chunk).binRows(...rows, ...described, bins + 4 * layout.wordCount * from, gaps, scratch)
+  })
   return {layout, rowCount, bins, gaps, respelling}
 }
 

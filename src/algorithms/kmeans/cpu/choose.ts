@@ -1,6 +1,7 @@
+import {inBatches} from '../../../backends/cpu/batches.ts'
 import type {CpuChunk} from '../../../backends/cpu/chunk.ts'
 import {exponentAbove} from '../../../primitives/fixed-point.ts'
-import {CpuPoints, inBatches} from '../../../primitives/nearest/cpu/points.ts'
+import {CpuPoints} from '../../../primitives/nearest/cpu/points.ts'
 import type {RowSpan} from '../../../primitives/nearest/search.ts'
 import {powerOfTwo} from '../../../primitives/nearest/space.ts'
 import type {ChoiceParameters} from '../kernels.ts'

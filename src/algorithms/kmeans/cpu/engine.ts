@@ -1,5 +1,5 @@
+import {BATCH_ROWS, inBatches} from '../../../backends/cpu/batches.ts'
 import {addToTotal, createTotals, TOTAL_BYTES, TOTAL_WORDS, type Totals} from '../../../primitives/fixed-point.ts'
-import {BATCH_ROWS, inBatches} from '../../../primitives/nearest/cpu/points.ts'
 import type {CpuSearch} from '../../../primitives/nearest/cpu/search.ts'
 import type {Anchors} from '../../../primitives/nearest/passes.ts'
 import {slotsOf} from '../../../primitives/nearest/space.ts'

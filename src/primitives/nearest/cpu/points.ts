@@ -9,15 +9,9 @@ export type Sweeps<Name extends string> = Record<
 
 type SweepName = 'assign' | 'assignWide' | 'configureGroups' | 'measureGaps' | 'resetBounds' | 'measure' | 'sumMoments'
 
-/** An i64 holds this many 48-bit values twice over. Short calls also let V8 swap in optimised code early. */
-export const BATCH_ROWS = 2 ** 14
 const TILE_ROWS = 8
 
 const roundUpToFour = (count: number): number => Math.ceil(count / 4) * 4
-
-export function inBatches(start: number, end: number, sweep: (from: number, to: number) => void): void {
-  for (let from = start; from < end; from += BATCH_ROWS) sweep(from, Math.min(end, from + BATCH_ROWS))
-}
 
 /** Rows in a chunk's memory, seen in one space. Its own memory lasts as `CpuChunk.allocate` says. */
 export class CpuPoints {

@@ -1,9 +1,10 @@
+import {inBatches} from '../../../backends/cpu/batches.ts'
 import type {CpuChunk} from '../../../backends/cpu/chunk.ts'
 import {driftsOf} from '../drift.ts'
 import type {Anchors} from '../passes.ts'
 import {type Measuring, type RowSpan, Search, searchKernels, startsWith} from '../search.ts'
 import type {Space} from '../space.ts'
-import {CpuPoints, inBatches} from './points.ts'
+import {CpuPoints} from './points.ts'
 
 /** The gaps between anchors cost as much as k / 2 rows, so they need this many rows an anchor to pay. */
 const MIN_ROWS_PER_GAP = 16
