@@ -11,6 +11,13 @@ const doubles = new Float64Array(VECTOR_LENGTH)
 const integers = new Int32Array(VECTOR_LENGTH)
 const validity = new Uint8Array(VECTOR_LENGTH / 8)
 
+/** An INTEGER has no −0. */
+export const fitsInteger = (value: number): boolean => (value | 0) === value && !Object.is(value, -0)
+
+export function markNull(bits: Uint8Array, row: number): void {
+  bits[row >> 3] &= ~(1 << (row & 7))
+}
+
 /** Each `put` of cells returns whether it cleared a bit of `validity`. */
 function putNumbers(
   duckdb: DuckDb,
@@ -25,7 +32,7 @@ function putNumbers(
     const value = values[at]
     items[row] = value
     if (!Number.isNaN(value)) continue
-    validity[row >> 3] &= ~(1 << (row & 7))
+    markNull(validity, row)
     hasNulls = true
   }
   duckdb.copy_data_to_vector(vector, 0, items.buffer, 0, items.BYTES_PER_ELEMENT * count)
@@ -36,7 +43,7 @@ function putNumbers(
 export function areIntegers({values, start, step}: Numbers, rowCount: number): boolean {
   for (let at = start, end = start + rowCount * step; at < end; at += step) {
     const value = values[at]
-    if ((value | 0) === value ? value === 0 && 1 / value < 0 : !Number.isNaN(value)) return false
+    if (!fitsInteger(value) && !Number.isNaN(value)) return false
   }
   return true
 }
@@ -85,7 +92,7 @@ function putTexts(duckdb: DuckDb, vector: Vector, texts: Texts, top: number, cou
   let hasNulls = false
   for (let row = 0; row < count && texts.nulls; row++) {
     if (!texts.nulls[top + row]) continue
-    validity[row >> 3] &= ~(1 << (row & 7))
+    markNull(validity, row)
     hasNulls = true
   }
   return hasNulls

@@ -1,5 +1,7 @@
 // Doubles that a query would only pass on. They are packed beside its result, and never enter DuckDB.
+import {sumOf} from '../../core/numbers.ts'
 import type {Numbers} from '../typed-columns.ts'
+import {fitsInteger, markNull} from './append.ts'
 
 export interface Beside {
   /** By row of the query's table. */
@@ -19,7 +21,7 @@ function pickIntegers({cells: {values, start, step}, addsZero}: Beside, rows: In
   for (let at = 0; at < rows.length; at++) {
     const value = values[start + rows[at] * step]
     items[at] = value
-    if (items[at] === value ? !addsZero && value === 0 && 1 / value < 0 : !Number.isNaN(value)) return false
+    if (!fitsInteger(addsZero ? value + 0 : value) && !Number.isNaN(value)) return false
   }
   return true
 }
@@ -35,14 +37,14 @@ function validityOf({values, start, step}: Numbers, rows: Int32Array): Uint8Arra
   for (let at = 0; at < rows.length; at++) {
     if (!Number.isNaN(values[start + rows[at] * step])) continue
     validity ??= new Uint8Array(8 * Math.ceil(rows.length / 64)).fill(255)
-    validity[at >> 3] &= ~(1 << (at & 7))
+    markNull(validity, at)
   }
   return validity ?? new Uint8Array(0)
 }
 
 /** `chunks` are the rows of the table that each of the result's chunks has. */
 export function besideParts(beside: Beside, chunks: readonly Int32Array[]): ColumnParts {
-  const rowCount = chunks.reduce((sum, {length}) => sum + length, 0)
+  const rowCount = sumOf(chunks.map(({length}) => length))
   const {buffer} = Buffer.allocUnsafeSlow(8 * rowCount)
   const cut = <Items>(
     View: new (buffer: ArrayBuffer, offset: number, length: number) => Items,

@@ -1,7 +1,7 @@
 // A query's rows as the bytes of DuckDB's own vectors. So they pass from one database to another, with any type.
 import type {Appender, DataChunk, LogicalType, Vector} from '@duckdb/node-bindings'
 import {sumOf} from '../../core/numbers.ts'
-import {putWords, wordsOf} from './append.ts'
+import {fitsInteger, putWords, wordsOf} from './append.ts'
 import {type Beside, besideParts, type ColumnParts} from './beside.ts'
 import type {DuckDb} from './library.ts'
 import {textsOf} from './vectors.ts'
@@ -64,7 +64,7 @@ function narrowDoubles(values: Float64Array, validity: Uint8Array, items: Int32A
   for (let row = 0; row < items.length; row++) {
     const value = values[row]
     items[row] = value
-    if ((items[row] !== value || (value === 0 && 1 / value < 0)) && !isNull(validity, row)) return false
+    if (!fitsInteger(value) && !isNull(validity, row)) return false
   }
   return true
 }

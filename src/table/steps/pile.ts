@@ -1,5 +1,6 @@
 // The rows that wait for a step that needs them all. They lie in the database that will finish the step.
 import {discard} from '../../core/discard.ts'
+import {sumOf} from '../../core/numbers.ts'
 import {SerialQueue} from '../../core/serial-queue.ts'
 import type {Spooling} from '../../core/stages.ts'
 import type {Database} from '../../formats/duckdb/open.ts'
@@ -56,8 +57,8 @@ export class Pile {
       return {
         rows: rows && `(SELECT *, rowid AS ${ORDER_COLUMN} FROM ${await this.inOrder(database, rows)})`,
         merged: this.tables.get(true)?.name,
-        rowCount: tables.reduce((sum, {rowCount}) => sum + rowCount, 0),
-        sizeBytes: tables.reduce((sum, {sizeBytes}) => sum + sizeBytes, 0),
+        rowCount: sumOf(tables.map(({rowCount}) => rowCount)),
+        sizeBytes: sumOf(tables.map(({sizeBytes}) => sizeBytes)),
       }
     })
   }

@@ -2,6 +2,7 @@
 import {promisify} from 'node:util'
 import {deflateRaw} from 'node:zlib'
 import type {Groups, Spooling} from '../../core/stages.ts'
+import {awaitedLater} from '../../core/waiting.ts'
 import type {Database} from '../../formats/duckdb/open.ts'
 import type {Packed} from '../../formats/duckdb/packed.ts'
 import type {Spooled} from '../../formats/source.ts'
@@ -24,8 +25,7 @@ export class WorkerGroups {
 
   constructor(folder: string, spooling: Spooling, options: SessionOptions) {
     this.limits = limitsOf(options)
-    this.opening = openSandbox(folder, this.limits)
-    this.opening.catch(() => {})
+    this.opening = awaitedLater(openSandbox(folder, this.limits))
     this.groups = spooling.groups as Groups
     this.pile = new Pile(this.opening, spooling)
   }
