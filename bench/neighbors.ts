@@ -17,7 +17,7 @@ const maker = sharedPath('tools/make-embeddings.py')
 
 type Timing = {ms: number; differing: number}
 
-async function againstPyTorch(peers: Peers, folder: string, {quick, wants}: BenchOptions): Promise<void> {
+async function againstPyTorch(peers: Peers, folder: string, {quick, wants, wantsPeer}: BenchOptions): Promise<void> {
   const [rows, queries] = quick ? [20_000, 1000] : [1_000_000, 50_000]
   const names = [
     'Rows',
@@ -49,6 +49,8 @@ async function againstPyTorch(peers: Peers, folder: string, {quick, wants}: Benc
       const runs = [await search(), await search(), await search(), await search()]
       const [firstMs, ...times] = runs.map(({report}) => report.timings.searchMs)
       const shaders = gpu ? await profile(gpu, 1, search) : ''
+      const ms = median(times)
+      if (!wantsPeer('torch')) return print([kind, ms, firstMs, 'not run', '', '', shaders])
       writeFileSync(ours_path, runs[0].neighbors)
       const peer = await peers.ask<{f32: Timing; f16: Timing; error: number}>('neighbors_torch.search', {
         rows_path,
@@ -56,7 +58,6 @@ async function againstPyTorch(peers: Peers, folder: string, {quick, wants}: Benc
         ours_path,
         k: K,
       })
-      const ms = median(times)
       if (isAbsent(peer)) return print([kind, ms, firstMs, peer.absent])
       check(peer.error < MAX_ERROR, `distances ${peer.error} from the least`)
       print([
