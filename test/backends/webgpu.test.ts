@@ -100,6 +100,18 @@ describe('the device', () => {
     expect([exactTotal(sums, 0), exactTotal(sums, 1)]).toEqual([sumOf(values), sumOf(values.map((v) => -Math.abs(v)))])
   })
 
+  it('binds the same buffers once, and tells their parts apart', async () => {
+    const kernel = `
+      @group(0) @binding(0) var<storage, read_write> count: u32;
+      @compute @workgroup_size(1) fn main() { count++; }`
+    const [pipeline, buffer] = [await gpu.pipeline('count', kernel), gpu.createBuffer('counts', 512)]
+    const [first, second, again] = [0, 256, 256].map((offset) => gpu.bind(pipeline, [{buffer, offset, size: 4}]))
+    expect(again).toBe(second)
+    const commands = new Commands(gpu).dispatch(first, 1).dispatch(second, 1).dispatch(again, 1)
+    const counts = new Uint32Array((await commands.finish({buffer, bytes: 512}))[0])
+    expect([counts[0], counts[64]]).toEqual([1, 2])
+  })
+
   it('names the line and column of a compile error', async () => {
     await expect(gpu.pipeline('broken', '\nfn main() { nothing(); }')).rejects.toThrow(/broken:2:13: .*nothing/)
   })

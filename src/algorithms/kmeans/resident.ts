@@ -1,7 +1,6 @@
 // Where one device holds all the rows of a large model, the totals and the centroids stay on it between iterations.
 import {broadcast} from '../../core/broadcast.ts'
 import type {Dataset} from '../../core/fleet.ts'
-import {sumOf} from '../../core/numbers.ts'
 import type {Pass} from '../../core/pass.ts'
 import type {Anchors} from '../../primitives/nearest/passes.ts'
 import {type Space, toPoints} from '../../primitives/nearest/space.ts'
@@ -33,12 +32,17 @@ export type Order =
 
 export type ResidentParameters = Shared & Order
 
+export interface MovedClusters {
+  shift: number
+  sizes: number[]
+  weights: number[]
+}
+
 export interface Outcome {
   /** Another fit on the same rows has taken the device's state, or its host is gone. */
   isLost?: boolean
   runOffCount?: number
-  /** f64[cluster][shift, size, weight] */
-  clusters?: Float64Array
+  clusters?: MovedClusters
   stored?: Float64Array
 }
 
@@ -55,8 +59,7 @@ export const devicePass: Pass<object, string> = {
 
 class LostState extends Error {}
 
-const columnOf = ({clusters = new Float64Array()}: Outcome, column: number): number[] =>
-  Array.from({length: clusters.length / 3}, (_, cluster) => clusters[3 * cluster + column])
+const clustersOf = ({clusters}: Outcome): MovedClusters => clusters as MovedClusters
 
 class ResidentClusters implements Clusters {
   private readonly dataset: Dataset
@@ -79,10 +82,10 @@ class ResidentClusters implements Clusters {
   async step(refill?: Refill): ReturnType<Clusters['step']> {
     let outcome = await this.ask({task: 'step', needsAll: refill !== undefined, stored: this.unsent})
     this.unsent = undefined
-    const [weights, {runOffCount = 0}] = [columnOf(outcome, 2), outcome]
+    const [{weights}, {runOffCount = 0}] = [clustersOf(outcome), outcome]
     if (refill && weights.includes(0))
       outcome = await this.ask({task: 'refill', lent: await refill(weights, this.shared.start, true)})
-    return {shift: sumOf(columnOf(outcome, 0)), weights, runOffCount}
+    return {shift: clustersOf(outcome).shift, weights, runOffCount}
   }
 
   async centroids(): Promise<Float64Array> {
@@ -96,7 +99,7 @@ class ResidentClusters implements Clusters {
   async finish(): ReturnType<Clusters['finish']> {
     const centroids = await this.centroids()
     const points = broadcast(toPoints(this.shared.space, centroids))
-    return {centroids, points, sizes: columnOf(await this.ask({task: 'finish', points}), 1)}
+    return {centroids, points, sizes: clustersOf(await this.ask({task: 'finish', points})).sizes}
   }
 
   private async ask(order: Order): Promise<Outcome> {

@@ -1,4 +1,5 @@
-import {type BoundKernel, type Gpu, USAGE} from './gpu.ts'
+import type {BoundKernel} from './bindings.ts'
+import {type Gpu, USAGE} from './gpu.ts'
 import {paced} from './pacing.ts'
 
 const MAX_AXIS = 65_535

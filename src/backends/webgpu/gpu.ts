@@ -1,6 +1,7 @@
 import {loadDawn} from './dawn.ts'
 import {GpumineError, messageOf} from '../../core/errors.ts'
 import type {FoundAdapter} from './adapter.ts'
+import {type Bindable, Bindings, type BoundKernel} from './bindings.ts'
 import {BRIEF_PAUSE_MS, paced} from './pacing.ts'
 import {type Constants, specialize} from './wgsl.ts'
 
@@ -63,12 +64,6 @@ export const failureOf = (error: GPUError): Error =>
     ? outOfMemory()
     : new Error(`WebGPU: ${(error as GPUError).message}`)
 
-/** A pipeline with its buffers. */
-export interface BoundKernel {
-  pipeline: GPUComputePipeline
-  bindings: GPUBindGroup
-}
-
 /** One open device, with its compiled shaders. */
 export class Gpu {
   readonly device: GPUDevice
@@ -78,6 +73,7 @@ export class Gpu {
   /** While this is set, each dispatch adds its time on the device here, by label. It slows the run. */
   profileMs?: Map<string, number>
   private readonly pipelines = new Map<string, Promise<GPUComputePipeline>>()
+  private readonly bindings: Bindings
   private readonly spareReadbacks: GPUBuffer[] = []
   private readonly checksIndices: boolean
   private failure?: Error
@@ -93,6 +89,7 @@ export class Gpu {
 
   private constructor(device: GPUDevice, {adapter, isSoftware, checksIndices}: FoundAdapter) {
     this.device = device
+    this.bindings = new Bindings(device)
     this.adapterInfo = adapter.info
     this.checksIndices = checksIndices
     this.isSoftware = isSoftware
@@ -158,12 +155,8 @@ export class Gpu {
   }
 
   /** Binds buffers to group 0 by position. Give undefined for one that this specialisation never uses. */
-  bind(pipeline: GPUComputePipeline, buffers: (GPUBuffer | GPUBufferBinding | undefined)[]): BoundKernel {
-    const entries = buffers.flatMap((buffer, binding) =>
-      buffer ? [{binding, resource: 'buffer' in buffer ? buffer : {buffer}}] : [],
-    )
-    const layout = pipeline.getBindGroupLayout(0)
-    return {pipeline, bindings: this.device.createBindGroup({label: pipeline.label, layout, entries})}
+  bind(pipeline: GPUComputePipeline, buffers: Bindable[]): BoundKernel {
+    return this.bindings.of(pipeline, buffers)
   }
 
   /** Submits the commands, and resolves once they are known to be valid. */

@@ -123,12 +123,14 @@ export function sweepRows(rows: PlainRows, sweep: RowSweep): Ranges | undefined 
   return {lows: floatsAt(lows).slice(), highs: floatsAt(highs).slice()}
 }
 
+const readAsync = promisify(read)
+
 /** The items as they are, from `offset` bytes into the rows. Node's own threads do the copying. */
 export async function fetchItems({file, position}: RowsInFile, target: Uint8Array, offset: number): Promise<void> {
   let descriptor: number | undefined
   try {
     descriptor = openSync(file.handle, 'r')
-    const {bytesRead} = await promisify(read)(descriptor, target, 0, target.length, position + offset)
+    const {bytesRead} = await readAsync(descriptor, target, 0, target.length, position + offset)
     // This ends a short read, and checks that the file is unchanged.
     readInto({...file, handle: descriptor}, position + offset + bytesRead, target.subarray(bytesRead))
   } catch (cause) {

@@ -1,6 +1,6 @@
 import type {GpuChunk} from '../../../backends/webgpu/chunk.ts'
 import type {Commands} from '../../../backends/webgpu/commands.ts'
-import type {BoundKernel} from '../../../backends/webgpu/gpu.ts'
+import type {BoundKernel} from '../../../backends/webgpu/bindings.ts'
 import {type Kernel, passKernel, warmUpKernel} from '../../../core/backend.ts'
 import type {Broadcast} from '../../../core/broadcast.ts'
 import {awaitedLater} from '../../../core/waiting.ts'

@@ -1,6 +1,6 @@
 import type {GpuChunk} from '../../../backends/webgpu/chunk.ts'
 import type {Commands} from '../../../backends/webgpu/commands.ts'
-import type {BoundKernel} from '../../../backends/webgpu/gpu.ts'
+import type {BoundKernel} from '../../../backends/webgpu/bindings.ts'
 import {awaitedLater} from '../../../core/waiting.ts'
 import {islandKeys} from '../draws.ts'
 import {

@@ -61,8 +61,9 @@ export class PendingChanges {
   /** Runs work that submits changes. Of the chunks that work side by side, the last to end takes the changes of all. */
   async after(step: string, work: () => Promise<void>): Promise<Changes> {
     this.workingCount++
-    await work().finally(() => this.workingCount--)
-    return this.workingCount > 0 ? noChanges() : this.takes.run(() => this.take(step))
+    let isLast = false
+    await work().finally(() => (isLast = --this.workingCount === 0))
+    return isLast ? this.takes.run(() => this.take(step)) : noChanges()
   }
 
   private async take(step: string): Promise<Changes> {

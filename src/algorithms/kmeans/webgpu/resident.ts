@@ -12,7 +12,7 @@ import type {GpuSearch} from '../../../primitives/nearest/webgpu/search.ts'
 import {sharedOnDevice} from '../../../primitives/nearest/webgpu/shared.ts'
 import type {Changes} from '../changes.ts'
 import {totalsPerCluster} from '../kernels.ts'
-import type {Outcome, ResidentParameters} from '../resident.ts'
+import type {MovedClusters, Outcome, ResidentParameters} from '../resident.ts'
 import {chooseCandidates} from './choose.ts'
 import {readInPieces} from './pieces.ts'
 import {ClusterSums} from './sums.ts'
@@ -69,6 +69,24 @@ function linesOf(lent: Changes[], stride: number): Uint32Array {
   )
 }
 
+/** The shader's `outcome`. */
+function readOutcome(bytes: ArrayBuffer, k: number): MovedClusters & {drifts: Float32Array; hasMoved: boolean} {
+  const [numbers, singles] = [new Float64Array(bytes, OUTCOME_START), new Float32Array(bytes, OUTCOME_START)]
+  const sizes: number[] = []
+  const weights: number[] = []
+  const drifts = new Float32Array(k)
+  let shift = 0
+  let hasMoved = false
+  for (let cluster = 0; cluster < k; cluster++) {
+    shift += numbers[4 * cluster]
+    sizes.push(numbers[4 * cluster + 1])
+    weights.push(numbers[4 * cluster + 2])
+    drifts[cluster] = singles[8 * cluster + 6]
+    hasMoved ||= drifts[cluster] > 0
+  }
+  return {shift, sizes, weights, drifts, hasMoved}
+}
+
 async function move(
   search: GpuSearch,
   resident: Resident,
@@ -101,15 +119,8 @@ async function move(
   dispatch(TASKS.moves, parameters.task === 'finish' ? 0 : k)
   dispatch(TASKS.takesBack, lineCount)
   const [bytes] = await commands.finish({buffer: outcome, bytes: OUTCOME_START + CLUSTER_BYTES * k})
-
-  const [numbers, singles] = [new Float64Array(bytes, OUTCOME_START), new Float32Array(bytes, OUTCOME_START)]
-  const [clusters, drifts] = [new Float64Array(3 * k), new Float32Array(k)]
-  for (let cluster = 0; cluster < k; cluster++) {
-    for (let column = 0; column < 3; column++) clusters[3 * cluster + column] = numbers[4 * cluster + column]
-    drifts[cluster] = singles[8 * cluster + 6]
-  }
-  if (drifts.some((drift) => drift > 0))
-    resident.anchors = search.deviceCopy(anchors).held = movedOnDevice(anchors, drifts)
+  const {drifts, hasMoved, ...clusters} = readOutcome(bytes, k)
+  if (hasMoved) resident.anchors = search.deviceCopy(anchors).held = movedOnDevice(anchors, drifts)
   return {clusters}
 }
 

@@ -3,7 +3,7 @@ import pointsSource from '../../../../shaders/nearest/points.wgsl'
 import grid from '../../../../shaders/shared/grid.wgsl'
 import rowsSource from '../../../../shaders/shared/rows.wgsl'
 import {type GpuChunk, paddedRowCount} from '../../../backends/webgpu/chunk.ts'
-import type {BoundKernel} from '../../../backends/webgpu/gpu.ts'
+import type {BoundKernel} from '../../../backends/webgpu/bindings.ts'
 import type {Constants} from '../../../backends/webgpu/wgsl.ts'
 import {isPrefix, type Space} from '../space.ts'
 

@@ -16,6 +16,8 @@ const COUNTER_BYTES = 12
 const BENCHED_PASS_COUNT = 32
 /** Fewer unchanged bytes between two changed anchors are cheaper to write than to leave out. */
 const MIN_GAP_BYTES = 16_384
+/** Fewer are written in less time than it takes to find the changed ones. */
+const MIN_COMPARED_BYTES = 2 ** 18
 /** For more, `gpu.write` would pin as much fresh memory. */
 const MIN_SENT_BYTES = 2 ** 22
 
@@ -110,7 +112,7 @@ export class GpuSearch extends Search {
     }))
   }
 
-  /** Only the anchors that changed are written. */
+  /** Of many anchors, only those that changed are written. */
   async upload(anchors: Anchors): Promise<GPUBuffer> {
     const {points} = this
     const {chunk, featureCount, quadCount} = points
@@ -122,7 +124,10 @@ export class GpuSearch extends Search {
     }
     await copy.sending
     if (copy.held?.handle === anchors.handle) return copy.buffer
-    const drifts = copy.held && driftsOf(anchors, copy.held, featureCount)
+    const drifts =
+      copy.held && anchors.value.byteLength >= MIN_COMPARED_BYTES
+        ? driftsOf(anchors, copy.held, featureCount)
+        : undefined
     const gap = MIN_GAP_BYTES / 16 / quadCount
     for (let at = 0; at < k; at++) {
       if (drifts?.[at] === 0) continue

@@ -118,19 +118,28 @@ export function frameOf({featureCount, quadCount}: GpuPoints, around: Anchors): 
   return frame
 }
 
-const sortedDrifts = new WeakMap<Float32Array, Float32Array>()
+export interface Split {
+  movers: number[]
+  restDrift: number
+}
+
+/** A device's chunks all ask about the same drifts. */
+const splits = new WeakMap<Float32Array, Split | undefined>()
 
 /**
  * The movers of triage.wgsl, and the most that any other anchor moved. A few anchors move far more than the rest, and comparing
  * every row with those is cheaper than letting them spoil every bound. Undefined where too many are new.
  */
-export function chooseMovers(
-  drifts: Float32Array,
-  tileSize: number,
-): {movers: number[]; restDrift: number} | undefined {
+export function chooseMovers(drifts: Float32Array, tileSize: number): Split | undefined {
+  if (!splits.has(drifts)) splits.set(drifts, splitOf(drifts, tileSize))
+  return splits.get(drifts)
+}
+
+function splitOf(drifts: Float32Array, tileSize: number): Split | undefined {
   const k = drifts.length
-  const sorted = sortedDrifts.get(drifts) ?? drifts.toSorted()
-  sortedDrifts.set(drifts, sorted)
+  const sorted = drifts.slice()
+  // Floats that are not negative sort as their bits do, and integers sort faster.
+  new Uint32Array(sorted.buffer).sort()
   const changedCount = k - 1 - sorted.lastIndexOf(0)
   const hasNew = sorted[k - 1] === Infinity
   if (hasNew && changedCount === k) return undefined

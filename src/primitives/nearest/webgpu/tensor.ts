@@ -59,6 +59,11 @@ async function halvedRows(points: GpuPoints, shape: TensorShape, anchors: Anchor
   return Object.assign(rows, {pointsId: points.id, scale: frame[0], bounded: undefined, blindCount: 0, streakLength: 0})
 }
 
+/** A drift that is not 0 must stay so on a device that flushes tiny numbers. */
+function scaleDrifts(drifts: Float32Array, scale: number): void {
+  for (let at = 0; at < drifts.length; at++) drifts[at] &&= Math.min(2 ** 60, Math.max(1e-30, drifts[at] * scale))
+}
+
 /** It may leave its dispatch in `commands`. */
 async function triage(
   points: GpuPoints,
@@ -73,11 +78,10 @@ async function triage(
   const drifts = hasBounds ? driftsOf(anchors, before, featureCount) : undefined
   const split = drifts && chooseMovers(drifts, shape.tileAnchorCount)
   const isBlind = !split || (rows.blindCount-- > 0 && split.restDrift > 0)
-  // A drift that is not 0 must stay so on a device that flushes tiny numbers.
-  const scaled = (drift: number): number => drift && Math.min(2 ** 60, Math.max(1e-30, drift * rows.scale))
   const values = new Float32Array(4 + k)
-  values.set([Number(split !== undefined), Number(isBlind), rows.scale, scaled(split?.restDrift ?? 0)])
-  for (let anchor = 0; drifts && anchor < k; anchor++) values[4 + anchor] = scaled(drifts[anchor])
+  values.set([Number(split !== undefined), Number(isBlind), rows.scale, split?.restDrift ?? 0])
+  values.set(drifts ?? [], 4)
+  scaleDrifts(values.subarray(3), rows.scale)
   const plan = chunk.cached('nearest.triage', String(k), () => chunk.buffer('drifts', values.byteLength))
   chunk.gpu.write(plan, values)
   const pipeline = await points.compile(shape.shaders.triage)

@@ -1,5 +1,5 @@
 import type {GpuChunk} from '../../../backends/webgpu/chunk.ts'
-import type {BoundKernel} from '../../../backends/webgpu/gpu.ts'
+import type {BoundKernel} from '../../../backends/webgpu/bindings.ts'
 import type {GpuPoints} from '../../nearest/webgpu/points.ts'
 import {biasShare} from '../bound.ts'
 import {
