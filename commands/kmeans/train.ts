@@ -107,8 +107,8 @@ export class KMeans extends GpumineCommand {
       if (flags.json) await this.printJson(report)
       return
     }
-    const {kmeans} = await import('../../src/algorithms/kmeans/library.ts')
-    const {report} = await kmeans(args.file ?? [], {...common, k})
+    const {kmeansReport} = await import('../../src/algorithms/kmeans/library.ts')
+    const report = await kmeansReport(args.file ?? [], {...common, k})
     if (!flags.json) return
     const {writeInPieces} = await import('../../src/algorithms/kmeans/json-pieces.ts')
     await writeInPieces(report, {

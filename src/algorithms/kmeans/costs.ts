@@ -64,21 +64,38 @@ export function drawKeys(keys: Float32Array, firstRow: number, salt: number): vo
   }
 }
 
+/** V8 makes faster code of a function that is called often than of one long loop. */
+const PIECE_LENGTH = 2 ** 14
+
+/** Extends [least, most] to the positive bits. */
+function extendRange(bits: Int32Array, range: Int32Array): void {
+  for (let row = 0; row < bits.length; row++) {
+    if (bits[row] < range[0] && bits[row] > 0) range[0] = bits[row]
+    if (bits[row] > range[1]) range[1] = bits[row]
+  }
+}
+
+function addToBins(bits: Int32Array, {firstBin, counts, greatest}: DistanceBins): void {
+  for (let row = 0; row < bits.length; row++) {
+    const own = bits[row]
+    if (own <= 0) continue
+    const bin = (own >> BIN_SHIFT) - firstBin
+    counts[bin]++
+    if (own > greatest[bin]) greatest[bin] = own
+  }
+}
+
 export function binDistances(distances: Float32Array): DistanceBins {
   const bits = new Int32Array(distances.buffer, distances.byteOffset, distances.length)
-  let [least, most] = [0x7fffffff, 0]
-  for (let row = 0; row < bits.length; row++) {
-    if (bits[row] < least && bits[row] > 0) least = bits[row]
-    if (bits[row] > most) most = bits[row]
-  }
+  const pieces = Array.from({length: Math.ceil(bits.length / PIECE_LENGTH)}, (_, piece) =>
+    bits.subarray(piece * PIECE_LENGTH, (piece + 1) * PIECE_LENGTH),
+  )
+  const range = Int32Array.of(0x7fffffff, 0)
+  for (const piece of pieces) extendRange(piece, range)
+  const [least, most] = range
   const firstBin = least >> BIN_SHIFT
   const length = most > 0 ? (most >> BIN_SHIFT) - firstBin + 1 : 0
-  const [counts, greatest] = [new Float64Array(length), new Uint32Array(length)]
-  for (let row = 0; row < bits.length; row++) {
-    if (bits[row] <= 0) continue
-    const bin = (bits[row] >> BIN_SHIFT) - firstBin
-    counts[bin]++
-    if (bits[row] > greatest[bin]) greatest[bin] = bits[row]
-  }
-  return {firstBin, counts, greatest}
+  const bins = {firstBin, counts: new Float64Array(length), greatest: new Uint32Array(length)}
+  for (const piece of pieces) addToBins(piece, bins)
+  return bins
 }

@@ -41,6 +41,7 @@ export interface KMeansOutputs extends ReportOptions, AssignmentOptions {
 export interface Fitted<Own> {
   prepared: Prepared
   solution: Solution
+  returnsModel: boolean
   writeTable(output: TableOutput, model: KMeansModel): Promise<void>
   reportOf(model: KMeansModel): Own
   draw(pages: typeof import('./page.ts'), model: KMeansModel, report: Own & JobReport, picture: Picture): string
@@ -51,11 +52,16 @@ export interface Delivered<Own> extends Assignments {
   report: Own & JobReport
 }
 
-async function describe({prepared, solution}: Fitted<unknown>): Promise<{model: KMeansModel; anchors: Anchors}> {
+/** The outliers' lines take a pass and a read of every distance, so only a model that is kept has them. */
+async function describe(
+  {prepared, solution}: Fitted<unknown>,
+  isKept: boolean,
+): Promise<{model: KMeansModel; anchors: Anchors}> {
   const {dataset, geometry, reading, remembered} = prepared
   const {space} = geometry
   const anchors = broadcast(toPoints(space, solution.centroids))
   const model = withRemembered(modelOf(geometry, solution, anchors.value, reading), remembered?.(), STEPS_VERSION)
+  if (!isKept) return {model, anchors}
   return {model: {...model, outlierLines: await measureLines(dataset, model, {space, centroids: anchors})}, anchors}
 }
 
@@ -81,7 +87,7 @@ export async function deliver<Own>(
       const carry = rows?.carry(schema, carriedColumns({...options, keep}, schema))
       if (exampleCount !== undefined) checkCount('--examples', exampleCount, 1, MAX_EXAMPLES)
       const fitted = await fit({...job, keep, carry})
-      const described = await run.stage('model', () => describe(fitted))
+      const described = await run.stage('model', () => describe(fitted, fitted.returnsModel || target !== undefined))
       if (target && write) await run.stage('save', () => saveModel(described.model, target, write, run))
       return {fitted, carry, ...described}
     })

@@ -39,6 +39,7 @@ export async function deliverRange(open: () => Promise<Job>, options: RangeOptio
     return {
       prepared,
       solution,
+      returnsModel: false,
       writeTable: (output) => output.writeTable(scoresTable(scored.scores), job.run),
       reportOf: ({columns}) => ({columns, seed: prepared.settings.seed, ...scored}),
       draw: (pages, model, report, picture) => pages.rangePage(report, model, picture, solution.shifts),

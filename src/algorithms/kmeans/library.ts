@@ -24,7 +24,11 @@ export interface KMeansResult extends Assignments {
   report: KMeansReport
 }
 
-export function deliverKMeans(open: () => Promise<Job>, options: KMeansOptions): Promise<KMeansResult> {
+export function deliverKMeans(
+  open: () => Promise<Job>,
+  options: KMeansOptions,
+  returnsModel = true,
+): Promise<KMeansResult> {
   return deliver<Omit<KMeansReport, keyof JobReport>>(open, options, async (job) => {
     const prepared = await prepare(job, options)
     const {k, seed} = prepared.settings
@@ -34,6 +38,7 @@ export function deliverKMeans(open: () => Promise<Job>, options: KMeansOptions):
     return {
       prepared,
       solution,
+      returnsModel,
       writeTable: (output, model) => writeCentroids(output, model, job.run),
       reportOf: ({columns, centroids}) => ({
         columns,
@@ -51,9 +56,14 @@ export function deliverKMeans(open: () => Promise<Job>, options: KMeansOptions):
   })
 }
 
-/** `gpumine kmeans` */
-export function kmeans(input: Input, options: KMeansOptions = {}): Promise<KMeansResult> {
-  return withFleet(KMEANS_KERNELS, options, (fleet, run) =>
-    deliverKMeans(() => openJob(fleet, run, input, options), options),
+const fitInput = (input: Input, options: KMeansOptions, returnsModel: boolean): Promise<KMeansResult> =>
+  withFleet(KMEANS_KERNELS, options, (fleet, run) =>
+    deliverKMeans(() => openJob(fleet, run, input, options), options, returnsModel),
   )
-}
+
+export const kmeans = (input: Input, options: KMeansOptions = {}): Promise<KMeansResult> =>
+  fitInput(input, options, true)
+
+/** `gpumine kmeans` */
+export const kmeansReport = async (input: Input, options: KMeansOptions): Promise<KMeansReport> =>
+  (await fitInput(input, options, false)).report

@@ -57,3 +57,16 @@ describe('predict', async () => {
     })
   })
 })
+
+it.each(['1', '1..2'])('a model that -k %s saves has the lines of all its rows', async (k) => {
+  const rows = scratch.write(
+    'long.csv',
+    upTo(40_001)
+      .map((row) => row % 20_000)
+      .join('\n'),
+  )
+  const file = scratch.path('long.json')
+  await gpumine(['kmeans', rows, '-k', k, '--threads', '1', '--model', file])
+  const {report} = await predictKMeans(file, rows, {outliers: '1%'})
+  expect(Math.abs(report.outliers.rows - 400)).toBeLessThan(20)
+})
