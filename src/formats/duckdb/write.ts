@@ -6,7 +6,7 @@ import {messageOf, UserError} from '../../core/errors.ts'
 import {csvCell} from '../../output/csv.ts'
 import {type Draft, saving} from '../../output/drafts.ts'
 import {shown} from '../faults.ts'
-import {bufferOf, shapeOf} from '../writing/cells.ts'
+import {shapeOf} from '../writing/cells.ts'
 import type {Destination} from '../writing/destination.ts'
 import {unrepeated} from '../writing/names.ts'
 import {mergeSurveys, type Survey, surveyedType} from '../writing/survey.ts'
@@ -58,15 +58,14 @@ async function spool({encoders}: Destination, layout: TableLayout, pieces: Piece
     pieces,
     (piece) => {
       spooled.rowCount += piece.recordCount
-      return {to: 'spool', piece, shapes, surveyedCount, missingTexts}
+      return {to: 'spool', piece, shapes, surveyedCount, missingTexts, soughtTexts: spooled.absentTexts}
     },
-    ({bytes, survey, mayHoldNonFinite}) => {
+    ({bytes, survey, mayHoldNonFinite, foundTexts}) => {
       spooled.mayHoldNonFinite ||= mayHoldNonFinite
       if (survey) spooled.survey = spooled.survey ? mergeSurveys(spooled.survey, survey) : survey
       spooled.sizeBytes += bytes.length
-      const writing = file.write(bytes)
-      spooled.absentTexts = spooled.absentTexts.filter((text) => !bufferOf(bytes).includes(text))
-      return writing
+      spooled.absentTexts = spooled.absentTexts.filter((text) => !foundTexts?.includes(text))
+      return file.write(bytes)
     },
   )
   return spooled

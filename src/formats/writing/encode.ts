@@ -9,7 +9,14 @@ import type {ResultShape, RowPiece} from './types.ts'
 export type EncodeTask =
   | {to: 'text'; piece: RowPiece; shapes: ResultShape[]; style: TextStyle}
   /** CSV with a comma after every cell, and what its first `surveyedCount` columns hold. */
-  | {to: 'spool'; piece: RowPiece; shapes: ResultShape[]; surveyedCount: number; missingTexts: readonly string[]}
+  | {
+      to: 'spool'
+      piece: RowPiece
+      shapes: ResultShape[]
+      surveyedCount: number
+      missingTexts: readonly string[]
+      soughtTexts: readonly string[]
+    }
   | {to: 'numbers'; piece: RowPiece; rows: NumberRows}
   /** f64[row][width] as JSON lists, with a comma before each. */
   | {to: 'lists'; bytes: Uint8Array; width: number}
@@ -22,6 +29,8 @@ export interface Encoded extends Omit<Items, 'bytes'> {
   survey?: Survey
   /** Of a spool: whether some cell may spell NaN or infinity. */
   mayHoldNonFinite?: boolean
+  /** Of a spool: those of the sought texts that it holds. */
+  foundTexts?: string[]
 }
 
 /** Higher levels take twice as long on digits, and save a tenth. */
@@ -32,10 +41,16 @@ export function encode(task: EncodeTask): Encoded {
     case 'text':
       return {bytes: ownCopy(restyled(joinRecords(task.piece, task.shapes), task.style))}
     case 'spool': {
-      const {piece, shapes, surveyedCount, missingTexts} = task
+      const {piece, shapes, surveyedCount, missingTexts, soughtTexts} = task
       const survey = piece.carried && surveyOf(piece.carried, surveyedCount, missingTexts)
       const text = joinRecords(piece, shapes, true)
-      return {bytes: ownCopy(text), survey, mayHoldNonFinite: ['nan', 'nf', 'NF'].some((part) => text.includes(part))}
+      const holds = (part: string): boolean => text.includes(part)
+      return {
+        bytes: ownCopy(text),
+        survey,
+        mayHoldNonFinite: ['nan', 'nf', 'NF'].some(holds),
+        foundTexts: soughtTexts.filter(holds),
+      }
     }
     case 'numbers':
       return numberRows(task.piece, task.rows)
