@@ -82,7 +82,7 @@ export async function* findPairs(
 
   if (within === undefined) announce(total * (k ?? 0))
   run.progress({stage: 'searching', done, total, unit: 'rows'})
-  for await (const lists of searchRows(rows, search, queries)) {
+  for await (const lists of searchRows(rows, search, run.signal, queries)) {
     const pairs = pairsOf(lists, done, geometry, records)
     done += lists.ends.length
     tally.pairCount += pairs.rows.length

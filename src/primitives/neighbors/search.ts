@@ -4,6 +4,7 @@ import {discard} from '../../core/discard.ts'
 import {UserError} from '../../core/errors.ts'
 import type {Dataset} from '../../core/fleet.ts'
 import {isHandedOver} from '../../core/hand-over.ts'
+import {pipelined} from '../../core/waiting.ts'
 import type {Space} from '../nearest/space.ts'
 import {keyOf} from '../quantiles/keys.ts'
 import {MAX_BATCH_ENTRIES, MAX_BATCH_QUERIES} from './engine.ts'
@@ -51,13 +52,17 @@ export const STATE_BYTES_PER_ROW = 40
 const batchSizeFor = (space: Space, k: number): number =>
   Math.max(1, Math.floor(Math.min(MAX_BATCH_QUERIES, MAX_BATCH_CELLS / pointLengthOf(space), MAX_BATCH_ENTRIES / k)))
 
-/** A batch lasts until the next is asked for. */
+interface QueryBatch extends Queries {
+  /** The memory that neither a later batch nor anything else will need. */
+  spent: ArrayBufferLike[]
+}
+
 async function* batchesOf(
   asking: Dataset,
   areOwn: boolean,
   space: Space,
   sizeAt: (first: number) => number,
-): AsyncGenerator<Queries> {
+): AsyncGenerator<QueryBatch> {
   const pointLength = pointLengthOf(space)
   let [points, first, count] = [[] as Float32Array[], 0, 0]
   for await (const {output = new Float32Array()} of asking.map(pointsMap, {space})) {
@@ -68,8 +73,10 @@ async function* batchesOf(
       from += piece.length
       count += piece.length / pointLength
       if (count < size && first + count < asking.rowCount) continue
-      yield {points, ownRows: new Uint32Array(count).map((_, at) => (areOwn ? first + at : NONE))}
-      for (const used of points) if (isHandedOver(used) && used.buffer !== output.buffer) discard(used.buffer)
+      const spent = points
+        .filter((used) => isHandedOver(used) && used.buffer !== output.buffer)
+        .map(({buffer}) => buffer)
+      yield {points, ownRows: new Uint32Array(count).map((_, at) => (areOwn ? first + at : NONE)), spent}
       ;[points, first, count] = [[], first + count, 0]
     }
   }
@@ -123,7 +130,12 @@ const limitsOf = (lists: Lists): Uint32Array =>
   )
 
 /** The lists of consecutive queries. Without `queries` the rows ask, and none finds itself. */
-export async function* searchRows(rows: Dataset, search: Search, queries?: Dataset): AsyncGenerator<Lists> {
+export async function* searchRows(
+  rows: Dataset,
+  search: Search,
+  signal: AbortSignal,
+  queries?: Dataset,
+): AsyncGenerator<Lists> {
   const {k, space} = search
   const question = questionOf(rows, search, (queries ?? rows).rowCount)
   const fullSize = batchSizeFor(space, k ?? FIRST_K)
@@ -135,11 +147,7 @@ export async function* searchRows(rows: Dataset, search: Search, queries?: Datas
     const most = Math.max(FIRST_BATCH_QUERIES, Math.ceil(rows.rowCount / MIRRORED_BATCH_COUNT))
     return Math.min(fullSize, most, Math.max(first, 2 * (k ?? 0)))
   }
-  for await (const batch of batchesOf(queries ?? rows, !queries, space, sizeAt)) {
-    if (k === undefined) {
-      yield* wholeLists(rows, question, batch, FIRST_K)
-      continue
-    }
+  async function listsOf(batch: Queries, k: number): Promise<Lists> {
     const parameters = {question, queries: broadcast(batch), k}
     const {ownRows} = batch
     const earlier: Lists | false =
@@ -153,7 +161,27 @@ export async function* searchRows(rows: Dataset, search: Search, queries?: Datas
       isMirrored,
     })
     chunkCount = lists.chunkCount ?? 1
-    yield earlier ? mergeLists(earlier, lists) : lists
+    return earlier ? mergeLists(earlier, lists) : lists
+  }
+
+  const batches = batchesOf(queries ?? rows, !queries, space, sizeAt)
+  if (k === undefined) {
+    for await (const {spent, ...batch} of batches) {
+      yield* wholeLists(rows, question, batch, FIRST_K)
+      spent.forEach(discard)
+    }
+    return
+  }
+  // Later batches wait for it, to know whether to scout.
+  let opening: Promise<Lists> | undefined
+  // The next batch is made ready while the workers search. A mirrored one needs what the last has left.
+  const searching = pipelined(batches, isMirrored ? 1 : 2, signal, async ({spent, ...batch}) => ({
+    spent,
+    lists: await (opening?.then(() => listsOf(batch, k)) ?? (opening = listsOf(batch, k))),
+  }))
+  for await (const {spent, lists} of searching) {
+    spent.forEach(discard)
+    yield lists
   }
 }
 

@@ -74,7 +74,12 @@ describe.each(['cpu', 'webgpu'])('the search on %s', (backend) => {
         passes.push({name: kind.name, isMirrored: parameters.isMirrored})
         return loaded.pass(kind, parameters)
       }
-      for await (const lists of searchRows({...loaded, pass}, question, queries && (await load(queries)))) {
+      for await (const lists of searchRows(
+        {...loaded, pass},
+        question,
+        new Run().signal,
+        queries && (await load(queries)),
+      )) {
         for (const query of lists.ends.keys()) {
           const {entries} = sliceLists(lists, query, query + 1)
           found.push(
