@@ -313,11 +313,14 @@ describe('the command line', () => {
 
   it('loads no DuckDB without a step', async () => {
     const probe =
-      'data:text/javascript,process.on("exit",()=>console.error(process.report.getReport().sharedObjects.some(n=>/duckdb/.test(n))))'
+      'data:text/javascript,process.on("exit",()=>console.log(process.report.getReport().sharedObjects.some(n=>/duckdb/.test(n))))'
     const loads = async (...words) =>
       (
         await gpumine(['transform', orders, ...words], {env: {NODE_OPTIONS: `--import ${probe.replaceAll('"', "'")}`}})
-      ).stderr.trim()
+      ).stdout
+        .trim()
+        .split('\n')
+        .at(-1)
     expect([await loads(), await loads('--where', 'id > 1')]).toEqual(['false', 'true'])
   })
 })
