@@ -133,6 +133,24 @@ describe.each([
   })
 })
 
+describe('many anchors', () => {
+  needsBackend('webgpu')
+
+  it('reach the device by their changes', async () => {
+    const [featureCount, k] = [5, 14_000]
+    const space = spaceOf(upTo(featureCount))
+    const moved = [0, 3000, 3001, 3500, k - 1]
+    const cells = Float32Array.from(upTo(moved.length * featureCount), seeded(1))
+    const before = Float32Array.from(upTo(k * featureCount), seeded(2))
+    const after = before.slice()
+    for (const [row, anchor] of moved.entries())
+      after.set(cells.subarray(row * featureCount, (row + 1) * featureCount), anchor * featureCount)
+    const [first, second, third] = await assign('direct', cells, space, [before, after, before])
+    expect(second.indices).toBe(moved.join())
+    expect(third.indices).toBe(first.indices)
+  })
+})
+
 describe.each([
   {featureCount: 5, k: 37},
   {featureCount: 70, k: 33},
