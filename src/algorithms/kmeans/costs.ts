@@ -1,4 +1,5 @@
 // What a worker makes of its rows' costs. These loops see every row, so they stay out of async functions, which run slower.
+import {inBatches} from '../../backends/cpu/batches.ts'
 import type {BlockSpan} from '../../core/backend.ts'
 import {BIN_SHIFT, byKey, type DistanceBins, type RankedRow} from './kernels.ts'
 
@@ -64,9 +65,6 @@ export function drawKeys(keys: Float32Array, firstRow: number, salt: number): vo
   }
 }
 
-/** V8 makes faster code of a function that is called often than of one long loop. */
-const PIECE_LENGTH = 2 ** 14
-
 /** Extends [least, most] to the positive bits. */
 function extendRange(bits: Int32Array, range: Int32Array): void {
   for (let row = 0; row < bits.length; row++) {
@@ -87,15 +85,12 @@ function addToBins(bits: Int32Array, {firstBin, counts, greatest}: DistanceBins)
 
 export function binDistances(distances: Float32Array): DistanceBins {
   const bits = new Int32Array(distances.buffer, distances.byteOffset, distances.length)
-  const pieces = Array.from({length: Math.ceil(bits.length / PIECE_LENGTH)}, (_, piece) =>
-    bits.subarray(piece * PIECE_LENGTH, (piece + 1) * PIECE_LENGTH),
-  )
   const range = Int32Array.of(0x7fffffff, 0)
-  for (const piece of pieces) extendRange(piece, range)
+  inBatches(0, bits.length, (from, to) => extendRange(bits.subarray(from, to), range))
   const [least, most] = range
   const firstBin = least >> BIN_SHIFT
   const length = most > 0 ? (most >> BIN_SHIFT) - firstBin + 1 : 0
   const bins = {firstBin, counts: new Float64Array(length), greatest: new Uint32Array(length)}
-  for (const piece of pieces) addToBins(piece, bins)
+  inBatches(0, bits.length, (from, to) => addToBins(bits.subarray(from, to), bins))
   return bins
 }
