@@ -175,10 +175,11 @@ export async function* searchRows(
   // Later batches wait for it, to know whether to scout.
   let opening: Promise<Lists> | undefined
   // The next batch is made ready while the workers search. A mirrored one needs what the last has left.
-  const searching = pipelined(batches, isMirrored ? 1 : 2, signal, async ({spent, ...batch}) => ({
-    spent,
-    lists: await (opening?.then(() => listsOf(batch, k)) ?? (opening = listsOf(batch, k))),
-  }))
+  const searching = pipelined(batches, isMirrored ? 1 : 2, signal, async ({spent, ...batch}) => {
+    const lists = opening ? opening.then(() => listsOf(batch, k)) : listsOf(batch, k)
+    opening ??= lists
+    return {spent, lists: await lists}
+  })
   for await (const {spent, lists} of searching) {
     spent.forEach(discard)
     yield lists

@@ -70,21 +70,19 @@ function linesOf(lent: Changes[], stride: number): Uint32Array {
 }
 
 /** The shader's `outcome`. */
-function readOutcome(bytes: ArrayBuffer, k: number): MovedClusters & {drifts: Float32Array; hasMoved: boolean} {
+function readOutcome(bytes: ArrayBuffer, k: number): MovedClusters & {drifts: Float32Array} {
   const [numbers, singles] = [new Float64Array(bytes, OUTCOME_START), new Float32Array(bytes, OUTCOME_START)]
   const sizes: number[] = []
   const weights: number[] = []
   const drifts = new Float32Array(k)
   let shift = 0
-  let hasMoved = false
   for (let cluster = 0; cluster < k; cluster++) {
     shift += numbers[4 * cluster]
     sizes.push(numbers[4 * cluster + 1])
     weights.push(numbers[4 * cluster + 2])
     drifts[cluster] = singles[8 * cluster + 6]
-    hasMoved ||= drifts[cluster] > 0
   }
-  return {shift, sizes, weights, drifts, hasMoved}
+  return {shift, sizes, weights, drifts}
 }
 
 async function move(
@@ -119,8 +117,9 @@ async function move(
   dispatch(TASKS.moves, parameters.task === 'finish' ? 0 : k)
   dispatch(TASKS.takesBack, lineCount)
   const [bytes] = await commands.finish({buffer: outcome, bytes: OUTCOME_START + CLUSTER_BYTES * k})
-  const {drifts, hasMoved, ...clusters} = readOutcome(bytes, k)
-  if (hasMoved) resident.anchors = search.deviceCopy(anchors).held = movedOnDevice(anchors, drifts)
+  const {drifts, ...clusters} = readOutcome(bytes, k)
+  if (drifts.some((drift) => drift > 0))
+    resident.anchors = search.deviceCopy(anchors).held = movedOnDevice(anchors, drifts)
   return {clusters}
 }
 
